@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# "make help" lists the targets. Each part of tools/ adds its own from a build.mk.
+
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+
+CFLAGS ?= -O2 -g
+TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow $(CPPFLAGS) $(CFLAGS)
+
+.PHONY: module help clean
+module: ## build cpuclk.ko for the running kernel, or for KDIR=...
+	@test -d $(KDIR) || { echo "No kernel headers in $(KDIR): install them, or set KDIR." \
+		"'make demo' needs none." >&2; exit 1; }
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+include $(wildcard tools/*/build.mk)
+
+clean: ## remove what was built in the checkout
+	rm -rf build
+	test ! -d $(KDIR) || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
+
+help: ## show this list
+	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 18

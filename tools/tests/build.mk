@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-only
+.PHONY: test test-programs lint
+
+test: ## run KUnit and the guest tests, or those whose name contains T=...
+	@tools/tests/run $(T)
+
+lint: ## run checkpatch, shellcheck, sparse and W=1
+	@tools/tests/lint
+
+# Every guest gets the programs in build/guest.
+test-programs: $(patsubst tools/tests/programs/%.c,build/guest/%,$(wildcard tools/tests/programs/*.c))
+
+build/guest/%: tools/tests/programs/%.c $(wildcard tools/tests/programs/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) -Werror -pthread -o $@ $<

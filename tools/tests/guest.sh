@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# What tests in a guest share: the module, the model's true counts, and a clean machine for each.
+SYS=/sys/kernel/cpuclk
+PARAMS=/sys/module/cpuclk/parameters
+CPUS=$(seq 0 $(($(nproc --all) - 1)))
+POWER_ON_KHZ=$(for cpu in $CPUS; do model "$cpu" core_khz; done)
+
+load() { insmod /work/cpuclk.ko "$@"; }
+
+unload() { rmmod cpuclk; }
+
+# value FILE: one of the module's files, such as cpu1/aperf.
+value() { cat "$SYS/$1"; }
+
+set_param() { echo "$2" >"$PARAMS/$1"; }
+
+set_online() { echo "$2" >"/sys/devices/system/cpu/cpu$1/online"; }
+
+# nobody COMMAND...: without privilege.
+nobody() { as-nobody "$@"; }
+
+# column NAME CPU: one cell of /proc/cpuclk/stat, which takes no sample.
+column() {
+	awk -v name="$1" -v cpu="$2" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+		NR > 1 && $1 == cpu { print $at[name] }' /proc/cpuclk/stat
+}
+
+# interrupts CPU NAME: a row of /proc/interrupts, such as CAL or LOC.
+interrupts() { awk -v column=$(($1 + 2)) -v name="$2:" '$1 == name { print $column }' /proc/interrupts; }
+
+suspend_to_ram() {
+	echo deep >/sys/power/mem_sleep
+	echo 0 >/sys/class/rtc/rtc0/wakealarm
+	echo +2 >/sys/class/rtc/rtc0/wakealarm
+	echo mem >/sys/power/state
+}
+
+# The model's RTC cannot end a suspend to idle; the kernel's test mode does, after 5 seconds.
+suspend_to_idle() {
+	echo platform >/sys/power/pm_test
+	echo freeze >/sys/power/state
+	echo none >/sys/power/pm_test
+}
+
+# mark CPU: starts a comparison of the module's totals with the true counts.
+mark() { truth "$1" >"$SCRATCH/.mark$1"; }
+
+# compare CPU: sets, for the time since mark, the gains APERF, MPERF, TRUE_APERF, TRUE_MPERF,
+# APERF_ESTIMATED, MPERF_ESTIMATED and RESETS, and ERROR, the larger of the two errors in ppm.
+# shellcheck disable=SC2034 # for the tests
+compare() {
+	# shellcheck disable=SC2046 # one number to a word
+	set -- $(truth "$1") $(cat "$SCRATCH/.mark$1")
+	TRUE_APERF=$(($1 - $8)) TRUE_MPERF=$(($2 - $9)) APERF=$(($3 - ${10})) MPERF=$(($4 - ${11}))
+	APERF_ESTIMATED=$(($5 - ${12})) MPERF_ESTIMATED=$(($6 - ${13})) RESETS=$(($7 - ${14}))
+	ERROR=$(max "$(ppm $APERF $TRUE_APERF)" "$(ppm $MPERF $TRUE_MPERF)")
+}
+
+# expect_totals CPU PPM: compare, and both totals are that close to the truth.
+expect_totals() {
+	compare "$1"
+	expect_near "cpu$1 aperf" $APERF $TRUE_APERF "$2"
+	expect_near "cpu$1 mperf" $MPERF $TRUE_MPERF "$2"
+}
+
+# expect_undisturbed: the last comparison saw no reset and no estimate.
+expect_undisturbed() {
+	expect_eq "resets, and what was estimated" "$RESETS $APERF_ESTIMATED $MPERF_ESTIMATED" "0 0 0"
+}
+
+# allow_warning REGEX: this test expects the kernel to log such warnings or errors.
+allow_warning() { echo "$1" >>"$SCRATCH/.allowed"; }
+
+guest_begin() {
+	dmesg -c >/dev/null
+	# The kernel's own remarks on hotplug, on suspend, and on modules from outside its tree.
+	allow_warning 'taints kernel|tainting kernel|IRQ fixup|no longer affine|hrtimer: interrupt took'
+}
+
+# Fails where the kernel logged a warning, or the module cannot be unloaded.
+guest_end() {
+	local cpu=0 khz module status=0
+
+	kill -9 -1 2>/dev/null && sleep 0.05
+	for module in meddler cpuclk; do
+		[ ! -d /sys/module/$module ] || rmmod $module || status=1
+	done
+	[ -d /sys/module/msr ] || [ ! -e /msr.ko ] || insmod /msr.ko allow_writes=on
+	for khz in $POWER_ON_KHZ; do
+		[ -e /dev/cpu/$cpu/msr ] || set_online $cpu 1
+		model $cpu core_khz "$khz" sweep_us 0 reset_us 0 idle_reset 0
+		cpu=$((cpu + 1))
+	done
+	! dmesg -r | grep '^<[0-4]>' | grep -vEf "$SCRATCH/.allowed" || status=1
+	return $status
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* For tests only: a kernel thread that does to a CPU what user space cannot. */
+#include <linux/delay.h>
+#include <linux/kthread.h>
+#include <linux/module.h>
+#include <asm/msr.h>
+
+static char *act = "";
+module_param(act, charp, 0);
+MODULE_PARM_DESC(act, "write, halt or iowait");
+
+static unsigned int cpu;
+module_param(cpu, uint, 0);
+
+static unsigned int period_ms = 100;
+module_param(period_ms, uint, 0);
+
+static struct task_struct *thread;
+
+static noinline void meddler_write(void)
+{
+	preempt_disable();
+	wrmsr_safe(MSR_IA32_MPERF, 0, 0);
+	wrmsr_safe(MSR_IA32_APERF, 0, 0);
+	preempt_enable();
+	msleep(period_ms);
+}
+
+/* As acpi_pad does: the counters stop while the kernel counts the CPU as busy. */
+static void meddler_halt(void)
+{
+	local_irq_disable();
+	safe_halt();
+	cond_resched();
+}
+
+static void meddler_iowait(void)
+{
+	set_current_state(TASK_UNINTERRUPTIBLE);
+	io_schedule_timeout(msecs_to_jiffies(period_ms));
+}
+
+static int meddle(void *step)
+{
+	while (!kthread_should_stop())
+		((void (*)(void))step)();
+	return 0;
+}
+
+static int __init meddler_init(void)
+{
+	void *step = !strcmp(act, "write") ? meddler_write :
+		     !strcmp(act, "halt") ? meddler_halt :
+		     !strcmp(act, "iowait") ? meddler_iowait : NULL;
+
+	if (!step)
+		return -EINVAL;
+	thread = kthread_create(meddle, step, "meddler");
+	if (IS_ERR(thread))
+		return PTR_ERR(thread);
+	kthread_bind(thread, cpu);
+	wake_up_process(thread);
+	return 0;
+}
+module_init(meddler_init);
+
+static void __exit meddler_exit(void)
+{
+	kthread_stop(thread);
+}
+module_exit(meddler_exit);
+
+MODULE_DESCRIPTION("Disturbs a CPU for cpuclk's tests");
+MODULE_LICENSE("GPL");
