@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <err.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli.h"
+#include "parse.h"
+#include "text.h"
+
+#define MIN_INTERVAL_NS (NS_PER_S / 1000)
+#define MAX_INTERVAL_NS (NS_PER_S * 86400)
+
+static const char *skip_blanks(const char *text)
+{
+	return text + strspn(text, " \t\r\n");
+}
+
+static bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+/* Moves past the digits. False where they do not fit. */
+static bool take_digits(const char **text, uint64_t *number)
+{
+	for (*number = 0; is_digit(**text); ++*text)
+		if (__builtin_mul_overflow(*number, 10, number) ||
+		    __builtin_add_overflow(*number, **text - '0', number))
+			return false;
+	return true;
+}
+
+bool is_name(const char *text, const char *name)
+{
+	size_t length = strlen(name);
+
+	text = skip_blanks(text);
+	return !strncasecmp(text, name, length) && !*skip_blanks(text + length);
+}
+
+const char *scan_number(const char *text, uint64_t *number)
+{
+	const char *start = skip_blanks(text), *end = start;
+
+	if (!take_digits(&end, number))
+		return "is too large";
+	return end == start || *skip_blanks(end) ? "is not a whole number" : NULL;
+}
+
+const char *scan_interval(const char *text, uint64_t *interval_ns)
+{
+	const char *start = skip_blanks(text), *whole_end, *end;
+	uint64_t whole, unit_ns;
+
+	whole_end = start;
+	if (!take_digits(&whole_end, &whole))
+		return "is longer than a day";
+	end = whole_end;
+	if (*end == '.')
+		end += 1 + strspn(end + 1, "0123456789");
+	if (end - start == (*start == '.'))
+		return *start == '-' ? "is negative" : "is not a number";
+
+	if (is_name(end, "") || is_name(end, "s"))
+		unit_ns = NS_PER_S;
+	else if (is_name(end, "ms"))
+		unit_ns = NS_PER_S / 1000;
+	else if (is_name(end, "m"))
+		unit_ns = NS_PER_S * 60;
+	else
+		return *end == ',' ? "has a comma for a decimal point" : "has an unknown unit";
+
+	if (whole > MAX_INTERVAL_NS / unit_ns)
+		return "is longer than a day";
+	*interval_ns = whole * unit_ns;
+	for (const char *digit = whole_end + 1; digit < end; digit++) {
+		unit_ns /= 10;
+		*interval_ns += (*digit - '0') * unit_ns;
+	}
+	if (*interval_ns > MAX_INTERVAL_NS)
+		return "is longer than a day";
+	return *interval_ns < MIN_INTERVAL_NS ? "is shorter than a millisecond" : NULL;
+}
+
+/* Moves past one CPU's number and the blanks around it. */
+static const char *take_cpu(const char **text, uint64_t *cpu)
+{
+	*text = skip_blanks(*text);
+	if (!is_digit(**text))
+		return **text ? "has something else where a CPU's number belongs" : "lacks a number";
+	if (!take_digits(text, cpu) || *cpu >= MAX_CPUS)
+		return "has a number that is too high for a CPU";
+	*text = skip_blanks(*text);
+	return NULL;
+}
+
+const char *scan_cpus(const char *text, struct cpu_list *cpus)
+{
+	memset(cpus, 0, sizeof(*cpus));
+	for (;; text += *text == ',') {
+		uint64_t first, last;
+		const char *fault = take_cpu(&text, &first);
+
+		if (fault)
+			return fault;
+		last = first;
+		if (*text == '-' || !strncmp(text, "..", 2)) {
+			text += *text == '-' ? 1 : 2;
+			fault = take_cpu(&text, &last);
+			if (fault)
+				return fault;
+		}
+		if (last < first)
+			return "has a range that runs backwards";
+		while (first <= last)
+			cpus->has[first++] = true;
+		if (!*text)
+			return NULL;
+	}
+}
+
+uint64_t parse_number(const char *option, const char *text, uint64_t low, uint64_t high)
+{
+	uint64_t number;
+	const char *fault = scan_number(text, &number);
+
+	if (!fault && (number < low || number > high))
+		fault = number < low ? "is too small" : "is too large";
+	if (fault)
+		errx(EXIT_USAGE, "%s: '%s' %s; give a whole number from %" PRIu64 " to %" PRIu64,
+		     option, text_for_terminal(text), fault, low, high);
+	return number;
+}
+
+uint64_t parse_interval(const char *option, const char *text)
+{
+	uint64_t interval_ns;
+	const char *fault = scan_interval(text, &interval_ns);
+
+	if (fault)
+		errx(EXIT_USAGE, "%s: '%s' %s; give a time such as 0.5, 2s, 250ms or 1m",
+		     option, text_for_terminal(text), fault);
+	return interval_ns;
+}
+
+void parse_cpus(const char *option, const char *text, struct cpu_list *cpus)
+{
+	const char *fault = scan_cpus(text, cpus);
+
+	if (fault)
+		errx(EXIT_USAGE, "%s: '%s' %s; give a list such as 0-3,8",
+		     option, text_for_terminal(text), fault);
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "text.h"
+
+char *text_for_terminal(const char *bytes)
+{
+	char *text = malloc(4 * strlen(bytes) + 1), *end = text;
+
+	if (!text)
+		err(EXIT_FAILURE, NULL);
+	for (const unsigned char *byte = (const unsigned char *)bytes; *byte; byte++) {
+		if (*byte < ' ' || *byte > '~' || *byte == '\\')
+			end += sprintf(end, "\\x%02x", *byte);
+		else
+			*end++ = *byte;
+	}
+	*end = '\0';
+	return text;
+}
+
+json_t *text_for_json(const char *bytes)
+{
+	json_t *string = json_string(bytes);
+
+	if (!string) {
+		char *text = text_for_terminal(bytes);
+
+		string = json_string(text);
+		free(text);
+	}
+	return string;
+}
+
+char *text_unescape(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; to++) {
+		int byte = 0;
+
+		if (!strncmp(from, "\\x", 2) && isxdigit((unsigned char)from[2]) &&
+		    isxdigit((unsigned char)from[3]))
+			byte = strtol((char []){ from[2], from[3], '\0' }, NULL, 16);
+		*to = byte ? byte : *from;
+		from += byte ? 4 : 1;
+	}
+	*to = '\0';
+	return text;
+}

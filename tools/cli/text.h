@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Makes text of bytes that someone else chose, such as a process name. */
+#ifndef CPUCLK_TEXT_H
+#define CPUCLK_TEXT_H
+
+#include <jansson.h>
+
+/* For json_dump*(): with it no escape code reaches a terminal, not even in UTF-8. */
+#define JSON_SAFE JSON_ENSURE_ASCII
+
+/* A new string of printable ASCII: every other byte, and the backslash, becomes \xNN. */
+char *text_for_terminal(const char *bytes);
+
+/* A JSON string: of the bytes where they are UTF-8, else of text_for_terminal(). */
+json_t *text_for_json(const char *bytes);
+
+/* Turns each \xNN back into its byte, in place. \x00 stays as it is. */
+char *text_unescape(char *text);
+
+#endif
