@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The clocks of an x86 processor, for QEMU's emulator: TSC, APERF and MPERF,
- * AMD's read-only copies and RDPRU, and Intel's architectural cycle counters.
+ * AMD's read-only copies and RDPRU, and Intel's and AMD's performance counters.
  *
  * Each CPU has two true counts that nothing resets.  What the guest reads is a
  * true count less a base, and a write or a reset only moves the base.  The
@@ -21,8 +21,11 @@
 
 #define MAX_CPUS 288
 #define NEVER INT64_MAX
-#define GP_COUNTERS 4
-#define PMU_COUNTERS (GP_COUNTERS + 3)
+/* What CPUID announces, and what a hybrid processor's performance cores have. */
+#define COMMON_GP 4
+#define COMMON_FIXED 3
+#define GP_COUNTERS (COMMON_GP + 2)
+#define PMU_COUNTERS (GP_COUNTERS + COMMON_FIXED + 1)
 #define PMU_MASK ((1ULL << 48) - 1)
 
 enum { MPERF, APERF };
@@ -30,12 +33,14 @@ enum {
 	IA32_TSC = 0x10, PMC0 = 0xc1, IA32_MPERF = 0xe7, IA32_APERF = 0xe8,
 	EVTSEL0 = 0x186, FIXED0 = 0x309, FIXED_CTRL = 0x38d, GLOBAL_CTRL = 0x38f,
 };
+#define AMD_EVTSEL0 0xc0010000
+#define AMD_PMC0 0xc0010004
 #define AMD_MPERF_RO 0xc00000e7
 #define AMD_APERF_RO 0xc00000e8
 #define CONTROL 0xc10c0000
 enum {
 	TRUE_MPERF, TRUE_APERF, CORE_KHZ, SWEEP_US, RESET_US,
-	RESETS, READS, WRITES, WAKES, IDLE_RESET, SEED, CONTROLS
+	RESETS, READS, WRITES, WAKES, IDLE_RESET, SEED, PMU_DEAD, CONTROLS
 };
 
 typedef struct {
@@ -44,7 +49,7 @@ typedef struct {
 	uint64_t base[2], ro_base[2];
 	uint64_t khz, random;
 	int64_t now, next_sweep, next_reset;
-	bool halted;
+	bool halted, more_counters;
 	uint64_t pmc[PMU_COUNTERS], evtsel[GP_COUNTERS], fixed_ctrl, global_ctrl;
 } Core;
 
@@ -52,7 +57,7 @@ static Core cores[MAX_CPUS];
 static GHashTable *options;
 static uint64_t tsc_khz, mperf_khz, apic_khz, divider;
 static int64_t powered_on;
-static bool has_pmu, has_ro, has_rdpru, ro_follows, s3_keeps;
+static bool has_pmu, pmu_events, has_ro, has_rdpru, ro_follows, s3_keeps;
 static const char *counters;
 
 static const char *option(const char *name)
@@ -98,19 +103,32 @@ static void zero_counters(Core *c)
 	}
 }
 
+/* What the event with this unit mask and code has gained. */
+static uint64_t event_gain(Core *c, uint16_t event, const uint64_t gained[2])
+{
+	uint64_t code = event & 0xff, clocks = c->control[APERF];
+
+	if (code == 0x3c || code == 0x76) {
+		int which = event > 0xff ? MPERF : APERF;
+
+		return c->control[PMU_DEAD] & BIT(which) ? 0 : gained[which];
+	}
+	/* A rate of its own for each event, so that a test can tell them apart. */
+	return pmu_events ? clocks * code / 256 - (clocks - gained[APERF]) * code / 256 : 0;
+}
+
 static void count_pmu(Core *c, const uint64_t gained[2])
 {
-	for (int i = 0; i < GP_COUNTERS; i++) {
-		uint64_t select = c->evtsel[i];
+	static const uint16_t fixed_events[] = { 0xc0, 0x3c, 0x13c };
 
-		if ((c->global_ctrl & BIT(i)) && (select & BIT(22)) &&
-			(select & 0xff) == 0x3c) {
-			c->pmc[i] += gained[(select & 0xff00) ? MPERF : APERF];
+	for (int i = 0; i < GP_COUNTERS; i++) {
+		if ((c->global_ctrl & BIT(i)) && (c->evtsel[i] & BIT(22))) {
+			c->pmc[i] += event_gain(c, c->evtsel[i], gained);
 		}
 	}
-	for (int i = 1; i <= 2; i++) {
+	for (int i = 0; i < COMMON_FIXED; i++) {
 		if ((c->global_ctrl & BIT_ULL(32 + i)) && (c->fixed_ctrl >> 4 * i & 3)) {
-			c->pmc[GP_COUNTERS + i] += gained[i == 1 ? APERF : MPERF];
+			c->pmc[GP_COUNTERS + i] += event_gain(c, fixed_events[i], gained);
 		}
 	}
 }
@@ -214,6 +232,7 @@ static void __attribute__((constructor)) read_options(void)
 	apic_khz = number("apic_khz", 0, 1000000);
 	divider = number("divider", 0, 1);
 	has_pmu = number("pmu", 0, 0);
+	pmu_events = number("pmu_events", 0, 0);
 	ro_follows = number("ro_follows", 0, 0);
 	s3_keeps = number("s3_keeps", 0, 0);
 	has_ro = number("cpuid.0x80000007", 3, 0) & BIT(10);
@@ -222,6 +241,7 @@ static void __attribute__((constructor)) read_options(void)
 		Core *c = &cores[i];
 
 		c->halted = true;
+		c->more_counters = number("core_type", i, 0) == 0x40;
 		c->random = number("seed", 0, 1) + i;
 		c->base[MPERF] = c->base[APERF] = -number("start", i, 0);
 		c->control[CORE_KHZ] = number("core_khz", i, tsc_khz);
@@ -236,16 +256,25 @@ static void __attribute__((constructor)) read_options(void)
 
 static uint64_t *pmu_register(Core *c, uint32_t msr)
 {
+	unsigned general = c->more_counters ? GP_COUNTERS : COMMON_GP;
+
 	if (!has_pmu) {
 		return NULL;
 	}
-	if (msr - PMC0 < GP_COUNTERS) {
+	if (msr - AMD_PMC0 < COMMON_GP) {
+		return &c->pmc[msr - AMD_PMC0];
+	}
+	if (msr - AMD_EVTSEL0 < COMMON_GP) {
+		c->global_ctrl = BIT(COMMON_GP) - 1;    /* AMD's have no common switch */
+		return &c->evtsel[msr - AMD_EVTSEL0];
+	}
+	if (msr - PMC0 < general) {
 		return &c->pmc[msr - PMC0];
 	}
-	if (msr - FIXED0 < 3) {
+	if (msr - FIXED0 < COMMON_FIXED + c->more_counters) {
 		return &c->pmc[GP_COUNTERS + msr - FIXED0];
 	}
-	if (msr - EVTSEL0 < GP_COUNTERS) {
+	if (msr - EVTSEL0 < general) {
 		return &c->evtsel[msr - EVTSEL0];
 	}
 	return msr == FIXED_CTRL ? &c->fixed_ctrl :
@@ -324,8 +353,8 @@ bool clockmodel_wrmsr(CPUX86State *env, uintptr_t retaddr)
 		}
 	} else if (msr == CONTROL + RESETS) {
 		zero_counters(c);
-	} else if (msr == CONTROL + IDLE_RESET) {
-		c->control[IDLE_RESET] = value;
+	} else if (msr == CONTROL + IDLE_RESET || msr == CONTROL + PMU_DEAD) {
+		c->control[msr - CONTROL] = value;
 	} else if (msr == CONTROL + SEED) {
 		c->random = c->control[SEED] = value;
 	} else if (msr >= CONTROL + CORE_KHZ && msr <= CONTROL + RESET_US) {
@@ -379,9 +408,11 @@ void clockmodel_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 	} else if (leaf == 6 && strcmp(counters, "absent")) {
 		env->regs[R_ECX] |= 1;
 	} else if (leaf == 0xa && has_pmu) {
-		env->regs[R_EAX] = 2 | GP_COUNTERS << 8 | 48 << 16 | 7 << 24;
+		env->regs[R_EAX] = 2 | COMMON_GP << 8 | 48 << 16 | 7 << 24;
 		env->regs[R_EBX] = env->regs[R_ECX] = 0;
-		env->regs[R_EDX] = 3 | 48 << 5;
+		env->regs[R_EDX] = COMMON_FIXED | 48 << 5;
+	} else if (leaf == 1 && option("signature")) {
+		env->regs[R_EAX] = number("signature", 0, 0);
 	} else if (leaf == 0 && option("core_type")) {
 		env->regs[R_EAX] = MAX(env->regs[R_EAX], 0x1a);
 	} else if (leaf == 7 && subleaf == 0 && option("core_type")) {
