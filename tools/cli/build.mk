@@ -2,7 +2,9 @@
 # packages: libjansson-dev libncurses-dev libpfm4-dev pkgconf
 CLI_SOURCES := $(wildcard tools/cli/*.c)
 CLI_COMMANDS := $(patsubst tools/cli/cmd_%.c,COMMAND(%),$(sort $(wildcard tools/cli/cmd_*.c)))
-CLI_CFLAGS = $(TOOL_CFLAGS) -DVERSION='"$(VERSION)"' -D'COMMANDS=$(CLI_COMMANDS)'
+CLI_GAP := ) C
+CLI_COMMA := ), C
+CLI_CFLAGS = $(TOOL_CFLAGS) -DVERSION='"$(VERSION)"' -D'COMMANDS=$(subst $(CLI_GAP),$(CLI_COMMA),$(CLI_COMMANDS))'
 CLI_LIBS = $(shell pkg-config --libs jansson ncursesw) -lpfm -lm
 
 .PHONY: tools
@@ -21,3 +23,43 @@ test-programs: build/guest/cpuclk
 build/guest/cpuclk: build/cpuclk
 	@mkdir -p $(@D)
 	cp $< $@
+
+# For the tests: the same sources under ASan and UBSan, and able to read a made-up machine.
+SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+SANITIZED := $(CLI_SOURCES:tools/cli/%.c=build/sanitized/%.o)
+
+build/sanitized/%.o: tools/cli/%.c $(wildcard tools/cli/*.h) dkms.conf
+	@mkdir -p $(@D)
+	$(CC) $(CLI_CFLAGS) $(SANITIZE) -c -o $@ $<
+
+build/sanitized/main.o: $(wildcard tools/cli/cmd_*.c)
+
+test-programs: build/sanitized/cpuclk-sanitized
+build/sanitized/cpuclk-sanitized: tools/tests/cli/fake-root.c $(SANITIZED)
+	$(CC) $(TOOL_CFLAGS) $(SANITIZE) -Wl,--wrap=open -o $@ $^ $(CLI_LIBS)
+
+build/sanitized/check-%: tools/tests/cli/check-%.c tools/tests/cli/check.h \
+		$(addprefix build/sanitized/,cli.o parse.o rates.o snapshot.o table.o text.o)
+	$(CC) $(TOOL_CFLAGS) -Werror $(SANITIZE) -Itools/cli -o $@ $(filter-out %.h,$^) $(CLI_LIBS)
+
+CLI_ROOT = $(DESTDIR)$(PREFIX)
+CLI_MANUALS = $(wildcard tools/cli/*.1)
+CLI_UNITS = $(CLI_ROOT)/lib/systemd/system/cpuclk-metrics
+CLI_COMPLETION = $(CLI_ROOT)/share/bash-completion/completions/cpuclk
+
+.PHONY: install-cli uninstall-cli
+install-cli: build/cpuclk ## install the command, its manuals, completion, timer and rules
+	install -D -m755 build/cpuclk "$(CLI_ROOT)/bin/cpuclk"
+	install -D -m644 -t "$(CLI_ROOT)/share/man/man1" $(CLI_MANUALS)
+	install -D -m644 tools/cli/completion.bash "$(CLI_COMPLETION)"
+	install -D -m644 tools/packaging/systemd/cpuclk-metrics.timer "$(CLI_UNITS).timer"
+	sed 's|@BINDIR@|$(PREFIX)/bin|' tools/packaging/systemd/cpuclk-metrics.service.in \
+		>"$(CLI_UNITS).service"
+	chmod 644 "$(CLI_UNITS).service"
+	install -D -m644 -t "$(CLI_ROOT)/share/cpuclk" tools/packaging/prometheus/cpuclk.rules.yml
+
+uninstall-cli: ## remove what install-cli installed
+	rm -f "$(CLI_ROOT)/bin/cpuclk" "$(CLI_COMPLETION)" "$(CLI_UNITS).timer" \
+		"$(CLI_UNITS).service" "$(CLI_ROOT)/share/cpuclk/cpuclk.rules.yml" \
+		$(CLI_MANUALS:tools/cli/%="$(CLI_ROOT)/share/man/man1/%")
+	test ! -d "$(CLI_ROOT)/share/cpuclk" || rmdir --ignore-fail-on-non-empty "$(CLI_ROOT)/share/cpuclk"

@@ -3,7 +3,11 @@
 #ifndef CPUCLK_CLI_H
 #define CPUCLK_CLI_H
 
+#include <stddef.h>
+
 #define EXIT_USAGE 2
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 
 /* cmd_NAME.c defines NAME_command, and build.mk makes the table from the files' names. */
 struct command {
@@ -12,5 +16,19 @@ struct command {
 	/* argv[0] is "cpuclk", so that getopt's messages start as all others do. */
 	int (*run)(int argc, char **argv);
 };
+
+/* As errx(1, ...), but first calls before_dying, with which top gives the terminal back. */
+_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+extern void (*before_dying)(void);
+
+/* For an option that getopt has refused, and for words left over after the options. */
+_Noreturn void refuse_option(const char *command);
+void refuse_operands(const char *command, int argc, char **argv);
+
+/* Dies where the output is lost, so that a full disk is not a success. */
+void flush_output(void);
+
+/* reallocarray(), which dies where there is no memory. */
+void *resize_array(void *array, size_t count, size_t size);
 
 #endif

@@ -2,28 +2,62 @@
 /* Finds the subcommand and runs it. */
 #include <err.h>
 #include <stdio.h>
-#include <strings.h>
+#include <string.h>
 
 #include "cli.h"
+#include "parse.h"
+#include "text.h"
 
-#define COMMAND(name) extern const struct command name##_command;
-COMMANDS
+#define COMMAND(name) name##_command
+extern const struct command COMMANDS;
 #undef COMMAND
 
-#define COMMAND(name) &name##_command,
-static const struct command *const commands[] = { COMMANDS NULL };
+#define COMMAND(name) (&name##_command)
+static const struct command *const commands[] = { COMMANDS };
+
+static int show_help(void)
+{
+	puts("Usage: cpuclk [COMMAND] [OPTION]...\n"
+	     "Shows the clocks at which the CPUs really run. The default command is stat.\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
+	puts("\n"
+	     "  -h, --help     this text; after a command, its options\n"
+	     "  -V, --version  the version\n"
+	     "\n"
+	     "Examples:\n"
+	     "  cpuclk -i 1            a table every second\n"
+	     "  cpuclk top -g type     performance and efficiency cores, live\n"
+	     "  cpuclk run -- make     the cycles that a build takes\n"
+	     "  sudo cpuclk resets -f  catch whoever resets the counters");
+	return 0;
+}
+
+static int run(const char *name, int argc, char **argv)
+{
+	argv[0] = "cpuclk";
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (is_name(name, commands[i]->name))
+			return commands[i]->run(argc, argv);
+	errx(EXIT_USAGE, "no command '%s'; 'cpuclk --help' lists them", text_for_terminal(name));
+}
+
+static int dispatch(int argc, char **argv)
+{
+	const char *first = argc > 1 ? argv[1] : "-";
+
+	if (is_name(first, "--version") || is_name(first, "-V") || is_name(first, "version"))
+		return puts("cpuclk " VERSION) < 0;
+	if (is_name(first, "--help") || is_name(first, "-h") || is_name(first, "help"))
+		return argc > 2 && !is_name(argv[2], "help") && *argv[2] != '-' ?
+		       run(argv[2], 2, (char *[]){ NULL, "--help", NULL }) : show_help();
+	return *first == '-' ? run("stat", argc, argv) : run(first, argc - 1, argv + 1);
+}
 
 int main(int argc, char **argv)
 {
-	const char *name = argc > 1 ? argv[1] : "stat";
+	int status = dispatch(argc, argv);
 
-	for (const struct command *const *command = commands; *command; command++) {
-		if (strcasecmp(name, (*command)->name))
-			continue;
-		if (argc > 1)
-			argc--, argv++;
-		argv[0] = "cpuclk";
-		return (*command)->run(argc, argv);
-	}
-	errx(EXIT_USAGE, "no command '%s'", name);
+	flush_output();
+	return status;
 }

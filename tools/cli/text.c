@@ -36,6 +36,14 @@ json_t *text_for_json(const char *bytes)
 	return string;
 }
 
+void print_json_line(json_t *value)
+{
+	/* With 17 digits, 0.1 would be printed as 0.10000000000000001. */
+	json_dumpf(value, stdout, JSON_SAFE | JSON_COMPACT | JSON_REAL_PRECISION(15));
+	putchar('\n');
+	json_decref(value);
+}
+
 char *text_unescape(char *text)
 {
 	char *to = text;

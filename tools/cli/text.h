@@ -14,6 +14,9 @@ char *text_for_terminal(const char *bytes);
 /* A JSON string: of the bytes where they are UTF-8, else of text_for_terminal(). */
 json_t *text_for_json(const char *bytes);
 
+/* Prints the value on one line of standard output, and frees it. */
+void print_json_line(json_t *value);
+
 /* Turns each \xNN back into its byte, in place. \x00 stays as it is. */
 char *text_unescape(char *text);
 

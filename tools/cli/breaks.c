@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "breaks.h"
+#include "cli.h"
+#include "file.h"
+#include "machine.h"
+#include "parse.h"
+#include "text.h"
+
+static const char *const names[] = {
+	"seq", "time_ns", "cpu", "counter", "kind", "pid", "who", NULL
+};
+
+enum { SEQ, TIME_NS, CPU, COUNTER, KIND, PID, WHO };
+
+bool breaks_read(struct breaks *breaks)
+{
+	/* Each load of the module counts from 1 again. */
+	for (uint64_t load_id = machine_load_id();;) {
+		if (load_id != breaks->load_id)
+			breaks->last_seq = 0;
+		breaks->load_id = load_id;
+		free(breaks->text);
+		breaks->text = file_text(PROC_DIR "resets");
+		if (!breaks->text)
+			return false;
+		load_id = machine_load_id();
+		if (load_id == breaks->load_id)
+			break;
+	}
+	table_open(&breaks->table, breaks->text, names);
+	return true;
+}
+
+bool breaks_next(struct breaks *breaks, struct counter_break *next)
+{
+	char *cells[ARRAY_SIZE(names)];
+
+	while (table_next(&breaks->table, cells)) {
+		*next = (struct counter_break){
+			.counter = cells[COUNTER],
+			.kind = cells[KIND],
+			.who = text_unescape(cells[WHO]),
+		};
+		if (scan_number(cells[SEQ], &next->seq) || scan_number(cells[CPU], &next->cpu) ||
+		    scan_number(cells[TIME_NS], &next->time_ns) ||
+		    (strcmp(cells[PID], "-") && scan_number(cells[PID], &next->pid)))
+			machine_malformed(PROC_DIR "resets", "has a malformed number");
+		if (next->seq > breaks->last_seq) {
+			breaks->missed = next->seq - breaks->last_seq - 1;
+			breaks->last_seq = next->seq;
+			return true;
+		}
+	}
+	if (*breaks->table.fault)
+		machine_malformed(PROC_DIR "resets", breaks->table.fault);
+	return false;
+}
+
+const char *break_time_text(const struct counter_break *counter_break)
+{
+	uint64_t ns = clock_ns(CLOCK_REALTIME) - machine_time_ns() + counter_break->time_ns;
+	time_t seconds = ns / NS_PER_S;
+	const struct tm *local = localtime(&seconds);
+	static char text[48];
+	char *end = text;
+
+	end += strftime(end, 32, "%FT%T", local);
+	end += sprintf(end, ".%03d", (int)(ns % NS_PER_S / 1000000));
+	strftime(end, 8, "%z", local);
+	return text;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cpuclk metrics: the totals in Prometheus's text format. */
+#include <err.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "machine.h"
+#include "text.h"
+
+static const char usage[] =
+	"Usage: cpuclk metrics [OPTION]...\n"
+	"Prints each CPU's counters for Prometheus.\n"
+	"\n"
+	"  -o, --output FILE  replace FILE atomically, with mode 0644\n"
+	"  -h, --help         this text\n"
+	"\n"
+	"Examples:\n"
+	"  cpuclk metrics | grep aperf\n"
+	"  cpuclk metrics -o /var/lib/prometheus/node-exporter/cpuclk.prom";
+
+static const struct {
+	const char *name, *help;
+	size_t offset;
+} counters[] = {
+	{ "aperf_cycles_total", "Core clock cycles that the CPU has run.",
+	  offsetof(struct sample, aperf) },
+	{ "mperf_cycles_total", "Reference cycles over the same running time.",
+	  offsetof(struct sample, mperf) },
+	{ "tsc_cycles_total", "TSC ticks up to the same sample.", offsetof(struct sample, tsc) },
+	{ "aperf_estimated_cycles_total", "Core clock cycles that were estimated across resets.",
+	  offsetof(struct sample, aperf_estimated) },
+	{ "mperf_estimated_cycles_total", "Reference cycles that were estimated across resets.",
+	  offsetof(struct sample, mperf_estimated) },
+	{ "resets_total", "Resets of APERF or MPERF by someone else.",
+	  offsetof(struct sample, resets) },
+};
+
+static void describe(FILE *out, const char *name, const char *type, const char *help)
+{
+	fprintf(out, "# HELP cpuclk_%s %s\n# TYPE cpuclk_%s %s\n", name, help, name, type);
+}
+
+static void print_counters(FILE *out, const struct sample *first, const struct sample *end)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+		describe(out, counters[i].name, "counter", counters[i].help);
+		for (const struct sample *sample = first; sample < end; sample++) {
+			const void *total = (const char *)sample + counters[i].offset;
+
+			if (sample->counted)
+				fprintf(out, "cpuclk_%s{cpu=\"%d\"} %" PRIu64 "\n",
+					counters[i].name, sample->cpu, *(const uint64_t *)total);
+		}
+	}
+}
+
+static void print_state(FILE *out, int cpu, const char *state, bool holds)
+{
+	fprintf(out, "cpuclk_state{cpu=\"%d\",state=\"%s\"} %d\n", cpu, state, holds);
+}
+
+/* All the known states, so that no series comes and goes, and that of a newer module. */
+static void print_states(FILE *out, const struct sample *sample)
+{
+	static const char *const states[] = {
+		"running", "idle", "stale", "offline", "unsupported",
+	};
+	bool known = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
+		bool holds = !strcmp(sample->state, states[i]);
+
+		print_state(out, sample->cpu, states[i], holds);
+		known |= holds;
+	}
+	if (!known)
+		print_state(out, sample->cpu, sample->state, true);
+}
+
+static void print_rate(FILE *out, const char *name, const char *help, uint64_t hz)
+{
+	describe(out, name, "gauge", help);
+	if (hz)
+		fprintf(out, "cpuclk_%s %" PRIu64 "\n", name, hz);
+}
+
+static void print_metrics(FILE *out, const struct machine *machine)
+{
+	const struct sample *first = machine->snapshot.samples;
+	const struct sample *end = first + machine->snapshot.count;
+	uint64_t now_ns = machine_time_ns();
+
+	print_counters(out, first, end);
+	describe(out, "sample_age_seconds", "gauge", "Age of the sample when it was read.");
+	for (const struct sample *sample = first; sample < end; sample++)
+		if (sample->counted)
+			fprintf(out, "cpuclk_sample_age_seconds{cpu=\"%d\"} %.6f\n", sample->cpu,
+				now_ns > sample->time_ns ? (now_ns - sample->time_ns) / 1e9 : 0);
+	describe(out, "state", "gauge", "1 for the state that the CPU is in.");
+	for (const struct sample *sample = first; sample < end; sample++)
+		print_states(out, sample);
+	print_rate(out, "mperf_hertz", "Rate of the reference cycles while a CPU runs.",
+		   machine->reading.mperf_hz);
+	print_rate(out, "tsc_hertz", "Rate of the TSC.", machine->reading.tsc_hz);
+}
+
+static _Noreturn void fail_to_write(const char *path, const char *temporary)
+{
+	const char *cause = strerror(errno);
+
+	if (temporary)
+		unlink(temporary);
+	die("cannot write '%s': %s; its folder must exist, be writable and have room",
+	    text_for_terminal(path), cause);
+}
+
+static void replace_file(const char *path, const struct machine *machine)
+{
+	struct stat status;
+	char *temporary;
+	FILE *out;
+	int fd;
+
+	/* A rename would put a plain file in the place of /dev/null or /dev/stdout. */
+	if (!lstat(path, &status) && !S_ISREG(status.st_mode))
+		errx(EXIT_USAGE, "--output: '%s' is not a plain file; name one, or leave it out",
+		     text_for_terminal(path));
+	/* node_exporter reads only names that end in ".prom", so never this one. */
+	fd = asprintf(&temporary, "%s.XXXXXX", path) < 0 ? -1 : mkstemp(temporary);
+	if (fd < 0)
+		fail_to_write(path, NULL);
+	out = fdopen(fd, "w");
+	if (!out || fchmod(fd, 0644))
+		fail_to_write(path, temporary);
+	print_metrics(out, machine);
+	if (ferror(out) || fclose(out) || rename(temporary, path))
+		fail_to_write(path, temporary);
+	free(temporary);
+}
+
+static int run_metrics(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	static struct machine machine;
+	const char *path = "-";
+	int option;
+
+	while ((option = getopt_long(argc, argv, "o:h", options, NULL)) >= 0) {
+		if (option == 'h')
+			return puts(usage) < 0;
+		if (option == '?')
+			refuse_option("metrics");
+		path = optarg;
+	}
+	refuse_operands("metrics", argc, argv);
+	if (!*path)
+		errx(EXIT_USAGE, "--output: the name is empty; name a file, or leave it out");
+
+	machine_read(&machine);
+	if (strcmp(path, "-"))
+		replace_file(path, &machine);
+	else
+		print_metrics(stdout, &machine);
+	return 0;
+}
+
+const struct command metrics_command = { "metrics", "counters for Prometheus", run_metrics };

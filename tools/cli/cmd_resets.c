@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cpuclk resets: who reset the counters. */
+#include <err.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "breaks.h"
+#include "cli.h"
+#include "machine.h"
+#include "text.h"
+
+#define POLL_US 200000
+
+static const char usage[] =
+	"Usage: cpuclk resets [OPTION]...\n"
+	"Lists the latest resets of APERF and MPERF, and who made them. Needs privilege.\n"
+	"\n"
+	"  -f, --follow  go on, and print each new reset\n"
+	"      --json    a line of JSON for each reset\n"
+	"  -h, --help    this text\n"
+	"\n"
+	"Examples:\n"
+	"  sudo cpuclk resets -f\n"
+	"  sudo cpuclk resets --json | jq .who | sort | uniq -c";
+
+static void print_field(const char *bytes, int width)
+{
+	char *text = text_for_terminal(bytes);
+
+	printf(" %-*s", width, text);
+	free(text);
+}
+
+static void print_text(const struct counter_break *next)
+{
+	char pid[24] = "-";
+
+	if (next->pid)
+		sprintf(pid, "%" PRIu64, next->pid);
+	printf("%-6" PRIu64 " %s %-4" PRIu64, next->seq, break_time_text(next), next->cpu);
+	print_field(next->counter, 7);
+	print_field(next->kind, 8);
+	print_field(pid, 7);
+	print_field(next->who, 0);
+	putchar('\n');
+}
+
+static void print_json(const struct counter_break *next)
+{
+	print_json_line(json_pack("{s:I, s:s, s:I, s:I, s:o, s:o, s:o, s:o}",
+				  "seq", (json_int_t)next->seq,
+				  "time", break_time_text(next),
+				  "time_ns", (json_int_t)next->time_ns,
+				  "cpu", (json_int_t)next->cpu,
+				  "counter", text_for_json(next->counter),
+				  "kind", text_for_json(next->kind),
+				  "pid", next->pid ? json_integer(next->pid) : json_null(),
+				  "who", text_for_json(next->who)));
+}
+
+static void print_new(struct breaks *breaks, bool json)
+{
+	static bool advised;
+	struct counter_break next;
+	bool unnamed = false;
+
+	while (breaks_next(breaks, &next)) {
+		if (breaks->missed) {
+			flush_output();
+			warnx("%" PRIu64 " earlier resets are no longer in the module's log",
+			      breaks->missed);
+		}
+		(json ? print_json : print_text)(&next);
+		unnamed |= !next.pid && !strcmp(next.who, "unknown");
+	}
+	flush_output();
+	if (unnamed && !advised)
+		warnx("'unknown' is kernel code, firmware or a hypervisor; to name kernel code, write 1 to "
+		      PARAMETER_DIR "trace_writes");
+	advised |= unnamed;
+}
+
+static void read_log(struct breaks *breaks)
+{
+	if (!breaks_read(breaks))
+		machine_unreadable(PROC_DIR "resets");
+}
+
+static int run_resets(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "follow", no_argument, NULL, 'f' },
+		{ "json", no_argument, NULL, 'J' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	static struct breaks breaks;
+	bool follow = false, json = false;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "fh", options, NULL)) >= 0) {
+		if (option == 'h')
+			return puts(usage) < 0;
+		if (option == '?')
+			refuse_option("resets");
+		follow |= option == 'f';
+		json |= option == 'J';
+	}
+	refuse_operands("resets", argc, argv);
+
+	read_log(&breaks);
+	if (!json)
+		printf("%-6s %-28s %-4s %-7s %-8s %-7s %s\n",
+		       "Seq", "Time", "CPU", "Counter", "Kind", "PID", "Who");
+	print_new(&breaks, json);
+	if (!follow && !breaks.last_seq)
+		warnx("nobody has reset the counters since the module was loaded");
+	while (follow) {
+		usleep(POLL_US);
+		read_log(&breaks);
+		print_new(&breaks, json);
+	}
+	return 0;
+}
+
+const struct command resets_command = { "resets", "who reset the counters", run_resets };

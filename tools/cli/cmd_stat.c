@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cpuclk stat: turbostat's clock columns, interval after interval. */
+#include <err.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "cli.h"
+#include "columns.h"
+#include "text.h"
+
+static const char usage[] =
+	"Usage: cpuclk [stat] [OPTION]...\n"
+	"Prints each CPU's clock and busy share as turbostat does, and needs no privilege.\n"
+	"\n"
+	"  -i, --interval TIME       such as 0.5, 250ms or 1m; the default is 5 seconds\n"
+	"  -n, --num_iterations N    stop after N intervals\n"
+	"  -c, --cpu CPUS            rows for these CPUs only: 0-3,8, core or package\n"
+	"  -S, --Summary             only the summary row, which always covers all CPUs\n"
+	"  -s, --show COLUMN,...     only these: Package Core CPU Avg_MHz Busy% Bzy_MHz\n"
+	"                            TSC_MHz State Resets Est% Note Seconds Time, or all\n"
+	"  -q, --quiet               no advice on standard error\n"
+	"      --csv                 one header, then a line for each row\n"
+	"      --json                a line for each interval\n"
+	"  -h, --help                this text\n"
+	"\n"
+	"Examples:\n"
+	"  cpuclk stat -i 0.5 -c 0-3,8\n"
+	"  cpuclk stat --quiet --show CPU,Avg_MHz,Busy%,Bzy_MHz,TSC_MHz -n 1\n"
+	"  cpuclk stat -i 10 --json | jq .summary.bzy_mhz";
+
+struct request {
+	uint64_t interval_ns, iterations;
+	struct layout layout;
+	bool summary_only, quiet, has_list;
+	struct cpu_list list;
+	/* Hides a CPU that compares equal to the one before it. */
+	int (*compare)(const struct cpu *a, const struct cpu *b);
+};
+
+static void choose_cpus(struct request *request, const char *text)
+{
+	struct cpu_list list;
+
+	if (is_name(text, "core")) {
+		request->compare = compare_cores;
+	} else if (is_name(text, "package")) {
+		request->compare = compare_packages;
+	} else {
+		parse_cpus("--cpu", text, &list);
+		for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+			request->list.has[cpu] |= list.has[cpu];
+		request->has_list = true;
+	}
+}
+
+static void choose_format(struct layout *layout, enum format format)
+{
+	if (layout->format != FORMAT_TEXT && layout->format != format)
+		errx(EXIT_USAGE, "--csv and --json exclude each other; give one of them");
+	layout->format = format;
+}
+
+/* False after --help. */
+static bool parse_request(struct request *request, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "interval", required_argument, NULL, 'i' },
+		{ "num_iterations", required_argument, NULL, 'n' },
+		{ "num-iterations", required_argument, NULL, 'n' },
+		{ "cpu", required_argument, NULL, 'c' },
+		{ "Summary", no_argument, NULL, 'S' },
+		{ "summary", no_argument, NULL, 'S' },
+		{ "show", required_argument, NULL, 's' },
+		{ "quiet", no_argument, NULL, 'q' },
+		{ "csv", no_argument, NULL, 'C' },
+		{ "json", no_argument, NULL, 'J' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	int option;
+
+	/* As in turbostat, a long option may have a single dash. */
+	while ((option = getopt_long_only(argc, argv, "i:n:c:Ss:qh", options, NULL)) >= 0) {
+		switch (option) {
+		case 'i':
+			request->interval_ns = parse_interval("--interval", optarg);
+			break;
+		case 'n':
+			request->iterations = parse_number("--num_iterations", optarg, 1,
+							   UINT32_MAX);
+			break;
+		case 'c':
+			choose_cpus(request, optarg);
+			break;
+		case 'S':
+			request->summary_only = true;
+			break;
+		case 's':
+			request->layout.shown |= columns_parse(optarg);
+			break;
+		case 'q':
+			request->quiet = true;
+			break;
+		case 'C':
+		case 'J':
+			choose_format(&request->layout, option == 'C' ? FORMAT_CSV : FORMAT_JSON);
+			break;
+		case 'h':
+			puts(usage);
+			return false;
+		default:
+			refuse_option("stat");
+		}
+	}
+	refuse_operands("stat", argc, argv);
+	if (!request->layout.shown)
+		request->layout.shown = columns_default(request->layout.format);
+	return true;
+}
+
+static bool has_row(const struct request *request, const struct monitor *monitor, int index)
+{
+	const struct cpu *cpu = monitor->cpus[index];
+
+	if (request->summary_only)
+		return false;
+	if (request->compare && index && !request->compare(monitor->cpus[index - 1], cpu))
+		return false;
+	/* A script for turbostat knows no offline rows, and nothing would mark them. */
+	if (cpu->track.rates.offline && !(request->layout.shown & 1 << COLUMN_STATE))
+		return false;
+	return !request->has_list || request->list.has[cpu->number];
+}
+
+static void warn_of_unmarked(const struct layout *layout, unsigned int notes)
+{
+	static unsigned int warned;
+
+	notes &= (NOTE_ESTIMATED | NOTE_HELD | NOTE_PENDING) & ~warned;
+	if (!notes || layout->shown & 1 << COLUMN_NOTE)
+		return;
+	warnx("some figures are %s; add Note to --show to see which", notes_text(notes));
+	warned |= notes;
+}
+
+static void print_interval(const struct request *request, const struct monitor *monitor, bool first)
+{
+	const struct layout *layout = &request->layout;
+	struct average average = {};
+	struct rates summary;
+	struct row row = { .rates = &summary, .realtime_ns = clock_ns(CLOCK_REALTIME) };
+	json_t *line = NULL;
+
+	for (int i = 0; i < monitor->count; i++)
+		average_add(&average, &monitor->cpus[i]->track.rates);
+	summary = average_result(&average);
+	warn_of_unmarked(layout, summary.notes);
+
+	if (layout->format == FORMAT_JSON) {
+		line = json_pack("{s:f, s:o, s:[]}", "time", row.realtime_ns / 1000000 / 1e3,
+				 "summary", columns_json_row(layout, &row), "cpus");
+	} else {
+		if (first || (layout->format == FORMAT_TEXT && !request->summary_only))
+			columns_print_header(layout);
+		columns_print_row(layout, &row);
+	}
+	for (int i = 0; i < monitor->count; i++) {
+		if (!has_row(request, monitor, i))
+			continue;
+		row.cpu = monitor->cpus[i];
+		row.rates = &row.cpu->track.rates;
+		if (line)
+			json_array_append_new(json_object_get(line, "cpus"),
+					      columns_json_row(layout, &row));
+		else
+			columns_print_row(layout, &row);
+	}
+	if (line)
+		print_json_line(line);
+	flush_output();
+}
+
+/* Returns the signal that ended the interval early, or 0. */
+static int await_interval(const struct monitor *monitor, const sigset_t *signals)
+{
+	uint64_t left_ns;
+	int caught;
+
+	do {
+		left_ns = monitor_remaining_ns(monitor);
+		caught = sigtimedwait(signals, NULL,
+				      &(struct timespec){ left_ns / NS_PER_S, left_ns % NS_PER_S });
+	} while (caught < 0 && monitor_remaining_ns(monitor));
+	return caught < 0 ? 0 : caught;
+}
+
+static int run_stat(int argc, char **argv)
+{
+	static struct request request = { .interval_ns = 5 * NS_PER_S };
+	static struct monitor monitor;
+	/* One write for each interval, so that a reader of the stream gets whole tables. */
+	static char buffer[1 << 16];
+	uint64_t sampling_ns;
+	sigset_t signals;
+
+	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+	if (!parse_request(&request, argc, argv))
+		return 0;
+	monitor_start(&monitor, request.interval_ns);
+	monitor_check_cpus(&monitor, &request.list);
+	sampling_ns = monitor.machine.reading.sampling_ns;
+	if (request.interval_ns < sampling_ns && !request.quiet)
+		warnx("the module samples every %" PRIu64 " ms, so figures are held in between; use sudo, or lower its interval_ms",
+		      sampling_ns / 1000000);
+
+	/* As in turbostat, both end the interval at once, and SIGINT makes it the last. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	for (uint64_t done = 0; !request.iterations || done < request.iterations; done++) {
+		int caught = await_interval(&monitor, &signals);
+
+		monitor_update(&monitor);
+		if (monitor.reloaded)
+			warnx("the module was reloaded, so this interval has no figures");
+		print_interval(&request, &monitor, !done);
+		if (caught == SIGINT)
+			break;
+	}
+	return 0;
+}
+
+const struct command stat_command = {
+	"stat", "a table of clocks and busy shares, as turbostat prints it", run_stat,
+};

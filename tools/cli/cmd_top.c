@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cpuclk top: the live view's options, keys and notices. */
+#include <ctype.h>
+#include <curses.h>
+#include <err.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "breaks.h"
+#include "cli.h"
+#include "screen.h"
+#include "text.h"
+
+/* A signal that comes just before getch() is noticed this much later at the worst. */
+#define MAX_WAIT_MS 1000
+
+static const char usage[] =
+	"Usage: cpuclk top [OPTION]...\n"
+	"Shows each CPU's clock and busy share, live.\n"
+	"\n"
+	"  -i, --interval TIME  such as 0.5, 250ms or 1m; the default is 1 second\n"
+	"  -c, --cpu CPUS       only these CPUs, such as 0-3,8\n"
+	"  -g, --group BY       cpu, core, package or type\n"
+	"  -h, --help           this text\n"
+	"\n"
+	"Keys: g changes the grouping, h the history, the arrows, PgUp, PgDn, Home and\n"
+	"End scroll, and q quits. NO_COLOR=1 turns the colours off.\n"
+	"\n"
+	"Examples:\n"
+	"  cpuclk top -i 0.5\n"
+	"  cpuclk top --group type";
+
+static struct top {
+	struct monitor monitor;
+	struct groups groups;
+	struct screen screen;
+	struct breaks breaks;
+	struct cpu_list list, *chosen;
+	uint64_t resets;
+} top;
+
+static atomic_int ending_signal;
+
+static void end_soon(int number)
+{
+	ending_signal = number;
+}
+
+static enum grouping parse_grouping(const char *text)
+{
+	for (int i = 0; i < GROUPINGS; i++)
+		if (is_name(text, grouping_names[i]))
+			return i;
+	errx(EXIT_USAGE, "--group: '%s' is no grouping; give cpu, core, package or type",
+	     text_for_terminal(text));
+}
+
+/* Adds who made the latest reset of this CPU's counters, where the user may know. */
+static void name_resetter(char *text, size_t size, int cpu)
+{
+	struct counter_break next;
+
+	snprintf(text, size, " (see 'sudo cpuclk resets')");
+	/* From the start: the log can be ahead of the counts, so this one may have been seen. */
+	top.breaks.last_seq = 0;
+	if (!breaks_read(&top.breaks))
+		return;
+	while (breaks_next(&top.breaks, &next)) {
+		char *who = text_for_terminal(next.who);
+
+		if (next.cpu == (uint64_t)cpu)
+			snprintf(text, size, next.pid ? " by %s (pid %" PRIu64 ")" : " by %s", who,
+				 next.pid);
+		free(who);
+	}
+}
+
+static void update_notice(void)
+{
+	char *notice = top.screen.notice, when[16], who[128];
+	time_t now = time(NULL);
+	int cpu = -1;
+
+	strftime(when, sizeof(when), "%T", localtime(&now));
+	if (top.monitor.reloaded)
+		sprintf(notice, "%s the module was reloaded", when);
+	for (int i = 0; i < top.groups.cpu_count; i++) {
+		uint64_t resets = top.groups.cpus[i]->track.rates.resets;
+
+		top.resets += resets;
+		if (resets)
+			cpu = top.groups.cpus[i]->number;
+	}
+	if (cpu < 0)
+		return;
+	name_resetter(who, sizeof(who), cpu);
+	snprintf(notice, sizeof(top.screen.notice),
+		 "%s CPU %d's counters reset%s; %" PRIu64 " so far", when, cpu, who, top.resets);
+}
+
+static void arrange(void)
+{
+	groups_arrange(&top.groups, &top.monitor, top.chosen);
+	snprintf(top.screen.title, sizeof(top.screen.title),
+		 "cpuclk top  %d CPU%s  TSC %.0f MHz  every %g s%s", top.groups.cpu_count,
+		 top.groups.cpu_count == 1 ? "" : "s", top.monitor.machine.reading.tsc_hz / 1e6,
+		 top.monitor.interval_ns / 1e9,
+		 top.monitor.machine.unprivileged ? ", from background samples" : "");
+}
+
+/* False to quit. */
+static bool obey(int key)
+{
+	struct screen *screen = &top.screen;
+
+	switch (key >= 'A' && key <= 'Z' ? tolower(key) : key) {
+	case 'q':
+		return false;
+	case 'g':
+		top.groups.grouping = (top.groups.grouping + 1) % GROUPINGS;
+		screen->first = 0;
+		arrange();
+		break;
+	case 'h':
+		screen->busy_history = !screen->busy_history;
+		break;
+	case KEY_UP:
+	case KEY_DOWN:
+		screen->first += key == KEY_UP ? -1 : 1;
+		break;
+	case KEY_PPAGE:
+	case KEY_NPAGE:
+	case ' ':
+		screen->first += key == KEY_PPAGE ? -screen->page : screen->page;
+		break;
+	case KEY_HOME:
+	case KEY_END:
+		screen->first = key == KEY_HOME ? 0 : top.groups.count;
+		break;
+	case '\f':
+		clearok(stdscr, true);
+		break;
+	case ERR:
+		/* Once the terminal has hung up, getch() would fail at once and for ever. */
+		return isatty(STDIN_FILENO);
+	}
+	return true;
+}
+
+static void watch(void)
+{
+	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	uint64_t wait_ms;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaction(signals[i], &(struct sigaction){ .sa_handler = end_soon }, NULL);
+	screen_open();
+	arrange();
+	do {
+		if (!monitor_remaining_ns(&top.monitor)) {
+			monitor_update(&top.monitor);
+			groups_record(&top.groups, &top.monitor);
+			arrange();
+			update_notice();
+		}
+		screen_draw(&top.screen, &top.groups);
+		wait_ms = (monitor_remaining_ns(&top.monitor) + 999999) / 1000000;
+		timeout(wait_ms < MAX_WAIT_MS ? wait_ms : MAX_WAIT_MS);
+	} while (!ending_signal && obey(getch()) && !ending_signal);
+	screen_close();
+	if (ending_signal && ending_signal != SIGINT) {
+		signal(ending_signal, SIG_DFL);
+		raise(ending_signal);
+	}
+}
+
+static int run_top(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "interval", required_argument, NULL, 'i' },
+		{ "cpu", required_argument, NULL, 'c' },
+		{ "group", required_argument, NULL, 'g' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	uint64_t interval_ns = NS_PER_S;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "i:c:g:h", options, NULL)) >= 0) {
+		switch (option) {
+		case 'i':
+			interval_ns = parse_interval("--interval", optarg);
+			break;
+		case 'c':
+			top.chosen = &top.list;
+			parse_cpus("--cpu", optarg, top.chosen);
+			break;
+		case 'g':
+			top.groups.grouping = parse_grouping(optarg);
+			break;
+		case 'h':
+			return puts(usage) < 0;
+		default:
+			refuse_option("top");
+		}
+	}
+	refuse_operands("top", argc, argv);
+	monitor_start(&top.monitor, interval_ns);
+	monitor_check_cpus(&top.monitor, &top.list);
+	watch();
+	return 0;
+}
+
+const struct command top_command = { "top", "the clocks, live", run_top };

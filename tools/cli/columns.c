@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <err.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+#include "columns.h"
+#include "text.h"
+
+#define IN_TEXT (1 << FORMAT_TEXT)
+#define IN_CSV (1 << FORMAT_CSV)
+#define IN_JSON (1 << FORMAT_JSON)
+#define IN_ALL (IN_TEXT | IN_CSV | IN_JSON)
+
+static const struct {
+	const char *heading, *key;
+	/* A number is rounded to a multiple of 1 / scale. */
+	int scale;
+	/* The formats that show it without --show. */
+	int formats;
+} columns[COLUMN_COUNT] = {
+	[COLUMN_PACKAGE] = { "Package", "package", 1, 0 },
+	[COLUMN_CORE] = { "Core", "core", 1, 0 },
+	[COLUMN_CPU] = { "CPU", "cpu", 1, IN_ALL },
+	[COLUMN_AVG_MHZ] = { "Avg_MHz", "avg_mhz", 1, IN_ALL },
+	[COLUMN_BUSY] = { "Busy%", "busy_percent", 100, IN_ALL },
+	[COLUMN_BZY_MHZ] = { "Bzy_MHz", "bzy_mhz", 1, IN_ALL },
+	[COLUMN_TSC_MHZ] = { "TSC_MHz", "tsc_mhz", 1, IN_ALL },
+	[COLUMN_STATE] = { "State", "state", 1, IN_ALL },
+	[COLUMN_RESETS] = { "Resets", "resets", 1, IN_ALL },
+	[COLUMN_ESTIMATED] = { "Est%", "estimated_percent", 100, IN_ALL },
+	[COLUMN_NOTE] = { "Note", "note", 1, IN_ALL },
+	[COLUMN_SECONDS] = { "Seconds", "seconds", 1000000, IN_CSV | IN_JSON },
+	[COLUMN_TIME] = { "Time", "time", 1000, IN_CSV },
+};
+
+/* A word, else a number, else unknown. */
+struct cell {
+	const char *word;
+	double number;
+};
+
+static struct cell number_if(bool known, double number)
+{
+	/* No true figure is that large, and 64 bits must have room for the scale. */
+	return (struct cell){ .number = known && number >= 0 && number < 1e12 ? number : NAN };
+}
+
+static struct cell get_cell(enum column column, const struct row *row)
+{
+	const struct rates *rates = row->rates;
+	const struct cpu *cpu = row->cpu;
+
+	switch (column) {
+	case COLUMN_PACKAGE:
+		return number_if(cpu, cpu ? cpu->topology.package : 0);
+	case COLUMN_CORE:
+		return number_if(cpu, cpu ? cpu->topology.core : 0);
+	case COLUMN_CPU:
+		return number_if(cpu, cpu ? cpu->number : 0);
+	case COLUMN_AVG_MHZ:
+		return number_if(rates->known, rates->avg_hz / 1e6);
+	case COLUMN_BUSY:
+		return number_if(rates->known, rates->busy * 100);
+	case COLUMN_BZY_MHZ:
+		return number_if(rates->busy_hz > 0, rates->busy_hz / 1e6);
+	case COLUMN_TSC_MHZ:
+		return number_if(rates->known, rates->tsc_hz / 1e6);
+	case COLUMN_STATE:
+		return (struct cell){ cpu ? cpu->track.sample.state : NULL, NAN };
+	case COLUMN_RESETS:
+		return number_if(!cpu || cpu->track.sample.counted, rates->resets);
+	case COLUMN_ESTIMATED:
+		return number_if(rates->known, rates->estimated * 100);
+	case COLUMN_NOTE:
+		return (struct cell){ rates->notes ? notes_text(rates->notes) : NULL, NAN };
+	case COLUMN_SECONDS:
+		return number_if(rates->known, rates->window_ns / 1e9);
+	default:
+		return number_if(true, row->realtime_ns / 1e9);
+	}
+}
+
+unsigned int columns_default(enum format format)
+{
+	unsigned int shown = 0;
+
+	for (int i = 0; i < COLUMN_COUNT; i++)
+		if (columns[i].formats & 1 << format)
+			shown |= 1 << i;
+	return shown;
+}
+
+static unsigned int find_column(const char *name)
+{
+	char known[COLUMN_COUNT * 16], *end = known;
+
+	if (is_name(name, "all"))
+		return (1 << COLUMN_COUNT) - 1;
+	for (int i = 0; i < COLUMN_COUNT; i++) {
+		if (is_name(name, columns[i].heading) || is_name(name, columns[i].key))
+			return 1 << i;
+		end += sprintf(end, "%s,", columns[i].heading);
+	}
+	errx(EXIT_USAGE, "--show: no column '%s'; choose from %sall", text_for_terminal(name),
+	     known);
+}
+
+unsigned int columns_parse(const char *names)
+{
+	unsigned int shown = 0;
+
+	for (char *rest = strdupa(names); rest;)
+		shown |= find_column(strsep(&rest, ","));
+	return shown;
+}
+
+static void print_word(const char *word)
+{
+	while (*word)
+		putchar_unlocked(*word++);
+}
+
+/* printf("%f") would be most of the cost of an interval. */
+static void print_number(double number, int scale)
+{
+	char text[24], *start = text + sizeof(text);
+	uint64_t digits = number * scale + 0.5;
+
+	*--start = '\0';
+	for (; digits || scale; digits /= 10, scale /= 10) {
+		*--start = '0' + digits % 10;
+		if (scale == 10)
+			*--start = '.';
+	}
+	print_word(start);
+}
+
+static void end_cell(const struct layout *layout, int column)
+{
+	bool is_last = layout->shown >> column == 1;
+
+	putchar_unlocked(is_last ? '\n' : layout->format == FORMAT_CSV ? ',' : '\t');
+}
+
+void columns_print_header(const struct layout *layout)
+{
+	for (int i = 0; i < COLUMN_COUNT; i++) {
+		if (layout->shown & 1 << i) {
+			print_word(columns[i].heading);
+			end_cell(layout, i);
+		}
+	}
+}
+
+void columns_print_row(const struct layout *layout, const struct row *row)
+{
+	for (int i = 0; i < COLUMN_COUNT; i++) {
+		struct cell cell;
+
+		if (!(layout->shown & 1 << i))
+			continue;
+		cell = get_cell(i, row);
+		if (cell.word)
+			print_word(cell.word);
+		else if (!isnan(cell.number))
+			print_number(cell.number, columns[i].scale);
+		else if (layout->format == FORMAT_TEXT || i == COLUMN_CPU)
+			putchar_unlocked('-');
+		end_cell(layout, i);
+	}
+}
+
+static json_t *cell_to_json(struct cell cell, int scale)
+{
+	if (cell.word)
+		return json_string(cell.word);
+	if (isnan(cell.number))
+		return json_null();
+	if (scale == 1)
+		return json_integer(llround(cell.number));
+	return json_real(round(cell.number * scale) / scale);
+}
+
+json_t *columns_json_row(const struct layout *layout, const struct row *row)
+{
+	json_t *object = json_object();
+
+	for (int i = 0; i < COLUMN_COUNT; i++)
+		if (layout->shown & 1 << i)
+			json_object_set_new(object, columns[i].key,
+					    cell_to_json(get_cell(i, row), columns[i].scale));
+	return object;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The columns of stat, described once, and written as text, CSV or JSON. */
+#ifndef CPUCLK_COLUMNS_H
+#define CPUCLK_COLUMNS_H
+
+#include <jansson.h>
+
+#include "monitor.h"
+
+enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
+
+/* turbostat's come first, in its order. New ones are only appended. */
+enum column {
+	COLUMN_PACKAGE, COLUMN_CORE, COLUMN_CPU,
+	COLUMN_AVG_MHZ, COLUMN_BUSY, COLUMN_BZY_MHZ, COLUMN_TSC_MHZ,
+	COLUMN_STATE, COLUMN_RESETS, COLUMN_ESTIMATED, COLUMN_NOTE, COLUMN_SECONDS, COLUMN_TIME,
+	COLUMN_COUNT
+};
+
+struct layout {
+	enum format format;
+	/* A bit for each column. */
+	unsigned int shown;
+};
+
+struct row {
+	/* NULL in the summary. */
+	const struct cpu *cpu;
+	const struct rates *rates;
+	uint64_t realtime_ns;
+};
+
+unsigned int columns_default(enum format format);
+
+/* The bits of "CPU,Busy%". Ends the program with status 2 where a name is unknown. */
+unsigned int columns_parse(const char *names);
+
+void columns_print_header(const struct layout *layout);
+void columns_print_row(const struct layout *layout, const struct row *row);
+json_t *columns_json_row(const struct layout *layout, const struct row *row);
+
+#endif

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "absence.h"
+#include "cli.h"
+#include "facts.h"
+#include "file.h"
+#include "machine.h"
+#include "parse.h"
+#include "text.h"
+
+#define CLOCKSOURCE_DIR "/sys/devices/system/clocksource/clocksource0/"
+
+struct explanation {
+	const char *name, *text;
+};
+
+static const struct explanation source_limits[] = {
+	{ "amd_ro", "AMD's read-only copies of APERF and MPERF. Resets of the writable pair are counted, and should leave these alone." },
+	{ "msr", "APERF and MPERF themselves. Root, firmware or a hypervisor can reset them. Cycles lost to a reset that was not seen as it happened are estimated, and marked as such." },
+	{ "pmu", "Two of the PMU's counters on each CPU, which profilers then lack; on older Intel processors they lose ref-cycles." },
+	{ "none", "No counter works here, as in most virtual machines, so there are TSC rates but no clocks. The rules below say why. Where there is a PMU, try 'modprobe cpuclk source=pmu'." },
+	{}
+}, tsc_rules[] = {
+	{ "kernel", "What the kernel keeps time with: measured against another timer at boot, or taken from the processor or hypervisor where the kernel trusts that." },
+	{ "hypervisor", "What the hypervisor announces. A guest's TSC can be scaled, so the processor's own figures need not hold." },
+	{ "cpuid15", "The crystal's nominal rate times a ratio, both from the processor. A real crystal is off by some parts per million." },
+	{ "cpuid15_model", "The processor's ratio times a crystal rate inferred from its model. Spread-spectrum clocking can put the real rate about 0.25% lower." },
+	{ "cpuid16", "The base clock as it is advertised, in whole MHz. The TSC follows the crystal instead, and can be up to 1% away." },
+	{ "platform_info", "The base ratio times a nominal bus clock. A bus that is spread or overclocked runs at another rate." },
+	{ "amd_pstate", "The nominal clock of P-state 0. It misses a bus that is off its nominal rate, and is wrong if the P-state was changed after boot." },
+	{}
+};
+
+static const char *explain(const struct explanation *list, const char *name)
+{
+	while (list->name && strcmp(list->name, name))
+		list++;
+	return list->text;
+}
+
+static json_t *word_in(const char *path)
+{
+	char *line = file_line(path);
+	json_t *word = line ? json_string(line) : json_null();
+
+	free(line);
+	return word;
+}
+
+/* The module writes 0 for a rate that it does not know. */
+static json_t *positive(uint64_t number)
+{
+	return number && number <= LLONG_MAX ? json_integer(number) : json_null();
+}
+
+static json_t *number_in(const char *path)
+{
+	uint64_t number;
+
+	return positive(file_number(path, &number) ? number : 0);
+}
+
+static json_t *switch_in(const char *path)
+{
+	int first = file_byte(path, 0);
+
+	return first < 0 ? json_null() : json_boolean(first == '1' || first == 'Y');
+}
+
+static json_t *safe_string(const char *bytes)
+{
+	char *text = text_for_terminal(bytes);
+	json_t *string = json_string(text);
+
+	free(text);
+	return string;
+}
+
+static json_t *describe_rule(char *const cells[], json_int_t tsc_hz)
+{
+	char *subject = cells[0], *rule = cells[1], *reason = cells[4];
+	bool is_tsc = !strcmp(subject, "tsc");
+	uint64_t hz;
+
+	if (scan_number(cells[3], &hz))
+		hz = 0;
+	for (char *gap = reason; (gap = strchr(gap, '_'));)
+		*gap = ' ';
+	return json_pack("{s:o, s:o, s:o, s:o, s:o?, s:o?, s:s?}",
+			 "subject", safe_string(subject), "rule", safe_string(rule),
+			 "verdict", safe_string(cells[2]), "hz", positive(hz),
+			 "ppm_from_tsc", hz && tsc_hz ?
+			 json_real(round(((double)hz / tsc_hz - 1) * 1e7) / 10 + 0.0) : NULL,
+			 "reason", strcmp(reason, "-") ? safe_string(reason) : NULL,
+			 "method", is_tsc ? explain(tsc_rules, rule) : NULL);
+}
+
+static json_t *gather_rules(json_int_t tsc_hz)
+{
+	static const char *const names[] = {
+		"subject", "rule", "verdict", "value", "reason", NULL
+	};
+	char *text = file_text(PROC_DIR "probe"), *cells[ARRAY_SIZE(names)];
+	json_t *rules = json_array();
+	struct table table;
+
+	if (!text)
+		machine_unreadable(PROC_DIR "probe");
+	for (table_open(&table, text, names); table_next(&table, cells);)
+		json_array_append_new(rules, describe_rule(cells, tsc_hz));
+	if (*table.fault)
+		machine_malformed(PROC_DIR "probe", table.fault);
+	free(text);
+	return rules;
+}
+
+/* The kernel strikes the TSC from this list when it marks it unstable. */
+static bool kernel_distrusts_tsc(void)
+{
+	char *text = file_text(CLOCKSOURCE_DIR "available_clocksource"), *rest = text;
+	bool distrusts = text;
+
+	while (rest) {
+		const char *name = strsep(&rest, "\n ");
+
+		if (!strcmp(name, "tsc") || !strcmp(name, "tsc-early"))
+			distrusts = false;
+	}
+	free(text);
+	return distrusts;
+}
+
+static json_t *gather_warnings(const json_t *facts)
+{
+	json_int_t tsc_hz = json_integer_value(json_object_get(facts, "tsc_hz"));
+	json_int_t nominal_hz = json_integer_value(json_object_get(facts, "tsc_nominal_hz"));
+	const struct {
+		bool holds;
+		const char *text;
+	} warnings[] = {
+		{ kernel_distrusts_tsc(),
+		  "The kernel distrusts the TSC and does not keep time with it, so do not use it as a clock either. 'dmesg | grep -i tsc' shows why." },
+		{ json_is_false(json_object_get(facts, "tsc_stable")),
+		  "The TSC may change its rate, or stop, with the power state. Time things with CLOCK_MONOTONIC." },
+		{ nominal_hz && llabs(nominal_hz - tsc_hz) > tsc_hz / 100,
+		  "The nominal rate is more than 1% from the kernel's. Suspect an overclocked bus, a changed P-state or a guest's scaled TSC, and use the kernel's." },
+		{ json_is_true(json_object_get(facts, "restrict")),
+		  "The module was loaded with restrict=1: counts and clocks need root or CAP_PERFMON." },
+	};
+	json_t *texts = json_array();
+
+	for (size_t i = 0; i < ARRAY_SIZE(warnings); i++)
+		if (warnings[i].holds)
+			json_array_append_new(texts, json_string(warnings[i].text));
+	return texts;
+}
+
+json_t *facts_gather(void)
+{
+	static const struct {
+		const char *path;
+		json_t *(*read)(const char *path);
+	} files[] = {
+		{ SYS_DIR "mperf_hz", number_in },
+		{ SYS_DIR "tsc_hz", number_in },
+		{ SYS_DIR "tsc_stable", switch_in },
+		{ SYS_DIR "tsc_nominal_hz", number_in },
+		{ SYS_DIR "tsc_nominal_source", word_in },
+		{ SYS_DIR "crystal_hz", number_in },
+		{ CLOCKSOURCE_DIR "current_clocksource", word_in },
+		{ PARAMETER_DIR "interval_ms", number_in },
+		{ PARAMETER_DIR "sample_isolated", switch_in },
+		{ PARAMETER_DIR "trace_writes", switch_in },
+		{ PARAMETER_DIR "restrict", switch_in },
+	};
+	char *source = file_line(SYS_DIR "source");
+	json_t *facts;
+
+	if (!source && errno != ENOENT)
+		machine_unreadable(SYS_DIR "source");
+	if (!source) {
+		const struct absence *absence = absence_diagnose();
+
+		return json_pack("{s:b, s:s, s:s, s:s}", "loaded", false, "kind", absence->kind,
+				 "cause", absence->cause, "fix", absence->fix);
+	}
+	facts = json_pack("{s:b, s:s, s:s?}", "loaded", true, "source", source,
+			  "source_limits", explain(source_limits, source));
+	free(source);
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		json_object_set_new(facts, basename(files[i].path), files[i].read(files[i].path));
+	json_object_set_new(facts, "rules",
+			    gather_rules(json_integer_value(json_object_get(facts, "tsc_hz"))));
+	json_object_set_new(facts, "warnings", gather_warnings(facts));
+	return facts;
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "file.h"
+#include "parse.h"
+#include "text.h"
+
+char *file_text(const char *path)
+{
+	size_t length = 0, size = 0;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char *text = NULL;
+	ssize_t got;
+
+	if (fd < 0)
+		return NULL;
+	do {
+		if (length == size) {
+			size = 2 * size ?: 16384;
+			text = resize_array(text, size + 1, 1);
+		}
+		got = read(fd, text + length, size - length);
+		length += got;
+	} while (got > 0);
+	close(fd);
+	if (got < 0) {
+		free(text);
+		return NULL;
+	}
+	text[length] = '\0';
+	return text;
+}
+
+char *file_line(const char *path)
+{
+	char *text = file_text(path), *line;
+
+	if (!text)
+		return NULL;
+	*strchrnul(text, '\n') = '\0';
+	line = text_for_terminal(text);
+	free(text);
+	return line;
+}
+
+bool file_number(const char *path, uint64_t *number)
+{
+	char *text = file_text(path);
+	bool found = text && !scan_number(text, number);
+
+	if (text && !found)
+		errno = EBADMSG;
+	free(text);
+	return found;
+}
+
+uint64_t file_inode(const char *path)
+{
+	int fd = open(path, O_PATH | O_CLOEXEC);
+	struct stat status = {};
+
+	if (fd >= 0) {
+		fstat(fd, &status);
+		close(fd);
+	}
+	return status.st_ino;
+}
+
+int file_byte(const char *path, int offset)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	unsigned char byte;
+	ssize_t got;
+
+	if (fd < 0)
+		return -1;
+	got = pread(fd, &byte, 1, offset);
+	close(fd);
+	return got == 1 ? byte : -1;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads the kernel's small text files. Every path that the reports use is opened here. */
+#ifndef CPUCLK_FILE_H
+#define CPUCLK_FILE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The whole file as a new string, or NULL with errno set. */
+char *file_text(const char *path);
+
+/* Its first line as a new string that is safe to print, or NULL with errno set. */
+char *file_line(const char *path);
+
+/* False, with errno set, where the file cannot be read or holds no number. */
+bool file_number(const char *path, uint64_t *number);
+
+/* -1 where it cannot be read. */
+int file_byte(const char *path, int offset);
+
+/* 0 where there is no such file. */
+uint64_t file_inode(const char *path);
+
+#endif

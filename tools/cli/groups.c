@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+#include "groups.h"
+
+const char *const grouping_names[GROUPINGS] = { "cpu", "core", "package", "type" };
+
+void groups_record(struct groups *groups, const struct monitor *monitor)
+{
+	groups->intervals++;
+	for (int i = 0; i < monitor->count; i++) {
+		const struct cpu *cpu = monitor->cpus[i];
+		struct rates **ring = &groups->history[cpu->number];
+
+		if (!*ring)
+			*ring = memset(resize_array(NULL, HISTORY_LENGTH, sizeof(**ring)), 0,
+				       HISTORY_LENGTH * sizeof(**ring));
+		(*ring)[groups->intervals % HISTORY_LENGTH] = cpu->track.rates;
+	}
+}
+
+static int compare_groups(const void *left, const void *right, void *grouping)
+{
+	const struct cpu *a = *(struct cpu *const *)left, *b = *(struct cpu *const *)right;
+
+	switch (*(enum grouping *)grouping) {
+	case BY_CPU:
+		return a->number - b->number;
+	case BY_CORE:
+		return compare_cores(a, b);
+	case BY_PACKAGE:
+		return compare_packages(a, b);
+	default:
+		return strcmp(a->topology.core_type, b->topology.core_type);
+	}
+}
+
+static void name_group(struct group *group, enum grouping grouping)
+{
+	const struct cpu *cpu = group->members[0];
+
+	if (grouping == BY_CPU)
+		sprintf(group->label, "%d", cpu->number);
+	else if (grouping == BY_TYPE)
+		strcpy(group->label, cpu->topology.core_type);
+	else if (cpu->topology.package < 0)
+		strcpy(group->label, "unknown");
+	else if (grouping == BY_PACKAGE)
+		sprintf(group->label, "%d", cpu->topology.package);
+	else
+		sprintf(group->label, "%d/%d", cpu->topology.package, cpu->topology.core);
+}
+
+void groups_arrange(struct groups *groups, const struct monitor *monitor,
+		    const struct cpu_list *chosen)
+{
+	const struct cpu **cpus = resize_array(groups->cpus, monitor->count, sizeof(*cpus));
+	struct group *group = NULL;
+
+	groups->cpus = cpus;
+	groups->list = resize_array(groups->list, monitor->count, sizeof(*groups->list));
+	groups->count = 0;
+	groups->cpu_count = 0;
+	for (int i = 0; i < monitor->count; i++)
+		if (!chosen || chosen->has[monitor->cpus[i]->number])
+			cpus[groups->cpu_count++] = monitor->cpus[i];
+	qsort_r(cpus, groups->cpu_count, sizeof(*cpus), compare_groups, &groups->grouping);
+	for (int i = 0; i < groups->cpu_count; i++) {
+		if (!group || compare_groups(group->members, &cpus[i], &groups->grouping)) {
+			group = &groups->list[groups->count++];
+			*group = (struct group){ .members = &cpus[i] };
+			name_group(group, groups->grouping);
+		}
+		group->count++;
+	}
+}
+
+struct rates group_rates(const struct groups *groups, const struct group *group, unsigned int age)
+{
+	unsigned int slot = (groups->intervals - age) % HISTORY_LENGTH;
+	struct average average = {};
+
+	for (int i = 0; age < groups->intervals && i < group->count; i++)
+		average_add(&average, &groups->history[group->members[i]->number][slot]);
+	return average_result(&average);
+}
+
+const struct cpu *group_extreme(const struct group *group, int sign)
+{
+	const struct cpu *extreme = NULL;
+
+	for (int i = 0; i < group->count; i++) {
+		const struct cpu *cpu = group->members[i];
+		double hz = cpu->track.rates.busy_hz;
+
+		if (hz > 0 && (!extreme || sign * (hz - extreme->track.rates.busy_hz) > 0))
+			extreme = cpu;
+	}
+	return extreme;
+}

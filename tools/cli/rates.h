@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Pure: turns one CPU's successive samples into turbostat's figures, and averages them. */
+#ifndef CPUCLK_RATES_H
+#define CPUCLK_RATES_H
+
+#include "snapshot.h"
+
+/* What holds for all the samples of one snapshot. */
+struct reading {
+	/* Taken just before the snapshot. */
+	uint64_t time_ns;
+	/* The module's background interval, or 0 where the samples are new. */
+	uint64_t sampling_ns;
+	uint64_t mperf_hz, tsc_hz;
+};
+
+enum note {
+	NOTE_ESTIMATED = 1 << 0,	/* some cycles were estimated across a reset */
+	NOTE_HELD = 1 << 1,		/* no sample was due: the figures are the last ones */
+	NOTE_PENDING = 1 << 2,		/* it runs, but its work is in no sample yet */
+	NOTE_RESTARTED = 1 << 3,	/* there is nothing to compare the sample with */
+	NOTE_PARTIAL = 1 << 4,		/* an average that lacks an online CPU */
+};
+
+struct rates {
+	/* False where only resets and notes mean anything. */
+	bool known;
+	bool offline;
+	unsigned int notes;
+	double avg_hz, tsc_hz;
+	/* Shares, from 0 to 1: of the time, and of the cycles. */
+	double busy, estimated;
+	/* 0 where the CPU has never been seen to run. */
+	double busy_hz;
+	/* The length of the window that the figures describe. */
+	uint64_t window_ns;
+	uint64_t resets;
+};
+
+/* Starts as zeroes. Zero it again where the totals have started again. */
+struct track {
+	struct sample sample;
+	/* Where the last window ended. */
+	uint64_t edge_ns;
+	struct rates rates;
+};
+
+/* Starts as zeroes. */
+struct average {
+	struct rates sum;
+	double weighted_hz;
+	int cpus, clocks;
+};
+
+/* The greatest age that the sample of a CPU reaches while it keeps running. */
+uint64_t rates_due_ns(const struct reading *reading);
+
+void rates_update(struct track *track, const struct sample *sample, const struct reading *reading);
+
+void average_add(struct average *average, const struct rates *rates);
+struct rates average_result(const struct average *average);
+
+/* "estimated+held", or "" for none. Valid until the next call. */
+const char *notes_text(unsigned int notes);
+
+#endif

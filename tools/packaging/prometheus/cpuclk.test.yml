@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# For "promtool test rules". The TSC ticks at 2.1 GHz and MPERF at 2 GHz, so a minute is
+# 126e9 and 120e9. promtool compares exactly, hence round().
+rule_files: [cpuclk.rules.yml]
+evaluation_interval: 1m
+tests:
+  - name: figures
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_tsc_hertz{instance="a"}', values: 2.1e9x20 }
+      - { series: 'cpuclk_mperf_hertz{instance="a"}', values: 2e9x20 }
+      # Half busy at 3 GHz, in a file whose writes are only 54 seconds apart at the scrapes.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 1e12+81e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 1e12+54e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="0"}', values: 1e13+113.4e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="0"}', values: 0x20 }
+      # Busy at 1 GHz for the first of the last five minutes, then asleep and not sampled.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="1"}', values: 1e12+60e9x16 1.96e12x3 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="1"}', values: 1e12+120e9x16 2.92e12x3 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="1"}', values: 1e13+126e9x16 12.016e12x3 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="1"}', values: 0x16 60+60x3 }
+      # Asleep throughout.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="2"}', values: 5x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="2"}', values: 5x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="2"}', values: 9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="2"}', values: 0+60x20 }
+      - { series: 'cpuclk_state{instance="a",cpu="2",state="stale"}', values: 0x20 }
+      # Isolated: it looks the same, but nothing is known of it.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="3"}', values: 5x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="3"}', values: 5x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="3"}', values: 9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="3"}', values: 0+60x20 }
+      - { series: 'cpuclk_state{instance="a",cpu="3",state="stale"}', values: 1x20 }
+    promql_expr_test:
+      - expr: round(cpu:cpuclk_busy_hertz:rate5m / 1e6)
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{instance="a",cpu="0"}', value: 3000 }
+          - { labels: '{instance="a",cpu="1"}', value: 1000 }
+      - expr: round(cpu:cpuclk_busy:ratio_rate5m * 1000)
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{instance="a",cpu="0"}', value: 500 }
+          - { labels: '{instance="a",cpu="1"}', value: 200 }
+          - { labels: '{instance="a",cpu="2"}', value: 0 }
+      - expr: round(cpu:cpuclk_average_hertz:rate5m / 1e6)
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{instance="a",cpu="0"}', value: 1500 }
+          - { labels: '{instance="a",cpu="1"}', value: 200 }
+          - { labels: '{instance="a",cpu="2"}', value: 0 }
+      # (405e9 + 60e9) / (270e9 + 120e9) x 2 GHz
+      - expr: round(instance:cpuclk_busy_hertz:rate5m / 1e6)
+        eval_time: 20m
+        exp_samples: [{ labels: '{instance="a"}', value: 2385 }]
+      - expr: round(instance:cpuclk_busy:ratio_rate5m * 1000)
+        eval_time: 20m
+        exp_samples: [{ labels: '{instance="a"}', value: 233 }]
+      - { expr: ALERTS, eval_time: 20m, exp_samples: [] }
+
+  - name: slow clock
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_tsc_hertz{instance="a"}', values: 2.1e9x20 }
+      - { series: 'cpuclk_mperf_hertz{instance="a"}', values: 2e9x20 }
+      # Both at 800 MHz, but only the first is busy.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+48e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+120e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="0"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="0"}', values: 0x20 }
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="1"}', values: 0+4.8e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="1"}', values: 0+12e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="1"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="1"}', values: 0x20 }
+    alert_rule_test:
+      - { alertname: CpuclkSlowClock, eval_time: 10m, exp_alerts: [] }
+      - alertname: CpuclkSlowClock
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations:
+              summary: "Busy CPUs under half their base clock on a: 1"
+              description: Check the cooling, the power limits and the cpufreq governor.
+
+  - name: resets
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_resets_total{instance="a",cpu="0"}', values: 0+1x20 }
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+100e9x20 }
+      - { series: 'cpuclk_aperf_estimated_cycles_total{instance="a",cpu="0"}', values: 0+5e9x20 }
+      # Old resets, then a reload of the module, are no news.
+      - { series: 'cpuclk_resets_total{instance="b",cpu="0"}', values: 7x10 0x9 }
+      - { series: 'cpuclk_aperf_cycles_total{instance="b",cpu="0"}', values: 0+100e9x20 }
+      - { series: 'cpuclk_aperf_estimated_cycles_total{instance="b",cpu="0"}', values: 5e9x10 0x9 }
+    alert_rule_test:
+      - alertname: CpuclkCountersReset
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: a, severity: info }
+            exp_annotations:
+              summary: Something resets APERF and MPERF on a
+              description: Run "sudo cpuclk resets" there to see who.
+      - alertname: CpuclkCyclesEstimated
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations:
+              summary: 5% of the cycles on a are estimated
+              description: Stop what resets the counters, or lower the module's interval_ms.
+
+  - name: old file
+    interval: 1m
+    input_series:
+      - { series: 'node_textfile_mtime_seconds{instance="a",file="/x/cpuclk.prom"}', values: 0x10 }
+      - { series: 'node_textfile_mtime_seconds{instance="a",file="/x/apt.prom"}', values: 0x10 }
+      - { series: 'node_textfile_mtime_seconds{instance="b",file="cpuclk.prom"}', values: 0+60x10 }
+    alert_rule_test:
+      - alertname: CpuclkMetricsOld
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { instance: a, file: /x/cpuclk.prom, severity: warning }
+            exp_annotations:
+              summary: cpuclk's metrics on a are no longer written
+              description: Run "cpuclk info" and "systemctl status cpuclk-metrics" there.

@@ -1,0 +1,296 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The command on made-up machines, under ASan and UBSan: usage, stat, info, resets, installing.
+# machines: host
+# packages: jq mandoc bash-completion locales systemd
+# shellcheck source=tools/tests/cli/fake.sh
+. "$TESTS/cli/fake.sh"
+# a"b,c, a newline, an escape code, a space, a backslash and a byte that is not UTF-8
+ODD_NAME='a"b,c\x0a\x1b[2J\x20\x5c\xff'
+
+once() { cpuclk -i 1ms -n 1 "$@"; }
+
+tabs() { tr -s ' ' '\t'; }
+
+test_parsers_keep_their_properties() {
+	build build/sanitized/check-parsers
+	expect properties "$TOP/build/sanitized/check-parsers"
+}
+
+test_rates_from_background_samples() {
+	build build/sanitized/check-rates
+	expect stories "$TOP/build/sanitized/check-rates"
+}
+
+# The summary's clock is (3000 + 250 + 1000) / (1 + 0.25 + 0.5).
+test_stat_has_turbostats_layout() {
+	fake_four
+	table=$(tabs <<-EOF
+		CPU Avg_MHz Busy% Bzy_MHz TSC_MHz
+		- 1063 43.75 2429 2100
+		0 3000 100.00 3000 2100
+		2 0 0.00 800 2100
+		1 250 25.00 1000 2100
+		3 1000 50.00 2000 2100
+	EOF
+	)
+	expect_eq "two intervals" "$table"$'\n'"$table" \
+		"$(cpuclk --quiet --show CPU,Avg_MHz,Busy%,Bzy_MHz,TSC_MHz --interval 0.001 --num_iterations 2)"
+	expect_eq "as people type it" "$table" \
+		"$(cpuclk ' STAT' -quiet -show 'tsc_mhz, BUSY% ,cpu' --show=bzy_mhz,avg_mhz -i ' .001 ' -n $'1\n')"
+	expect_eq "the default columns start so" "$(once | cut -f1-5)" "$table"
+	expect_eq "--Summary" "$(cpuclk --Summary -s Avg_MHz -i 1ms -n 3 | xargs)" 'Avg_MHz 1063 1063 1063'
+	expect_eq "--cpu" "$(once --cpu '3, 0-1' -s CPU,Avg_MHz | xargs)" 'CPU Avg_MHz - 1063 0 3000 1 250 3 1000'
+	expect_eq "--cpu core" "$(once -c Core -s cpu,package,core | xargs)" 'Package Core CPU - - - 0 0 0 1 0 1'
+}
+
+test_stat_marks_rows_in_every_format() {
+	fake_machine 4
+	fake_load 2 <<-EOF
+		running 100 3000 2 10
+		stale 0 1000
+		offline 0 800
+		dozing 50 2000
+	EOF
+	expect_eq text "$(once)" "$(tabs <<-EOF
+		CPU Avg_MHz Busy% Bzy_MHz TSC_MHz State Resets Est% Note
+		- 2000 75.00 2667 2100 - 2 7.50 estimated+partial
+		0 3000 100.00 3000 2100 running 2 10.00 estimated
+		2 - - - - offline 0 - -
+		1 - - - - stale 0 - -
+		3 1000 50.00 2000 2100 dozing 0 0.00 -
+	EOF
+	)"
+	cpuclk -i 1ms -n 2 --csv -c 0,1 >csv
+	expect_eq CSV "$(cut -d, -f1-10 csv | sed -n '1p; 5,$p')" "$(cat <<-EOF
+		CPU,Avg_MHz,Busy%,Bzy_MHz,TSC_MHz,State,Resets,Est%,Note,Seconds
+		-,2000,75.00,2667,2100,,2,7.50,estimated+partial,1.000000
+		0,3000,100.00,3000,2100,running,2,10.00,estimated,1.000000
+		1,,,,,stale,0,,,
+	EOF
+	)"
+	expect_range "CSV's time" "$(tail -n 1 csv | cut -d, -f11)" $((EPOCHSECONDS - 600)) $((EPOCHSECONDS + 1))
+	cpuclk -i 1ms -n 2 --json >json
+	expect_eq "lines of JSON" "$(wc -l <json)" 2
+	expect_eq JSON "$(tail -n 1 json | jq -c '.cpus[0], [.summary.cpu, .summary.bzy_mhz, .cpus[2].avg_mhz, .time > 1e9]' | xargs)" \
+		'{cpu:0,avg_mhz:3000,busy_percent:100,bzy_mhz:3000,tsc_mhz:2100,state:running,resets:2,estimated_percent:10,note:estimated,seconds:1} [null,2667,null,true]'
+	expect_eq "without the marks" "$(once -s CPU,Avg_MHz 2>said | xargs)" 'CPU Avg_MHz - 2000 0 3000 1 - 3 1000'
+	expect_match "the warning" "$(<said)" 'some figures are estimated'
+}
+
+# An hour's interval: only the signals end it, and only a flush lets the lines out.
+test_stat_streams_and_obeys_signals() {
+	fake_four
+	cpuclk -S -i 60m -s Avg_MHz >out &
+	pid=$!
+	trap 'kill $pid 2>/dev/null || true' EXIT
+	eventually "signals are awaited" grep -q sigtimedwait /proc/$pid/wchan
+	kill -USR1 $pid
+	eventually "the first row" grep -q 1063 out
+	kill -INT $pid
+	expect "status after SIGINT" wait $pid
+	expect_eq rows "$(xargs <out)" 'Avg_MHz 1063 1063'
+	expect_status 1 'cannot write.*No space' sh -c 'cpuclk -i 1ms >/dev/full'
+}
+
+test_a_newer_module_changes_nothing() {
+	fake_four
+	before=$(once)
+	for file in root/proc/cpuclk/now.*; do
+		awk '{ first = $1; $1 = NR == 1 ? "watts" : "7.5"; print $0, first, "x" }' "$file" >new
+		mv new "$file"
+	done
+	expect_eq table "$(once)" "$before"
+	sed -i 's/ mperf / gone /' root/proc/cpuclk/now.1
+	expect_status 1 "no column 'mperf'; install" once
+}
+
+test_the_locale_changes_nothing() {
+	fake_four
+	put proc/cpuclk/probe 'subject rule verdict value reason' 'tsc kernel taken 2100000000 -'
+	localedef -i de_DE -f ISO-8859-1 ./de_DE
+	in_german() { env LOCPATH="$SCRATCH" LC_ALL=de_DE "$@"; }
+	expect_eq "the locale works" "$(in_german printf %.1f 1)" 1,0
+	for arguments in '-i 0.001 -n 1' '-i 0.001 -n 1 --csv -s Busy%' info 'info --json' metrics; do
+		# shellcheck disable=SC2086 # one argument to a word
+		expect_eq "$arguments" "$(in_german cpuclk $arguments)" "$(cpuclk $arguments)"
+	done
+}
+
+test_wrong_usage_has_status_2_and_names_the_cause() {
+	fake_four
+	while IFS='|' read -r cause arguments; do
+		# shellcheck disable=SC2086 # one argument to a word
+		expect_status 2 "$cause" cpuclk $arguments
+	done <<-'EOF'
+		no command 'sat'|sat
+		unrecognized option|stat --watts
+		requires an argument|-i
+		only options, not '5'|stat 5
+		'0' is shorter than a millisecond|-i 0
+		'-1' is negative|-i -1
+		'0,5' has a comma|-i 0,5
+		'nan' is not a number|-i nan
+		'1e9' has an unknown unit|top -i 1e9
+		longer than a day|-i 99999999999999999999
+		'0' is too small|-n 0
+		'1.5' is not a whole number|-n 1.5
+		runs backwards|-c 3-1
+		lacks a number|-c 1,
+		too high for a CPU|-c 0-4294967296
+		there is no CPU 4|-c 2-4
+		there is no CPU 9|top -c 9
+		no column 'PkgWatt'; choose from .*Bzy_MHz|--show CPU,PkgWatt
+		exclude each other|--csv --json
+		'socket' is no grouping|top -g socket
+		info --help|info -x
+		resets --help|resets all
+		metrics --help|metrics -o
+	EOF
+	expect_status 2 "'\\\\x1b\[2J' is not" cpuclk -i $'\e[2J'
+}
+
+test_failures_name_their_fix() {
+	fake_machine 4
+	fake_load 1 <<<unsupported
+	expect_status 1 "no working clock counters; 'cpuclk info'" once
+	put proc/cpuclk/now.denied ''
+	put proc/cpuclk/stat.denied ''
+	put proc/cpuclk/resets.denied ''
+	expect_status 1 'use sudo.*restrict=1' once
+	expect_status 1 'use sudo.*restrict=1' cpuclk metrics
+	expect_status 1 'use sudo.*count the resets' cpuclk resets
+}
+
+# expect_absence KIND REGEX
+expect_absence() {
+	expect_eq kind "$(cpuclk info --json 2>/dev/null | jq -r '"\(.loaded) \(.kind)"')" "false $1"
+	expect_status 1 "$2" cpuclk info
+}
+
+test_info_tells_why_the_module_is_missing() {
+	modules=lib/modules/$(uname -r)
+	put sys/module/module/parameters/sig_enforce N
+	expect_absence no_modules 'on the host.*reboot'
+	put "$modules/modules.dep" kernel/arch/x86/kernel/msr.ko:
+	expect_absence not_built 'not built for this kernel.*linux-headers'
+	put "$modules/build/Makefile" ''
+	expect_absence not_built 'not built for this kernel; .*dkms autoinstall'
+	put "$modules/modules.dep" updates/dkms/cpuclk.ko.xz:
+	variable=sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c
+	printf '\6\0\0\0\0' | put $variable
+	expect_absence not_loaded "not loaded; run 'sudo modprobe cpuclk'"
+	for command in stat top metrics resets; do expect_status 1 'modprobe cpuclk' cpuclk $command; done
+	put sys/kernel/security/lockdown 'none [integrity] confidentiality'
+	expect_absence signature 'only signed'
+	printf '\6\0\0\0\1' | put $variable
+	expect_absence secure_boot 'Secure Boot.*mokutil --import'
+	put sys/module/cpuclk/refcnt 0
+	expect_absence hidden 'loaded, but.*container'
+}
+
+test_info_explains_the_rates() {
+	fake_machine 4
+	put sys/kernel/cpuclk/tsc_stable 1
+	put sys/kernel/cpuclk/tsc_nominal_hz 2105250000
+	put sys/kernel/cpuclk/tsc_nominal_source cpuid15_model
+	put sys/devices/system/clocksource/clocksource0/available_clocksource 'kvm-clock tsc hpet '
+	put proc/cpuclk/probe <<-EOF
+		subject rule verdict value reason extra
+		source msr taken - it_advances x
+		tsc kernel taken 2100000000 - x
+		tsc cpuid15 rejected - no_crystal_rate x
+		tsc cpuid15_model taken 2105250000 by_model x
+		tsc future unused 2079000000 - x
+	EOF
+	text=$(cpuclk info)
+	for line in '^TSC +2100.000000 MHz' '^Nominal TSC +2105.250000 MHz, by cpuid15_model' '^Crystal +unknown' \
+		'^Source +msr' 'Root, firmware' 'cpuid15 +rejected +- +- +no crystal rate' \
+		'cpuid15_model +taken +2105.250 +\+0.250%' 'future +unused +2079.000 +-1.000%' Spread-spectrum; do
+		expect_match info "$text" "$line"
+	done
+	expect_eq JSON "$(cpuclk info --json | jq -c '[.tsc_hz, .crystal_hz, .rules[3].ppm_from_tsc, .warnings]')" \
+		'[2100000000,null,2500,[]]'
+	put sys/devices/system/clocksource/clocksource0/available_clocksource 'hpet acpi_pm '
+	put sys/kernel/cpuclk/tsc_stable 0
+	put sys/kernel/cpuclk/tsc_nominal_hz 2400000000
+	expect_match warnings "$(cpuclk info | xargs -0 | tr -s ' \n' ' ')" 'distrusts the TSC.*may change its rate.*more than 1%'
+}
+
+test_resets_keeps_names_as_text() {
+	fake_resets "7 1000 1 both write 42 $ODD_NAME" '8 2000 3 aperf detected - unknown' '9 3000 0 mperf write 5 caf\xc3\xa9\x0a\x1b"'
+	cpuclk resets >out 2>said
+	expect_eq rows "$(tr -s ' ' <out | cut -d' ' -f1,3-)" "$(cat <<-'EOF'
+		Seq CPU Counter Kind PID Who
+		7 1 both write 42 a"b,c\x0a\x1b[2J \x5c\xff
+		8 3 aperf detected - unknown
+		9 0 mperf write 5 caf\xc3\xa9\x0a\x1b"
+	EOF
+	)"
+	expect_match "what is lost" "$(<said)" '6 earlier resets'
+	expect_match advice "$(<said)" trace_writes
+	cpuclk resets --json >out
+	expect_no_match "raw bytes in JSON" "$(<out)" '[^ -~]'
+	expect_eq JSON "$(jq -j '.pid, " ", .who, "|"' out)" $'42 a"b,c\\x0a\\x1b[2J \\x5c\\xff|null unknown|5 caf\xc3\xa9\n\e"|'
+}
+
+options_in() { sed -nE 's/^ +(-., )?(--[A-Za-z_-]+).*/\2/p'; }
+
+test_help_version_and_manual_agree() {
+	expect_eq version "$(cpuclk --version)" "cpuclk $(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$TOP/dkms.conf")"
+	expect "the manual is well formed" mandoc -Tlint -Wwarning "$TOP/tools/cli/cpuclk.1"
+	manual=$(sed 's/\\-/-/g' "$TOP/tools/cli/cpuclk.1")
+	for command in stat top info resets metrics; do
+		expect_match "the list of commands" "$(cpuclk --help)" "^  $command +[a-z]"
+		expect_match "$command has examples" "$(cpuclk $command --help)" '^Examples:'
+		expect_eq "help $command" "$(cpuclk help $command)" "$(cpuclk $command -h)"
+		for option in $(cpuclk $command --help | options_in); do expect_match manual "$manual" "$option"; done
+	done
+	fake_four
+	for name in $(once -s all | head -n 1) $(once -s all --json | jq -r '.summary | keys[]') \
+		$(cpuclk metrics | awk '$2 == "TYPE" { print $3 }'); do
+		expect_match manual "$manual" "$name"
+	done
+}
+
+# offers WORD...: what a tab would offer after these words, split as bash splits them.
+offers() (
+	set +e
+	# shellcheck disable=SC1091
+	. /usr/share/bash-completion/bash_completion
+	# shellcheck source=tools/cli/completion.bash
+	. "$TOP/tools/cli/completion.bash"
+	COMP_WORDS=(cpuclk "$@") COMP_CWORD=$# COMP_LINE="cpuclk $*"
+	COMP_LINE=${COMP_LINE// = /=}
+	COMP_POINT=${#COMP_LINE}
+	_cpuclk cpuclk 2>/dev/null
+	echo "${COMPREPLY[*]}"
+)
+
+test_completion() {
+	expect_match commands "$(offers '')" 'info metrics resets.* stat top$'
+	expect_eq "stat is the default" "$(offers --in) $(offers -i 1 --S) $(offers --v)" '--interval --Summary --version'
+	expect_eq columns "$(offers stat --show CPU,Bz)" CPU,Bzy_MHz
+	expect_eq groupings "$(offers top -g c) $(offers top --group = t)" 'cpu core type'
+	expect_eq options "$(offers resets --)" '--follow --json --help'
+	touch clocks.prom
+	expect_match files "$(offers metrics -o clo)" clocks.prom
+	expect_match "run's command" "$(offers run -r 3 -- mandoc)" '\bmandoc\b'
+	fake_four
+	expect_eq "every column" "$(offers -s '')" "$(once -s all | head -n 1 | xargs) all"
+}
+
+test_install_and_uninstall() {
+	(umask 077 && build install-cli DESTDIR="$SCRATCH/stage" PREFIX=/opt/x)
+	for file in share/man/man1/cpuclk.1 share/bash-completion/completions/cpuclk share/cpuclk/cpuclk.rules.yml \
+		lib/systemd/system/cpuclk-metrics.{service,timer}; do
+		expect_eq "$file" "$(stat -c %a "stage/opt/x/$file")" 644
+	done
+	expect_match "the program" "$(stage/opt/x/bin/cpuclk --version)" '^cpuclk '
+	expect "the service's program" grep -q '^ExecStart=/opt/x/bin/cpuclk ' stage/opt/x/lib/systemd/system/*.service
+	build uninstall-cli DESTDIR="$SCRATCH/stage" PREFIX=/opt/x
+	expect_eq "what is left" "$(find stage -type f -o -name cpuclk)" ''
+
+	build install-cli PREFIX="$SCRATCH/usr"
+	expect_eq "systemd's complaints" "$(systemd-analyze verify --man=no usr/lib/systemd/system/* 2>&1 | grep cpuclk)" ''
+}

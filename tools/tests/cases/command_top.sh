@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# cpuclk top in tmux, on made-up machines, under ASan and UBSan.
+# machines: host
+# packages: tmux
+# shellcheck source=tools/tests/cli/fake.sh
+. "$TESTS/cli/fake.sh"
+export LC_ALL=C.UTF-8
+unset NO_COLOR TMUX
+
+term() { tmux -u -S "$SCRATCH/tmux" -f /dev/null "$@"; }
+
+screen() { term capture-pane -p "$@"; }
+
+shows() { screen | grep -qE -- "$1"; }
+
+expect_screen() {
+	local regex
+
+	for regex; do (eventually "the screen" shows "$regex") || fail "$(screen)"; done
+}
+
+# start WIDTH HEIGHT COMMAND: the fake load ends after a few snapshots, and is then held.
+start() {
+	trap 'term kill-server' EXIT
+	rm -f status
+	cat >script <<-EOF
+		echo before; stty -g >modes.before
+		sh -c 'echo \$\$ >pid; exec env $3'
+		echo \$? >status.new; stty -g >modes.after; mv status.new status; exec sleep 600
+	EOF
+	term new-session -d -s "top$((++sessions))" -x "$1" -y "$2" bash script
+}
+
+# expect_restored STATUS
+expect_restored() {
+	eventually "the end" test -e status
+	expect_eq "status, with $(screen)" "$(<status)" "$1"
+	expect_screen '^before'
+	expect_eq "the terminal's modes" "$(<modes.after)" "$(<modes.before)"
+	expect_eq "screen, cursor and keypad" "$(term display -p '#{alternate_on}#{cursor_flag}#{keypad_cursor_flag}')" 010
+}
+
+test_four_cpus_and_their_groups() {
+	fake_four
+	start 80 24 'cpuclk top -i 0.05'
+	expect_screen 'lowest 800 MHz \(CPU 2\) +highest 3000 MHz \(CPU 0\)' '^2429 MHz +43.8% busy' \
+		'^ +0 3000 100.0.█{10,} +█{3,} +█{3,}$' '^ +1 1000 +25.0.█+.?·+ +▃{3,} +▂{3,}$' '^ +2 +800 +0.0.·+ '
+	term send-keys g
+	expect_screen '^core +MHz +Low High' '^ 0/0 3000 +800 3000 +50.0' '^ 1/0 1667 1000 2000 +37.5'
+	term send-keys G
+	expect_screen '^package ' '^ +1 1667 1000 2000 +37.5'
+	term send-keys g
+	expect_screen '^performance 3000 +800 3000' '^ efficiency 1667'
+	term send-keys q
+	expect_restored 0
+}
+
+cpus_shown() { [ "$(screen | grep -oE '[0-9]+ +[0-9]{4} +50\.0' | awk '$2 == 1000 + 10 * $1' | sort -u | wc -l)" = "$1" ]; }
+
+test_128_cpus_follow_a_resize() {
+	fake_machine 128
+	seq -f 'running 50 %g' 1000 10 2270 | fake_load 2
+	start 80 24 'cpuclk top -i 0.2'
+	expect_screen 'lowest 1000 MHz \(CPU 0\) +highest 2270 MHz \(CPU 127\)' '^1-57 of 128'
+	expect "a page of CPUs" cpus_shown 57
+	term send-keys NPage
+	expect_screen '^58-114 of 128' '^ 57 1570'
+	term send-keys End Down
+	expect_screen '^72-128 of 128' '127 2270'
+	term resize-window -x 160 -y 50
+	eventually "all CPUs at once" cpus_shown 128
+	term resize-window -x 10 -y 3
+	expect_screen '^Too small'
+	term resize-window -x 30 -y 10
+	term send-keys h
+	expect_screen '^1-5 of 128' 'Busy% +Busy%$' '^  4 1040'
+	term send-keys q
+	expect_restored 0
+}
+
+test_notice_and_marks() {
+	fake_machine 4
+	printf '%s\n' 'running 100 3000' 'running 50 2000 1 10' 'stale 0 800' 'offline 0 800' | fake_load 2
+	fake_resets '1 5 1 both write 42 a"b,%s\x0a\x1b[2J'
+	start 100 24 'cpuclk top -i 0.05'
+	expect_screen 'CPU 1.s counters reset by a"b,%s\\x0a\\x1b\[2J \(pid 42\); 2 so far' \
+		'^ +1 2000 +50.0~' '^ +2 +stale' '^ +3 +offline'
+	put proc/cpuclk/resets.denied ''
+	start 100 24 'cpuclk top -i 0.05 -c 1'
+	expect_screen "counters reset \(see 'sudo cpuclk resets'\)" ' 1 CPU '
+}
+
+test_no_color_and_ascii() {
+	fake_four
+	colour=$'\e''\[([0-9]+;)*[34][0-8]'
+	start 80 24 'NO_COLOR= cpuclk top -i 0.05'
+	expect_screen '3000 100.0'
+	expect_match colours "$(screen -e)" "$colour"
+	start 80 24 'NO_COLOR=1 LC_ALL=C cpuclk top -i 0.05'
+	expect_screen '3000 100.0.#{10}'
+	expect_no_match colours "$(screen -e)" "$colour"
+}
+
+test_the_terminal_is_restored() {
+	fake_four
+	for ending in INT:0 TERM:143 HUP:129; do
+		start 80 24 'cpuclk top -i 0.05'
+		expect_screen highest
+		kill -"${ending%:*}" "$(<pid)"
+		expect_restored "${ending#*:}"
+	done
+	start 200 24 'cpuclk top -i 0.05'
+	expect_screen highest
+	mv root/proc gone
+	expect_restored 1
+	expect_screen '^cpuclk: no /proc/cpuclk'
+	mv gone root/proc
+	for type in dumb nonesuch; do
+		# ncurses leaks when newterm() fails.
+		start 200 24 "TERM=$type LSAN_OPTIONS=detect_leaks=0 cpuclk top"
+		expect_restored 1
+		expect_screen 'cpuclk: .*set TERM'
+	done
+	expect_status 1 "needs a terminal.*cpuclk stat" cpuclk top
+}
