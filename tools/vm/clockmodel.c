@@ -43,7 +43,7 @@ enum {
 	RESETS, READS, WRITES, WAKES, IDLE_RESET, SEED, PMU_DEAD, CONTROLS
 };
 
-typedef struct {
+struct core {
 	uint64_t control[CONTROLS];
 	__uint128_t ns_khz[2];      /* the true counts, times a million */
 	uint64_t base[2], ro_base[2];
@@ -51,9 +51,9 @@ typedef struct {
 	int64_t now, next_sweep, next_reset;
 	bool halted, more_counters;
 	uint64_t pmc[PMU_COUNTERS], evtsel[GP_COUNTERS], fixed_ctrl, global_ctrl;
-} Core;
+};
 
-static Core cores[MAX_CPUS];
+static struct core cores[MAX_CPUS];
 static GHashTable *options;
 static uint64_t tsc_khz, mperf_khz, apic_khz, divider;
 static int64_t powered_on;
@@ -66,45 +66,43 @@ static const char *option(const char *name)
 }
 
 /* Item @index of a colon-separated option; a short list repeats. */
-static uint64_t number(const char *name, unsigned index, uint64_t otherwise)
+static uint64_t number(const char *name, unsigned int index, uint64_t otherwise)
 {
 	g_auto(GStrv) items = option(name) ? g_strsplit(option(name), ":", 0) : NULL;
 
-	if (!items || !*items) {
+	if (!items || !*items)
 		return otherwise;
-	}
 	return g_ascii_strtoull(items[index % g_strv_length(items)], NULL, 0);
 }
 
 /* A seeded number from low to high, so that runs repeat. */
-static uint64_t between(Core *c, uint64_t low, uint64_t high)
+static uint64_t between(struct core *c, uint64_t low, uint64_t high)
 {
 	c->random = c->random * 6364136223846793005ULL + 1442695040888963407ULL;
 	return low + (c->random >> 24) % (high - low + 1);
 }
 
-static int64_t after_about(Core *c, uint64_t us)
+static int64_t after_about(struct core *c, uint64_t us)
 {
 	return us ? c->now + between(c, us * 500, us * 1500) : NEVER;
 }
 
-static uint64_t visible(Core *c, int which)
+static uint64_t visible(struct core *c, int which)
 {
 	return c->control[which] / divider;
 }
 
-static void zero_counters(Core *c)
+static void zero_counters(struct core *c)
 {
 	c->base[MPERF] = visible(c, MPERF);
 	c->base[APERF] = visible(c, APERF);
 	c->control[RESETS]++;
-	if (ro_follows) {
+	if (ro_follows)
 		memcpy(c->ro_base, c->base, sizeof(c->base));
-	}
 }
 
 /* What the event with this unit mask and code has gained. */
-static uint64_t event_gain(Core *c, uint16_t event, const uint64_t gained[2])
+static uint64_t event_gain(struct core *c, uint16_t event, const uint64_t gained[2])
 {
 	uint64_t code = event & 0xff, clocks = c->control[APERF];
 
@@ -117,23 +115,21 @@ static uint64_t event_gain(Core *c, uint16_t event, const uint64_t gained[2])
 	return pmu_events ? clocks * code / 256 - (clocks - gained[APERF]) * code / 256 : 0;
 }
 
-static void count_pmu(Core *c, const uint64_t gained[2])
+static void count_pmu(struct core *c, const uint64_t gained[2])
 {
 	static const uint16_t fixed_events[] = { 0xc0, 0x3c, 0x13c };
 
 	for (int i = 0; i < GP_COUNTERS; i++) {
-		if ((c->global_ctrl & BIT(i)) && (c->evtsel[i] & BIT(22))) {
+		if ((c->global_ctrl & BIT(i)) && (c->evtsel[i] & BIT(22)))
 			c->pmc[i] += event_gain(c, c->evtsel[i], gained);
-		}
 	}
 	for (int i = 0; i < COMMON_FIXED; i++) {
-		if ((c->global_ctrl & BIT_ULL(32 + i)) && (c->fixed_ctrl >> 4 * i & 3)) {
+		if ((c->global_ctrl & BIT_ULL(32 + i)) && (c->fixed_ctrl >> 4 * i & 3))
 			c->pmc[GP_COUNTERS + i] += event_gain(c, fixed_events[i], gained);
-		}
 	}
 }
 
-static void run_until(Core *c, int64_t time)
+static void run_until(struct core *c, int64_t time)
 {
 	uint64_t gained[2], ns = c->halted ? 0 : time - c->now;
 	uint64_t khz[2] = { [MPERF] = mperf_khz, [APERF] = c->khz };
@@ -145,24 +141,22 @@ static void run_until(Core *c, int64_t time)
 		c->ns_khz[i] += (__uint128_t)ns * khz[i];
 		gained[i] = c->ns_khz[i] / 1000000 - c->control[i];
 		c->control[i] += gained[i];
-		if (visible(c, i) - c->base[i] < before) {
+		if (visible(c, i) - c->base[i] < before)
 			since_overflow = muldiv64(visible(c, i) - c->base[i], divider * 1000000, khz[i]);
-		}
 	}
 	if (since_overflow >= 0) {
 		zero_counters(c);   /* when either counter overflows, both restart */
-		for (int i = MPERF; i <= APERF; i++) {
+		for (int i = MPERF; i <= APERF; i++)
 			c->base[i] -= muldiv64(since_overflow, khz[i], divider * 1000000);
-		}
 	}
 	count_pmu(c, gained);
 	c->now = time;
 }
 
 /* The calling CPU's clock, brought up to the present. */
-static Core *current(CPUX86State *env)
+static struct core *current(CPUX86State *env)
 {
-	Core *c = &cores[env_cpu(env)->cpu_index];
+	struct core *c = &cores[env_cpu(env)->cpu_index];
 	int64_t now = MAX(qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL), c->now);
 
 	while (MIN(c->next_sweep, c->next_reset) <= now) {
@@ -180,7 +174,7 @@ static Core *current(CPUX86State *env)
 	return c;
 }
 
-static void apply_controls(Core *c)
+static void apply_controls(struct core *c)
 {
 	c->khz = c->control[CORE_KHZ];
 	c->next_sweep = after_about(c, c->control[SWEEP_US]);
@@ -193,7 +187,7 @@ static void power_on(void *unused)
 	bool waking = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) > 0;
 
 	powered_on = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
-	for (Core *c = cores; waking && c < cores + MAX_CPUS; c++) {
+	for (struct core *c = cores; waking && c < cores + MAX_CPUS; c++) {
 		c->now = powered_on;
 		c->halted = true;
 		if (!s3_keeps) {
@@ -222,9 +216,8 @@ static void __attribute__((constructor)) read_options(void)
 	for (char **word = words; *word; word++) {
 		char **pair = g_strsplit(*word, "=", 2);
 
-		if (pair[0] && pair[1]) {
+		if (pair[0] && pair[1])
 			g_hash_table_insert(options, pair[0], pair[1]);
-		}
 	}
 	counters = option("counters") ?: "ok";
 	tsc_khz = number("tsc_khz", 0, 2700000);
@@ -238,7 +231,7 @@ static void __attribute__((constructor)) read_options(void)
 	has_ro = number("cpuid.0x80000007", 3, 0) & BIT(10);
 	has_rdpru = number("cpuid.0x80000008", 1, 0) & BIT(4);
 	for (int i = 0; i < MAX_CPUS; i++) {
-		Core *c = &cores[i];
+		struct core *c = &cores[i];
 
 		c->halted = true;
 		c->more_counters = number("core_type", i, 0) == 0x40;
@@ -254,38 +247,32 @@ static void __attribute__((constructor)) read_options(void)
 	qemu_register_wakeup_notifier(&wakeup);
 }
 
-static uint64_t *pmu_register(Core *c, uint32_t msr)
+static uint64_t *pmu_register(struct core *c, uint32_t msr)
 {
-	unsigned general = c->more_counters ? GP_COUNTERS : COMMON_GP;
+	unsigned int general = c->more_counters ? GP_COUNTERS : COMMON_GP;
 
-	if (!has_pmu) {
+	if (!has_pmu)
 		return NULL;
-	}
-	if (msr - AMD_PMC0 < COMMON_GP) {
+	if (msr - AMD_PMC0 < COMMON_GP)
 		return &c->pmc[msr - AMD_PMC0];
-	}
 	if (msr - AMD_EVTSEL0 < COMMON_GP) {
 		c->global_ctrl = BIT(COMMON_GP) - 1;    /* AMD's have no common switch */
 		return &c->evtsel[msr - AMD_EVTSEL0];
 	}
-	if (msr - PMC0 < general) {
+	if (msr - PMC0 < general)
 		return &c->pmc[msr - PMC0];
-	}
-	if (msr - FIXED0 < COMMON_FIXED + c->more_counters) {
+	if (msr - FIXED0 < COMMON_FIXED + c->more_counters)
 		return &c->pmc[GP_COUNTERS + msr - FIXED0];
-	}
-	if (msr - EVTSEL0 < general) {
+	if (msr - EVTSEL0 < general)
 		return &c->evtsel[msr - EVTSEL0];
-	}
 	return msr == FIXED_CTRL ? &c->fixed_ctrl :
 		   msr == GLOBAL_CTRL ? &c->global_ctrl : NULL;
 }
 
 static void need(bool allowed, CPUX86State *env, uintptr_t retaddr)
 {
-	if (!allowed) {
+	if (!allowed)
 		raise_exception_err_ra(env, EXCP0D_GPF, 0, retaddr);
-	}
 }
 
 static bool counters_answer(void)
@@ -293,7 +280,7 @@ static bool counters_answer(void)
 	return strcmp(counters, "absent") && strcmp(counters, "fault");
 }
 
-static uint64_t read_counter(Core *c, int which, const uint64_t base[2])
+static uint64_t read_counter(struct core *c, int which, const uint64_t base[2])
 {
 	c->control[READS]++;
 	return strcmp(counters, "zero") ? visible(c, which) - base[which] : 0;
@@ -309,7 +296,7 @@ static bool answer(CPUX86State *env, uint64_t value)
 bool clockmodel_rdmsr(CPUX86State *env, uintptr_t retaddr)
 {
 	uint32_t msr = env->regs[R_ECX];
-	Core *c = current(env);
+	struct core *c = current(env);
 	char name[32];
 
 	if (msr == IA32_MPERF || msr == IA32_APERF) {
@@ -320,15 +307,12 @@ bool clockmodel_rdmsr(CPUX86State *env, uintptr_t retaddr)
 		need(has_ro && counters_answer() && !option("ro_fault"), env, retaddr);
 		return answer(env, read_counter(c, msr - AMD_MPERF_RO, c->ro_base));
 	}
-	if (msr == IA32_TSC) {
+	if (msr == IA32_TSC)
 		return answer(env, clockmodel_tsc());
-	}
-	if (msr - CONTROL < CONTROLS) {
+	if (msr - CONTROL < CONTROLS)
 		return answer(env, c->control[msr - CONTROL]);
-	}
-	if (pmu_register(c, msr)) {
+	if (pmu_register(c, msr))
 		return answer(env, *pmu_register(c, msr) & PMU_MASK);
-	}
 	snprintf(name, sizeof(name), "msr.%#x", msr);
 	if (option(name)) {
 		need(strcmp(option(name), "fault"), env, retaddr);
@@ -341,16 +325,15 @@ bool clockmodel_wrmsr(CPUX86State *env, uintptr_t retaddr)
 {
 	uint32_t msr = env->regs[R_ECX];
 	uint64_t value = (uint32_t)env->regs[R_EAX] | env->regs[R_EDX] << 32;
-	Core *c = current(env);
+	struct core *c = current(env);
 
 	need(msr != AMD_MPERF_RO && msr != AMD_APERF_RO, env, retaddr);
 	if (msr == IA32_MPERF || msr == IA32_APERF) {
 		need(counters_answer(), env, retaddr);
 		c->base[msr - IA32_MPERF] = visible(c, msr - IA32_MPERF) - value;
 		c->control[WRITES]++;
-		if (ro_follows) {
+		if (ro_follows)
 			c->ro_base[msr - IA32_MPERF] = c->base[msr - IA32_MPERF];
-		}
 	} else if (msr == CONTROL + RESETS) {
 		zero_counters(c);
 	} else if (msr == CONTROL + IDLE_RESET || msr == CONTROL + PMU_DEAD) {
@@ -382,12 +365,11 @@ void clockmodel_rdpmc(CPUX86State *env, uintptr_t retaddr)
 void helper_rdpru(CPUX86State *env)
 {
 	uint32_t which = env->regs[R_ECX];
-	Core *c = current(env);
+	struct core *c = current(env);
 
 	if (!has_rdpru ||
-		((env->cr[4] & CR4_TSD_MASK) && (env->hflags & HF_CPL_MASK))) {
+		((env->cr[4] & CR4_TSD_MASK) && (env->hflags & HF_CPL_MASK)))
 		raise_exception_ra(env, EXCP06_ILLOP, GETPC());
-	}
 	answer(env, which <= APERF ? read_counter(c, which, c->base) : 0);
 	env->cc_src = which <= APERF ? CC_C : 0;
 }
@@ -402,9 +384,8 @@ void clockmodel_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 		env->regs[R_EBX] |= has_rdpru ? BIT(4) : 0;
 		env->regs[R_EDX] |= has_rdpru ? APERF << 16 : 0;    /* RDPRU's highest register */
 	} else if (option(name)) {
-		for (int i = 0; i < 4; i++) {
+		for (int i = 0; i < 4; i++)
 			env->regs[regs[i]] = number(name, i, 0);
-		}
 	} else if (leaf == 6 && strcmp(counters, "absent")) {
 		env->regs[R_ECX] |= 1;
 	} else if (leaf == 0xa && has_pmu) {
@@ -430,13 +411,12 @@ void clockmodel_halt(CPUX86State *env)
 void clockmodel_wake(CPUX86State *env)
 {
 	if (cores[env_cpu(env)->cpu_index].halted) {
-		Core *c = current(env);
+		struct core *c = current(env);
 
 		c->halted = false;
 		c->control[WAKES]++;
-		if (c->control[IDLE_RESET]) {
+		if (c->control[IDLE_RESET])
 			zero_counters(c);
-		}
 	}
 }
 
