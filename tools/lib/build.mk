@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+LIBDIR ?= $(PREFIX)/lib
+LIB_SONAME := libcpuclk.so.1
+LIB_FILE := $(LIB_SONAME).0.0
+LIB_OBJECTS := build/lib/error.o build/lib/open.o build/lib/region.o
+LIB_FUNCTIONS := $(shell sed -n 's/^\t\(cpuclk_.*\);/\1/p' tools/lib/cpuclk.map)
+LIB_MAN = $(DESTDIR)$(PREFIX)/share/man/man3
+LIB_DOC = $(DESTDIR)$(PREFIX)/share/doc/libcpuclk
+# A staged tree has no linker cache, and a user's own prefix is not in it.
+LIB_LDCONFIG = $(if $(DESTDIR),,test "$$(id -u)" != 0 || ldconfig)
+
+.PHONY: lib install-lib uninstall-lib
+tools: lib
+lib: build/libcpuclk.a build/libcpuclk.so
+
+# A stack canary would add to the cost of every region, and region.c has no buffer to overrun.
+build/lib/region.o: LIB_CFLAGS := -fno-stack-protector
+build/lib/%.o: tools/lib/%.c $(wildcard tools/lib/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) $(LIB_CFLAGS) -fPIC -c -o $@ $<
+
+build/libcpuclk.a: $(LIB_OBJECTS)
+	$(AR) rcs $@ $^
+
+build/$(LIB_FILE): $(LIB_OBJECTS) tools/lib/cpuclk.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIB_OBJECTS) \
+		-Wl,-soname,$(LIB_SONAME),--version-script,tools/lib/cpuclk.map,-z,defs,-z,now
+
+build/libcpuclk.so: build/$(LIB_FILE)
+	ln -sf $(LIB_FILE) build/$(LIB_SONAME)
+	ln -sf $(LIB_SONAME) $@
+
+install-lib: lib ## install libcpuclk alone; takes DESTDIR, PREFIX and LIBDIR
+	install -Dm644 -t "$(DESTDIR)$(LIBDIR)" build/libcpuclk.a build/$(LIB_FILE)
+	cp -P build/$(LIB_SONAME) build/libcpuclk.so "$(DESTDIR)$(LIBDIR)"
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include" tools/lib/cpuclk.h
+	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' tools/lib/cpuclk.pc.in | \
+		install -Dm644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/cpuclk.pc"
+	install -Dm644 -t "$(LIB_MAN)" tools/lib/libcpuclk.3
+	for name in $(LIB_FUNCTIONS); do ln -sf libcpuclk.3 "$(LIB_MAN)/$$name.3"; done
+	install -Dm644 -t "$(LIB_DOC)" tools/lib/example.c
+	$(LIB_LDCONFIG)
+
+uninstall-lib: ## remove what install-lib installed
+	rm -f $(foreach file,libcpuclk.a libcpuclk.so $(LIB_SONAME) $(LIB_FILE) pkgconfig/cpuclk.pc, \
+		"$(DESTDIR)$(LIBDIR)/$(file)")
+	rm -f $(foreach name,libcpuclk $(LIB_FUNCTIONS),"$(LIB_MAN)/$(name).3")
+	rm -f "$(DESTDIR)$(PREFIX)/include/cpuclk.h" "$(LIB_DOC)/example.c"
+	test ! -d "$(LIB_DOC)" || rmdir --ignore-fail-on-non-empty "$(LIB_DOC)"
+	$(LIB_LDCONFIG)
+
+# The command shares pmu.h.
+$(CLI_SOURCES:tools/%.c=build/%.o) $(SANITIZED): tools/lib/pmu.h
+
+# Programs that test the library, for the guests. Linked statically, they start in fewer cycles.
+test-programs: lib build/guest/example $(patsubst tools/lib/tests/%.c,build/guest/%,$(wildcard tools/lib/tests/*.c))
+
+build/guest/%: tools/lib/tests/%.c tools/tests/programs/model.h build/libcpuclk.a
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) -Werror -static -pthread -Itools/lib -Itools/tests/programs -o $@ $< \
+		build/libcpuclk.a
+
+build/guest/example: tools/lib/example.c build/libcpuclk.a
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) -Werror -Itools/lib -o $@ $^

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Uses libcpuclk as its arguments say, step by step, and prints shell assignments.
+ * "own" and "own_ref" are what the "work" steps take on the model, and "true_cycles" is the
+ * CPU's true count between two "truth" steps.
+ */
+#include <cpuclk.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sys/wait.h>
+
+#include "model.h"
+
+#define PAIRS 100
+
+struct run {
+	char **step;
+	const char *prefix;
+	struct cpuclk *clk;
+	uint64_t own, own_ref, start_ns, true_aperf;
+};
+
+static unsigned int mode;
+static int msr[8];
+
+static void say(const struct run *run, const char *name, int64_t value)
+{
+	printf("%s%s=%" PRId64 "\n", run->prefix, name, value);
+}
+
+/*
+ * Work of a known size. An instruction takes a nanosecond, so with one CPU running it takes
+ * its instructions times the clock, whoever else has turns on that CPU.
+ */
+static void work(struct run *run, int ms)
+{
+	uint64_t khz = read_msr(msr[sched_getcpu()], CORE_KHZ);
+
+	burn(ms * 2500ULL);
+	run->own += ms * khz;
+	run->own_ref += ms * 2700000ULL;
+}
+
+static void end(struct run *run)
+{
+	struct cpuclk_result result;
+	uint64_t reserved = 0;
+	int error;
+
+	memset(&result, 0xff, sizeof(result));
+	error = cpuclk_end(run->clk, &result);
+	say(run, "wall_ns", now_ns() - run->start_ns);
+	say(run, "error", -error);
+	say(run, "own", run->own);
+	say(run, "own_ref", run->own_ref);
+#define SAY(field) say(run, #field, result.field)
+	SAY(cycles), SAY(ref_cycles), SAY(elapsed_ns), SAY(estimated_cycles), SAY(estimated_ref_cycles);
+	SAY(overhead_cycles), SAY(overhead_ref_cycles), SAY(overhead_ns), SAY(flags);
+	for (size_t i = 0; i < sizeof(result.reserved) / sizeof(*result.reserved); i++)
+		reserved |= result.reserved[i];
+	say(run, "reserved", reserved);
+}
+
+/* The instructions of a pair with its calls and this loop: the least of several tries. */
+static void cost(struct run *run)
+{
+	struct cpuclk *clk = run->clk;
+	struct cpuclk_result result;
+	uint64_t best = UINT64_MAX;
+
+	for (int try = 0; try < 20; try++) {
+		uint64_t start = now_ns(), took;
+
+		for (int i = 0; i < PAIRS; i++)
+			if (cpuclk_begin(clk) || cpuclk_end(clk, &result))
+				errx(1, "an empty region failed");
+		took = now_ns() - start;
+		best = took < best ? took : best;
+	}
+	say(run, "instructions", best / PAIRS);
+	say(run, "empty_cycles", result.cycles);
+	say(run, "overhead_cycles", result.overhead_cycles);
+	say(run, "overhead_ns", result.overhead_ns);
+}
+
+/* Many short regions, so that a rival's turns and migrations fall at every point of the calls. */
+static void hammer(struct run *run, int regions)
+{
+	uint64_t least = UINT64_MAX, most = 0, long_ones = 0, errors = 0;
+	struct cpuclk_result result;
+
+	while (regions--) {
+		int error = cpuclk_begin(run->clk);
+
+		burn(1);
+		if (error || cpuclk_end(run->clk, &result)) {
+			errors++;
+			continue;
+		}
+		least = result.cycles < least ? result.cycles : least;
+		most = result.cycles > most ? result.cycles : most;
+		long_ones += result.elapsed_ns > 2500;
+	}
+	say(run, "least", least);
+	say(run, "most", most);
+	say(run, "preempted", long_ones);
+	say(run, "errors", errors);
+}
+
+static void *steps(void *argument);
+
+/* Takes the steps up to "join" in another thread or process, which starts with the same handle. */
+static void branch(struct run *run, bool process)
+{
+	struct run other = { .step = run->step + 1, .prefix = "other_", .clk = run->clk };
+	pthread_t thread;
+
+	fflush(stdout);
+	if (!process) {
+		pthread_create(&thread, NULL, steps, &other);
+		pthread_join(thread, NULL);
+	} else if (fork()) {
+		wait(NULL);
+	} else {
+		steps(&other);
+		exit(0);
+	}
+	while (strcmp(*run->step, "join"))
+		run->step++;
+}
+
+static void *steps(void *argument)
+{
+	struct run *run = argument;
+
+	for (; *run->step && strcmp(*run->step, "join"); run->step++) {
+		const char *step = *run->step;
+		int number = atoi(step + strcspn(step, "0123456789"));
+
+#define IS(name) (!strncmp(step, name, strlen(name)))
+		if (IS("open")) {
+			int error = cpuclk_open(&run->clk, mode | number);
+
+			if (error) {
+				printf("open_error=%d\n# %s\n", -error, cpuclk_strerror(error));
+				break;
+			}
+			say(run, "open_error", 0);
+		} else if (IS("begin")) {
+			run->own = run->own_ref = 0;
+			run->start_ns = now_ns();
+			say(run, "begin_error", -cpuclk_begin(run->clk));
+		} else if (IS("end")) {
+			end(run);
+		} else if (IS("close")) {
+			cpuclk_close(run->clk);
+		} else if (IS("cpu")) {
+			pin(number);
+		} else if (IS("khz")) {
+			write_msr(msr[sched_getcpu()], CORE_KHZ, number);
+		} else if (IS("work")) {
+			work(run, number);
+		} else if (IS("burn")) {
+			burn(number * 2500ULL);
+		} else if (IS("sleep")) {
+			usleep(number * 1000);
+		} else if (IS("truth")) {
+			uint64_t before = run->true_aperf;
+
+			run->true_aperf = read_msr(msr[sched_getcpu()], TRUE_APERF);
+			say(run, "true_cycles", run->true_aperf - before);
+		} else if (IS("pester")) {
+			sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+			while (number--)
+				usleep(10 + number % 23);
+		} else if (IS("cost")) {
+			cost(run);
+		} else if (IS("hammer")) {
+			hammer(run, number);
+		} else if (IS("thread") || IS("fork")) {
+			branch(run, IS("fork"));
+		} else if (IS("sh:")) {
+			if (system(step + 3))
+				errx(1, "%s failed", step);
+		} else {
+			errx(2, "no step '%s'", step);
+		}
+	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	static char buffer[BUFSIZ];
+	struct run run = { .step = argv + 2, .prefix = "" };
+
+	if (argc < 3)
+		errx(2, "usage: region module|rdpmc STEP...");
+	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+	mode = strcmp(argv[1], "rdpmc") ? 0 : CPUCLK_RDPMC;
+	for (int cpu = 0; !getuid() && cpu < sysconf(_SC_NPROCESSORS_ONLN) && cpu < 8; cpu++)
+		msr[cpu] = open_msr(cpu);
+	steps(&run);
+	return 0;
+}
