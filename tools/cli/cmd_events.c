@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cpuclk events: this processor's hardware events and counters. */
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <getopt.h>
+
+#include "cli.h"
+#include "events.h"
+#include "names.h"
+#include "text.h"
+
+static const char help[] =
+	"Usage: cpuclk events [--names] [PATTERN]\n"
+	"Lists this processor's counters, and the events that \"cpuclk run -e\" takes.\n"
+	"\n"
+	"  PATTERN     only names that contain it, in any letter case; * and ? are wildcards\n"
+	"  --names     the bare names, one to a line\n"
+	"  -h, --help  this text\n"
+	"\n"
+	"Examples:\n"
+	"  cpuclk events branch\n"
+	"  cpuclk events 'l2*miss'\n";
+
+struct listing {
+	const char *pattern;
+	bool names_only;
+	int count;
+};
+
+static void print_event(const char *name, const char *description, void *context)
+{
+	struct listing *listing = context;
+
+	if (!name_matches(listing->pattern, name))
+		return;
+	listing->count++;
+	if (listing->names_only) {
+		puts(name);
+		return;
+	}
+	printf("%-44s  ", name);
+	for (; description && *description; description++)
+		putchar(isprint((unsigned char)*description) ? *description : ' ');
+	putchar('\n');
+}
+
+/* How many copies of an event that fits any general counter, and no fixed one, run at once. */
+static void print_free_counters(void)
+{
+	static struct counters counters, one_kind;
+	const struct perf_event_attr branches = {
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+		.exclude_kernel = 1,
+	};
+
+	counters_init(&counters);
+	for (int i = 0; i < MAX_ITEMS; i++)
+		counters_define(&counters, i, &branches, false);
+	for (int kind = 0; kind < counters.kind_count; kind++) {
+		int running = 0, error = 0;
+
+		if (!counters.in_reach[kind])
+			continue;
+		one_kind = counters;
+		memset(one_kind.in_reach, 0, sizeof(one_kind.in_reach));
+		one_kind.in_reach[kind] = true;
+		while (!error && running < MAX_ITEMS - 1) {
+			error = counters_try(&one_kind, ITEM(running + 1) - 1, NULL);
+			running += !error;
+		}
+		printf("General counters free now%s%s: ", counters.kind_count > 1 ? " on " : "",
+		       counters.kind_count > 1 ? counters.kinds[kind].name : "");
+		if (error == -EACCES)
+			puts("unknown; run as root, or set kernel.perf_event_paranoid to 2");
+		else
+			printf("%d\n", running);
+	}
+}
+
+static void print_processor(void)
+{
+	struct core_kind kinds[MAX_CORE_KINDS];
+	bool hybrid = pmu_find_core_kinds(kinds) > 1;
+	struct processor processor = events_processor();
+
+	if (processor.name)
+		printf("Processor: %s\nCounters: %d general and %d fixed%s\n", processor.name,
+		       processor.general_counters, processor.fixed_counters,
+		       hybrid ? ", at least, on each kind of core" : "");
+	else
+		puts("Processor: unknown to this libpfm4; a newer one may have more events");
+	print_free_counters();
+	putchar('\n');
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "names", no_argument, NULL, 'N' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct listing listing = { .pattern = "" };
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+		if (option == 'h')
+			return fputs(help, stdout) < 0;
+		if (option != 'N')
+			refuse_option("events");
+		listing.names_only = true;
+	}
+	if (argc - optind > 1)
+		errx(EXIT_USAGE, "events takes one pattern; put it in quotes if it has a wildcard");
+	if (optind < argc)
+		listing.pattern = argv[optind];
+	if (strlen(listing.pattern) > MAX_NAME)
+		errx(EXIT_USAGE, "the pattern is longer than %d characters; shorten it", MAX_NAME);
+
+	events_init();
+	if (!listing.names_only)
+		print_processor();
+	events_each(print_event, &listing);
+	flush_output();
+	if (!listing.count)
+		errx(1, "no event matches '%s'%s", text_for_terminal(listing.pattern),
+		     events_nearest(listing.pattern));
+	return 0;
+}
+
+const struct command events_command = {
+	.name = "events",
+	.summary = "this processor's hardware events and counters",
+	.run = run,
+};

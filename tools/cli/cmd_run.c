@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cpuclk run: the cycles that a program and its children really use. */
+#include <err.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "cli.h"
+#include "names.h"
+#include "parse.h"
+#include "run.h"
+#include "text.h"
+
+#define MAX_REPEATS 1000000
+
+static const char help[] =
+	"Usage: cpuclk run [-r REPEATS] [-e EVENT,...] [--json] [-o FILE] -- COMMAND [ARGUMENT]...\n"
+	"       cpuclk run [-e EVENT,...] [--json] [-o FILE] -p PID\n"
+	"Counts the cycles that a program and its children really use, and reports on stderr.\n"
+	"\n"
+	"  -r, --repeat REPEATS   run it this often, and give the mean and the spread\n"
+	"  -e, --event EVENT,...  also count these hardware events (\"cpuclk events\" lists them);\n"
+	"                         if they do not fit the counters at once, the command is rerun\n"
+	"  -p, --pid PID          count a running process, until it ends or Ctrl-C\n"
+	"  -o, --output FILE      write the report there\n"
+	"      --json             report as one line of JSON\n"
+	"  -h, --help             this text\n"
+	"\n"
+	"Examples:\n"
+	"  cpuclk run -- make\n"
+	"  cpuclk run -r 10 -- gzip <data >/dev/null\n"
+	"  cpuclk run -e instructions,branch-misses --json -o counts.json -- ./bench\n"
+	"  timeout 10 cpuclk run -p \"$(pidof -s postgres)\"\n";
+
+struct request {
+	int repeats;
+	bool json;
+	const char *output;
+};
+
+static void read_arguments(int argc, char **argv, struct request *request, struct plan *plan,
+			   struct report *report)
+{
+	static const struct option options[] = {
+		{ "repeat", required_argument, NULL, 'r' },
+		{ "event", required_argument, NULL, 'e' },
+		{ "pid", required_argument, NULL, 'p' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "json", no_argument, NULL, 'J' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	const char *fault;
+	int option;
+
+	/* With "+", the command's own options are left to it even without "--". */
+	while ((option = getopt_long(argc, argv, "+r:e:p:o:h", options, NULL)) != -1) {
+		switch (option) {
+		case 'r':
+			request->repeats = parse_number("--repeat", optarg, 1, MAX_REPEATS);
+			break;
+		case 'e':
+			fault = split_names(optarg, plan->event_names, &plan->event_count, MAX_EVENTS);
+			if (fault)
+				errx(EXIT_USAGE, "--event: %s; give 1 to %d names, as in \"-e instructions,branches\"",
+				     fault, MAX_EVENTS);
+			break;
+		case 'p':
+			if (report->pid)
+				errx(EXIT_USAGE, "--pid is given twice; start one cpuclk for each process");
+			report->pid = parse_number("--pid", optarg, 1, INT_MAX);
+			break;
+		case 'o':
+			request->output = optarg;
+			break;
+		case 'J':
+			request->json = true;
+			break;
+		case 'h':
+			fputs(help, stdout);
+			flush_output();
+			exit(0);
+		default:
+			refuse_option("run");
+		}
+	}
+	report->command = optind < argc ? argv + optind : NULL;
+	if (!report->command == !report->pid)
+		errx(EXIT_USAGE, "run needs either a command or -p PID, as in \"cpuclk run -- make\"");
+	if (report->pid && request->repeats > 1)
+		errx(EXIT_USAGE, "a running process cannot be rerun; leave out -r, or give a command in place of -p");
+}
+
+static bool input_is_pipe(void)
+{
+	struct stat input;
+
+	return !fstat(STDIN_FILENO, &input) && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode));
+}
+
+static void check_reruns(const struct plan *plan, const struct report *report, int repeats)
+{
+	int runs = plan->pass_count * repeats;
+
+	if (runs == 1)
+		return;
+	if (report->pid)
+		errx(EXIT_USAGE, "these events need %d passes, and a running process cannot be rerun; name fewer, or give a command in place of -p",
+		     plan->pass_count);
+	if (input_is_pipe())
+		errx(EXIT_USAGE, "the command would run %d times, and its input is a pipe, which cannot be rewound; take it from a file, or add \"</dev/null\"",
+		     runs);
+	if (plan->pass_count > 1)
+		warnx("these events need %d passes, so the command will run %d times",
+		      plan->pass_count, runs);
+}
+
+/* Opened before the command runs, to fail early; emptied only when there is a report. */
+static FILE *open_output(const char *path)
+{
+	FILE *file = path ? fopen(path, "ae") : stderr;
+
+	if (!file)
+		err(1, "cannot write to '%s'; name another file with -o", text_for_terminal(path));
+	return file;
+}
+
+static bool is_open_as(const struct stat *file, int fd)
+{
+	struct stat other;
+
+	return !fstat(fd, &other) && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+static bool write_report(const struct report *report, bool json, FILE *file)
+{
+	struct stat status;
+
+	/* With "-o /dev/stdout" the file holds the command's output. */
+	if (!fstat(fileno(file), &status) && S_ISREG(status.st_mode) &&
+	    !is_open_as(&status, STDOUT_FILENO) && !is_open_as(&status, STDERR_FILENO) &&
+	    ftruncate(fileno(file), 0))
+		return false;
+	(json ? report_json : report_text)(report, file);
+	return !fflush(file) && !ferror(file);
+}
+
+/* Returns the last run's wait status. A run that ends unlike the first has done other work. */
+static int run_all(struct report *report, int repeats)
+{
+	const struct plan *plan = report->plan;
+	int runs = plan->pass_count * repeats, status = 0;
+	off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+
+	for (int run = 0; run < runs && !report->cut_short; run++) {
+		int pass = run % plan->pass_count;
+		struct outcome outcome = { 0 };
+		bool stopped, differs;
+
+		if (run && input_start >= 0)
+			lseek(STDIN_FILENO, input_start, SEEK_SET);
+		run_child(report->command, &plan->counters, plan->passes[pass], &outcome);
+		stopped = outcome.interrupted || WIFSIGNALED(outcome.wait_status);
+		differs = run && (stopped || outcome.wait_status != status);
+		status = outcome.wait_status;
+		if (!differs)
+			report_add(report, pass, &outcome);
+		report->cut_short = differs || (stopped && runs > 1);
+		if (report->cut_short)
+			warnx("run %d of %d %s; the report covers %s", run + 1, runs,
+			      stopped ? "was stopped by a signal" : "ended with another status than the first",
+			      run ? "the runs before it" : "only that run");
+	}
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	static struct plan plan;
+	static struct report report = { .plan = &plan };
+	struct request request = { .repeats = 1 };
+	int status = 0;
+	FILE *output;
+	bool written;
+
+	read_arguments(argc, argv, &request, &plan, &report);
+	plan_make(&plan);
+	check_reruns(&plan, &report, request.repeats);
+	output = open_output(request.output);
+	if (report.command) {
+		status = run_all(&report, request.repeats);
+	} else {
+		struct outcome outcome = { 0 };
+
+		run_attached(report.pid, &plan.counters, plan.passes[0], &outcome);
+		report_add(&report, 0, &outcome);
+	}
+	report_warn(&report);
+	written = write_report(&report, request.json, output);
+	if (!written)
+		warn("cannot write the report; name another file with -o");
+	return run_exit_like(status) ?: !written || report.missed;
+}
+
+const struct command run_command = {
+	.name = "run",
+	.summary = "the cycles that a program and its children really use",
+	.run = run,
+};

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs a command under the counters, with the input, output and signals that it would have had. */
+#include <err.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "parse.h"
+#include "run.h"
+#include "text.h"
+
+/* What cpuclk was started with, and so each run is. */
+static sigset_t first_mask;
+static struct sigaction first_child_action;
+
+/* Blocked from the first run on. Job control is left out: it must stop and continue cpuclk too. */
+static sigset_t taken;
+
+static void take_signals(void)
+{
+	if (sigismember(&taken, SIGCHLD))
+		return;
+	sigfillset(&taken);
+	sigdelset(&taken, SIGTSTP);
+	sigdelset(&taken, SIGTTIN);
+	sigdelset(&taken, SIGTTOU);
+	sigdelset(&taken, SIGCONT);
+	sigprocmask(SIG_BLOCK, &taken, &first_mask);
+	/* While it is ignored, the kernel throws the exit status away. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &first_child_action);
+}
+
+/* Waits for a byte from @link, and answers only if the command cannot be run. */
+static _Noreturn void become(char **command, int link)
+{
+	char go;
+
+	if (read(link, &go, 1) != 1)
+		_exit(1);
+	sigaction(SIGCHLD, &first_child_action, NULL);
+	sigprocmask(SIG_SETMASK, &first_mask, NULL);
+	execvp(command[0], command);
+	send(link, &errno, sizeof(errno), MSG_NOSIGNAL);
+	_exit(1);
+}
+
+/* A terminal signals the whole process group, but on a hangup only the session's leader. */
+static bool child_has_it_too(const siginfo_t *info, pid_t child)
+{
+	if (info->si_code != SI_KERNEL)
+		return info->si_code <= SI_USER && info->si_pid == child;
+	return info->si_signo == SIGINT || info->si_signo == SIGQUIT || info->si_signo == SIGWINCH ||
+	       (info->si_signo == SIGHUP && getsid(0) != getpid());
+}
+
+static bool asks_to_stop(int signal)
+{
+	struct sigaction action;
+
+	sigaction(signal, NULL, &action);
+	return action.sa_handler != SIG_IGN &&
+	       (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT);
+}
+
+/* Those that came between two runs. */
+static void pass_on_pending(pid_t child, struct outcome *outcome)
+{
+	int signal;
+
+	while ((signal = sigtimedwait(&taken, NULL, &(struct timespec){ 0 })) > 0) {
+		if (asks_to_stop(signal)) {
+			outcome->interrupted = true;
+			kill(child, signal);
+		}
+	}
+}
+
+static void wait_for(pid_t child, struct outcome *outcome)
+{
+	struct rusage usage;
+	siginfo_t info;
+
+	while (wait4(child, &outcome->wait_status, WNOHANG, &usage) != child) {
+		if (sigwaitinfo(&taken, &info) < 0 || info.si_signo == SIGCHLD)
+			continue;
+		outcome->interrupted |= asks_to_stop(info.si_signo);
+		if (!child_has_it_too(&info, child))
+			kill(child, info.si_signo);
+	}
+	outcome->cpu_ns = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
+			  (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+}
+
+void run_child(char **command, const struct counters *counters, uint64_t set, struct outcome *outcome)
+{
+	struct gauge gauge;
+	int link[2], error;
+	uint64_t start_ns;
+	pid_t child;
+
+	take_signals();
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link))
+		run_open_failed("the command", -errno);
+	child = fork();
+	if (child < 0)
+		err(1, "cannot start the command; see \"ulimit -u\"");
+	if (!child) {
+		close(link[0]);
+		become(command, link[1]);
+	}
+	close(link[1]);
+	error = gauge_open(&gauge, counters, set, child, true);
+	if (error)
+		run_open_failed("the command", error);
+	pass_on_pending(child, outcome);
+
+	start_ns = run_clock_ns(CLOCK_MONOTONIC);
+	send(link[0], "", 1, MSG_NOSIGNAL);
+	wait_for(child, outcome);
+	outcome->elapsed_ns = run_clock_ns(CLOCK_MONOTONIC) - start_ns;
+	gauge_stop(&gauge);
+
+	if (recv(link[0], &error, sizeof(error), MSG_DONTWAIT) == sizeof(error))
+		errx(error == ENOENT ? 127 : 126, "cannot run '%s': %s; check %s",
+		     text_for_terminal(command[0]), strerror(error),
+		     error == ENOENT ? "its name and PATH" : "that it is a program which you may execute");
+	close(link[0]);
+	gauge_add(&gauge, outcome->tallies);
+	gauge_close(&gauge);
+}
+
+/* A shell ends its loop or script only if the command really died of the interrupt. */
+int run_exit_like(int wait_status)
+{
+	int number = WTERMSIG(wait_status);
+	sigset_t only;
+
+	if (WIFEXITED(wait_status))
+		return WEXITSTATUS(wait_status);
+	prctl(PR_SET_DUMPABLE, 0);	/* our core would replace the command's */
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+	return 128 + number;
+}

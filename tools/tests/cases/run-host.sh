@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# libcpuclk as a package, and the parts of "cpuclk run" that need no counters.
+# packages: g++ pkgconf groff-base binutils
+# machines: host
+
+stage() {
+	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" "$1" DESTDIR="$SCRATCH/a root" PREFIX=/opt/x LIBDIR=/opt/x/lib64
+}
+
+test_library_installs_and_serves_c_and_cxx() {
+	stage install-lib
+	ln -s "a root" root
+	lib=$SCRATCH/root/opt/x/lib64
+	export PKG_CONFIG_LIBDIR=$lib/pkgconfig PKG_CONFIG_SYSROOT_DIR=$SCRATCH/root
+	read -ra flags < <(pkg-config --cflags --libs cpuclk)
+	cc -Wall -Werror root/opt/x/share/doc/libcpuclk/example.c "${flags[@]}" -o example
+	expect_match "the soname" "$(readelf -d example)" 'NEEDED.*\[libcpuclk\.so\.1\]'
+	expect_match "cpuclk_end is bound at load time" "$(readelf -rW example)" 'GLOB_DAT.*cpuclk_end@CPUCLK_1'
+	cat >use.c <<-'END'
+		#include <cpuclk.h>
+		#include <stdio.h>
+		int main(void) { struct cpuclk_result r; return puts(cpuclk_strerror(cpuclk_end(0, &r))) < 0; }
+	END
+	g++ -x c++ -std=c++11 -pedantic -Wall -Wextra -Werror use.c "${flags[@]}" -o shared
+	cc -std=c99 -pedantic -Wall -Wextra -Werror -static use.c "${flags[@]}" -o static
+	expect_match "from C++" "$(LD_LIBRARY_PATH=$lib ./shared)" 'null pointer'
+	expect_match "linked statically" "$(./static)" 'null pointer'
+	expect "a manual page for a function" [ -s root/opt/x/share/man/man3/cpuclk_begin.3 ]
+	stage uninstall-lib
+	expect_eq "left behind" "$(find "a root" ! -type d -o -name '*cpuclk*')" ""
+}
+
+# Programs that were compiled against the first release rely on all of this.
+test_library_keeps_its_abi() {
+	names="cpuclk_begin cpuclk_close cpuclk_end cpuclk_open cpuclk_strerror"
+	expect_eq "shared" "$(nm -D --defined-only "$TOP/build/libcpuclk.so" | sed '/ A /d; s/.* //; s/@@CPUCLK_1$//' | xargs)" "$names"
+	expect_eq "static" "$(nm -gj --defined-only "$TOP/build/libcpuclk.a" | grep -v : | sort | xargs)" "$names"
+	expect_no_match "it prints nothing" "$(nm -uj "$TOP/build/libcpuclk.so")" '^_*(v?f?printf|f?puts|f?write|perror|v?(err|warn)|std(out|err))x?(_chk)?@'
+	offset=0
+	{
+		printf '#include <stddef.h>\n#include "cpuclk.h"\n'
+		for field in cycles ref_cycles elapsed_ns estimated_cycles estimated_ref_cycles \
+			overhead_cycles overhead_ref_cycles overhead_ns flags; do
+			echo "_Static_assert(offsetof(struct cpuclk_result, $field) == $((8 * offset++)), \"$field\");"
+		done
+		echo '_Static_assert(sizeof(struct cpuclk_result) == 128, "size");'
+	} >layout.c
+	expect "the result's layout" cc -fsyntax-only -I"$TOP/tools/lib" layout.c
+}
+
+test_manual_pages_are_sound_and_name_every_option() {
+	for page in lib/libcpuclk.3 cli/cpuclk-run.1 cli/cpuclk-events.1; do
+		expect_eq "warnings in $page" "$(groff -t -man -ww -z "$TOP/tools/$page" 2>&1)" ""
+	done
+	for command in run events; do
+		help=$("$TOP/build/cpuclk" $command --help)
+		expect_match "examples" "$help" "^  cpuclk $command "
+		while read -r option; do
+			expect_match "cpuclk-$command.1" "$(tr -d "\\\\" <"$TOP/tools/cli/cpuclk-$command.1")" "$option"
+		done < <(grep -oE -- '--[a-z]+' <<<"$help")
+	done
+}
+
+# refused REGEX ARGUMENT...
+refused() {
+	local status=0
+
+	"$TOP/build/cpuclk" "${@:2}" >out 2>err || status=$?
+	expect_eq "status of ${*:2}" "$status $(cat out)" "2 "
+	expect_match "cause" "$(cat err)" "$1"
+}
+
+test_wrong_usage_names_its_cause() {
+	refused 'either a command or -p' run
+	refused 'either a command or -p' run -p 1 touch ran
+	refused 'repeat' run -r 0 touch ran
+	refused 'repeat' run -r many touch ran
+	refused 'pid' run -p -1
+	refused 'twice' run -p 1 -p 2
+	refused 'cannot be rerun' run -r 2 -p 1
+	refused 'no event is named' run -e ' , ' touch ran
+	refused 'too many events; give 1 to 60' run -e "$(seq -s, 61)" touch ran
+	refused 'longer than' run -e "$(printf %0300d 0)" touch ran
+	refused 'run --help' run --jsno touch ran
+	refused 'one pattern' events a b
+	expect "no command ran" [ ! -e ran ]
+}
+
+properties() {
+	for property in "${@:2}"; do
+		expect "$1 $property" "$TOP/build/runcheck/$1" "$property" "${SEED:-1}"
+	done
+}
+
+test_packing_under_the_pentium_4s_constraints() { properties pack pentium4 pentium4_full; }
+
+test_packing_under_other_constraints() { properties pack many other_rules; }
+
+test_event_names_have_their_properties() { properties names lists patterns typos noise; }
