@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Who may read what. docs/security.md gives the reasons. */
+#ifndef CPUCLK_ACCESS_H
+#define CPUCLK_ACCESS_H
+
+#include <linux/capability.h>
+#include <linux/user_namespace.h>
+
+#include "params.h"
+
+/* Not perfmon_capable(): every ordinary read would leave a denial in the audit log. */
+static inline bool cpuclk_privileged(void)
+{
+	return ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
+	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+}
+
+static inline bool cpuclk_may_see_counts(void)
+{
+	return !cpuclk_params.restricted || cpuclk_privileged();
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * This CPU's books: reads the source, hands the reading to the ledger, logs the
+ * breaks and publishes the result.
+ *
+ * All but init and exit act on the calling CPU and need interrupts off. Those
+ * marked "NMI" may be called from one, even one that interrupts another call.
+ */
+#ifndef CPUCLK_ACCOUNT_H
+#define CPUCLK_ACCOUNT_H
+
+#include "ledger.h"
+#include "resets.h"
+
+/* What to do with a sample. With none of these it only keeps the totals right. */
+#define CPUCLK_PUBLISH		BIT(0)
+#define CPUCLK_CLOSE_WINDOW	BIT(1)
+#define CPUCLK_SLEPT		BIT(2)	/* idle now, whatever the window that closes held */
+#define CPUCLK_WOKE		BIT(3)	/* running now, likewise */
+#define CPUCLK_FORGET_CLOCK	BIT(4)	/* the clock and the open window are out of date */
+
+int cpuclk_account_init(void);
+void cpuclk_account_exit(void);
+
+/* The CPU has come online or resumed, or is about to go offline or suspend. */
+void cpuclk_account_open(void);
+void cpuclk_account_close(void);
+/* Breaks are part of a system sleep, and no resets, while this is set. */
+void cpuclk_account_excuse(bool excused);
+
+/* Returns true where a gap in the totals had to be estimated. */
+bool cpuclk_account_sample(unsigned int how);
+/* NMI. Brings the totals up to date cheaply; false where that takes a sample. */
+bool cpuclk_account_advance(void);
+/* NMI. */
+const struct cpuclk_ledger *cpuclk_account_ledger(void);
+
+/* NMI. MSR 0xE7 or 0xE8 is about to be written. */
+void cpuclk_account_before_write(void);
+/* NMI. @counters were written, with or without that notice. */
+void cpuclk_account_after_write(unsigned int counters);
+/* NMI. Counts and logs a write. */
+void cpuclk_account_blame(unsigned int counters, const struct cpuclk_writer *writer);
+
+#endif

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Every difference between kernels. The other files are written for the newest.
+ *
+ * Stable series take changes of API too, so no version number is tested:
+ * HAVE_NAME is defined where features/name.c compiles.
+ */
+#ifndef CPUCLK_COMPAT_H
+#define CPUCLK_COMPAT_H
+
+#include <linux/cpuset.h>
+#include <linux/hrtimer.h>
+#include <linux/kernel_stat.h>	/* get_cpu_idle_time_us(), from 7.2 */
+#include <linux/perf_event.h>
+#include <linux/proc_fs.h>
+#include <linux/sched/isolation.h>
+#include <linux/syscore_ops.h>
+#include <linux/tick.h>		/* the same, before */
+#include <linux/timer.h>
+#include <asm/msr.h>
+#include <asm/processor.h>
+#if __has_include(<asm/cpuid/api.h>)
+#include <asm/cpuid/api.h>
+#endif
+
+#include "features.h"
+
+/* Renamed in 6.16. */
+#ifndef rdmsrq
+#define rdmsrq_safe rdmsrl_safe
+#endif
+
+/* Renamed in 6.2. */
+#ifndef HAVE_TIMER_DELETE
+#define timer_delete del_timer
+#define timer_delete_sync del_timer_sync
+#endif
+
+/* Renamed in 5.17. */
+#ifndef HAVE_PDE_DATA
+#define pde_data PDE_DATA
+#endif
+
+/* New in 6.13. */
+#ifndef HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+/* The callbacks gained an argument in 6.19, and in later releases of 6.12 and 6.18. */
+#ifdef HAVE_SYSCORE_DATA
+#define CPUCLK_SYSCORE_ARGS void *data
+#define CPUCLK_DEFINE_SYSCORE(name, on_suspend, on_resume)			\
+	static struct syscore name = {						\
+		.ops = &(const struct syscore_ops) { .suspend = on_suspend, .resume = on_resume } }
+#else
+#define CPUCLK_SYSCORE_ARGS void
+#define CPUCLK_DEFINE_SYSCORE(name, on_suspend, on_resume)			\
+	static struct syscore_ops name = { .suspend = on_suspend, .resume = on_resume }
+#define register_syscore register_syscore_ops
+#define unregister_syscore unregister_syscore_ops
+#endif
+
+/* Renamed in 5.18. */
+#ifndef HAVE_HK_TYPE
+#define HK_TYPE_DOMAIN HK_FLAG_DOMAIN
+#define HK_TYPE_TICK HK_FLAG_TICK
+#endif
+
+static inline bool cpuclk_cpu_is_tickless(unsigned int cpu)
+{
+	return !housekeeping_cpu(cpu, HK_TYPE_TICK);
+}
+
+/* Not cpu_is_isolated(): 5.10 lacks it, and in 7.2 it ignores nohz_full. */
+static inline bool cpuclk_cpu_is_isolated(unsigned int cpu)
+{
+	if (cpuclk_cpu_is_tickless(cpu) || !housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
+		return true;
+	/* From 6.8, until isolated cpusets became part of HK_TYPE_DOMAIN. */
+#ifdef HAVE_CPUSET_ISOLATED
+	return cpuset_cpu_is_isolated(cpu);
+#else
+	return false;
+#endif
+}
+
+/*
+ * Before 6.2 a task's software context points to the PMU of its first event for
+ * as long as the task lives, even once that PMU's module has gone. Have one of
+ * the kernel's own events come first.
+ */
+static inline int cpuclk_perf_prepare_context(struct perf_event *event)
+{
+#ifndef HAVE_PERF_PMU_CONTEXT
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+	};
+	struct perf_event *first;
+
+	if (!event->hw.target)
+		return 0;
+	first = perf_event_create_kernel_counter(&attr, -1, event->hw.target, NULL, NULL);
+	if (IS_ERR(first))
+		return PTR_ERR(first);
+	perf_event_release_kernel(first);
+#endif
+	return 0;
+}
+
+#endif

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * cpuclk: the cycles that each CPU really ran, and its clock.
+ * docs/design.md shows how the parts fit together.
+ */
+#include <linux/module.h>
+
+#include "account.h"
+#include "params.h"
+#include "power.h"
+#include "sampler.h"
+#include "snapshot.h"
+#include "source.h"
+#include "tsc.h"
+#include "views.h"
+#include "watch.h"
+
+static void apply_params(void)
+{
+	cpuclk_sampler_reconfigure();
+	cpuclk_watch_reconfigure();
+}
+
+static int __init params_init(void)
+{
+	cpuclk_params_subscribe(apply_params);
+	return 0;
+}
+
+static void params_exit(void)
+{
+	cpuclk_params_subscribe(NULL);
+}
+
+/*
+ * Each part needs only those above it, and one that fails has undone itself.
+ * The PMU is last: an open event pins a module, but cannot stop a failing load.
+ */
+static const struct {
+	const char *name;
+	int (*init)(void);
+	void (*exit)(void);
+} parts[] __refconst = {
+	{ "the TSC's rates", cpuclk_tsc_init },
+	{ "a source", cpuclk_source_init, cpuclk_source_exit },
+	{ "the snapshots", cpuclk_snapshot_init, cpuclk_snapshot_exit },
+	{ "the accounts", cpuclk_account_init, cpuclk_account_exit },
+	{ "the sampler", cpuclk_sampler_init, cpuclk_sampler_exit },
+	{ "hotplug and suspend", cpuclk_power_init, cpuclk_power_exit },
+	{ "the write hooks", cpuclk_watch_init, cpuclk_watch_exit },
+	{ "the parameters", params_init, params_exit },
+	{ "/sys/kernel/cpuclk", cpuclk_sysfs_init, cpuclk_sysfs_exit },
+	{ "/proc/cpuclk", cpuclk_procfs_init, cpuclk_procfs_exit },
+	{ "the perf PMU", cpuclk_perf_init, cpuclk_perf_exit },
+};
+
+static void unwind(size_t started)
+{
+	while (started--)
+		if (parts[started].exit)
+			parts[started].exit();
+}
+
+static int __init cpuclk_init(void)
+{
+	size_t i;
+	int ret;
+
+	for (i = 0; i < ARRAY_SIZE(parts); i++) {
+		ret = parts[i].init();
+		if (ret) {
+			pr_err("cannot set up %s: error %d\n", parts[i].name, ret);
+			unwind(i);
+			return ret;
+		}
+	}
+	return 0;
+}
+module_init(cpuclk_init);
+
+static void __exit cpuclk_exit(void)
+{
+	unwind(ARRAY_SIZE(parts));
+}
+module_exit(cpuclk_exit);
+
+MODULE_DESCRIPTION("Real cycles and clocks of each CPU, from APERF and MPERF");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(CPUCLK_VERSION);

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Parses the module's parameters, and says why it refuses one. */
+#include <linux/kernel.h>
+#include <linux/module.h>
+#include <linux/string.h>
+#include <linux/sysfs.h>
+
+#include "params.h"
+#include "source.h"
+
+#define MIN_INTERVAL_MS	10
+#define MAX_INTERVAL_MS	10000
+#define MAX_TEXT	64
+
+struct cpuclk_params cpuclk_params __read_mostly = {
+	.interval_ms = 100,
+	.source = CPUCLK_SOURCE_AUTO,
+};
+
+static void (*subscriber)(void);
+
+void cpuclk_params_subscribe(void (*apply)(void))
+{
+	kernel_param_lock(THIS_MODULE);
+	subscriber = apply;
+	if (apply)
+		apply();
+	kernel_param_unlock(THIS_MODULE);
+}
+
+static int changed(void)
+{
+	if (subscriber)
+		subscriber();
+	return 0;
+}
+
+/* @text without the space around it. Text that is too long becomes empty, and so is refused. */
+static const char *trim(const char *text, char buffer[MAX_TEXT])
+{
+	return strscpy(buffer, skip_spaces(text), MAX_TEXT) < 0 ? "" : strim(buffer);
+}
+
+static int refuse(const char *text, const struct kernel_param *param, const char *wanted)
+{
+	char buffer[MAX_TEXT];
+	const char *value = trim(text, buffer);
+
+	pr_err("%s=\"%*pE\" is refused: give %s\n", param->name, (int)strlen(value), value, wanted);
+	return -EINVAL;
+}
+
+static int find_word(const char *text, const char * const *words, int count)
+{
+	char buffer[MAX_TEXT];
+	const char *word = trim(text, buffer);
+
+	while (--count >= 0 && strcasecmp(word, words[count]))
+		;
+	return count;
+}
+
+static int interval_set(const char *text, const struct kernel_param *param)
+{
+	char buffer[MAX_TEXT];
+	unsigned int ms;
+
+	if (kstrtouint(trim(text, buffer), 10, &ms) || ms < MIN_INTERVAL_MS || ms > MAX_INTERVAL_MS)
+		return refuse(text, param, "a whole number from " __stringify(MIN_INTERVAL_MS)
+			      " to " __stringify(MAX_INTERVAL_MS));
+	WRITE_ONCE(cpuclk_params.interval_ms, ms);
+	return changed();
+}
+
+static const struct kernel_param_ops interval_ops = {
+	.set = interval_set,
+	.get = param_get_uint,
+};
+
+static int source_set(const char *text, const struct kernel_param *param)
+{
+	int id = find_word(text, cpuclk_source_names, ARRAY_SIZE(cpuclk_source_names));
+
+	if (id < 0)
+		return refuse(text, param, "auto, amd_ro, msr, pmu or none");
+	cpuclk_params.source = id;
+	return 0;
+}
+
+static int source_get(char *buffer, const struct kernel_param *param)
+{
+	return sprintf(buffer, "%s\n", cpuclk_source_names[cpuclk_params.source]);
+}
+
+static const struct kernel_param_ops source_ops = {
+	.set = source_set,
+	.get = source_get,
+};
+
+/* Not kstrtobool(), which reads one letter: "restrict=nonsense" must not mean "no". */
+static int switch_set(const char *text, const struct kernel_param *param)
+{
+	static const char * const words[] = {
+		"0", "1", "n", "y", "no", "yes", "off", "on", "false", "true",
+	};
+	int index = text ? find_word(text, words, ARRAY_SIZE(words)) : 1;
+
+	if (index < 0)
+		return refuse(text, param, "0 or 1");
+	WRITE_ONCE(*(bool *)param->arg, index % 2);
+	return changed();
+}
+
+static int switch_get(char *buffer, const struct kernel_param *param)
+{
+	return sprintf(buffer, "%d\n", *(bool *)param->arg);
+}
+
+static const struct kernel_param_ops switch_ops = {
+	.flags = KERNEL_PARAM_OPS_FL_NOARG,
+	.set = switch_set,
+	.get = switch_get,
+};
+
+module_param_cb(interval_ms, &interval_ops, &cpuclk_params.interval_ms, 0644);
+MODULE_PARM_DESC(interval_ms, "background sampling interval, 10 to 10000 (default 100)");
+module_param_cb(source, &source_ops, NULL, 0444);
+MODULE_PARM_DESC(source, "auto (default), amd_ro, msr, pmu or none");
+module_param_cb(sample_isolated, &switch_ops, &cpuclk_params.sample_isolated, 0644);
+MODULE_PARM_DESC(sample_isolated, "1 samples isolated CPUs like any other (default 0)");
+module_param_cb(trace_writes, &switch_ops, &cpuclk_params.trace_writes, 0644);
+MODULE_PARM_DESC(trace_writes, "1 also names kernel code that writes the counters (default 0)");
+module_param_cb(restrict, &switch_ops, &cpuclk_params.restricted, 0444);
+MODULE_PARM_DESC(restrict, "1 keeps counts and frequencies to privileged readers (default 0)");

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The module's parameters. The writable ones change at any time: read them with READ_ONCE(). */
+#ifndef CPUCLK_PARAMS_H
+#define CPUCLK_PARAMS_H
+
+#include <linux/types.h>
+
+struct cpuclk_params {
+	unsigned int interval_ms;
+	int source;		/* enum cpuclk_source_id */
+	bool sample_isolated;
+	bool trace_writes;
+	bool restricted;
+};
+
+extern struct cpuclk_params cpuclk_params;
+
+/* @apply is called once, and after each change, with the parameters' lock held. */
+void cpuclk_params_subscribe(void (*apply)(void));
+
+#endif

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The perf PMU "cpuclk": an event counts what a total gains while the event is on a CPU. */
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/perf_event.h>
+
+#include "access.h"
+#include "compat.h"
+#include "sampler.h"
+#include "source.h"
+#include "views.h"
+
+/* The index is the event's number, which is ABI. */
+static const size_t event_offsets[] = {
+	offsetof(struct cpuclk_ledger, total.aperf),
+	offsetof(struct cpuclk_ledger, total.mperf),
+	offsetof(struct cpuclk_ledger, estimated.aperf),
+	offsetof(struct cpuclk_ledger, estimated.mperf),
+};
+
+PMU_EVENT_ATTR_STRING(aperf, event_aperf, "event=0x00");
+PMU_EVENT_ATTR_STRING(mperf, event_mperf, "event=0x01");
+PMU_EVENT_ATTR_STRING(aperf_estimated, event_aperf_estimated, "event=0x02");
+PMU_EVENT_ATTR_STRING(mperf_estimated, event_mperf_estimated, "event=0x03");
+PMU_FORMAT_ATTR(event, "config:0-63");
+
+static struct attribute *event_files[] = {
+	&event_aperf.attr.attr,
+	&event_mperf.attr.attr,
+	&event_aperf_estimated.attr.attr,
+	&event_mperf_estimated.attr.attr,
+	NULL
+};
+
+static struct attribute *format_files[] = { &format_attr_event.attr, NULL };
+
+static const struct attribute_group event_group = { .name = "events", .attrs = event_files };
+static const struct attribute_group format_group = { .name = "format", .attrs = format_files };
+static const struct attribute_group *groups[] = { &event_group, &format_group, NULL };
+
+static int event_init(struct perf_event *event)
+{
+	u64 number = event->attr.config;
+
+	if (event->attr.type != event->pmu->type)
+		return -ENOENT;
+	if (number >= ARRAY_SIZE(event_offsets) || is_sampling_event(event))
+		return -EINVAL;
+	event->hw.config = event_offsets[array_index_nospec(number, ARRAY_SIZE(event_offsets))];
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+
+	/* A copy for a child was allowed with its parent; refusing it would fail the fork. */
+	if (event->parent)
+		return 0;
+	if (!cpuclk_may_see_counts())
+		return -EACCES;
+	return cpuclk_perf_prepare_context(event);
+}
+
+static __always_inline u64 read_total(const struct perf_event *event)
+{
+	return READ_ONCE(*(const u64 *)((const char *)cpuclk_sampler_ledger() + event->hw.config));
+}
+
+static void event_read(struct perf_event *event)
+{
+	u64 before, now;
+
+	if (event->hw.state & PERF_HES_STOPPED)
+		return;
+	/* An NMI may read the event in between. */
+	do {
+		before = local64_read(&event->hw.prev_count);
+		now = read_total(event);
+	} while (local64_cmpxchg(&event->hw.prev_count, before, now) != before);
+	local64_add(now - before, &event->count);
+}
+
+static void event_start(struct perf_event *event, int flags)
+{
+	local64_set(&event->hw.prev_count, read_total(event));
+	barrier();
+	event->hw.state = 0;
+}
+
+static void event_stop(struct perf_event *event, int flags)
+{
+	event_read(event);
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+}
+
+static int event_add(struct perf_event *event, int flags)
+{
+	if (flags & PERF_EF_START)
+		event_start(event, flags);
+	return 0;
+}
+
+static struct pmu pmu = {
+	.module = THIS_MODULE,
+	.task_ctx_nr = perf_sw_context,
+	.capabilities = PERF_PMU_CAP_NO_INTERRUPT | PERF_PMU_CAP_NO_EXCLUDE,
+	.attr_groups = groups,
+	.event_init = event_init,
+	.add = event_add,
+	.del = event_stop,
+	.start = event_start,
+	.stop = event_stop,
+	.read = event_read,
+};
+
+int __init cpuclk_perf_init(void)
+{
+	return cpuclk_choice.source ? perf_pmu_register(&pmu, KBUILD_MODNAME, -1) : 0;
+}
+
+void cpuclk_perf_exit(void)
+{
+	if (cpuclk_choice.source)
+		perf_pmu_unregister(&pmu);
+}

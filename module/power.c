@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Follows CPUs as they come and go, and the system as it sleeps. */
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/suspend.h>
+
+#include "account.h"
+#include "compat.h"
+#include "core_type.h"
+#include "power.h"
+#include "sampler.h"
+#include "source.h"
+
+static enum cpuhp_state hotplug_state __ro_after_init;
+
+/* Never fails: a CPU without counters is better than no CPU. */
+static int cpu_comes(unsigned int cpu)
+{
+	const struct cpuclk_source *source = cpuclk_choice.source;
+	const char *why_not = source ? source->start() : NULL;
+
+	if (why_not)
+		pr_warn("CPU %u is unavailable: %s\n", cpu, why_not);
+	cpuclk_core_type_learn();
+	cpuclk_sampler_start();
+	return 0;
+}
+
+static int cpu_goes(unsigned int cpu)
+{
+	const struct cpuclk_source *source = cpuclk_choice.source;
+
+	cpuclk_sampler_stop();
+	if (source && source->stop)
+		source->stop();
+	return 0;
+}
+
+/* The last CPU is not taken offline for a suspend to RAM, but it loses power too. */
+static int last_cpu_suspends(CPUCLK_SYSCORE_ARGS)
+{
+	cpuclk_account_close();
+	return 0;
+}
+
+static void last_cpu_resumes(CPUCLK_SYSCORE_ARGS)
+{
+	cpuclk_account_open();
+}
+
+CPUCLK_DEFINE_SYSCORE(syscore, last_cpu_suspends, last_cpu_resumes);
+
+static void mark_sleep(void *begins)
+{
+	cpuclk_account_sample(CPUCLK_PUBLISH);
+	cpuclk_account_excuse(begins);
+}
+
+/* A suspend to idle calls neither of the above, and may still lose the counters. */
+static int system_sleeps(struct notifier_block *block, unsigned long event, void *unused)
+{
+	const struct cpuclk_source *source = cpuclk_choice.source;
+	bool begins = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE;
+
+	if (!begins && event != PM_POST_SUSPEND && event != PM_POST_HIBERNATION)
+		return NOTIFY_DONE;
+
+	cpus_read_lock();
+	if (!begins && source && source->wake)
+		source->wake();
+	on_each_cpu(mark_sleep, begins ? block : NULL, true);
+	cpus_read_unlock();
+	return NOTIFY_OK;
+}
+
+static struct notifier_block sleep_notifier = { .notifier_call = system_sleeps };
+
+int __init cpuclk_power_init(void)
+{
+	int ret;
+
+	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "cpuclk:online", cpu_comes, cpu_goes);
+	if (ret < 0)
+		return ret;
+	hotplug_state = ret;
+
+	ret = register_pm_notifier(&sleep_notifier);
+	if (ret) {
+		cpuhp_remove_state(hotplug_state);
+		return ret;
+	}
+	register_syscore(&syscore);
+	return 0;
+}
+
+void cpuclk_power_exit(void)
+{
+	unregister_syscore(&syscore);
+	unregister_pm_notifier(&sleep_notifier);
+	cpuhp_remove_state(hotplug_state);
+}

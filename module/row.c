@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Formatting is most of what a read of /proc/cpuclk/stat costs, and seq_printf()
+ * takes ten times as long as this. Use the kernel's formatting everywhere else.
+ */
+#include <linux/bitops.h>
+#include <linux/string.h>
+
+#include "row.h"
+
+#define TEN_TO_THE_8	100000000ULL
+#define ASCII_ZEROS	0x3030303030303030ULL
+
+#define STATE(name)	{ name, sizeof(name) - 1 }
+
+static const struct {
+	char name[15];
+	u8 length;
+} states[] = {
+	[CPUCLK_OFFLINE] = STATE("offline"),
+	[CPUCLK_RUNNING] = STATE("running"),
+	[CPUCLK_IDLE] = STATE("idle"),
+	[CPUCLK_STALE] = STATE("stale"),
+	[CPUCLK_UNSUPPORTED] = STATE("unsupported"),
+};
+
+const char *cpuclk_state_name(enum cpuclk_state state)
+{
+	return states[state].name;
+}
+
+/*
+ * The 8 digits of @value, one to a byte, the first one lowest. Each step halves
+ * all the groups of digits at once: a group becomes its quotient, with its
+ * remainder above it. The multipliers divide by 100 and by 10, exactly in range.
+ */
+static __always_inline u64 digits_of(u32 value)
+{
+	u64 groups = value, quotients = value / 10000;
+
+	groups = (groups << 32) - quotients * ((10000ULL << 32) - 1);
+	quotients = (groups * 10486 >> 20) & 0x0000007f0000007fULL;
+	groups = (groups << 16) - quotients * ((100 << 16) - 1);
+	quotients = (groups * 103 >> 10) & 0x000f000f000f000fULL;
+	return (groups << 8) - quotients * ((10 << 8) - 1);
+}
+
+static __always_inline char *put_8_digits(char *text, u32 value)
+{
+	u64 ascii = digits_of(value) + ASCII_ZEROS;
+
+	__builtin_memcpy(text, &ascii, 8);
+	return text + 8;
+}
+
+/* The first digits of a number: @value is not 0, and its leading zeros go. */
+static __always_inline char *put_head(char *text, u32 value)
+{
+	u64 digits = digits_of(value), zero_bits = __ffs(digits) & ~7UL;
+	u64 ascii = (digits + ASCII_ZEROS) >> zero_bits;
+
+	__builtin_memcpy(text, &ascii, 8);
+	return text + 8 - zero_bits / 8;
+}
+
+static noinline char *put_large(char *text, u64 value)
+{
+	u64 head = value / TEN_TO_THE_8;
+
+	if (unlikely(head >= TEN_TO_THE_8))
+		text = put_8_digits(put_head(text, head / TEN_TO_THE_8), head % TEN_TO_THE_8);
+	else if (head)
+		text = put_head(text, head);
+	else
+		return put_head(text, value);
+	return put_8_digits(text, value % TEN_TO_THE_8);
+}
+
+static __always_inline char *put_field(char *text, u64 value)
+{
+	if (value < 10)
+		*text++ = '0' + value;
+	else
+		text = put_large(text, value);
+	*text = ' ';
+	return text + 1;
+}
+
+char *cpuclk_row_format(char *text, unsigned int cpu, const struct cpuclk_row *row)
+{
+	static const char unknown[] = "- - - - - - - -\n";
+
+	text = put_field(text, cpu);
+	__builtin_memcpy(text, &states[row->state], sizeof(*states));
+	text += states[row->state].length;
+	*text++ = ' ';
+	if (unlikely(!row->has_counts))
+		return (char *)memcpy(text, unknown, strlen(unknown)) + strlen(unknown);
+
+	text = put_field(text, row->sample.time_ns);
+	text = put_field(text, row->sample.tsc);
+	text = put_field(text, row->sample.total.aperf);
+	text = put_field(text, row->sample.total.mperf);
+	if (row->freq_khz) {
+		text = put_field(text, row->freq_khz);
+	} else {
+		*text++ = '-';
+		*text++ = ' ';
+	}
+	text = put_field(text, row->resets);
+	text = put_field(text, row->sample.estimated.aperf);
+	text = put_field(text, row->sample.estimated.mperf);
+	text[-1] = '\n';
+	return text;
+}

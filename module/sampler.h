@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Decides when and where a sample is taken. */
+#ifndef CPUCLK_SAMPLER_H
+#define CPUCLK_SAMPLER_H
+
+#include "ledger.h"
+#include "verdict.h"
+
+int cpuclk_sampler_init(void);
+void cpuclk_sampler_exit(void);
+
+/* For the calling CPU, from a thread that is bound to it. */
+void cpuclk_sampler_start(void);
+void cpuclk_sampler_stop(void);
+
+/* Follows a change of the parameters, on every CPU. */
+void cpuclk_sampler_reconfigure(void);
+
+/*
+ * Have a new sample published, on one CPU or on all at once, except where
+ * that would interrupt a CPU that is to be left alone. They return the CPU
+ * that the caller ran on.
+ */
+int cpuclk_sampler_refresh(unsigned int cpu);
+int cpuclk_sampler_refresh_all(void);
+
+/* These two bring this CPU's ledger up to date, if they can. Interrupts off, or an NMI. */
+void cpuclk_sampler_settle(void);
+const struct cpuclk_ledger *cpuclk_sampler_ledger(void);
+
+struct cpuclk_verdict cpuclk_sampler_idle_verdict(void);
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Where the counts come from. The choice is made once, at load. */
+#ifndef CPUCLK_SOURCE_H
+#define CPUCLK_SOURCE_H
+
+#include "ledger.h"
+#include "verdict.h"
+
+/* In order of preference. */
+enum cpuclk_source_id {
+	CPUCLK_SOURCE_AMD_RO,
+	CPUCLK_SOURCE_MSR,
+	CPUCLK_SOURCE_PMU,
+	CPUCLK_SOURCE_NONE,
+	CPUCLK_SOURCE_AUTO,
+};
+
+extern const char * const cpuclk_source_names[CPUCLK_SOURCE_AUTO + 1];
+
+struct cpuclk_source {
+	/* For the calling CPU, with hotplug locked. Returns NULL, or why it cannot work. */
+	const char *(*start)(void);
+	/* This CPU's clocks, or false. Interrupts are off; may be called from an NMI. */
+	bool (*read)(struct cpuclk_pair *raw);
+	/* Optional: undoes @start. */
+	void (*stop)(void);
+	/* Optional: for all CPUs after a system sleep, with hotplug locked. */
+	void (*wake)(void);
+	/* Optional: after the last @read. */
+	void (*exit)(void);
+};
+
+extern const struct cpuclk_source cpuclk_source_amd_ro, cpuclk_source_msr, cpuclk_source_pmu;
+
+struct cpuclk_choice {
+	enum cpuclk_source_id id;
+	const struct cpuclk_source *source;	/* NULL for none */
+	bool msr_beside;			/* 0xE7 and 0xE8 work, but are not the source */
+	u64 mperf_per_tsc;
+	struct cpuclk_verdict verdicts[CPUCLK_SOURCE_NONE];
+	struct cpuclk_verdict rate;		/* how @mperf_per_tsc was found */
+};
+
+extern struct cpuclk_choice cpuclk_choice;
+
+int cpuclk_source_init(void);
+void cpuclk_source_exit(void);
+u64 cpuclk_mperf_hz(void);
+u32 cpuclk_mperf_khz(void);
+
+#endif

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /sys/kernel/cpuclk; docs/ABI/sysfs-kernel-cpuclk describes each file. */
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/device.h>
+#include <linux/kobject.h>
+#include <linux/percpu.h>
+#include <linux/sysfs.h>
+
+#include "access.h"
+#include "core_type.h"
+#include "sampler.h"
+#include "snapshot.h"
+#include "source.h"
+#include "tsc.h"
+#include "views.h"
+
+static struct kobject *top_folder __ro_after_init;
+static enum cpuhp_state hotplug_state __ro_after_init;
+static struct device *cpu0 __ro_after_init;
+/* Changed only with CPU hotplug locked, or once its callback is gone. */
+static DEFINE_PER_CPU(struct kobject *, cpu_folders);
+
+static unsigned int cpu_of(const struct kobject *folder)
+{
+	return simple_strtoul(kobject_name(folder) + strlen("cpu"), NULL, 10);
+}
+
+static void read_row(const struct kobject *folder, struct cpuclk_row *row)
+{
+	unsigned int cpu = cpu_of(folder);
+	struct cpuclk_view view;
+
+	cpuclk_view_init(&view, cpuclk_privileged() ? cpuclk_sampler_refresh(cpu) : -1);
+	cpuclk_view_row(&view, cpu, row);
+}
+
+static int read_counts(const struct kobject *folder, struct cpuclk_row *row)
+{
+	if (!cpuclk_may_see_counts())
+		return -EACCES;
+	read_row(folder, row);
+	return row->has_counts ? 0 : -ENODATA;
+}
+
+static ssize_t show_rate(char *text, u64 rate)
+{
+	return rate ? sysfs_emit(text, "%llu\n", rate) : -ENODATA;
+}
+
+#define SHOW(name) \
+	static ssize_t name##_show(struct kobject *folder, struct kobj_attribute *attr, char *text)
+
+/* A file that shows one count from a CPU's row. */
+struct count_attribute {
+	struct kobj_attribute attr;
+	size_t offset;
+};
+
+SHOW(count)
+{
+	size_t offset = container_of(attr, struct count_attribute, attr)->offset;
+	struct cpuclk_row row;
+
+	return read_counts(folder, &row) ?:
+	       sysfs_emit(text, "%llu\n", *(u64 *)((char *)&row + offset));
+}
+
+SHOW(freq_khz)
+{
+	struct cpuclk_row row;
+
+	return read_counts(folder, &row) ?: show_rate(text, row.freq_khz);
+}
+
+SHOW(sample)
+{
+	struct cpuclk_row row;
+
+	return read_counts(folder, &row) ?:
+	       sysfs_emit(text, "%llu %llu %llu %llu\n", row.sample.time_ns, row.sample.tsc,
+			  row.sample.total.aperf, row.sample.total.mperf);
+}
+
+SHOW(state)
+{
+	struct cpuclk_row row;
+
+	read_row(folder, &row);
+	return sysfs_emit(text, "%s\n", cpuclk_state_name(row.state));
+}
+
+SHOW(core_type)
+{
+	const char *type = cpuclk_core_type(cpu_of(folder));
+
+	return type ? sysfs_emit(text, "%s\n", type) : -ENODATA;
+}
+
+SHOW(source)
+{
+	return sysfs_emit(text, "%s\n", cpuclk_source_names[cpuclk_choice.id]);
+}
+
+SHOW(mperf_hz)
+{
+	return show_rate(text, cpuclk_mperf_hz());
+}
+
+SHOW(tsc_hz)
+{
+	return show_rate(text, cpuclk_tsc_hz());
+}
+
+SHOW(tsc_stable)
+{
+	return sysfs_emit(text, "%d\n", cpuclk_tsc_is_stable());
+}
+
+SHOW(tsc_nominal_hz)
+{
+	struct cpuclk_tsc_nominal nominal;
+
+	cpuclk_tsc_get_nominal(&nominal);
+	return sysfs_emit(text, "%llu\n", nominal.hz);
+}
+
+SHOW(tsc_nominal_source)
+{
+	struct cpuclk_tsc_nominal nominal;
+
+	cpuclk_tsc_get_nominal(&nominal);
+	return sysfs_emit(text, "%s\n", nominal.rule);
+}
+
+SHOW(crystal_hz)
+{
+	struct cpuclk_tsc_nominal nominal;
+
+	cpuclk_tsc_get_nominal(&nominal);
+	return sysfs_emit(text, "%llu\n", nominal.crystal_hz);
+}
+
+#define FILE(name)	(&(&(struct kobj_attribute)__ATTR_RO(name))->attr)
+#define COUNT(name, member) (&(&(struct count_attribute) {		\
+	__ATTR(name, 0444, count_show, NULL), offsetof(struct cpuclk_row, member) })->attr.attr)
+
+static struct attribute *cpu_files[] = {
+	COUNT(aperf, sample.total.aperf),
+	COUNT(mperf, sample.total.mperf),
+	COUNT(aperf_estimated, sample.estimated.aperf),
+	COUNT(mperf_estimated, sample.estimated.mperf),
+	COUNT(resets, resets),
+	FILE(freq_khz),
+	FILE(tsc_hz),
+	FILE(sample),
+	FILE(state),
+	FILE(core_type),
+	NULL
+};
+
+static struct attribute *top_files[] = {
+	FILE(source),
+	FILE(mperf_hz),
+	FILE(tsc_hz),
+	FILE(tsc_stable),
+	FILE(tsc_nominal_hz),
+	FILE(tsc_nominal_source),
+	FILE(crystal_hz),
+	NULL
+};
+
+static const struct attribute_group cpu_group = { .attrs = cpu_files };
+static const struct attribute_group top_group = { .attrs = top_files };
+
+static ssize_t tsc_freq_khz_show(struct device *device, struct device_attribute *attr, char *text)
+{
+	return show_rate(text, cpuclk_tsc_khz());
+}
+static DEVICE_ATTR_RO(tsc_freq_khz);
+
+/* Where Abseil and LLVM's XRay look. Other modules and some vendors' kernels provide it too. */
+static int __init add_tsc_freq_khz(void)
+{
+	struct device *device = get_cpu_device(0);
+	struct kernfs_node *existing;
+	int ret;
+
+	if (!device)
+		return 0;
+	existing = sysfs_get_dirent(device->kobj.sd, dev_attr_tsc_freq_khz.attr.name);
+	if (existing) {
+		sysfs_put(existing);
+		return 0;
+	}
+	ret = device_create_file(device, &dev_attr_tsc_freq_khz);
+	if (!ret)
+		cpu0 = get_device(device);
+	return ret;
+}
+
+static struct kobject *make_folder(const char *name, struct kobject *parent,
+				   const struct attribute_group *group)
+{
+	struct kobject *folder = kobject_create_and_add(name, parent);
+
+	if (folder && sysfs_create_group(folder, group)) {
+		kobject_put(folder);
+		return NULL;
+	}
+	return folder;
+}
+
+/* A last put may free the folder later, so the files, whose code is ours, go first. */
+static void remove_folder(struct kobject *folder, const struct attribute_group *group)
+{
+	if (!folder)
+		return;
+	sysfs_remove_group(folder, group);
+	kobject_del(folder);
+	kobject_put(folder);
+}
+
+static int add_cpu_folder(unsigned int cpu)
+{
+	struct kobject **folder = per_cpu_ptr(&cpu_folders, cpu);
+	char name[16];
+
+	snprintf(name, sizeof(name), "cpu%u", cpu);
+	if (!*folder)
+		*folder = make_folder(name, top_folder, &cpu_group);
+	return *folder ? 0 : -ENOMEM;
+}
+
+/* For a CPU that is plugged in later. It comes up even if its folder cannot be made. */
+static int cpu_comes(unsigned int cpu)
+{
+	if (add_cpu_folder(cpu))
+		pr_warn("no memory for the files of CPU %u\n", cpu);
+	return 0;
+}
+
+static int __init add_cpu_folders(void)
+{
+	unsigned int cpu;
+	int ret;
+
+	for_each_present_cpu(cpu) {
+		ret = add_cpu_folder(cpu);
+		if (ret)
+			return ret;
+	}
+	ret = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "cpuclk/sysfs:online",
+						   cpu_comes, NULL);
+	if (ret < 0)
+		return ret;
+	hotplug_state = ret;
+	return 0;
+}
+
+void cpuclk_sysfs_exit(void)
+{
+	unsigned int cpu;
+
+	if (cpu0) {
+		device_remove_file(cpu0, &dev_attr_tsc_freq_khz);
+		put_device(cpu0);
+	}
+	if (hotplug_state)
+		cpuhp_remove_state_nocalls(hotplug_state);
+	for_each_possible_cpu(cpu)
+		remove_folder(per_cpu(cpu_folders, cpu), &cpu_group);
+	remove_folder(top_folder, &top_group);
+}
+
+int __init cpuclk_sysfs_init(void)
+{
+	int ret;
+
+	top_folder = make_folder(KBUILD_MODNAME, kernel_kobj, &top_group);
+	if (!top_folder)
+		return -ENOMEM;
+
+	cpus_read_lock();
+	ret = add_cpu_folders();
+	cpus_read_unlock();
+	if (!ret)
+		ret = add_tsc_freq_khz();
+	if (ret)
+		cpuclk_sysfs_exit();
+	return ret;
+}

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A write through /dev/cpu/N/msr passes two probes: one in the writer's own
+ * context, which notes who it is, and one around the function that executes it
+ * on CPU N, which reads the counters just before and just after. Other writes
+ * reach only the msr:write_msr tracepoint, which fires afterwards, and for
+ * every MSR that the kernel writes; hence trace_writes.
+ *
+ * A probe that is a breakpoint runs as an NMI. A write that no hook sees is
+ * left to the ledger to detect.
+ */
+#include <linux/kprobes.h>
+#include <linux/percpu.h>
+#include <linux/ptrace.h>
+#include <asm/msr.h>
+#include <asm/msr-trace.h>
+
+#include "account.h"
+#include "compat.h"
+#include "params.h"
+#include "sampler.h"
+#include "source.h"
+#include "watch.h"
+#include "writer.h"
+
+/* Each takes a CPU and an MSR's number first. Kernels have some of these names, none has all. */
+static struct request_hook {
+	const char *symbol;
+	bool traced_only;	/* cpufreq drivers call it all the time */
+	bool armed;
+	struct kprobe probe;
+} request_hooks[] = {
+	{ "wrmsr_safe_on_cpu" },
+	{ "wrmsrq_safe_on_cpu" },
+	{ "wrmsrl_safe_on_cpu", true },
+	{ "wrmsr_on_cpu", true },
+	{ "wrmsrl_on_cpu", true },
+	{ "wrmsrq_on_cpu", true },
+};
+
+static bool has_write_hook, tracing;
+/* The request that this CPU is executing between before_write() and after_write(). */
+static DEFINE_PER_CPU(const struct msr_info *, in_progress);
+
+static unsigned int counter_of(u32 msr)
+{
+	return msr == MSR_IA32_APERF ? CPUCLK_APERF : msr == MSR_IA32_MPERF ? CPUCLK_MPERF : 0;
+}
+
+static bool is_needed(void)
+{
+	return cpuclk_choice.id == CPUCLK_SOURCE_MSR || cpuclk_choice.msr_beside;
+}
+
+static int on_request(struct kprobe *probe, struct pt_regs *regs)
+{
+	u32 msr = regs_get_kernel_argument(regs, 1);
+
+	if (counter_of(msr))
+		cpuclk_writer_note(regs_get_kernel_argument(regs, 0), msr,
+				   regs_get_kernel_stack_nth(regs, 0));
+	return 0;
+}
+
+/* The probed function is a cross-CPU call, so interrupts stay off until after_write(). */
+static int before_write(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct msr_info *request = (void *)regs_get_kernel_argument(regs, 0);
+
+	if (!counter_of(request->msr_no))
+		return 1;
+	this_cpu_write(in_progress, request);
+	cpuclk_sampler_settle();
+	cpuclk_account_before_write();
+	return 0;
+}
+
+static int after_write(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct msr_info *request = this_cpu_read(in_progress);
+	unsigned int counters = request->err ? 0 : counter_of(request->msr_no);
+	struct cpuclk_writer writer;
+
+	cpuclk_account_after_write(counters);
+	cpuclk_writer_from_note(request->msr_no, request, &writer);
+	if (counters)
+		cpuclk_account_blame(counters, &writer);
+	this_cpu_write(in_progress, NULL);
+	return 0;
+}
+
+static struct kretprobe write_hook = {
+	.kp.symbol_name = "__wrmsr_safe_on_cpu",
+	.entry_handler = before_write,
+	.handler = after_write,
+};
+
+static noinline void on_counter_write(u32 msr)
+{
+	struct cpuclk_writer writer;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	cpuclk_account_after_write(counter_of(msr));
+	cpuclk_sampler_settle();
+	cpuclk_writer_from_stack(msr, &writer);
+	cpuclk_account_blame(counter_of(msr), &writer);
+	local_irq_restore(flags);
+}
+
+static void on_msr_write(void *unused, unsigned int msr, u64 value, int failed)
+{
+	if (unlikely(counter_of(msr)) && !failed && !this_cpu_read(in_progress))
+		on_counter_write(msr);
+}
+
+static void arm_request_hooks(bool traced_only, bool arm)
+{
+	struct request_hook *hook;
+
+	for (hook = request_hooks; hook < request_hooks + ARRAY_SIZE(request_hooks); hook++) {
+		if (hook->traced_only != traced_only)
+			continue;
+		if (arm) {
+			hook->probe = (struct kprobe) {
+				.symbol_name = hook->symbol,
+				.pre_handler = on_request,
+			};
+			hook->armed = !register_kprobe(&hook->probe);
+		} else if (hook->armed) {
+			unregister_kprobe(&hook->probe);
+			hook->armed = false;
+		}
+	}
+}
+
+static void set_tracing(bool wanted)
+{
+	if (wanted == tracing)
+		return;
+	if (!wanted) {
+		unregister_trace_write_msr(on_msr_write, NULL);
+		tracepoint_synchronize_unregister();
+	} else if (register_trace_write_msr(on_msr_write, NULL)) {
+		pr_notice("trace_writes: %s\n", cpuclk_watch_kernel_verdict().reason);
+		return;
+	}
+	arm_request_hooks(true, wanted);
+	WRITE_ONCE(tracing, wanted);
+}
+
+void cpuclk_watch_reconfigure(void)
+{
+	set_tracing(is_needed() && READ_ONCE(cpuclk_params.trace_writes));
+}
+
+static struct cpuclk_verdict verdict(const char *rule, bool taken, const char *reason)
+{
+	return (struct cpuclk_verdict) {
+		.rule = rule,
+		.outcome = taken ? CPUCLK_TAKEN : CPUCLK_REJECTED,
+		.reason = is_needed() ? reason : "MSRs 0xE7 and 0xE8 are not in use",
+	};
+}
+
+struct cpuclk_verdict cpuclk_watch_device_verdict(void)
+{
+	if (!has_write_hook)
+		return verdict("device", false,
+			       "no kprobe: writes through the msr device are only detected afterwards");
+	if (!request_hooks[0].armed && !request_hooks[1].armed)
+		return verdict("device", true,
+			       "writes through the msr device are seen, but not who makes them");
+	return verdict("device", true, "writes through the msr device are seen as they happen");
+}
+
+struct cpuclk_verdict cpuclk_watch_kernel_verdict(void)
+{
+	if (READ_ONCE(tracing))
+		return verdict("kernel", true, "writes by kernel code are named");
+	return verdict("kernel", false, READ_ONCE(cpuclk_params.trace_writes) ?
+		       "no tracepoint: writes by kernel code are only detected afterwards" :
+		       "off: writes by kernel code are only detected afterwards");
+}
+
+int __init cpuclk_watch_init(void)
+{
+	if (!is_needed())
+		return 0;
+	has_write_hook = !register_kretprobe(&write_hook);
+	if (has_write_hook)
+		arm_request_hooks(false, true);
+	else
+		pr_notice("%s\n", cpuclk_watch_device_verdict().reason);
+	return 0;
+}
+
+void cpuclk_watch_exit(void)
+{
+	set_tracing(false);
+	arm_request_hooks(false, false);
+	if (has_write_hook)
+		unregister_kretprobe(&write_hook);
+}
