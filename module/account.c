@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* This CPU's books. */
 #include <linux/hardirq.h>
+#include <linux/ktime.h>
 #include <linux/percpu.h>
-#include <linux/timekeeping.h>
 #include <asm/tsc.h>
 
 #include "account.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ring of breaks. */
 #include <linux/atomic.h>
+#include <linux/ktime.h>
 #include <linux/smp.h>
-#include <linux/timekeeping.h>
 
 #include "resets.h"
 

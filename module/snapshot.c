@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The published results, and the state that a reader is told. */
 #include <linux/jiffies.h>
+#include <linux/ktime.h>
 #include <linux/percpu.h>
 #include <linux/seqlock.h>
-#include <linux/timekeeping.h>
 
 #include "isolation.h"
 #include "snapshot.h"
