@@ -47,6 +47,8 @@ int __init cpuclk_account_init(void)
 		per_cpu_ptr(accounts, cpu)->time_ns = time_ns;
 		per_cpu_ptr(accounts, cpu)->raw_tsc = raw_tsc;
 	}
+	if (cpuclk_choice.source && get_cpu_idle_time_us(raw_smp_processor_id(), NULL) == U64_MAX)
+		pr_notice("no NOHZ: without the kernel's idle time, hidden resets are found and sized less well\n");
 	return 0;
 }
 

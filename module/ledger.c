@@ -21,7 +21,7 @@ struct stretch {
 /* How far MPERF should have moved in a stretch. */
 struct forecast {
 	u64 likely;
-	u64 at_least;
+	u64 surely;
 	u64 tolerance;
 };
 
@@ -239,7 +239,7 @@ static struct forecast foresee(const struct cpuclk_ledger *ledger, const struct 
 
 	return (struct forecast) {
 		.likely = min(less(busy + spun, booked), stretch->elapsed),
-		.at_least = min(less(busy, booked), stretch->elapsed),
+		.surely = min(less(busy, booked), stretch->elapsed),
 		/* NTP may slew the kernel's clock by 500 ppm. */
 		.tolerance = stretch->slack + busy / 512,
 	};
@@ -310,8 +310,8 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 	 */
 	if (hint && (broken || raw->mperf <= stretch.limit)) {
 		forecast = foresee(ledger, hint, &stretch);
-		if (raw->mperf <= forecast.at_least + forecast.tolerance &&
-		    stretch.delta.mperf + forecast.tolerance < forecast.at_least)
+		if (raw->mperf <= forecast.surely + forecast.tolerance &&
+		    stretch.delta.mperf + forecast.tolerance < forecast.surely)
 			broken |= CPUCLK_MPERF;
 	}
 
