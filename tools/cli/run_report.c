@@ -193,7 +193,7 @@ void report_json(const struct report *report, FILE *file)
 					       "passes", plan->pass_count,
 					       "events", json_events(report),
 					       "spread", spreads));
-	json_dumpf(root, file, JSON_SAFE | JSON_REAL_PRECISION(6));
+	json_dumpf(root, file, JSON_SAFE | JSON_REAL_PRECISION(15));
 	fputc('\n', file);
 	json_decref(root);
 }
