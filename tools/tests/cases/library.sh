@@ -1,0 +1,248 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2154 # the variables that "region" prints
+# libcpuclk in a guest. tools/lib/tests/region.c has the steps.
+# programs: strace
+# packages: strace
+# define: counters 6.12 -i -c 2 -o pmu=1 -o pmu_events=1 -o core_khz=3900000:2200000
+# define: two-kinds 6.1,6.12 -i -c 2 -o pmu=1 -o pmu_events=1 -o core_khz=3900000:2200000 -o core_type=0x40:0x20 -o signature=0x90672
+# define: amd-counters 6.12 -i -c 2 -p zen2 -o pmu=1 -o pmu_events=1
+# shellcheck source=tools/tests/counting.sh
+. "$TESTS/counting.sh"
+
+# from COMMAND...: takes the variables that it prints. The library itself must print nothing.
+from() {
+	"$@" >variables 2>stderr
+	expect_eq "stderr" "$(cat stderr)" ""
+	expect_no_match "stdout" "$(grep -vE '^([a-z_]+=|#)' variables)" .
+	# shellcheck disable=SC1091
+	. ./variables
+}
+
+# expect_region FLAGS
+expect_region() {
+	expect_eq "error, flags and reserved fields" "$error $flags $reserved" "0 $1 0"
+	expect_count "cycles" "$cycles" "$own"
+	expect_count "elapsed time" "$elapsed_ns" "$wall_ns"
+	if [ $(($1 & 2)) = 0 ]; then
+		expect_count "reference cycles" "$ref_cycles" "$own_ref"
+	else
+		expect_eq "unknown reference cycles" "$ref_cycles $overhead_ref_cycles" "0 0"
+	fi
+}
+
+# expect_refusal ERRNO REGEX
+expect_refusal() {
+	expect_eq "error" "$open_error" "$1"
+	expect_match "its fix" "$(cat variables)" "$2"
+}
+
+# The rival goes along to the other CPU; the clock changes on the first.
+shares_its_cpu() {
+	rival 0
+	from region "$1" cpu0 open begin work100 khz1200000 work100 "sh:taskset -p 2 $RIVAL >/dev/null" \
+		cpu1 work100 sleep20 end
+	expect_region 0
+	expect_range "the rival had half of the time, in ms" $((elapsed_ns / 1000000)) 580 680
+	note "$1: $(ppm "$cycles" "$own") ppm above the bare work"
+}
+
+matches_the_true_count() {
+	model 0 sweep_us 1000
+	from region "$1" cpu0 open truth begin burn2000 end truth
+	expect_near "cycles" "$cycles" "$true_cycles" 200
+	note "$1: cycles off by $(ppm "$cycles" "$true_cycles") ppm"
+}
+
+# system_calls MODE: those of one region.
+system_calls() {
+	strace -o trace region "$1" open sleep1 begin burn1 end sleep1 >/dev/null
+	awk '/nanosleep/ { inside = !inside; next } inside { sub(/\(.*/, ""); print }' trace | xargs
+}
+
+belongs_to_one_thread() {
+	from region "$1" cpu0 open begin work200 thread cpu1 open begin work300 end close join work200 end
+	expect_count "the first thread" "$cycles" "$own"
+	expect_count "the second" "$other_cycles" "$other_own"
+	for other in thread fork; do
+		from region "$1" cpu0 open begin "$other" begin end join work200 end close
+		expect_eq "a handle in another $other" "$other_begin_error $other_error $other_cycles" "1 1 -1"
+		expect_region 0
+	done
+	from region "$1" cpu0 open fork close open begin work200 end join
+	expect_count "a child's own handle" "$other_cycles" "$other_own"
+	from region "$1" open end
+	expect_eq "an end without a begin" "$error $cycles" "22 -1"
+}
+
+reports_its_overhead() {
+	from region "$1" cpu0 open cost
+	expect_near "overhead against an empty region" "$overhead_cycles" "$empty_cycles" 100000
+	expect_range "overhead in ns" "$overhead_ns" 1 "$instructions"
+	note "$1: $instructions instructions for a pair"
+}
+
+# machines: base
+test_says_what_is_missing() {
+	from region module open
+	expect_refusal 19 'modprobe cpuclk'
+	from region rdpmc open
+	expect_refusal 95 'virtual PMU'
+	from region module open4
+	expect_refusal 22 'unknown flag'
+}
+
+test_module_counts_a_region_that_shares_its_cpu() {
+	load
+	shares_its_cpu module
+}
+
+test_module_matches_the_true_count_of_a_moving_clock() {
+	load
+	matches_the_true_count module
+}
+
+test_module_takes_one_system_call_each() {
+	load
+	expect_eq "system calls" "$(system_calls module)" "read read"
+}
+
+test_module_handle_belongs_to_one_thread() {
+	load
+	belongs_to_one_thread module
+}
+
+test_module_reports_its_overhead() {
+	load
+	reports_its_overhead module
+	expect_match "the example" "$(example)" '^[1-9][0-9]+ cycles, of which measuring took about [1-9]'
+}
+
+test_module_declares_estimates() {
+	load
+	model 0 reset_us 100000
+	from region module cpu0 open truth begin work1000 end truth
+	expect_region 1
+	expect_range "estimated cycles" "$estimated_cycles" 1 "$cycles"
+	expect_range "estimated reference cycles" "$estimated_ref_cycles" 1 "$ref_cycles"
+	note "under resets: cycles off by $(ppm "$cycles" "$true_cycles") ppm"
+}
+
+test_module_follows_paranoid_and_restrict() {
+	load
+	paranoid 1
+	from nobody region module cpu0 open begin burn100 end
+	expect_count "cycles" "$cycles" 390000000
+	paranoid 2
+	from nobody region module open
+	expect_refusal 13 'perf_event_paranoid to 1'
+	unload
+	load restrict=1
+	paranoid 1
+	from nobody region module open
+	expect_refusal 13 'restrict=1'
+}
+
+test_close_lets_the_module_go() {
+	load
+	from region module open "sh:! rmmod cpuclk 2>/dev/null" close "sh:rmmod cpuclk"
+	expect "unloaded" [ ! -d /sys/module/cpuclk ]
+}
+
+# machines: counters
+test_rdpmc_counts_a_region_that_shares_its_cpu() { shares_its_cpu rdpmc; }
+
+test_rdpmc_matches_the_true_count_of_a_moving_clock() { matches_the_true_count rdpmc; }
+
+test_rdpmc_takes_no_system_call() {
+	expect_eq "system calls" "$(system_calls rdpmc)" ""
+	expect_eq "the marks in the trace" "$(grep -c nanosleep trace)" 2
+}
+
+test_rdpmc_handle_belongs_to_one_thread() { belongs_to_one_thread rdpmc; }
+
+# The general counters are loaded with 31 bits at a time.
+test_rdpmc_counts_past_a_wrap() {
+	for pause in "" sleep1; do
+		from region rdpmc cpu0 open begin work600 $pause end
+		expect_region 0
+	done
+}
+
+# The rival counts too, and its turns are short, so that switches fall within a reading.
+test_rdpmc_survives_preemption_at_any_point() {
+	region rdpmc cpu0 open pester3000 >/dev/null &
+	from region rdpmc cpu0 open hammer60000
+	expect_eq "errors" "$errors" 0
+	expect_range "regions that were preempted" "$preempted" 500 60000
+	expect_range "the shortest, of 400 instructions and the calls" "$least" 1560 2200
+	expect_range "the longest, with a switch and a tick" "$most" "$least" 200000
+}
+
+test_rdpmc_follows_paranoid() {
+	paranoid 2
+	from nobody region rdpmc cpu0 open begin burn100 end
+	expect_eq "user mode only" "$flags" 4
+	expect_count "cycles" "$cycles" 390000000
+	paranoid 3
+	from nobody region rdpmc open
+	expect_refusal 13 'perf_event_paranoid'
+}
+
+test_rdpmc_switched_off_is_an_error() {
+	kernel_setting /sys/bus/event_source/devices/cpu/rdpmc 0
+	from region rdpmc open
+	expect_refusal 95 'rdpmc to 1'
+}
+
+test_rdpmc_does_without_a_held_or_dead_reference_counter() {
+	from hold-counters 0x300 1 region rdpmc cpu0 open begin work100 end
+	expect_region 2
+	from dead_counters 1 region rdpmc open begin work100 sleep1 end
+	expect_region 2
+}
+
+test_rdpmc_without_a_working_counter_is_an_error() {
+	from hold-counters 0xc4 4 region rdpmc open
+	expect_refusal 16 'others hold'
+	from dead_counters 2 region rdpmc open
+	expect_refusal 95 'no hardware cycle counter'
+}
+
+test_rdpmc_region_that_lost_its_counter_is_an_error() {
+	hold='hold-counters 0xc4 4 sleep 0.05 & sleep 0.02'
+	from region rdpmc cpu0 open begin "sh:$hold" work100 end
+	expect_eq "error" "$error $cycles" "11 -1"
+	from region rdpmc cpu0 open begin "sh:$hold" work100 begin work100 end
+	expect_region 0
+}
+
+# machines: counters two-kinds
+test_rdpmc_pair_takes_under_150_instructions() {
+	for cpu in 0 1; do
+		from region rdpmc cpu0 open cpu$cpu cost
+		expect_range "on CPU $cpu, with the caller's loop" "$instructions" 50 149
+	done
+	reports_its_overhead rdpmc
+}
+
+# machines: two-kinds
+test_rdpmc_counts_on_either_kind_of_core() {
+	for move in "cpu0 open cpu1" "cpu1 open begin cpu0 end"; do
+		# shellcheck disable=SC2086 # steps
+		from region rdpmc $move begin work50 sleep5 work50 end
+		expect_region 0
+	done
+}
+
+test_rdpmc_move_to_another_kind_is_an_error() {
+	for back in cpu0 cpu1; do
+		from region rdpmc cpu0 open begin work10 cpu1 work10 $back end
+		expect_eq "ending on $back" "$error $cycles" "11 -1"
+	done
+}
+
+# machines: amd-counters
+test_rdpmc_gives_cycles_without_reference_cycles() {
+	from region rdpmc cpu0 open begin work50 cpu1 work50 end
+	expect_region 2
+}

@@ -1,0 +1,390 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2016 # the commands that are run have their own variables
+# "cpuclk run" and "cpuclk events" in a guest. library.sh defines the machines.
+# programs: jq
+# packages: jq
+# shellcheck source=tools/tests/counting.sh
+. "$TESTS/counting.sh"
+BURN="region module cpu0 burn500"
+
+# figure KEY: from the report in the file "json".
+figure() { grep -o "\"$1\": [^,{}]*" json | sed -n '1{s/^[^:]*: //; s/"//g; p}'; }
+
+event() { sed -n "s/.*\"name\": \"$1\", \"count\": \([^,]*\),.*/\1/p" json; }
+
+# row LABEL: from the report in the file "text".
+row() { awk -v label="$1" '$2 == label { print $1 }' text; }
+
+# status COMMAND...: prints its exit status, and keeps its stderr in the file "text".
+status() { "$@" 2>text >/dev/null && echo 0 || echo $?; }
+
+# expect_status STATUS REGEX COMMAND...
+expect_status() {
+	local want="$1" regex="$2"
+
+	shift 2
+	expect_eq "the status of $*" "$(status "$@")" "$want"
+	expect_match "what $* says" "$(cat text)" "$regex"
+}
+
+# expect_burn SOURCE INCLUDES_KERNEL: the report of $BURN.
+expect_burn() {
+	expect_eq "what was counted" "$(figure source) $(figure includes_kernel) $(figure complete)" "$1 $2 true"
+	expect_count "cycles" "$(figure cycles)" 1950000000
+	expect_count "reference cycles" "$(figure ref_cycles)" 1350000000
+	expect_near "kHz" "$(figure freq_khz)" 3900000 2000
+}
+
+# raw_events COUNT: in the model, the event rNN counts 0xNN/256 for each cycle.
+raw_events() { seq 81 $((80 + $1)) | xargs -n1 printf 'r%d,'; }
+
+# expect_raw_events COUNT PASSES CYCLES
+expect_raw_events() {
+	expect_eq "passes" "$(figure passes) $(figure complete)" "$2 true"
+	for code in $(seq 81 $((80 + $1))); do
+		expect_count "r$code" "$(event "r$code")" $(($3 * 0x$code / 256))
+	done
+}
+
+# The rival goes along to the other CPU; the clock changes on the first. The command runs
+# 500 ms at 3.9 GHz and 500 at 1.2, and then its child 1000 on CPU 1.
+shares_its_cpu() {
+	local true=$((500 * 3900000 + 500 * 1200000 + 1000 * $(model 1 core_khz)))
+
+	rival 0
+	taskset 1 cpuclk run --json -o json -- region module burn500 khz1200000 burn500 \
+		"sh:taskset -p 2 $RIVAL >/dev/null" fork cpu1 burn1000 join
+	expect_eq "source" "$(figure source) $(figure estimated_cycles) $(figure complete)" "$1 0 true"
+	expect_count "cycles" "$(figure cycles)" $true
+	expect_count "reference cycles" "$(figure ref_cycles)" $((2000 * 2700000))
+	expect_count "kHz" "$(figure freq_khz)" $((true / 2000))
+	expect_near "elapsed time, half of it the rival's" "$(figure elapsed_ns)" 4000000000 50000
+	note "$1: $(ppm "$(figure cycles)" $true) ppm above the bare work"
+}
+
+# attach PROGRAM...: a run with -p, of 6 threads and a child that do 100 ms each.
+attach() {
+	threads 5 100 &
+	target=$!
+	sleep 0.05
+	"$@" --json -o json -p $target &
+	sleep 0.2
+	kill -USR1 $target
+	wait $!
+	expect_eq "pid" "$(figure pid) $(figure complete)" "$target true"
+	expect_count "cycles" "$(figure cycles)" $((700 * 3900000))
+}
+
+# machines: base
+test_counts_a_benchmark_that_shares_its_cpu() {
+	load
+	shares_its_cpu module
+}
+
+test_reports_as_text_on_stderr() {
+	load
+	# shellcheck disable=SC2086 # a command
+	taskset 1 cpuclk run $BURN 2>text >out
+	expect_eq "stdout" "$(cat out)" ""
+	expect_count "cycles" "$(row cycles)" 1950000000
+	expect_count "reference cycles" "$(row reference)" 1350000000
+	expect_count "MHz" "$(row MHz)" 3900
+	expect_near "seconds" "$(row seconds)" 0.5 10000
+	expect_match "what was counted" "$(cat text)" 'cpuclk module, in user and kernel mode'
+	expect_no_match "estimates" "$(cat text)" estimated
+}
+
+test_declares_estimates() {
+	load
+	model 0 reset_us 100000
+	taskset 1 cpuclk run --json -- region module burn1000 2>json
+	expect_count "cycles" "$(figure cycles)" 3900000000
+	expect_range "estimated" "$(figure estimated_cycles)" 1 3900000000
+	expect_status 0 '[1-9][0-9]* +of them estimated' taskset 1 cpuclk run region module burn300
+}
+
+test_json_keeps_odd_arguments_as_text() {
+	load
+	odd=$(printf 'a"b,\n\033[2Jc')
+	cpuclk run --json -o json -- true "$odd" "$(printf '\377')"
+	expect_eq "one line of ASCII" "$(wc -l <json) $(tr -d ' -~\n' <json)" "1 "
+	expect_eq "arguments and types" \
+		"$(jq -r '.command[1:][], ([.cycles, .ref_cycles, .freq_khz, .elapsed_ns, .events] | map(type) | join(" "))' json)" \
+		"$odd
+\\xff
+number number number number array"
+}
+
+test_command_keeps_its_files_and_status() {
+	load
+	expect_eq "input and output" "$(echo in | cpuclk run -o text sh -c 'cat; echo err >&2' 2>&1 | xargs)" "in err"
+	expect_eq "open files" "$(cpuclk run -o text ls /proc/self/fd)" "$(ls /proc/self/fd)"
+	expect_status 42 '[1-9][0-9]* +cycles' cpuclk run sh -c 'exit 42'
+	expect_status 139 '[1-9][0-9]* +cycles' cpuclk run sh -c 'kill -SEGV $$'
+	expect_status 127 "cannot run 'nothing.x1b'.*PATH" cpuclk run "$(printf 'nothing\033')"
+	expect_status 126 "cannot run '/etc/passwd'" cpuclk run /etc/passwd
+	expect_no_match "a report of nothing" "$(cat text)" cycles
+}
+
+test_output_file_is_replaced_only_by_a_report() {
+	load
+	seq 1000 >report
+	expect_status 127 'cannot run' cpuclk run -o report nothing
+	expect_eq "the old file" "$(wc -l <report)" 1000
+	cpuclk run --json -o report true
+	expect_eq "the new file" "$(wc -l <report)" 1
+	cpuclk run --json -o /proc/self/fd/1 echo own >report
+	expect_eq "the command's output, and then the report" "$(cut -c1-3 report | xargs -0)" "$(printf 'own\n{"c\n')"
+	expect_status 1 'cannot write to' cpuclk run -o /nowhere/report touch ran
+	expect "the command did not run" [ ! -e ran ]
+	expect_status 1 'cannot write the report.*No space' cpuclk run -o /dev/full true
+}
+
+test_command_keeps_its_signals() {
+	load
+	show='grep -E ^Sig(Blk|Ign) /proc/self/status'
+	# shellcheck disable=SC2086 # a command
+	expect_eq "mask and dispositions" "$(trap '' HUP USR1 && cpuclk run -r 2 -o text $show | sort -u)" \
+		"$(trap '' HUP USR1 && $show)"
+	cpuclk run -r 5 -o text sh -c 'trap "echo usr1" USR1; trap "echo term; exit 7" TERM
+		for i in 1 2 3; do sleep 1 & wait; done' >out 2>err &
+	sleep 0.2 && kill -USR1 $!
+	sleep 0.2 && kill -TERM $!
+	wait $! || echo $? >>out
+	expect_eq "passed on, and no rerun" "$(xargs <out)" "usr1 term 7"
+	expect_match "the notice" "$(cat err)" 'run 1 of 5 was stopped'
+}
+
+test_ctrl_c_arrives_once_and_still_reports() {
+	load
+	mkdir -p /dev/pts
+	[ -e /dev/pts/ptmx ] || mount -t devpts pts /dev/pts
+	said=$(interrupt type cpuclk run -r 3 interrupt count)
+	expect_eq "interrupts, in one run" "$(echo "$said" | grep -o 'interrupts=[0-9]*')" "interrupts=1"
+	said=$(interrupt type cpuclk run sh -c 'echo ready; sleep 100')
+	expect_match "the report" "$said" '[1-9][0-9]* +cycles'
+	expect_match "cpuclk dies as the command did" "$said" '^signal=2'
+}
+
+# 200, 400 and 600 ms have the mean 400 and the standard deviation 200.
+test_repeats_give_the_spread() {
+	load
+	echo 0 >n
+	grow='read -r n <n; echo $((n + 200)) >n; exec region module burn$((n + 200))'
+	taskset 1 cpuclk run -r ' 3 ' --json -o json sh -c "$grow"
+	expect_eq "repeats" "$(figure repeats)" 3
+	expect_count "mean" "$(figure cycles)" 1560000000
+	expect_near "least" "$(figure min)" 780000000 10000
+	expect_count "most" "$(figure max)" 2340000000
+	expect_count "standard deviation" "$(figure stddev)" 780000000
+	echo 0 >n
+	expect_status 0 'cycles +\+- (49\.[6-9]|50\.0)[0-9]%  \(7[0-9]{8} to 23[0-9]{8}\)' taskset 1 cpuclk run -r 3 sh -c "$grow"
+}
+
+test_reruns_rewind_a_file_and_refuse_a_pipe() {
+	load
+	seq 3 >input
+	expect_eq "each run reads from where the first did" \
+		"$({ read -r _ && cpuclk run -r 2 -o text cat; } <input | xargs)" "2 3 2 3"
+	seq 3 | expect_status 2 'run 2 times.*pipe.*</dev/null' cpuclk run -r 2 touch ran
+	expect "the command did not run" [ ! -e ran ]
+}
+
+test_reruns_end_when_the_status_changes() {
+	load
+	expect_status 1 '"complete": false.*"repeats": 1' cpuclk run -r 9 --json mkdir made
+	expect_match "the notice" "$(cat text)" 'run 2 of 9 ended with another status'
+	expect_status 1 'Means of 3 repeats' cpuclk run -r 3 false
+}
+
+test_attaches_to_all_threads_and_new_children() {
+	load
+	attach cpuclk run
+}
+
+test_attached_run_ends_on_a_signal() {
+	load
+	rival 0
+	cpuclk run --json -o json -p "$RIVAL" &
+	sleep 0.5 && kill -INT $! && wait $!
+	expect_count "cycles in the elapsed time" "$(figure cycles)" $(($(figure elapsed_ns) * 39 / 10))
+	expect "the process lives" kill -0 "$RIVAL"
+	kill -STOP "$RIVAL"
+	cpuclk run -p "$RIVAL" 2>text &
+	sleep 0.1 && kill -TERM $! && wait $!
+	expect_match "a count of 0 is explained" "$(cat text)" 'did not run'
+	expect_status 1 'no process 99999' cpuclk run -p 99999
+	paranoid 1
+	expect_status 1 "another user's.*root" nobody cpuclk run -p "$RIVAL"
+}
+
+test_says_that_a_setuid_program_is_not_counted() {
+	load
+	paranoid 1
+	cp /opt/bin/region . && chmod 4755 region
+	for ms in 0 100; do
+		expect_status 0 'set-user-ID' nobody cpuclk run --json ./region module burn$ms
+		expect_match "the report" "$(cat text)" '"complete": false'
+	done
+	expect_status 0 '"complete": true' nobody cpuclk run --json true
+}
+
+test_without_any_counter_names_the_fix() {
+	expect_status 1 'modprobe cpuclk.*no counter' cpuclk run touch ran
+	expect_status 1 'no hardware counters.*virtual PMU' cpuclk events
+	load
+	expect_status 1 'no hardware counters' cpuclk run -e cycles touch ran
+	paranoid 2
+	expect_status 1 'perf_event_paranoid is 2; run "sysctl kernel.perf_event_paranoid=1"' nobody cpuclk run touch ran
+	expect "the command did not run" [ ! -e ran ]
+}
+
+# machines: counters
+# shellcheck disable=SC2086 # $BURN is a command
+test_paranoid_1_2_and_3() {
+	load
+	paranoid 1
+	nobody taskset 1 cpuclk run --json $BURN 2>json
+	expect_burn module true
+	paranoid 2
+	nobody taskset 1 cpuclk run --json $BURN 2>json
+	expect_burn hardware false
+	expect_status 0 'user mode only' nobody cpuclk run -e branches true
+	expect_match "the fix" "$(cat text)" 'perf_event_paranoid=1'
+	expect_status 1 'cannot count branches:k: kernel.perf_event_paranoid is 2' nobody cpuclk run -e branches:k true
+	paranoid 3
+	expect_status 1 'perf_event_paranoid is 3; run "sysctl kernel.perf_event_paranoid=1"' nobody cpuclk run touch ran
+	unload
+	expect_status 1 'perf_event_paranoid is 3.*modprobe' nobody cpuclk run touch ran
+	expect "the command did not run" [ ! -e ran ]
+}
+
+test_restrict_is_named() {
+	load restrict=1
+	paranoid 1
+	expect_status 0 '"source": "hardware".*restrict=1' nobody cpuclk run --json true
+}
+
+test_hardware_counts_a_benchmark_that_shares_its_cpu() {
+	shares_its_cpu hardware
+	expect_match "why" "$(figure note)" 'not loaded'
+}
+
+test_dead_counters_are_never_a_silent_0() {
+	dead_counters 1 cpuclk run --json region module burn300 2>json
+	expect_eq "reference cycles" "$(figure ref_cycles)" null
+	expect_count "kHz" "$(figure freq_khz)" 3900000
+	expect_status 1 'stands still' dead_counters 2 cpuclk run true
+	load
+	expect_status 1 'stand still' dead_counters 2 cpuclk run -e branches true
+}
+
+test_events_by_name() {
+	load
+	# shellcheck disable=SC2086 # a command
+	taskset 1 cpuclk run --json -e ' Instructions, l2_rqsts.MISS ' -e BRANCH-MISSES,cycles, $BURN 2>json
+	expect_burn module true
+	expect_eq "passes, and no notice" "$(figure passes) $(wc -l <json)" "1 1"
+	expect_count "instructions" "$(event Instructions)" $((1950000000 * 0xc0 / 256))
+	expect_count "L2 misses" "$(event l2_rqsts.MISS)" $((1950000000 * 0x24 / 256))
+	expect_count "branch misses" "$(event BRANCH-MISSES)" $((1950000000 * 0xc5 / 256))
+	expect_near "the hardware's cycles against the module's" "$(event cycles)" "$(figure cycles)" 500
+}
+
+test_events_that_do_not_fit_take_passes() {
+	load
+	echo 300 >input
+	taskset 1 cpuclk run --json -o json -e "$(raw_events 9)" \
+		sh -c 'echo ran >&2; read -r ms; exec region module burn$ms' <input 2>text
+	expect_raw_events 9 3 $((300 * 3900000))
+	expect_count "cycles, of one pass" "$(figure cycles)" $((300 * 3900000))
+	expect_match "the notice comes first" "$(xargs <text)" '^cpuclk: .* 3 passes.* run 3 times ran ran ran$'
+	echo | expect_status 2 'pipe' cpuclk run -e "$(raw_events 5)" true
+	expect_status 2 '2 passes, and a running process cannot be rerun' cpuclk run -e "$(raw_events 5)" -p 1
+	expect_status 0 'run 4 times' cpuclk run -r 2 -e "$(raw_events 5)" true
+}
+
+# r01c0 fits only counter 1. Taken in order, the first four fill a pass and the rest need two more.
+test_choosy_events_take_the_fewest_passes() {
+	load
+	cpuclk run --json -o json -e "$(raw_events 6)r01c0,r01c0:u" true
+	expect_eq "passes" "$(figure passes) $(figure complete)" "2 true"
+}
+
+# The kernel accepts cycles and 4 events, for one fixed and 4 general counters; but the
+# watchdog counts cycles too.
+test_watchdog_costs_a_pass() {
+	four="$(raw_events 4)cycles"
+	taskset 1 cpuclk run --json -o json -e "$four" region module burn300
+	expect_raw_events 4 2 $((300 * 3900000))
+	kernel_setting /proc/sys/kernel/nmi_watchdog 0
+	taskset 1 cpuclk run --json -o json -e "$four" region module burn300
+	expect_raw_events 4 1 $((300 * 3900000))
+	expect_eq "one counter serves both" "$(event cycles)" "$(figure cycles)"
+}
+
+test_count_that_was_not_whole_is_left_out() {
+	load
+	expect_status 1 'left out, not scaled' cpuclk run --json -o json -e branches \
+		hold-counters 0xc5 4 region module burn50
+	expect_eq "the event" "$(event branches) $(figure complete)" "null false"
+	expect_range "the module's cycles" "$(figure cycles)" 100000000 250000000
+	expect_status 1 'cannot count branches: others hold' hold-counters 0xc5 4 cpuclk run -e branches true
+}
+
+test_unknown_event_gets_the_nearest() {
+	expect_status 2 "no event 'instrucions'.*nearest are instructions," cpuclk run -e instrucions touch ran
+	expect_status 2 'nearest are L2_RQSTS:MISS,' cpuclk run -e l2_rqsts:mis touch ran
+	expect_status 2 "no event 'a.x1bb'" cpuclk run -e "$(printf 'a\033b')" touch ran
+	expect_status 2 'page-faults.*perf stat' cpuclk run -e page-faults touch ran
+	expect_status 1 'stalled-cycles-backend: this processor lacks it' cpuclk run -e stalled-cycles-backend touch ran
+	expect "the command did not run" [ ! -e ran ]
+}
+
+test_events_lists_events_and_counters() {
+	cpuclk events >text
+	expect_match "the processor" "$(head -n 1 text)" '^Processor: Intel CascadeLake'
+	expect_eq "counters" "$(sed -n '2,3p' text | xargs)" "Counters: 4 general and 3 fixed General counters free now: 4"
+	expect_match "an event" "$(grep L2_RQSTS text)" '^L2_RQSTS:MISS +[A-Z]'
+	expect_eq "what cannot be counted" "$(grep -E '^(stalled-cycles-backend|page-faults|IDQ) ' text)" ""
+	expect_eq "a pattern" "$(cpuclk events --names ' Ref-Cycles' | head -n 1)" ref-cycles
+	expect_match "held counters" "$(hold-counters 0xc5 3 cpuclk events branches)" 'free now: 1$'
+	expect_match "without privilege" "$(nobody cpuclk events branches)" 'free now: unknown.*paranoid'
+	expect_status 1 "no event matches 'brnaches'; the nearest are branches," cpuclk events brnaches
+}
+
+# machines: two-kinds
+test_hardware_counts_on_both_kinds_of_core() { shares_its_cpu hardware; }
+
+test_attaches_on_a_hybrid() { attach cpuclk run; }
+
+test_events_are_packed_for_each_kind_of_core() {
+	load
+	five=cache-misses,branches,branch-misses,LLC_REFERENCES,BRANCH_INSTRUCTIONS_RETIRED
+	cpuclk run --json -o json -e $five region module cpu0 burn300 cpu1 burn600
+	expect_eq "passes, with 4 counters on one kind" "$(figure passes) $(figure complete)" "2 true"
+	expect_count "a generic event" "$(event branches)" $((2490000000 * 0xc4 / 256))
+	expect_count "an architectural event" "$(event LLC_REFERENCES)" $((2490000000 * 0x2e / 256))
+	taskset 1 cpuclk run --json -o json -e $five true
+	expect_eq "passes, on the kind with 6" "$(figure passes) $(figure complete)" "1 true"
+	expect_eq "free counters" "$(cpuclk events branches | sed -n 's/.*free now on //p' | xargs)" "cpu_atom: 4 cpu_core: 6"
+}
+
+test_event_of_one_kind_of_core_is_whole_or_left_out() {
+	taskset 1 cpuclk run --json -o json -e r81 region module burn300
+	expect_raw_events 1 1 $((300 * 3900000))
+	expect_status 1 'left out.*taskset' cpuclk run -e r81 region module cpu0 burn10 cpu1 burn10
+	expect_match "the event" "$(cat text)" 'not counted +r81'
+}
+
+# machines: amd-counters
+test_without_reference_cycles() {
+	cpuclk run --json -o json -e RETIRED_INSTRUCTIONS region module burn500
+	expect_count "cycles" "$(figure cycles)" 2100000000
+	expect_count "instructions" "$(event RETIRED_INSTRUCTIONS)" $((2100000000 * 0xc0 / 256))
+	expect_count "kHz" "$(figure freq_khz)" 4200000
+	expect_eq "reference cycles" "$(figure ref_cycles)" null
+	paranoid 2
+	nobody cpuclk run --json region module burn10 2>json
+	expect_eq "no clock from user cycles over all the time" "$(figure includes_kernel) $(figure freq_khz)" "false null"
+}

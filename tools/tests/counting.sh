@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# What the guest tests of libcpuclk and of "cpuclk run" share.
+#
+# An instruction takes a nanosecond, so "region module burnN", N million instructions, takes
+# N times the clock in kHz while no other CPU runs. Timer interrupts add about 0.15%.
+
+# kernel_setting FILE VALUE: until the test ends.
+kernel_setting() {
+	RESTORE="echo $(cat "$1") >$1; ${RESTORE:-}"
+	trap 'eval "$RESTORE"' EXIT
+	echo "$2" >"$1"
+}
+
+paranoid() { kernel_setting /proc/sys/kernel/perf_event_paranoid "$1"; }
+
+# dead_counters MASK COMMAND...: on CPU 0, the PMU's reference cycles (1) or cycles (2) stand still.
+dead_counters() {
+	local status=0
+
+	wrmsr -p 0 0xc10c000b "$1"
+	shift
+	taskset 1 "$@" || status=$?
+	wrmsr -p 0 0xc10c000b 0
+	return $status
+}
+
+# rival CPU: a busy task, whose PID is $RIVAL.
+rival() {
+	work "$1" busy 100 &
+	# shellcheck disable=SC2034 # for the tests
+	RIVAL=$!
+	sleep 0.01
+}
+
+# expect_count WHAT ACTUAL TRUE: within 0.5%.
+expect_count() { expect_near "$1" "$2" "$3" 5000; }
