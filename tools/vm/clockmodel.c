@@ -14,6 +14,7 @@
 #include "cpu.h"
 #include "exec/helper-proto.h"
 #include "exec/ioport.h"
+#include "sysemu/cpu-timers.h"
 #include "sysemu/reset.h"
 #include "sysemu/runstate.h"
 #include "tcg/helper-tcg.h"
@@ -406,6 +407,25 @@ void clockmodel_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 void clockmodel_halt(CPUX86State *env)
 {
 	current(env)->halted = true;
+}
+
+/*
+ * Under -icount each PAUSE costs the host as much as thousands of instructions.
+ * Once the whole machine has done nothing but spin for a while, as in a delay
+ * loop, let each one take a microsecond. A wait for another CPU never gets there.
+ */
+void clockmodel_pause(CPUX86State *env)
+{
+	static int64_t last, spins;
+	uint16_t *budget = &env_neg(env)->icount_decr.u16.low;
+
+	if (!icount_enabled())
+		return;
+	env_cpu(env)->can_do_io = 1;
+	spins = icount_get_raw() - last < 100 ? spins + 1 : 0;
+	if (spins > 500)
+		*budget -= MIN(*budget, 1000);
+	last = icount_get_raw();
 }
 
 void clockmodel_wake(CPUX86State *env)
