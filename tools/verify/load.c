@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeps CPUs busy, a thread on each, and records what the module and the witnesses count. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <x86intrin.h>
+
+#include "verify.h"
+
+#define SLICE_NS	10000000
+#define MAX_CPUS	8192	/* the kernel's own limit */
+#define PMU		"/sys/bus/event_source/devices/cpuclk/"
+
+/* What a slice of the load yields. */
+enum { MPERF_HZ, TSC_HZ, RATIO, SERIES };
+
+struct point {
+	uint64_t ns, tsc, raw[COUNTERS];
+};
+
+static int slices;
+
+struct trials choose_cpus(void)
+{
+	struct trials trials = { .each = calloc(MAX_CPUS, sizeof(*trials.each)) };
+	cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE];
+
+	if (!trials.each || sched_getaffinity(0, sizeof(allowed), allowed))
+		err(1, "listing the CPUs");
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) &&
+		    strcmp(text_of(SYS "cpu%d/state", cpu), "stale"))
+			trials.each[trials.count++].cpu = cpu;
+	if (!trials.count)
+		errx(1, "every CPU that this process may use is isolated; widen its affinity");
+	return trials;
+}
+
+/* Pinned, so that it is never multiplexed: it counts all the time, or its reads fail. */
+static int open_event(int cpu, uint32_t type, uint64_t config)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = type, .config = config, .pinned = 1,
+	};
+
+	return syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int open_aperf_event(int cpu)
+{
+	const char *config = strchr(text_of(PMU "events/aperf"), '=');
+	uint64_t event;
+
+	if (!config)
+		return -1;
+	event = strtoull(config + 1, NULL, 0);
+	return open_event(cpu, number_of(PMU "type"), event);
+}
+
+static double count_of(int event)
+{
+	uint64_t count;
+
+	return read(event, &count, sizeof(count)) == sizeof(count) ? (double)count : NAN;
+}
+
+/* Spins until @ns, and then reads the clocks at one moment, as nearly as it can. */
+static struct point point_at(uint64_t ns, int msr)
+{
+	struct point best = {}, p;
+	uint64_t best_took = UINT64_MAX, took;
+
+	spin_until(ns);
+	for (int i = 0; i < 3; i++) {
+		p.ns = now_ns();
+		p.tsc = __rdtsc();
+		need_pair(msr, MSR_PAIR, p.raw);
+		took = now_ns() - p.ns;
+		if (took < best_took) {
+			best_took = took;
+			best = p;
+		}
+	}
+	return best;
+}
+
+static int ascending(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+static bool fell(const uint64_t from[COUNTERS], const uint64_t to[COUNTERS])
+{
+	return to[MPERF] < from[MPERF] || to[APERF] < from[APERF];
+}
+
+static void spin(struct trial *t, int msr)
+{
+	double (*series)[slices] = calloc(SERIES, sizeof(*series));
+	double clocks_per_count = identify().clocks_per_count;
+	struct point last = point_at(0, msr), now;
+	const char *freq_khz;
+
+	if (!series)
+		err(1, "CPU %d", t->cpu);
+	t->raw_fell = fell(t->first.before, last.raw);
+	for (int i = 0; i < slices && !interrupted; i++, last = now) {
+		double seconds, mperf;
+
+		now = point_at(last.ns + SLICE_NS, msr);
+		t->raw_fell |= fell(last.raw, now.raw);
+		seconds = (now.ns - last.ns) / 1e9;
+		mperf = now.raw[MPERF] - last.raw[MPERF];
+		series[MPERF_HZ][i] = mperf * clocks_per_count / seconds;
+		series[TSC_HZ][i] = (now.tsc - last.tsc) / seconds;
+		series[RATIO][i] = mperf ? (now.raw[APERF] - last.raw[APERF]) / mperf : 0;
+	}
+	t->last = take_reading(t->cpu, msr);
+	t->raw_fell |= fell(last.raw, t->last.after);
+	freq_khz = text_of(SYS "cpu%d/freq_khz", t->cpu);
+	t->freq_khz = *freq_khz ? atof(freq_khz) : NAN;
+
+	for (int i = 0; i < SERIES; i++)
+		qsort(series[i], slices, sizeof(double), ascending);
+	t->mperf_hz = series[MPERF_HZ][slices / 2];
+	t->tsc_hz = series[TSC_HZ][slices / 2];
+	t->low_khz = series[RATIO][0] * t->mperf_hz / 1000;
+	t->high_khz = series[RATIO][slices - 1] * t->mperf_hz / 1000;
+	free(series);
+}
+
+static void *try_cpu(void *argument)
+{
+	struct trial *t = argument;
+	int msr, cycles, aperf;
+
+	if (!move_to(t->cpu))
+		err(1, "keep the CPUs online and try again: moving to CPU %d", t->cpu);
+	msr = open_msr(t->cpu, O_RDONLY);
+	cycles = open_event(t->cpu, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	aperf = open_aperf_event(t->cpu);
+
+	t->first = take_reading(t->cpu, msr);
+	t->cycles = -count_of(cycles);
+	t->event_aperf = -count_of(aperf);
+	spin(t, msr);
+	t->cycles += count_of(cycles);
+	t->event_aperf += count_of(aperf);
+
+	close(aperf);
+	close(cycles);
+	close(msr);
+	return NULL;
+}
+
+void run_load(struct trials *trials, double seconds)
+{
+	pthread_t threads[trials->count];
+
+	slices = ceil(seconds * 1e9 / SLICE_NS);
+	turbostat_start();
+	for (int i = 0; i < trials->count; i++) {
+		errno = pthread_create(&threads[i], NULL, try_cpu, &trials->each[i]);
+		if (errno)
+			err(1, "starting a thread for each CPU");
+	}
+	for (int i = 0; i < trials->count; i++)
+		pthread_join(threads[i], NULL);
+	turbostat_finish(trials);
+}
