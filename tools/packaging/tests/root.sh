@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2154 # common.sh and life set the variables
+# A fresh Debian 12 in $root: making it, running commands in it, and booting it on the model.
+
+# Debian as an installer leaves it, less the drivers that the model has no use for.
+bootstrap() {
+	local folder options=(--dpkgopt=force-unsafe-io)
+
+	rm -f "$cache"/bookworm-*.tar
+	for folder in drivers fs net sound; do options+=("--dpkgopt=path-exclude=*/lib/modules/*/kernel/$folder/*"); done
+	mmdebstrap --mode=unshare --variant=apt "${options[@]}" \
+		--include=systemd-sysv,kmod,tiny-initramfs,linux-image-amd64 bookworm "$1.tmp.tar" \
+		"deb $(mirror bookworm) bookworm main" "deb $(mirror bookworm-security) bookworm-security main"
+	mv "$1.tmp.tar" "$1"
+}
+
+make_root() {
+	local archive
+
+	archive=$cache/bookworm-$(date +%Y%m).tar
+	(
+		lock bookworm
+		[[ -e $archive ]] || bootstrap "$archive"
+	)
+	mkdir "$root"
+	tar -C "$root" -xf "$archive" --exclude='./dev/*'
+	inside apt-get -qq update
+}
+
+inside() {
+	bwrap --bind "$root" / --dev /dev --ro-bind /proc /proc --ro-bind /etc/hosts /etc/hosts \
+		--ro-bind /etc/resolv.conf /etc/resolv.conf --chdir /root --setenv HOME /root --setenv LC_ALL C \
+		--setenv PATH /usr/local/bin:/usr/sbin:/usr/bin --setenv DEBIAN_FRONTEND noninteractive \
+		--unsetenv TMPDIR --unsetenv MAKEFLAGS --unsetenv MAKELEVEL "$@"
+}
+
+apt_get() { inside apt-get -qy --no-install-recommends "$@"; }
+
+# release SERIES: the name of the root's newest kernel of that series, such as 6.1.
+release() { basename "$(printf '%s\n' "$root/lib/modules/$1".* | sort -V | tail -n 1)"; }
+
+# boot SERIES CHECK ARGUMENT...: starts the root's systemd on its own kernel, and runs booted.sh.
+boot() {
+	local guest=$SCRATCH/guest
+
+	rm -rf "$guest"
+	mkdir -p "$guest/modules"
+	ln -s "$root/boot/vmlinuz-$(release "$1")" "$guest/vmlinuz"
+	tar -C "$root" -cf "$guest/root.tar" --exclude=./{boot,root,usr/{include,src,lib/gcc}}/'*' \
+		--exclude=./{usr/share/{doc,locale,man,perl},var/{cache,lib/{apt,dpkg}}} .
+	echo "${*:2}" >"$guest/check"
+	"$vm/run" -k "$guest" -i -m 2048 -t 900 -o core_khz=3900000:1700000 -a rdinit=/script \
+		-f "$guest/root.tar" -f "$guest/check" -f "$here/booted.sh" -f "$top/tools/tests/assert.sh" \
+		-f "$top/build/guest/work" -f "$top/docs/install.md" "$here/switch-root"
+}

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The quick checks of packaging; "make test-install" has the slow ones.
+# packages: git
+# files: dkms.conf
+
+version() { sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$TOP/dkms.conf"; }
+
+in_top() { MAKEFLAGS='' make -s -C "$TOP" "$@"; }
+
+# machines: host
+test_archive_is_the_tracked_tree_and_repeats() {
+	[[ -e $TOP/.git ]] || skip "not a git checkout"
+	archive=$TOP/build/cpuclk-$(version).tar.gz
+	in_top dist
+	cp "$archive" first
+	expect_eq files "$(tar -tf first)" "$(git -C "$TOP" ls-files | sed "s#^#cpuclk-$(version)/#")"
+	tar -xf first
+	expect_error "dist from the archive" 'needs a git checkout' make -C "cpuclk-$(version)" dist
+	in_top dist
+	expect "the same bytes again" cmp first "$archive"
+}
+
+test_version_stands_in_one_place() {
+	expect_eq "files with the version, apart from output shown in the docs" \
+		"$(cd "$TOP" && grep -rlIE --exclude-dir={.git,build} --exclude={'*.md','.*.cmd','*.mod.c'} \
+			"(^|[^0-9.])$(version | sed 's/\./\\./g')([^0-9.]|\$)" .)" ./dkms.conf
+}
+
+test_staged_install_is_whole_and_uninstall_leaves_nothing() {
+	in_top install DESTDIR="$PWD/stage"
+	for file in usr/src/cpuclk-"$(version)"/{dkms.conf,Kbuild,module/main.c} \
+		usr/local/{bin/cpuclk,lib/libcpuclk.so,include/cpuclk.h}; do
+		expect "installed" test -e "stage/$file"
+	done
+	expect_match "version of the command" "$(stage/usr/local/bin/cpuclk --version)" " $(version)\$"
+	in_top uninstall DESTDIR="$PWD/stage"
+	expect_eq "left over" "$(find stage ! -type d -o -iname '*cpuclk*')" ""
+}
+
+# machines: base
+test_module_has_the_version() {
+	load
+	expect_eq version "$(cat /sys/module/cpuclk/version)" "$(TOP=/work version)"
+}
