@@ -2,9 +2,10 @@
 # shellcheck shell=dash disable=SC2154 # the variables that "region" prints
 # What a cpuclk_begin and cpuclk_end cost together, with their calls and the loop around them,
 # and how much of that falls inside the region.
-# flags: -c 1 -o pmu=1
+# title: The cost of libcpuclk
+# flags: -o pmu=1
 set -e
-[ -d /sys/module/cpuclk ] || insmod /work/cpuclk.ko
+insmod /work/cpuclk.ko
 khz=$(model 0 core_khz)
 
 echo "| libcpuclk reads | instructions for a pair | of them inside the region |"

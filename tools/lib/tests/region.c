@@ -6,7 +6,9 @@
  */
 #include <cpuclk.h>
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "model.h"
@@ -107,6 +109,27 @@ static void hammer(struct run *run, int regions)
 	say(run, "errors", errors);
 }
 
+/*
+ * Preempts often, and each time pushes the other task's cycles to another counter: any event
+ * takes counter 0 if it is free, and 0x1c0 fits only counter 1.
+ */
+static void pester(int turns)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_RAW, .pinned = 1 };
+
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	while (turns--) {
+		int fd;
+
+		attr.config = turns % 2 ? 0x1c0 : 0xc4;
+		fd = syscall(SYS_perf_event_open, &attr, -1, sched_getcpu(), -1, 0);
+		if (fd < 0)
+			err(1, "taking a counter");
+		usleep(10 + turns % 23);
+		close(fd);
+	}
+}
+
 static void *steps(void *argument);
 
 /* Takes the steps up to "join" in another thread or process, which starts with the same handle. */
@@ -170,9 +193,7 @@ static void *steps(void *argument)
 			run->true_aperf = read_msr(msr[sched_getcpu()], TRUE_APERF);
 			say(run, "true_cycles", run->true_aperf - before);
 		} else if (IS("pester")) {
-			sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
-			while (number--)
-				usleep(10 + number % 23);
+			pester(number);
 		} else if (IS("cost")) {
 			cost(run);
 		} else if (IS("hammer")) {

@@ -5,7 +5,7 @@
 # packages: strace
 # define: counters 6.12 -i -c 2 -o pmu=1 -o pmu_events=1 -o core_khz=3900000:2200000
 # define: two-kinds 6.1,6.12 -i -c 2 -o pmu=1 -o pmu_events=1 -o core_khz=3900000:2200000 -o core_type=0x40:0x20 -o signature=0x90672
-# define: amd-counters 6.12 -i -c 2 -p zen2 -o pmu=1 -o pmu_events=1
+# define: amd-counters 6.12 -i -c 2 -p zen2 -o pmu=1 -o pmu_events=1 -a tsc=unstable
 # shellcheck source=tools/tests/counting.sh
 . "$TESTS/counting.sh"
 
@@ -168,9 +168,9 @@ test_rdpmc_counts_past_a_wrap() {
 	done
 }
 
-# The rival counts too, and its turns are short, so that switches fall within a reading.
+# So many switches that some fall between reading a counter's number and reading the counter.
 test_rdpmc_survives_preemption_at_any_point() {
-	region rdpmc cpu0 open pester3000 >/dev/null &
+	region rdpmc cpu0 pester3000 &
 	from region rdpmc cpu0 open hammer60000
 	expect_eq "errors" "$errors" 0
 	expect_range "regions that were preempted" "$preempted" 500 60000
@@ -242,7 +242,10 @@ test_rdpmc_move_to_another_kind_is_an_error() {
 }
 
 # machines: amd-counters
+# This kernel also distrusts the TSC, so perf's page cannot tell the time.
 test_rdpmc_gives_cycles_without_reference_cycles() {
-	from region rdpmc cpu0 open begin work50 cpu1 work50 end
-	expect_region 2
+	for move in "" cpu1; do
+		from region rdpmc cpu0 open begin work100 $move work100 end
+		expect_region 2
+	done
 }
