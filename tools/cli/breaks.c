@@ -18,8 +18,8 @@ enum { SEQ, TIME_NS, CPU, COUNTER, KIND, PID, WHO };
 
 bool breaks_read(struct breaks *breaks)
 {
-	/* Each load of the module counts from 1 again. */
-	for (uint64_t load_id = machine_load_id();;) {
+	/* Each load of the module counts from 1 again, and its folder gets a new inode. */
+	for (uint64_t load_id = file_inode(SYS_DIR);;) {
 		if (load_id != breaks->load_id)
 			breaks->last_seq = 0;
 		breaks->load_id = load_id;
@@ -27,7 +27,7 @@ bool breaks_read(struct breaks *breaks)
 		breaks->text = file_text(PROC_DIR "resets");
 		if (!breaks->text)
 			return false;
-		load_id = machine_load_id();
+		load_id = file_inode(SYS_DIR);
 		if (load_id == breaks->load_id)
 			break;
 	}

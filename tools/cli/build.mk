@@ -1,10 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # packages: libjansson-dev libncurses-dev libpfm4-dev pkgconf
 CLI_SOURCES := $(wildcard tools/cli/*.c)
-CLI_COMMANDS := $(patsubst tools/cli/cmd_%.c,COMMAND(%),$(sort $(wildcard tools/cli/cmd_*.c)))
-CLI_GAP := ) C
-CLI_COMMA := ), C
-CLI_CFLAGS = $(TOOL_CFLAGS) -DVERSION='"$(VERSION)"' -D'COMMANDS=$(subst $(CLI_GAP),$(CLI_COMMA),$(CLI_COMMANDS))'
+CLI_CFLAGS = $(TOOL_CFLAGS) -DVERSION='"$(VERSION)"'
 CLI_LIBS = $(shell pkg-config --libs jansson ncursesw) -lpfm -lm
 
 .PHONY: tools
@@ -13,8 +10,6 @@ tools: build/cpuclk ## build the cpuclk command and libcpuclk, into build/
 build/cli/%.o: tools/cli/%.c $(wildcard tools/cli/*.h) dkms.conf
 	@mkdir -p $(@D)
 	$(CC) $(CLI_CFLAGS) -c -o $@ $<
-
-build/cli/main.o: $(wildcard tools/cli/cmd_*.c)
 
 build/cpuclk: $(CLI_SOURCES:tools/%.c=build/%.o)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
@@ -31,8 +26,6 @@ SANITIZED := $(CLI_SOURCES:tools/cli/%.c=build/sanitized/%.o)
 build/sanitized/%.o: tools/cli/%.c $(wildcard tools/cli/*.h) dkms.conf
 	@mkdir -p $(@D)
 	$(CC) $(CLI_CFLAGS) $(SANITIZE) -c -o $@ $<
-
-build/sanitized/main.o: $(wildcard tools/cli/cmd_*.c)
 
 test-programs: build/sanitized/cpuclk-sanitized
 build/sanitized/cpuclk-sanitized: tools/tests/cli/fake-root.c $(SANITIZED)

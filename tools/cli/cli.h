@@ -9,13 +9,16 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 
-/* cmd_NAME.c defines NAME_command, and build.mk makes the table from the files' names. */
 struct command {
 	const char *name;
 	const char *summary;
 	/* argv[0] is "cpuclk", so that getopt's messages start as all others do. */
 	int (*run)(int argc, char **argv);
 };
+
+/* Each is in its cmd_NAME.c. */
+extern const struct command stat_command, top_command, info_command, resets_command,
+	metrics_command, run_command, events_command;
 
 /* As errx(1, ...), but first calls before_dying, with which top gives the terminal back. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -21,6 +21,8 @@ static const char usage[] =
 	"  -s, --show COLUMN,...     only these: Package Core CPU Avg_MHz Busy% Bzy_MHz\n"
 	"                            TSC_MHz State Resets Est% Note Seconds Time, or all\n"
 	"  -q, --quiet               no advice on standard error\n"
+	"      --now                 have each CPU sampled at the interval's very end,\n"
+	"                            which wakes them all and needs privilege\n"
 	"      --csv                 one header, then a line for each row\n"
 	"      --json                a line for each interval\n"
 	"  -h, --help                this text\n"
@@ -33,7 +35,7 @@ static const char usage[] =
 struct request {
 	uint64_t interval_ns, iterations;
 	struct layout layout;
-	bool summary_only, quiet, has_list;
+	bool summary_only, quiet, now, has_list;
 	struct cpu_list list;
 	/* Hides a CPU that compares equal to the one before it. */
 	int (*compare)(const struct cpu *a, const struct cpu *b);
@@ -74,6 +76,7 @@ static bool parse_request(struct request *request, int argc, char **argv)
 		{ "summary", no_argument, NULL, 'S' },
 		{ "show", required_argument, NULL, 's' },
 		{ "quiet", no_argument, NULL, 'q' },
+		{ "now", no_argument, NULL, 'N' },
 		{ "csv", no_argument, NULL, 'C' },
 		{ "json", no_argument, NULL, 'J' },
 		{ "help", no_argument, NULL, 'h' },
@@ -102,6 +105,9 @@ static bool parse_request(struct request *request, int argc, char **argv)
 			break;
 		case 'q':
 			request->quiet = true;
+			break;
+		case 'N':
+			request->now = true;
 			break;
 		case 'C':
 		case 'J':
@@ -163,8 +169,8 @@ static void print_interval(const struct request *request, const struct monitor *
 				 "summary", columns_json_row(layout, &row), "cpus");
 	} else {
 		if (first || (layout->format == FORMAT_TEXT && !request->summary_only))
-			columns_print_header(layout);
-		columns_print_row(layout, &row);
+			columns_print(layout, NULL);
+		columns_print(layout, &row);
 	}
 	for (int i = 0; i < monitor->count; i++) {
 		if (!has_row(request, monitor, i))
@@ -175,7 +181,7 @@ static void print_interval(const struct request *request, const struct monitor *
 			json_array_append_new(json_object_get(line, "cpus"),
 					      columns_json_row(layout, &row));
 		else
-			columns_print_row(layout, &row);
+			columns_print(layout, &row);
 	}
 	if (line)
 		print_json_line(line);
@@ -208,7 +214,7 @@ static int run_stat(int argc, char **argv)
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	if (!parse_request(&request, argc, argv))
 		return 0;
-	monitor_start(&monitor, request.interval_ns);
+	monitor_start(&monitor, request.interval_ns, request.now);
 	monitor_check_cpus(&monitor, &request.list);
 	sampling_ns = monitor.machine.reading.sampling_ns;
 	if (request.interval_ns < sampling_ns && !request.quiet)

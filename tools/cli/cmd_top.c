@@ -110,7 +110,7 @@ static void arrange(void)
 		 "cpuclk top  %d CPU%s  TSC %.0f MHz  every %g s%s", top.groups.cpu_count,
 		 top.groups.cpu_count == 1 ? "" : "s", top.monitor.machine.reading.tsc_hz / 1e6,
 		 top.monitor.interval_ns / 1e9,
-		 top.monitor.machine.unprivileged ? ", from background samples" : "");
+		 top.monitor.machine.background ? ", from background samples" : "");
 }
 
 /* False to quit. */
@@ -210,7 +210,7 @@ static int run_top(int argc, char **argv)
 		}
 	}
 	refuse_operands("top", argc, argv);
-	monitor_start(&top.monitor, interval_ns);
+	monitor_start(&top.monitor, interval_ns, false);
 	monitor_check_cpus(&top.monitor, &top.list);
 	watch();
 	return 0;

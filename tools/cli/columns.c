@@ -36,6 +36,9 @@ static const struct {
 	[COLUMN_TIME] = { "Time", "time", 1000, IN_CSV },
 };
 
+/* Room for the longest cell, which is all the notes together. */
+#define MAX_CELL 64
+
 /* A word, else a number, else unknown. */
 struct cell {
 	const char *word;
@@ -48,7 +51,8 @@ static struct cell number_if(bool known, double number)
 	return (struct cell){ .number = known && number >= 0 && number < 1e12 ? number : NAN };
 }
 
-static struct cell get_cell(enum column column, const struct row *row)
+static inline __attribute__((always_inline))
+struct cell get_cell(enum column column, const struct row *row)
 {
 	const struct rates *rates = row->rates;
 	const struct cpu *cpu = row->cpu;
@@ -117,60 +121,50 @@ unsigned int columns_parse(const char *names)
 	return shown;
 }
 
-static void print_word(const char *word)
+/* Lines are made backwards, from their end, which is how digits come. */
+static char *put_word(char *start, const char *word)
 {
-	while (*word)
-		putchar_unlocked(*word++);
+	size_t length = strlen(word);
+
+	return memcpy(start - length, word, length);
 }
 
-/* printf("%f") would be most of the cost of an interval. */
-static void print_number(double number, int scale)
+/* printf("%f") would cost more than all the rest of an interval. */
+static char *put_number(char *start, double number, int scale)
 {
-	char text[24], *start = text + sizeof(text);
-	uint64_t digits = number * scale + 0.5;
+	uint64_t digits = (int64_t)(number * scale + 0.5);
 
-	*--start = '\0';
-	for (; digits || scale; digits /= 10, scale /= 10) {
+	if (scale > 1) {
+		for (unsigned int left = scale; left > 1; left /= 10, digits /= 10)
+			*--start = '0' + digits % 10;
+		*--start = '.';
+	}
+	do
 		*--start = '0' + digits % 10;
-		if (scale == 10)
-			*--start = '.';
-	}
-	print_word(start);
+	while (digits /= 10);
+	return start;
 }
 
-static void end_cell(const struct layout *layout, int column)
+void columns_print(const struct layout *layout, const struct row *row)
 {
-	bool is_last = layout->shown >> column == 1;
+	char line[COLUMN_COUNT * MAX_CELL], *end = line + sizeof(line), *start = end;
+	char separator = layout->format == FORMAT_CSV ? ',' : '\t';
 
-	putchar_unlocked(is_last ? '\n' : layout->format == FORMAT_CSV ? ',' : '\t');
-}
+	for (unsigned int left = layout->shown; left;) {
+		int i = 31 - __builtin_clz(left);
+		struct cell cell = row ? get_cell(i, row) : (struct cell){ columns[i].heading, 0 };
 
-void columns_print_header(const struct layout *layout)
-{
-	for (int i = 0; i < COLUMN_COUNT; i++) {
-		if (layout->shown & 1 << i) {
-			print_word(columns[i].heading);
-			end_cell(layout, i);
-		}
-	}
-}
-
-void columns_print_row(const struct layout *layout, const struct row *row)
-{
-	for (int i = 0; i < COLUMN_COUNT; i++) {
-		struct cell cell;
-
-		if (!(layout->shown & 1 << i))
-			continue;
-		cell = get_cell(i, row);
+		left -= 1 << i;
+		*--start = separator;
 		if (cell.word)
-			print_word(cell.word);
+			start = put_word(start, cell.word);
 		else if (!isnan(cell.number))
-			print_number(cell.number, columns[i].scale);
+			start = put_number(start, cell.number, columns[i].scale);
 		else if (layout->format == FORMAT_TEXT || i == COLUMN_CPU)
-			putchar_unlocked('-');
-		end_cell(layout, i);
+			*--start = '-';
 	}
+	end[-1] = '\n';
+	fwrite_unlocked(start, 1, end - start, stdout);
 }
 
 static json_t *cell_to_json(struct cell cell, int scale)

@@ -35,8 +35,8 @@ unsigned int columns_default(enum format format);
 /* The bits of "CPU,Busy%". Ends the program with status 2 where a name is unknown. */
 unsigned int columns_parse(const char *names);
 
-void columns_print_header(const struct layout *layout);
-void columns_print_row(const struct layout *layout, const struct row *row);
+/* A line of text or CSV: the row, or with NULL the header. */
+void columns_print(const struct layout *layout, const struct row *row);
 json_t *columns_json_row(const struct layout *layout, const struct row *row);
 
 #endif

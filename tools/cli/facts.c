@@ -23,7 +23,7 @@ static const struct explanation source_limits[] = {
 	{ "amd_ro", "AMD's read-only copies of APERF and MPERF. Resets of the writable pair are counted, and should leave these alone." },
 	{ "msr", "APERF and MPERF themselves. Root, firmware or a hypervisor can reset them. Cycles lost to a reset that was not seen as it happened are estimated, and marked as such." },
 	{ "pmu", "Two of the PMU's counters on each CPU, which profilers then lack; on older Intel processors they lose ref-cycles." },
-	{ "none", "No counter works here, as in most virtual machines, so there are TSC rates but no clocks. The rules below say why. Where there is a PMU, try 'modprobe cpuclk source=pmu'." },
+	{ "none", "No counter works here, as in most virtual machines, so there are TSC rates but no clocks. The verdict on each source says why, and whether source=pmu would work." },
 	{}
 }, tsc_rules[] = {
 	{ "kernel", "What the kernel keeps time with: measured against another timer at boot, or taken from the processor or hypervisor where the kernel trusts that." },
@@ -137,8 +137,6 @@ static bool kernel_distrusts_tsc(void)
 
 static json_t *gather_warnings(const json_t *facts)
 {
-	json_int_t tsc_hz = json_integer_value(json_object_get(facts, "tsc_hz"));
-	json_int_t nominal_hz = json_integer_value(json_object_get(facts, "tsc_nominal_hz"));
 	const struct {
 		bool holds;
 		const char *text;
@@ -147,8 +145,6 @@ static json_t *gather_warnings(const json_t *facts)
 		  "The kernel distrusts the TSC and does not keep time with it, so do not use it as a clock either. 'dmesg | grep -i tsc' shows why." },
 		{ json_is_false(json_object_get(facts, "tsc_stable")),
 		  "The TSC may change its rate, or stop, with the power state. Time things with CLOCK_MONOTONIC." },
-		{ nominal_hz && llabs(nominal_hz - tsc_hz) > tsc_hz / 100,
-		  "The nominal rate is more than 1% from the kernel's. Suspect an overclocked bus, a changed P-state or a guest's scaled TSC, and use the kernel's." },
 		{ json_is_true(json_object_get(facts, "restrict")),
 		  "The module was loaded with restrict=1: counts and clocks need root or CAP_PERFMON." },
 	};

@@ -11,10 +11,15 @@
 #include "parse.h"
 #include "text.h"
 
+int file_open(const char *path)
+{
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
 char *file_text(const char *path)
 {
 	size_t length = 0, size = 0;
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = file_open(path);
 	char *text = NULL;
 	ssize_t got;
 
@@ -49,14 +54,25 @@ char *file_line(const char *path)
 	return line;
 }
 
+bool file_number_at(int fd, uint64_t *number)
+{
+	char text[32];
+	ssize_t length = pread(fd, text, sizeof(text) - 1, 0);
+
+	if (length < 0)
+		return false;
+	text[length] = '\0';
+	errno = EBADMSG;
+	return !scan_number(text, number);
+}
+
 bool file_number(const char *path, uint64_t *number)
 {
-	char *text = file_text(path);
-	bool found = text && !scan_number(text, number);
+	int fd = file_open(path);
+	bool found = fd >= 0 && file_number_at(fd, number);
 
-	if (text && !found)
-		errno = EBADMSG;
-	free(text);
+	if (fd >= 0)
+		close(fd);
 	return found;
 }
 
@@ -74,7 +90,7 @@ uint64_t file_inode(const char *path)
 
 int file_byte(const char *path, int offset)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = file_open(path);
 	unsigned char byte;
 	ssize_t got;
 

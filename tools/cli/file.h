@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+int file_open(const char *path);
+
 /* The whole file as a new string, or NULL with errno set. */
 char *file_text(const char *path);
 
@@ -14,6 +16,7 @@ char *file_line(const char *path);
 
 /* False, with errno set, where the file cannot be read or holds no number. */
 bool file_number(const char *path, uint64_t *number);
+bool file_number_at(int fd, uint64_t *number);
 
 /* -1 where it cannot be read. */
 int file_byte(const char *path, int offset);

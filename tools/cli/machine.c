@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "absence.h"
 #include "cli.h"
@@ -35,12 +36,6 @@ uint64_t machine_time_ns(void)
 	return clock_ns(CLOCK_MONOTONIC) - seconds * NS_PER_S - nanoseconds;
 }
 
-/* sysfs does not give a removed folder's number to the next one. */
-uint64_t machine_load_id(void)
-{
-	return file_inode(SYS_DIR);
-}
-
 void machine_unreadable(const char *path)
 {
 	const struct absence *absence;
@@ -54,7 +49,7 @@ void machine_unreadable(const char *path)
 		die("cannot read %s: %s; see 'cpuclk info' and the kernel's log", path,
 		    strerror(errno));
 	absence = absence_diagnose();
-	die("no %s: %s; %s", path, absence->cause, absence->fix);
+	die("%s; %s", absence->cause, absence->fix);
 }
 
 void machine_malformed(const char *path, const char *fault)
@@ -62,25 +57,51 @@ void machine_malformed(const char *path, const char *fault)
 	die("%s %s; install the same release of the module and of this command", path, fault);
 }
 
-/* 0 where the module has no figure. */
-static uint64_t read_setting(const char *path)
-{
-	uint64_t number = 0;
+static const char *const setting_paths[SETTINGS] = {
+	[SETTING_MPERF_HZ] = SYS_DIR "mperf_hz",
+	[SETTING_TSC_HZ] = SYS_DIR "tsc_hz",
+	[SETTING_INTERVAL_MS] = PARAMETER_DIR "interval_ms",
+};
 
-	if (!file_number(path, &number) && errno != ENODATA)
-		machine_unreadable(path);
-	return number;
+static void open_settings(struct machine *machine)
+{
+	for (int i = 0; i < SETTINGS; i++) {
+		if (machine->loads)
+			close(machine->settings[i]);
+		machine->settings[i] = file_open(setting_paths[i]);
+		if (machine->settings[i] < 0)
+			machine_unreadable(setting_paths[i]);
+	}
+	machine->loads++;
+}
+
+/* False where the module has been unloaded since they were opened. */
+static bool read_settings(struct machine *machine)
+{
+	uint64_t values[SETTINGS] = {};
+
+	for (int i = 0; i < (machine->background ? SETTINGS : SETTING_INTERVAL_MS); i++) {
+		if (file_number_at(machine->settings[i], &values[i]) || errno == ENODATA)
+			continue;
+		if (errno == ENODEV)
+			return false;
+		machine_unreadable(setting_paths[i]);
+	}
+	machine->reading.mperf_hz = values[SETTING_MPERF_HZ];
+	machine->reading.tsc_hz = values[SETTING_TSC_HZ];
+	machine->reading.sampling_ns = values[SETTING_INTERVAL_MS] * 1000000;
+	return true;
 }
 
 static void read_samples(struct machine *machine)
 {
-	const char *path = machine->unprivileged ? PROC_DIR "stat" : PROC_DIR "now", *fault;
+	const char *path = machine->background ? PROC_DIR "stat" : PROC_DIR "now", *fault;
 	char *text;
 
 	machine->reading.time_ns = machine_time_ns();
 	text = file_text(path);
-	if (!text && errno == EACCES && !machine->unprivileged) {
-		machine->unprivileged = true;
+	if (!text && errno == EACCES && !machine->background) {
+		machine->background = true;
 		read_samples(machine);
 		return;
 	}
@@ -94,21 +115,20 @@ static void read_samples(struct machine *machine)
 
 void machine_read(struct machine *machine)
 {
-	struct reading *reading = &machine->reading;
-	uint64_t load_id;
+	if (!machine->loads)
+		open_settings(machine);
+	/* Settings that were open before the samples and work after them vouch for one load. */
+	for (read_samples(machine); !read_settings(machine); read_samples(machine))
+		open_settings(machine);
+}
 
-	if (!machine->load_id)
-		machine->load_id = machine_load_id();
-	/* Until the samples and the settings are all from one load of the module. */
-	do {
-		load_id = machine->load_id;
-		read_samples(machine);
-		reading->mperf_hz = read_setting(SYS_DIR "mperf_hz");
-		reading->tsc_hz = read_setting(SYS_DIR "tsc_hz");
-		if (machine->unprivileged)
-			reading->sampling_ns = read_setting(PARAMETER_DIR "interval_ms") * 1000000;
-		machine->load_id = machine_load_id();
-	} while (machine->load_id != load_id);
+uint64_t machine_sampling_ns(void)
+{
+	uint64_t interval_ms;
+
+	if (!file_number(setting_paths[SETTING_INTERVAL_MS], &interval_ms))
+		machine_unreadable(setting_paths[SETTING_INTERVAL_MS]);
+	return interval_ms * 1000000;
 }
 
 static int read_id(int cpu, const char *name)

@@ -12,13 +12,18 @@
 #define PROC_DIR "/proc/cpuclk/"
 #define PARAMETER_DIR "/sys/module/cpuclk/parameters/"
 
+enum { SETTING_MPERF_HZ, SETTING_TSC_HZ, SETTING_INTERVAL_MS, SETTINGS };
+
 /* Starts as zeroes. */
 struct machine {
 	struct snapshot snapshot;
 	struct reading reading;
-	/* Differs from one load of the module to the next. */
-	uint64_t load_id;
-	bool unprivileged;
+	/* Kept open: that is cheaper, and they stop working when the module is unloaded. */
+	int settings[SETTINGS];
+	/* How many loads of the module have been seen. */
+	unsigned int loads;
+	/* Set by the caller, or by machine_read() for one who has no right to new samples. */
+	bool background;
 };
 
 struct topology {
@@ -27,13 +32,11 @@ struct topology {
 	char core_type[24];
 };
 
-/* New samples where the caller is privileged, else the latest background samples. */
 void machine_read(struct machine *machine);
 
-void machine_topology(int cpu, struct topology *topology);
+uint64_t machine_sampling_ns(void);
 
-/* 0 where the module is not loaded. */
-uint64_t machine_load_id(void);
+void machine_topology(int cpu, struct topology *topology);
 
 /* For a file of the module that could not be read, by errno, or not be understood. */
 _Noreturn void machine_unreadable(const char *path);

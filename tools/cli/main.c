@@ -8,12 +8,10 @@
 #include "parse.h"
 #include "text.h"
 
-#define COMMAND(name) name##_command
-extern const struct command COMMANDS;
-#undef COMMAND
-
-#define COMMAND(name) (&name##_command)
-static const struct command *const commands[] = { COMMANDS };
+static const struct command *const commands[] = {
+	&stat_command, &top_command, &info_command, &resets_command, &metrics_command,
+	&run_command, &events_command,
+};
 
 static int show_help(void)
 {

@@ -6,6 +6,8 @@
 #include "cli.h"
 #include "monitor.h"
 
+#define MIN_SAMPLES 10
+
 /* Unsigned, so that what is unknown comes last. */
 static int compare_ids(unsigned int a, unsigned int b)
 {
@@ -34,11 +36,11 @@ static void take_snapshot(struct monitor *monitor)
 {
 	struct machine *machine = &monitor->machine;
 	const struct snapshot *snapshot = &machine->snapshot;
-	uint64_t load_id = machine->load_id;
+	unsigned int loads = machine->loads;
 	bool changed;
 
 	machine_read(machine);
-	monitor->reloaded = load_id && load_id != machine->load_id;
+	monitor->reloaded = loads && loads != machine->loads;
 	changed = monitor->count != snapshot->count;
 	for (int i = 0; i < snapshot->count; i++) {
 		const struct sample *sample = &snapshot->samples[i];
@@ -76,11 +78,15 @@ static void need_counters(const struct monitor *monitor)
 	die("this machine has no working clock counters; 'cpuclk info' says why, and what helps");
 }
 
-void monitor_start(struct monitor *monitor, uint64_t interval_ns)
+void monitor_start(struct monitor *monitor, uint64_t interval_ns, bool now)
 {
 	const struct reading *reading = &monitor->machine.reading;
 
+	/* New samples wake every CPU, so take them only where the old ones would be too coarse. */
+	monitor->machine.background = !now && interval_ns >= MIN_SAMPLES * machine_sampling_ns();
 	take_snapshot(monitor);
+	if (now && monitor->machine.background)
+		die("--now needs privilege; use sudo or CAP_PERFMON, or leave it out");
 	need_counters(monitor);
 	/* So short an interval may see no new sample, and then needs figures to hold. */
 	if (reading->sampling_ns && interval_ns <= rates_due_ns(reading)) {

@@ -24,8 +24,11 @@ struct monitor {
 	uint64_t interval_ns, deadline_ns;
 };
 
-/* Takes the first snapshot, and dies where there is nothing to count with. */
-void monitor_start(struct monitor *monitor, uint64_t interval_ns);
+/*
+ * Takes the first snapshot, and dies where there is nothing to count with. A privileged caller
+ * gets new samples where the interval is short, and always with now, which needs privilege.
+ */
+void monitor_start(struct monitor *monitor, uint64_t interval_ns, bool now);
 
 /* What is left of the interval. */
 uint64_t monitor_remaining_ns(const struct monitor *monitor);

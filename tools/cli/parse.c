@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <err.h>
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli.h"
@@ -12,7 +14,9 @@
 
 static const char *skip_blanks(const char *text)
 {
-	return text + strspn(text, " \t\r\n");
+	while (*text == ' ' || (*text >= '\t' && *text <= '\r'))
+		text++;
+	return text;
 }
 
 static bool is_digit(char c)
@@ -23,11 +27,19 @@ static bool is_digit(char c)
 /* Moves past the digits. False where they do not fit. */
 static bool take_digits(const char **text, uint64_t *number)
 {
-	for (*number = 0; is_digit(**text); ++*text)
-		if (__builtin_mul_overflow(*number, 10, number) ||
-		    __builtin_add_overflow(*number, **text - '0', number))
-			return false;
-	return true;
+	const char *start = *text, *end = start;
+	uint64_t value = 0, digit;
+
+	for (; (digit = *end - (uint64_t)'0') < 10; end++)
+		value = value * 10 + digit;
+	*text = end;
+	*number = value;
+	/* Any 19 digits fit. Every table passes through here, and strtoull() is slow. */
+	if (end - start < 20)
+		return true;
+	errno = 0;
+	*number = strtoull(start, NULL, 10);
+	return !errno;
 }
 
 bool is_name(const char *text, const char *name)

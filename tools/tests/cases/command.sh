@@ -81,7 +81,7 @@ test_stat_marks_rows_in_every_format() {
 # An hour's interval: only the signals end it, and only a flush lets the lines out.
 test_stat_streams_and_obeys_signals() {
 	fake_four
-	cpuclk -S -i 60m -s Avg_MHz >out &
+	cpuclk --now -S -i 60m -s Avg_MHz >out &
 	pid=$!
 	trap 'kill $pid 2>/dev/null || true' EXIT
 	eventually "signals are awaited" grep -q sigtimedwait /proc/$pid/wchan
@@ -155,6 +155,7 @@ test_failures_name_their_fix() {
 	fake_load 1 <<<unsupported
 	expect_status 1 "no working clock counters; 'cpuclk info'" once
 	put proc/cpuclk/now.denied ''
+	expect_status 1 'now needs privilege; use sudo' once --now
 	put proc/cpuclk/stat.denied ''
 	put proc/cpuclk/resets.denied ''
 	expect_status 1 'use sudo.*restrict=1' once
@@ -213,8 +214,7 @@ test_info_explains_the_rates() {
 		'[2100000000,null,2500,[]]'
 	put sys/devices/system/clocksource/clocksource0/available_clocksource 'hpet acpi_pm '
 	put sys/kernel/cpuclk/tsc_stable 0
-	put sys/kernel/cpuclk/tsc_nominal_hz 2400000000
-	expect_match warnings "$(cpuclk info | xargs -0 | tr -s ' \n' ' ')" 'distrusts the TSC.*may change its rate.*more than 1%'
+	expect_match warnings "$(cpuclk info | xargs -0 | tr -s ' \n' ' ')" 'distrusts the TSC.*may change its rate'
 }
 
 test_resets_keeps_names_as_text() {
@@ -268,7 +268,9 @@ offers() (
 )
 
 test_completion() {
-	expect_match commands "$(offers '')" 'info metrics resets.* stat top$'
+	expect_eq commands "$(offers '')" 'stat top info resets metrics run events'
+	expect_match "run's options" "$(offers run --)" '--repeat .*--pid'
+	expect_match "events' options" "$(offers events --)" --names
 	expect_eq "stat is the default" "$(offers --in) $(offers -i 1 --S) $(offers --v)" '--interval --Summary --version'
 	expect_eq columns "$(offers stat --show CPU,Bz)" CPU,Bzy_MHz
 	expect_eq groupings "$(offers top -g c) $(offers top --group = t)" 'cpu core type'

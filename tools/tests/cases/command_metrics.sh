@@ -58,7 +58,7 @@ test_the_file_is_replaced_whole_or_not_at_all() {
 	mkfifo pipe
 	expect_status 2 'not a plain file' cpuclk metrics -o pipe
 	rm -r root/proc
-	expect_status 1 'no /proc/cpuclk' cpuclk metrics -o folder/cpuclk.prom
+	expect_status 1 'the module is' cpuclk metrics -o folder/cpuclk.prom
 	expect_eq "after the failures" "$(ls folder) $(<folder/cpuclk.prom)" 'cpuclk.prom old'
 }
 

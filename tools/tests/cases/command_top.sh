@@ -8,7 +8,7 @@
 export LC_ALL=C.UTF-8
 unset NO_COLOR TMUX
 
-term() { tmux -u -S "$SCRATCH/tmux" -f /dev/null "$@"; }
+term() { tmux -u -S tmux.socket -f /dev/null "$@"; }
 
 screen() { term capture-pane -p "$@"; }
 
@@ -20,16 +20,23 @@ expect_screen() {
 	for regex; do (eventually "the screen" shows "$regex") || fail "$(screen)"; done
 }
 
-# start WIDTH HEIGHT COMMAND: the fake load ends after a few snapshots, and is then held.
+# Not by closing the terminal: a SIGHUP during the exit can leave LeakSanitizer spinning.
+stop() {
+	[ ! -s pid ] || [ -e status ] || kill -KILL "$(<pid)" 2>/dev/null || true
+	term kill-server 2>/dev/null || true
+}
+
+# start WIDTH HEIGHT COMMAND: in a new tmux and folder. After its last snapshot the load is held.
 start() {
-	trap 'term kill-server' EXIT
-	rm -f status
+	trap stop EXIT
+	stop
+	cd "$(mktemp -dp "$SCRATCH")" || return
 	cat >script <<-EOF
 		echo before; stty -g >modes.before
 		sh -c 'echo \$\$ >pid; exec env $3'
 		echo \$? >status.new; stty -g >modes.after; mv status.new status; exec sleep 600
 	EOF
-	term new-session -d -s "top$((++sessions))" -x "$1" -y "$2" bash script
+	term new-session -d -x "$1" -y "$2" bash script
 }
 
 # expect_restored STATUS
@@ -112,10 +119,10 @@ test_the_terminal_is_restored() {
 	done
 	start 200 24 'cpuclk top -i 0.05'
 	expect_screen highest
-	mv root/proc gone
+	mv "$FAKE_ROOT"/{proc,gone}
 	expect_restored 1
-	expect_screen '^cpuclk: no /proc/cpuclk'
-	mv gone root/proc
+	expect_screen '^cpuclk: the module is'
+	mv "$FAKE_ROOT"/{gone,proc}
 	for type in dumb nonesuch; do
 		# ncurses leaks when newterm() fails.
 		start 200 24 "TERM=$type LSAN_OPTIONS=detect_leaks=0 cpuclk top"
@@ -123,4 +130,15 @@ test_the_terminal_is_restored() {
 		expect_screen 'cpuclk: .*set TERM'
 	done
 	expect_status 1 "needs a terminal.*cpuclk stat" cpuclk top
+}
+
+has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$(<pid)/status"; }
+
+# In a session of its own, so that no SIGHUP tells it.
+test_it_ends_with_its_terminal() {
+	fake_four
+	start 80 24 'LSAN_OPTIONS=detect_leaks=0 setsid cpuclk top -i 0.05'
+	expect_screen highest
+	term kill-server
+	eventually "the end" has_ended
 }

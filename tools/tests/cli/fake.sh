@@ -56,6 +56,7 @@ fake_load() {
 		done >>.rows
 		put proc/cpuclk/now.$((second + 1)) <.rows
 	done
+	put proc/cpuclk/stat <.rows
 }
 
 # The machine of most tests.

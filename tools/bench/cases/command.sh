@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Instructions of one interval of "cpuclk stat" and of turbostat, with the same five columns.
+# They are those of all CPUs, the kernel's included, in an idle guest with -i.
+# Fails where plain cpuclk stat takes more than a tenth.
+# title: cpuclk stat beside turbostat
+# cpus: 32
+# flags: -w turbostat
+# packages: linux-cpupower
+set -e
+insmod /work/cpuclk.ko
+
+cost() { interval-cost "$@" --quiet --show CPU,Avg_MHz,Busy%,Bzy_MHz,TSC_MHz --interval 1000; }
+
+theirs=$(cost turbostat)
+ours=$(cost cpuclk stat)
+now=$(cost cpuclk stat --now)
+awk -v cpus="$(nproc)" -v theirs="$theirs" -v ours="$ours" -v now="$now" 'BEGIN {
+	printf "%-24s %12s %13s\n", "one interval at " cpus " CPUs", "instructions", "of turbostat"
+	printf "%-24s %12d\n", "turbostat", theirs
+	printf "%-24s %12d %12.1f%%\n", "cpuclk stat", ours, 100 * ours / theirs
+	printf "%-24s %12d %12.1f%%\n", "cpuclk stat --now", now, 100 * now / theirs
+	exit ours * 10 > theirs
+}'

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Prints the instructions of one interval of turbostat or cpuclk stat, in a guest with -i. There
+ * the CPUs share one stream of instructions, so a fixed piece of work takes longer by whatever
+ * any CPU does meanwhile. It is timed with and without the SIGUSR1 that ends an interval.
+ */
+#include <signal.h>
+
+#include "model.h"
+
+#define ROUNDS 15
+/* 100 ms, in which either tool ends its interval and goes back to sleep. */
+#define WORK 250000
+
+static int compare(const void *left, const void *right)
+{
+	const uint64_t *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+static uint64_t median(uint64_t times[ROUNDS])
+{
+	qsort(times, ROUNDS, sizeof(*times), compare);
+	return times[ROUNDS / 2];
+}
+
+/* Signal 0 is not delivered, but takes nearly as much to send. */
+static uint64_t time_work(pid_t pid, int signal)
+{
+	uint64_t start_ns = now_ns();
+
+	if (kill(pid, signal))
+		err(1, "kill");
+	burn(WORK);
+	return now_ns() - start_ns;
+}
+
+int main(int argc, char **argv)
+{
+	static char table[1 << 16];
+	uint64_t with_ns[ROUNDS], without_ns[ROUNDS];
+	int in[2], out[2];
+	pid_t pid;
+
+	if (argc < 2)
+		errx(2, "usage: interval-cost COMMAND [ARGUMENT]...");
+	if (pipe(in) || pipe2(out, O_NONBLOCK))
+		err(1, "pipe");
+	pid = fork();
+	if (pid < 0)
+		err(1, "fork");
+	if (!pid) {
+		dup2(in[0], STDIN_FILENO);
+		dup2(out[1], STDOUT_FILENO);
+		execvp(argv[1], argv + 1);
+		err(127, "%s", argv[1]);
+	}
+	close(out[1]);
+	pin(1);
+	sleep(2);
+	for (int i = 0; i < ROUNDS; i++) {
+		without_ns[i] = time_work(pid, 0);
+		with_ns[i] = time_work(pid, SIGUSR1);
+		if (read(out[0], table, sizeof(table)) <= 0)
+			errx(1, "%s printed no table", argv[1]);
+	}
+	kill(pid, SIGKILL);
+	printf("%" PRId64 "\n", (int64_t)(median(with_ns) - median(without_ns)));
+	return 0;
+}
