@@ -16,29 +16,35 @@ int file_open(const char *path)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-char *file_text(const char *path)
+char *file_text_at(int fd)
 {
 	size_t length = 0, size = 0;
-	int fd = file_open(path);
 	char *text = NULL;
 	ssize_t got;
 
-	if (fd < 0)
-		return NULL;
 	do {
 		if (length == size) {
 			size = 2 * size ?: 16384;
 			text = resize_array(text, size + 1, 1);
 		}
-		got = read(fd, text + length, size - length);
+		got = pread(fd, text + length, size - length, length);
 		length += got;
 	} while (got > 0);
-	close(fd);
 	if (got < 0) {
 		free(text);
 		return NULL;
 	}
 	text[length] = '\0';
+	return text;
+}
+
+char *file_text(const char *path)
+{
+	int fd = file_open(path);
+	char *text = fd < 0 ? NULL : file_text_at(fd);
+
+	if (fd >= 0)
+		close(fd);
 	return text;
 }
 

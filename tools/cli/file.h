@@ -10,6 +10,7 @@ int file_open(const char *path);
 
 /* The whole file as a new string, or NULL with errno set. */
 char *file_text(const char *path);
+char *file_text_at(int fd);
 
 /* Its first line as a new string that is safe to print, or NULL with errno set. */
 char *file_line(const char *path);

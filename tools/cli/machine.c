@@ -57,53 +57,55 @@ void machine_malformed(const char *path, const char *fault)
 	die("%s %s; install the same release of the module and of this command", path, fault);
 }
 
-static const char *const setting_paths[SETTINGS] = {
-	[SETTING_MPERF_HZ] = SYS_DIR "mperf_hz",
-	[SETTING_TSC_HZ] = SYS_DIR "tsc_hz",
-	[SETTING_INTERVAL_MS] = PARAMETER_DIR "interval_ms",
+static const char *const kept_paths[KEPT_FILES] = {
+	[KEPT_MPERF_HZ] = SYS_DIR "mperf_hz",
+	[KEPT_TSC_HZ] = SYS_DIR "tsc_hz",
+	[KEPT_INTERVAL_MS] = PARAMETER_DIR "interval_ms",
+	[KEPT_STAT] = PROC_DIR "stat",
 };
 
-static void open_settings(struct machine *machine)
+static void open_files(struct machine *machine)
 {
-	for (int i = 0; i < SETTINGS; i++) {
+	for (int i = 0; i < KEPT_FILES; i++) {
 		if (machine->loads)
-			close(machine->settings[i]);
-		machine->settings[i] = file_open(setting_paths[i]);
-		if (machine->settings[i] < 0)
-			machine_unreadable(setting_paths[i]);
+			close(machine->kept[i]);
+		machine->kept[i] = file_open(kept_paths[i]);
+		if (machine->kept[i] < 0)
+			machine_unreadable(kept_paths[i]);
 	}
 	machine->loads++;
 }
 
-/* False where the module has been unloaded since they were opened. */
+/* This and read_samples() are false where the module has been unloaded since open_files(). */
 static bool read_settings(struct machine *machine)
 {
-	uint64_t values[SETTINGS] = {};
+	uint64_t values[KEPT_FILES] = {};
 
-	for (int i = 0; i < (machine->background ? SETTINGS : SETTING_INTERVAL_MS); i++) {
-		if (file_number_at(machine->settings[i], &values[i]) || errno == ENODATA)
+	for (int i = 0; i < (machine->background ? KEPT_STAT : KEPT_INTERVAL_MS); i++) {
+		if (file_number_at(machine->kept[i], &values[i]) || errno == ENODATA)
 			continue;
 		if (errno == ENODEV)
 			return false;
-		machine_unreadable(setting_paths[i]);
+		machine_unreadable(kept_paths[i]);
 	}
-	machine->reading.mperf_hz = values[SETTING_MPERF_HZ];
-	machine->reading.tsc_hz = values[SETTING_TSC_HZ];
-	machine->reading.sampling_ns = values[SETTING_INTERVAL_MS] * 1000000;
+	machine->reading.mperf_hz = values[KEPT_MPERF_HZ];
+	machine->reading.tsc_hz = values[KEPT_TSC_HZ];
+	machine->reading.sampling_ns = values[KEPT_INTERVAL_MS] * 1000000;
 	return true;
 }
 
-static void read_samples(struct machine *machine)
+static bool read_samples(struct machine *machine)
 {
 	const char *path = machine->background ? PROC_DIR "stat" : PROC_DIR "now", *fault;
 	char *text;
 
 	machine->reading.time_ns = machine_time_ns();
-	text = file_text(path);
+	text = machine->background ? file_text_at(machine->kept[KEPT_STAT]) : file_text(path);
+	if (!text && errno == EIO && machine->background)
+		return false;
 	if (!text && errno == EACCES && !machine->background) {
 		machine->background = true;
-		read_samples(machine);
-		return;
+		return read_samples(machine);
 	}
 	if (!text)
 		machine_unreadable(path);
@@ -111,23 +113,24 @@ static void read_samples(struct machine *machine)
 	free(text);
 	if (fault)
 		machine_malformed(path, fault);
+	return true;
 }
 
 void machine_read(struct machine *machine)
 {
 	if (!machine->loads)
-		open_settings(machine);
+		open_files(machine);
 	/* Settings that were open before the samples and work after them vouch for one load. */
-	for (read_samples(machine); !read_settings(machine); read_samples(machine))
-		open_settings(machine);
+	while (!read_samples(machine) || !read_settings(machine))
+		open_files(machine);
 }
 
 uint64_t machine_sampling_ns(void)
 {
 	uint64_t interval_ms;
 
-	if (!file_number(setting_paths[SETTING_INTERVAL_MS], &interval_ms))
-		machine_unreadable(setting_paths[SETTING_INTERVAL_MS]);
+	if (!file_number(kept_paths[KEPT_INTERVAL_MS], &interval_ms))
+		machine_unreadable(kept_paths[KEPT_INTERVAL_MS]);
 	return interval_ms * 1000000;
 }
 

@@ -12,14 +12,14 @@
 #define PROC_DIR "/proc/cpuclk/"
 #define PARAMETER_DIR "/sys/module/cpuclk/parameters/"
 
-enum { SETTING_MPERF_HZ, SETTING_TSC_HZ, SETTING_INTERVAL_MS, SETTINGS };
+enum { KEPT_MPERF_HZ, KEPT_TSC_HZ, KEPT_INTERVAL_MS, KEPT_STAT, KEPT_FILES };
 
 /* Starts as zeroes. */
 struct machine {
 	struct snapshot snapshot;
 	struct reading reading;
 	/* Kept open: that is cheaper, and they stop working when the module is unloaded. */
-	int settings[SETTINGS];
+	int kept[KEPT_FILES];
 	/* How many loads of the module have been seen. */
 	unsigned int loads;
 	/* Set by the caller, or by machine_read() for one who has no right to new samples. */

@@ -26,7 +26,7 @@ uint64_t rates_due_ns(const struct reading *reading)
 
 static bool is_in_state(const struct sample *sample, const char *state)
 {
-	return !strcmp(sample->state, state);
+	return !memcmp(sample->state, state, strlen(state) + 1);
 }
 
 static bool has_fallen(const struct sample *old, const struct sample *new)

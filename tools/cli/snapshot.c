@@ -6,43 +6,51 @@
 #include "snapshot.h"
 
 static const char *const names[] = {
-	"cpu", "state", "freq_khz",
+	"state", "cpu", "freq_khz",
 	"time_ns", "tsc", "aperf", "mperf", "resets", "aperf_estimated", "mperf_estimated", NULL
 };
 
-enum { CPU, STATE, FREQ_KHZ, FIRST_TOTAL };
+enum { STATE, CPU, FREQ_KHZ, TIME_NS, TSC, APERF, MPERF, RESETS, APERF_ESTIMATED, MPERF_ESTIMATED };
 
 static void copy_word(char *to, const char *from, size_t size)
 {
+	memset(to, 0, size);
 	for (; *from && --size; from++)
 		*to++ = (*from >= 'a' && *from <= 'z') || (*from >= '0' && *from <= '9') ?
 			*from : '_';
-	*to = '\0';
 }
 
-static bool is_unknown(const char *cell)
+/* A cell that the table could not read is "-", which becomes 0, a very long number, or wrong. */
+static bool settle(const char *cell, uint64_t *number, bool *known)
 {
-	return cell[0] == '-' && !cell[1];
+	if (strcmp(cell, "-"))
+		return !scan_number(cell, number);
+	*number = 0;
+	*known = false;
+	return true;
 }
 
-static bool parse_row(struct sample *sample, char *const cells[])
+static bool parse_row(struct sample *sample, char *const cells[], uint64_t numbers[])
 {
-	uint64_t cpu, *const totals[] = {
-		&sample->time_ns, &sample->tsc, &sample->aperf, &sample->mperf,
-		&sample->resets, &sample->aperf_estimated, &sample->mperf_estimated,
-	};
+	bool counted = true, has_cpu = true, has_clock = true;
 
-	if (scan_number(cells[CPU], &cpu) || cpu >= MAX_CPUS)
-		return false;
-	*sample = (struct sample){ .cpu = cpu, .counted = true };
-	copy_word(sample->state, cells[STATE], sizeof(sample->state));
-	for (size_t i = 0; i < ARRAY_SIZE(totals); i++) {
-		if (is_unknown(cells[FIRST_TOTAL + i]))
-			sample->counted = false;
-		else if (scan_number(cells[FIRST_TOTAL + i], totals[i]))
+	for (int i = CPU; i <= MPERF_ESTIMATED; i++)
+		if (numbers[i] == TABLE_NO_NUMBER &&
+		    !settle(cells[i], &numbers[i],
+			    i == CPU ? &has_cpu : i == FREQ_KHZ ? &has_clock : &counted))
 			return false;
-	}
-	return is_unknown(cells[FREQ_KHZ]) || !scan_number(cells[FREQ_KHZ], &sample->freq_khz);
+	sample->cpu = numbers[CPU];
+	copy_word(sample->state, cells[STATE], sizeof(sample->state));
+	sample->counted = counted;
+	sample->freq_khz = numbers[FREQ_KHZ];
+	sample->time_ns = numbers[TIME_NS];
+	sample->tsc = numbers[TSC];
+	sample->aperf = numbers[APERF];
+	sample->mperf = numbers[MPERF];
+	sample->resets = numbers[RESETS];
+	sample->aperf_estimated = numbers[APERF_ESTIMATED];
+	sample->mperf_estimated = numbers[MPERF_ESTIMATED];
+	return has_cpu && numbers[CPU] < MAX_CPUS;
 }
 
 const char *snapshot_parse(struct snapshot *snapshot, char *text)
@@ -56,7 +64,7 @@ const char *snapshot_parse(struct snapshot *snapshot, char *text)
 			snapshot->samples = resize_array(snapshot->samples, snapshot->capacity,
 							 sizeof(*snapshot->samples));
 		}
-		if (!parse_row(&snapshot->samples[snapshot->count], cells))
+		if (!parse_row(&snapshot->samples[snapshot->count], cells, snapshot->table.numbers))
 			return "has a malformed number";
 	}
 	if (*snapshot->table.fault)

@@ -30,21 +30,34 @@ void table_open(struct table *table, char *text, const char *const names[])
 bool table_next(struct table *table, char *cells[])
 {
 	char *cell = table->rest, *end;
-	int taken = 0;
+	int taken = 0, count = table->count;
 
 	if (*table->fault || !cell || !*cell)
 		return false;
 	/* A row without its newline may end in the middle of a number. */
 	end = strchr(cell, '\n');
-	for (int place = 0; end && cell < end && taken < table->count; place++) {
-		char *after = memchr(cell, ' ', end - cell) ?: end;
+	for (int place = 0; end && cell < end && taken < count; place++) {
+		char *after = cell;
+		uint64_t number = 0, digit;
 
+		/* Finding the ends of the cells and reading them in one pass halves the cost. */
+		for (; (digit = *after - (uint64_t)'0') < 10; after++)
+			number = number * 10 + digit;
+		if (after == cell || after - cell > 19 || (*after != ' ' && after != end)) {
+			number = TABLE_NO_NUMBER;
+			while (*after != ' ' && after != end)
+				after++;
+		}
 		*after = '\0';
-		if (table->wanted[taken].place == place)
-			cells[table->wanted[taken++].index] = cell;
+		if (table->wanted[taken].place == place) {
+			int index = table->wanted[taken++].index;
+
+			cells[index] = cell;
+			table->numbers[index] = number;
+		}
 		cell = after + 1;
 	}
-	if (taken < table->count) {
+	if (taken < count) {
 		strcpy(table->fault, "has a row that is cut short");
 		return false;
 	}

@@ -8,7 +8,7 @@
 
 #include "model.h"
 
-#define ROUNDS 15
+#define ROUNDS 41
 /* 100 ms, in which either tool ends its interval and goes back to sleep. */
 #define WORK 250000
 
@@ -28,8 +28,11 @@ static uint64_t median(uint64_t times[ROUNDS])
 /* Signal 0 is not delivered, but takes nearly as much to send. */
 static uint64_t time_work(pid_t pid, int signal)
 {
-	uint64_t start_ns = now_ns();
+	uint64_t start_ns;
 
+	/* Out of step with the kernel's timers, which would else favour one of the two. */
+	burn(drand48() * WORK / 4);
+	start_ns = now_ns();
 	if (kill(pid, signal))
 		err(1, "kill");
 	burn(WORK);
