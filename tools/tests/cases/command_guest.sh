@@ -106,18 +106,19 @@ test_an_agent_needs_no_privilege_and_interrupts_nobody() {
 }
 
 test_a_cpu_wakes_from_a_long_sleep_and_sleeps_again() {
-	load
+	load sample_isolated=1
+	work 4 busy 0.01
 	sleep 30
 	nobody $CPUCLK -i 2 -n 3 >out &
 	sleep 1
-	work 2 busy 4
+	work 4 busy 4
 	wait
 	# shellcheck disable=SC2046 # three numbers
-	set -- $(cells out 2 Busy%)
+	set -- $(cells out 4 Busy%)
 	expect_range "half of the first interval" "$1" 44 56
 	expect_range "all of the second" "$2" 99.9 100.01
 	expect_range "half of the third" "$3" 44 56
-	expect_cells out 2 Bzy_MHz 2199 2201
+	expect_cells out 4 Bzy_MHz 1499 1501
 }
 
 test_intervals_shorter_than_the_samplers() {
