@@ -29,8 +29,8 @@ struct account {
 	unsigned int written;	/* counters whose write the ledgers have yet to hear of */
 	u64 time_ns, raw_tsc, tsc;
 	struct cpuclk_window window;
-	/* Finds breaks in MSRs 0xE7 and 0xE8 where those are not the source. */
-	struct cpuclk_ledger beside;
+	/* Finds breaks in MSRs 0xE7 and 0xE8; there only where those are beside the source. */
+	struct cpuclk_ledger beside[];
 };
 
 static struct account __percpu *accounts __ro_after_init;
@@ -40,7 +40,9 @@ int __init cpuclk_account_init(void)
 	u64 time_ns = ktime_get_ns(), raw_tsc = rdtsc_ordered();
 	unsigned int cpu;
 
-	accounts = alloc_percpu(struct account);
+	accounts = __alloc_percpu(sizeof(struct account) +
+				  cpuclk_choice.msr_beside * sizeof(struct cpuclk_ledger),
+				  __alignof__(struct account));
 	if (!accounts)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu) {
@@ -148,7 +150,7 @@ static bool update(struct account *account, struct cpuclk_reading *reading,
 	} else {
 		book(account, &account->ledger, reading, hint, account->lost ? CPUCLK_BOTH : 0);
 		if (cpuclk_choice.msr_beside && read_source(&cpuclk_source_msr, &beside, NULL))
-			found = book(account, &account->beside, &beside, hint, written);
+			found = book(account, account->beside, &beside, hint, written);
 	}
 	if (unlikely(found & ~written) && !account->excused)
 		cpuclk_account_blame(found & ~written, NULL);
@@ -251,6 +253,7 @@ void cpuclk_account_open(void)
 	struct account *account = this_cpu_ptr(accounts);
 
 	account->away = true;
+	account->excused = false;
 	barrier();
 	account->open = cpuclk_choice.source;
 	cpuclk_snapshot_set_state(CPUCLK_UNSUPPORTED);
@@ -299,7 +302,7 @@ void cpuclk_account_after_write(unsigned int counters)
 		/* Another source should feel nothing of the write; no manual promises that. */
 		bridge(&account->ledger, cpuclk_choice.source, source_is_writable() ? counters : 0);
 		if (cpuclk_choice.msr_beside)
-			bridge(&account->beside, &cpuclk_source_msr, counters);
+			bridge(account->beside, &cpuclk_source_msr, counters);
 	}
 	if (account) {
 		account->noticed = false;

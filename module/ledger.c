@@ -23,6 +23,7 @@ struct forecast {
 	u64 likely;
 	u64 surely;
 	u64 tolerance;
+	bool slept;
 };
 
 static u64 less(u64 a, u64 b)
@@ -59,7 +60,7 @@ static u64 share_of(const struct cpuclk_ledger *ledger, const struct cpuclk_tren
 	return mul_u64_u64_div_u64(value, trend->part, max(trend->whole, millisecond(ledger)));
 }
 
-/* Below this, a difference between MPERF and the kernel's view is the cost of waking. */
+/* Below this, a difference between MPERF and the kernel's view is the cost of going idle. */
 static bool is_marked(const struct cpuclk_trend *trend)
 {
 	return trend->part > trend->whole / 16;
@@ -148,13 +149,16 @@ static void credit_guess(struct cpuclk_ledger *ledger, struct cpuclk_pair gain,
 	pair_add(&ledger->total, &gain);
 }
 
-static void learn_ratio(struct cpuclk_ledger *ledger)
+/* After a sleep, a few microseconds tell more of the clock than what came before. */
+static void learn_ratio(struct cpuclk_ledger *ledger, const struct stretch *stretch)
 {
 	u64 aperf = ledger->measured.aperf - ledger->learned.aperf;
 	u64 mperf = ledger->measured.mperf - ledger->learned.mperf;
 
+	if (mperf > millisecond(ledger) / 512 && mperf < stretch->elapsed / 2)
+		ledger->short_ratio = (struct cpuclk_trend) {};
 	trend_add(&ledger->short_ratio, aperf, mperf, millisecond(ledger) / 8);
-	trend_add(&ledger->long_ratio, aperf, mperf, millisecond(ledger) * 64);
+	trend_add(&ledger->long_ratio, aperf, mperf, millisecond(ledger) * 256);
 	ledger->learned = ledger->measured;
 }
 
@@ -191,14 +195,30 @@ static void credit_broken(struct cpuclk_ledger *ledger, const struct stretch *st
 	credit_guess(ledger, gain, broken);
 }
 
+static bool may_overflow(const struct cpuclk_ledger *ledger, const struct stretch *stretch)
+{
+	return ~ledger->last.raw.mperf < stretch->limit ||
+	       ~ledger->last.raw.aperf < stretch->limit * ledger->max_ratio;
+}
+
 /* Books a stretch in which both counters were zeroed: @raw was read, and the rest is lost. */
 static void credit_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
-			   const struct stretch *stretch, u64 mperf)
+			   const struct stretch *stretch, const struct forecast *forecast)
 {
+	struct cpuclk_pair gap = { .mperf = less(forecast->likely, raw->mperf) };
 	/* The two are not zeroed, or read, at one instant: tiny counts give no ratio. */
 	bool has_ratio = raw->mperf > stretch->slack;
-	struct cpuclk_pair gap = { .mperf = less(mperf, raw->mperf) };
 
+	/*
+	 * Software zeroes one counter and then the other, and the later one's
+	 * count is short by the time between. In a brief stretch of work that
+	 * follows a whole one, the ratio from before is the better guide.
+	 */
+	if (stretch->elapsed < 3 * millisecond(ledger) && !forecast->slept && !ledger->broke &&
+	    !may_overflow(ledger, stretch)) {
+		credit_broken(ledger, stretch, raw->mperf + gap.mperf, CPUCLK_BOTH);
+		return;
+	}
 	gap.aperf = guess_aperf(ledger, gap.mperf, has_ratio ? *raw : (struct cpuclk_pair) {});
 	credit_guess(ledger, gap, CPUCLK_BOTH);
 	if (has_ratio)
@@ -242,9 +262,11 @@ static struct forecast foresee(const struct cpuclk_ledger *ledger, const struct 
 		.surely = min(less(busy, booked), stretch->elapsed),
 		/* NTP may slew the kernel's clock by 500 ppm. */
 		.tolerance = stretch->slack + busy / 512,
+		.slept = idle > stretch->slack,
 	};
 }
 
+/* Estimates count too: where every wake resets, the whole stretches are those without a sleep. */
 static void learn_activity(struct cpuclk_ledger *ledger, const struct cpuclk_hint *hint)
 {
 	u64 ran = ledger->total.mperf - ledger->hinted_mperf;
@@ -317,26 +339,27 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 
 	if (likely(!broken)) {
 		credit(ledger, &stretch.delta);
-		if (hint)
-			learn_activity(ledger, hint);
 	} else {
 		/* A fall of APERF alone is APERF's own, where MPERF is too large for a restart. */
 		bool only_aperf = broken == CPUCLK_APERF && hint && knows_idle(ledger, hint) &&
 				  raw->mperf > forecast.likely + forecast.tolerance;
 
-		learn_ratio(ledger);
+		learn_ratio(ledger, &stretch);
 		if (!written && !only_aperf && looks_restarted(ledger, raw, &stretch)) {
-			credit_restart(ledger, raw, &stretch, forecast.likely);
+			credit_restart(ledger, raw, &stretch, &forecast);
 			broken = CPUCLK_BOTH;
 		} else {
 			credit_broken(ledger, &stretch, forecast.likely, broken);
 		}
 	}
 
-	learn_ratio(ledger);
+	learn_ratio(ledger, &stretch);
+	ledger->broke = broken;
 	ledger->last = *reading;
-	if (hint)
+	if (hint) {
+		learn_activity(ledger, hint);
 		take_hint(ledger, hint);
+	}
 	return broken;
 }
 

@@ -58,6 +58,7 @@ struct cpuclk_ledger {
 	u64 mperf_per_tsc;
 	u32 max_ratio;			/* of APERF to MPERF */
 	bool stalled;			/* APERF may stand still in the next stretch */
+	bool broke;			/* in the last stretch */
 	struct cpuclk_pair learned;	/* how much of @measured is in the two ratios */
 	struct cpuclk_trend short_ratio, long_ratio;
 	struct cpuclk_trend ran_while_idle, halted_while_busy;

@@ -47,6 +47,7 @@ bool cpuclk_resets_get(u64 seq, struct cpuclk_reset *reset)
 	/* Pairs with the release in cpuclk_resets_add(). */
 	if (smp_load_acquire(&slot->seq) != seq)
 		return false;
+	/* A copy that is torn is dropped below. */
 	*reset = data_race(slot->reset);
 	/* Pairs with the xchg(): a copy that overlaps a new entry sees its claim. */
 	smp_rmb();

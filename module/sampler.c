@@ -32,6 +32,7 @@
 #define HURRY_MIN_PERIOD_NS	NSEC_PER_MSEC
 #define HURRY_CALM_DIVISOR	128
 #define HURRY_JIFFIES		(4 * HZ)
+#define FENCE_PERIOD_NS		(100 * NSEC_PER_USEC)
 
 /* Only its own CPU touches this, with interrupts off, except where said. */
 struct sampler {
@@ -40,10 +41,11 @@ struct sampler {
 	bool ticking;			/* online, and not left alone */
 	bool hurried;
 	bool tickless;
+	bool fenced;			/* this idle period began with such a sample */
 	unsigned long gap_found;	/* in jiffies */
 	unsigned long next_patrol;	/* in jiffies */
 	u64 woke_ns;			/* the first wake since the sample fell due, or 0 */
-	u64 hurried_ns;			/* the last sample on the way into idle */
+	u64 fenced_ns;			/* when a hurry last sampled on the way into idle */
 	struct timer_list timer;
 	struct hrtimer fine_timer;
 	atomic_t summoned;		/* another CPU has claimed @summons */
@@ -79,13 +81,13 @@ static void start_fine_timer(struct sampler *sampler)
 static unsigned int end_window(struct sampler *sampler)
 {
 	unsigned long interval = interval_jiffies(), now = jiffies;
+	u64 busy_ns = interval * TICK_NSEC / CPUCLK_IDLE_DIVISOR;
 	unsigned int how = CPUCLK_CLOSE_WINDOW | CPUCLK_PUBLISH;
 
 	if (time_after(now, sampler->due + interval / 4 + 2) && sampler->ticking) {
-		if (sampler->woke_ns)
-			how |= ktime_get_ns() - sampler->woke_ns >
-			       interval * TICK_NSEC / CPUCLK_IDLE_DIVISOR ? CPUCLK_WOKE : CPUCLK_SLEPT;
-		else if (is_idle_task(current))
+		if (sampler->woke_ns && ktime_get_ns() - sampler->woke_ns > busy_ns)
+			how |= CPUCLK_WOKE;
+		else if (sampler->woke_ns || is_idle_task(current))
 			how |= CPUCLK_SLEPT;
 	}
 	sampler->woke_ns = 0;
@@ -101,15 +103,25 @@ static bool is_due(const struct sampler *sampler)
 	return time_after_eq(jiffies, sampler->due);
 }
 
+static unsigned int end_window_if_due(struct sampler *sampler)
+{
+	return is_due(sampler) ? end_window(sampler) : 0;
+}
+
+/* Returns true where a hurry has begun. */
+static bool take_sample(struct sampler *sampler, unsigned int how)
+{
+	if (likely(!cpuclk_account_sample(how)) || !sampler->ticking)
+		return false;
+	sampler->hurried = true;
+	sampler->gap_found = jiffies;
+	return true;
+}
+
 static void sample(struct sampler *sampler, unsigned int how)
 {
-	if (is_due(sampler))
-		how |= end_window(sampler);
-	if (unlikely(cpuclk_account_sample(how)) && sampler->ticking) {
-		sampler->hurried = true;
-		sampler->gap_found = jiffies;
+	if (unlikely(take_sample(sampler, how | end_window_if_due(sampler))))
 		start_fine_timer(sampler);
-	}
 }
 
 /* Starts or parks the timers, as isolation now demands. */
@@ -184,25 +196,29 @@ static enum hrtimer_restart on_fine_timer(struct hrtimer *timer)
 	struct sampler *sampler = container_of(timer, struct sampler, fine_timer);
 
 	if (sampler->ticking) {
-		sample(sampler, 0);
+		take_sample(sampler, end_window_if_due(sampler));
 		start_fine_timer(sampler);
 	}
 	return HRTIMER_NORESTART;
 }
 
+/*
+ * In a hurry, a sample on either side of an idle period keeps a reset within it
+ * from costing any work. But a CPU can go idle very often.
+ */
 static void enter_idle(struct sampler *sampler)
 {
 	u64 now_ns = sampler->hurried ? ktime_get_ns() : 0;
 
-	/* The counters may be reset by the wake; but a CPU can go idle very often. */
-	if (is_due(sampler) ||
-	    (sampler->hurried && now_ns - sampler->hurried_ns >= HURRY_MIN_PERIOD_NS / 4)) {
-		sampler->hurried_ns = now_ns;
-		reconcile(sampler);
-		if (sampler->ticking)
-			sample(sampler, 0);
-	}
 	hrtimer_try_to_cancel(&sampler->fine_timer);
+	sampler->fenced = now_ns >= sampler->fenced_ns + FENCE_PERIOD_NS;
+	if (sampler->fenced)
+		sampler->fenced_ns = now_ns;
+	else if (!is_due(sampler))
+		return;
+	reconcile(sampler);
+	if (sampler->ticking)
+		take_sample(sampler, end_window_if_due(sampler));
 }
 
 static void leave_idle(struct sampler *sampler)
@@ -210,6 +226,9 @@ static void leave_idle(struct sampler *sampler)
 	if (is_due(sampler) && !sampler->woke_ns)
 		sampler->woke_ns = ktime_get_ns();
 	start_fine_timer(sampler);
+	if (sampler->fenced)
+		take_sample(sampler, 0);
+	sampler->fenced = false;
 }
 
 static void on_idle(void *unused, unsigned int state, unsigned int cpu)
@@ -332,7 +351,7 @@ struct cpuclk_verdict cpuclk_sampler_idle_verdict(void)
 	if (!has_idle_hook)
 		return (struct cpuclk_verdict) {
 			.rule = "idle",
-			.reason = "no cpu-idle tracepoint: a CPU that works only in short bursts may lag",
+			.reason = "no cpu-idle tracepoint: a CPU that works in short bursts may lag",
 		};
 	return (struct cpuclk_verdict) {
 		.rule = "idle",

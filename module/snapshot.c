@@ -17,7 +17,7 @@ struct snapshot {
 	struct cpuclk_sample sample;
 	u64 ratio;
 	u64 resets;
-} ____cacheline_aligned;
+};
 
 static struct snapshot __percpu *snapshots __ro_after_init;
 
@@ -26,7 +26,7 @@ int __init cpuclk_snapshot_init(void)
 	u64 now_ns = ktime_get_ns();
 	unsigned int cpu;
 
-	snapshots = alloc_percpu(struct snapshot);
+	snapshots = __alloc_percpu(sizeof(struct snapshot), SMP_CACHE_BYTES);
 	if (!snapshots)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu) {

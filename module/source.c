@@ -45,7 +45,7 @@ static const char *__init check_counters(const struct cpuclk_source *source)
 
 	local_irq_disable();
 	answered = source->read(&first);
-	udelay(50);
+	udelay(5);
 	answered = answered && source->read(&second);
 	local_irq_enable();
 
@@ -98,7 +98,7 @@ static void __init try_source(enum cpuclk_source_id id, struct cpuclk_verdict *v
 		verdict->reason = "announced, reads and advances";
 	} else if (!verdict->reason) {
 		verdict->outcome = CPUCLK_UNUSED;
-		verdict->reason = id == CPUCLK_SOURCE_PMU ? "works; load with source=pmu to use it" :
+		verdict->reason = id == CPUCLK_SOURCE_PMU ? "works; source=pmu would use it" :
 							    "works, but another source was chosen";
 	}
 	if (source->stop)

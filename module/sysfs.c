@@ -21,9 +21,13 @@ static struct device *cpu0 __ro_after_init;
 /* Changed only with CPU hotplug locked, or once its callback is gone. */
 static DEFINE_PER_CPU(struct kobject *, cpu_folders);
 
+/* The folders are plain kobjects, so that none of our code is needed to release one. */
 static unsigned int cpu_of(const struct kobject *folder)
 {
-	return simple_strtoul(kobject_name(folder) + strlen("cpu"), NULL, 10);
+	unsigned int cpu = 0;
+
+	WARN_ON_ONCE(kstrtouint(kobject_name(folder) + strlen("cpu"), 10, &cpu));
+	return cpu;
 }
 
 static void read_row(const struct kobject *folder, struct cpuclk_row *row)

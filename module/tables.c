@@ -121,7 +121,9 @@ static size_t probe_room(void)
 static void put_verdict(struct text *text, const char *subject, struct cpuclk_verdict verdict)
 {
 	static const char * const outcomes[] = {
-		[CPUCLK_REJECTED] = "rejected", [CPUCLK_UNUSED] = "unused", [CPUCLK_TAKEN] = "taken",
+		[CPUCLK_REJECTED] = "rejected",
+		[CPUCLK_UNUSED] = "unused",
+		[CPUCLK_TAKEN] = "taken",
 	};
 	char *reason;
 

@@ -134,7 +134,9 @@ static const char *leaf15_fault(const struct cpuclk_tsc_regs *regs)
 
 static struct answer from_crystal(const struct cpuclk_tsc_regs *regs, u32 hz, const char *reason)
 {
-	return (struct answer) { div_u64((u64)hz * regs->leaf15_ebx, regs->leaf15_eax), hz, reason };
+	u64 tsc_hz = div_u64((u64)hz * regs->leaf15_ebx, regs->leaf15_eax);
+
+	return (struct answer) { tsc_hz, hz, reason };
 }
 
 static struct answer by_cpuid15(const struct cpuclk_tsc_regs *regs)
@@ -293,7 +295,8 @@ void cpuclk_tsc_judge(const struct cpuclk_tsc_regs *regs, u64 kernel_hz,
 		why_not = answer.hz ? objection(answer.hz, kernel_hz) : answer.reason;
 		*verdict = (struct cpuclk_verdict) {
 			.rule = rules[i].name,
-			.outcome = why_not ? CPUCLK_REJECTED : decided ? CPUCLK_UNUSED : CPUCLK_TAKEN,
+			.outcome = why_not ? CPUCLK_REJECTED :
+				   decided ? CPUCLK_UNUSED : CPUCLK_TAKEN,
 			.hz = answer.hz,
 			.reason = why_not ?: answer.reason,
 		};

@@ -93,6 +93,8 @@ static struct kretprobe write_hook = {
 	.kp.symbol_name = "__wrmsr_safe_on_cpu",
 	.entry_handler = before_write,
 	.handler = after_write,
+	/* CPUs that can be inside at one instant. The default takes memory as their square. */
+	.maxactive = 16,
 };
 
 static noinline void on_counter_write(u32 msr)

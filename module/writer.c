@@ -52,8 +52,10 @@ static bool take_note(struct note *note, u32 msr, const void *request, struct no
 
 	if (!ticket)
 		return false;
+	/* If the copy is torn, the ticket has changed. */
 	copy = data_race(*note);
-	if (copy.cpu != smp_processor_id() || copy.msr != msr || time_after(jiffies, copy.expires) ||
+	if (copy.cpu != smp_processor_id() || copy.msr != msr ||
+	    time_after(jiffies, copy.expires) ||
 	    (request && (unsigned long)request - copy.stack >= THREAD_SIZE) ||
 	    cmpxchg(&note->ticket, ticket, 0) != ticket)
 		return false;
