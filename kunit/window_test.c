@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The clock, the state and the TSC's total. */
+#include "cpu.h"
+#include "../module/window.c"
+
+static u64 close_khz(struct cpuclk_window *window, struct cpu *cpu)
+{
+	sample(cpu);
+	cpuclk_window_close(window, &cpu->ledger, &cpu->hint);
+	return cpuclk_scale_khz(window->ratio, MPERF_KHZ);
+}
+
+static void clock_is_that_of_the_last_window_with_work(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+	struct cpuclk_window window = {};
+
+	work(cpu, 100 * MS);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 3000000);
+	cpu->mhz = 800;
+	work(cpu, 2 * MS);
+	rest(cpu, 98 * MS);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 800000);
+	rest(cpu, 100 * MS);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 800000);
+}
+
+static void under_a_millisecond_is_carried(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+	struct cpuclk_window window = {};
+
+	work(cpu, 600);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 0);
+	cpu->mhz = 1000;
+	work(cpu, 600);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 2000000);
+}
+
+static void estimates_do_not_enter_the_clock(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+	struct cpuclk_window window = {};
+
+	work(cpu, 100 * MS);
+	close_khz(&window, cpu);
+	cpu->mhz = 1000;
+	work(cpu, 90 * MS);
+	zero(cpu);
+	work(cpu, 10 * MS);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 1000000);
+}
+
+static void window_of_ten_years_does_not_overflow(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+	struct cpuclk_window window = {};
+
+	cpu->mhz = 5700;
+	work(cpu, 3650ULL * 86400 * SECONDS);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 5700000);
+	KUNIT_EXPECT_TRUE(test, window.busy);
+}
+
+static void idle_is_under_a_thousandth(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+	struct cpuclk_window window = {};
+
+	work(cpu, 110);
+	rest(cpu, 100 * MS);
+	close_khz(&window, cpu);
+	KUNIT_EXPECT_TRUE(test, window.busy);
+	work(cpu, 90);
+	rest(cpu, 100 * MS);
+	close_khz(&window, cpu);
+	KUNIT_EXPECT_FALSE(test, window.busy);
+}
+
+static void glance_gives_a_first_clock_and_changes_no_later_one(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+	struct cpuclk_window window = {};
+	int i;
+
+	for (i = 0; i < 2; i++, cpu->mhz = 1000) {
+		work(cpu, 5 * MS);
+		sample(cpu);
+		cpuclk_window_glance(&window, &cpu->ledger, &cpu->hint, 100);
+		KUNIT_EXPECT_EQ(test, cpuclk_scale_khz(window.ratio, MPERF_KHZ), 3000000);
+		KUNIT_EXPECT_TRUE(test, window.busy);
+	}
+}
+
+static void tsc_total_survives_a_tsc_that_jumps(struct kunit *test)
+{
+	const u64 second = 2000000000;
+
+	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(second + 7, NSEC_PER_SEC, 2000000, true), second + 7);
+	/* Set back; ran on through a suspend; restarted in one. */
+	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(-second, NSEC_PER_SEC, 2000000, false), second);
+	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(60 * second, NSEC_PER_SEC, 2000000, false), second);
+	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(5, NSEC_PER_SEC, 2000000, true), second);
+	/* An old TSC stops in deep idle. */
+	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(5, NSEC_PER_SEC, 2000000, false), 5);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(clock_is_that_of_the_last_window_with_work),
+	KUNIT_CASE(under_a_millisecond_is_carried),
+	KUNIT_CASE(estimates_do_not_enter_the_clock),
+	KUNIT_CASE(window_of_ten_years_does_not_overflow),
+	KUNIT_CASE(idle_is_under_a_thousandth),
+	KUNIT_CASE(glance_gives_a_first_clock_and_changes_no_later_one),
+	KUNIT_CASE(tsc_total_survives_a_tsc_that_jumps),
+	{}
+};
+
+static struct kunit_suite suite = { .name = "cpuclk_window", .test_cases = cases };
+kunit_test_suite(suite);
+
+MODULE_DESCRIPTION("Tests of cpuclk's windows");
+MODULE_LICENSE("GPL");
