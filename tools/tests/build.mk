@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
-.PHONY: test test-programs lint
+.PHONY: test test-programs stress lint
 
 test: ## run KUnit and the guest tests, or those whose name contains T=...
 	@tools/tests/run $(T)
+
+stress: ## half an hour of everything at once, under KASAN, UBSAN, lockdep and kmemleak
+	@tools/tests/run -k debug stress/
 
 lint: ## run checkpatch, shellcheck, sparse and W=1
 	@tools/tests/lint

@@ -17,6 +17,14 @@ set_param() { echo "$2" >"$PARAMS/$1"; }
 
 set_online() { echo "$2" >"/sys/devices/system/cpu/cpu$1/online"; }
 
+# Keeps the test's own commands off the CPUs that it watches.
+stay_on_cpu0() {
+	local pid
+
+	read -r pid _ </proc/self/stat
+	taskset -p 1 "$pid" >/dev/null
+}
+
 # nobody COMMAND...: without privilege.
 nobody() { as-nobody "$@"; }
 
@@ -36,8 +44,9 @@ suspend_to_ram() {
 	echo mem >/sys/power/state
 }
 
-# The model's RTC cannot end a suspend to idle; the kernel's test mode does, after 5 seconds.
+# The model's RTC cannot end a suspend to idle; the kernel's test mode does, at once.
 suspend_to_idle() {
+	echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	echo platform >/sys/power/pm_test
 	echo freeze >/sys/power/state
 	echo none >/sys/power/pm_test
@@ -69,6 +78,9 @@ expect_undisturbed() {
 	expect_eq "resets, and what was estimated" "$RESETS $APERF_ESTIMATED $MPERF_ESTIMATED" "0 0 0"
 }
 
+# probe_row SUBJECT RULE: the verdict, the value and the reason.
+probe_row() { sed -n "s/^$1 $2 //p" /proc/cpuclk/probe; }
+
 # allow_warning REGEX: this test expects the kernel to log such warnings or errors.
 allow_warning() { echo "$1" >>"$SCRATCH/.allowed"; }
 
@@ -83,7 +95,7 @@ guest_end() {
 	local cpu=0 khz module status=0
 
 	kill -9 -1 2>/dev/null && sleep 0.05
-	for module in meddler cpuclk; do
+	for module in meddler nmi_reader saboteur cpuclk; do
 		[ ! -d /sys/module/$module ] || rmmod $module || status=1
 	done
 	[ -d /sys/module/msr ] || [ ! -e /msr.ko ] || insmod /msr.ko allow_writes=on

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* For tests only: a kernel thread that does to a CPU what user space cannot. */
+/* For tests only: does to a CPU what user space cannot. */
+#include <linux/cpu.h>
 #include <linux/delay.h>
+#include <linux/device.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <asm/msr.h>
 
 static char *act = "";
 module_param(act, charp, 0);
-MODULE_PARM_DESC(act, "write, halt or iowait");
+MODULE_PARM_DESC(act, "write, write_next (the next CPU's APERF), halt, iowait or tsc_freq_khz");
 
 static unsigned int cpu;
 module_param(cpu, uint, 0);
@@ -26,6 +28,16 @@ static noinline void meddler_write(void)
 	msleep(period_ms);
 }
 
+static noinline void meddler_write_remotely(void)
+{
+#ifdef rdmsrq
+	wrmsrq_on_cpu(cpu + 1, MSR_IA32_APERF, 0);
+#else
+	wrmsrl_on_cpu(cpu + 1, MSR_IA32_APERF, 0);
+#endif
+	msleep(period_ms);
+}
+
 /* As acpi_pad does: the counters stop while the kernel counts the CPU as busy. */
 static void meddler_halt(void)
 {
@@ -40,6 +52,12 @@ static void meddler_iowait(void)
 	io_schedule_timeout(msecs_to_jiffies(period_ms));
 }
 
+static ssize_t tsc_freq_khz_show(struct device *device, struct device_attribute *attr, char *text)
+{
+	return sysfs_emit(text, "12345\n");
+}
+static DEVICE_ATTR_RO(tsc_freq_khz);
+
 static int meddle(void *step)
 {
 	while (!kthread_should_stop())
@@ -50,9 +68,12 @@ static int meddle(void *step)
 static int __init meddler_init(void)
 {
 	void *step = !strcmp(act, "write") ? meddler_write :
+		     !strcmp(act, "write_next") ? meddler_write_remotely :
 		     !strcmp(act, "halt") ? meddler_halt :
 		     !strcmp(act, "iowait") ? meddler_iowait : NULL;
 
+	if (!strcmp(act, "tsc_freq_khz"))
+		return device_create_file(get_cpu_device(0), &dev_attr_tsc_freq_khz);
 	if (!step)
 		return -EINVAL;
 	thread = kthread_create(meddle, step, "meddler");
@@ -66,7 +87,10 @@ module_init(meddler_init);
 
 static void __exit meddler_exit(void)
 {
-	kthread_stop(thread);
+	if (thread)
+		kthread_stop(thread);
+	else
+		device_remove_file(get_cpu_device(0), &dev_attr_tsc_freq_khz);
 }
 module_exit(meddler_exit);
 

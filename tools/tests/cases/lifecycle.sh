@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Hotplug, suspend and unloading.
+
+# machines: base
+test_offline_cpu_keeps_its_totals() {
+	load
+	mark 2
+	work 2 busy 0.5
+	set_online 2 0
+	aperf=$(value cpu2/aperf)
+	sleep 1
+	expect_eq "while offline" "$(value cpu2/state) $(column state 2) $(value cpu2/aperf)" "offline offline $aperf"
+	expect_near "clock while offline" "$(value cpu2/freq_khz)" 2200000 1000
+	set_online 2 1
+	work 2 busy 0.5
+	expect_totals 2 100
+	expect_undisturbed
+	note "within $ERROR ppm"
+	expect_near "tsc, with the time offline" "$(value cpu2/sample | cut -d' ' -f2)" \
+		"$(value cpu0/sample | cut -d' ' -f2)" 10000
+}
+
+test_cpu_that_was_offline_at_load_joins() {
+	set_online 3 0
+	load
+	expect_eq "before" "$(value cpu3/state) $(value cpu3/aperf)" "offline 0"
+	expect_error freq_khz 'No data available' value cpu3/freq_khz
+	set_online 3 1
+	work 3 busy 0.3
+	expect_near clock "$(column freq_khz 3)" 800000 1000
+	expect_near "aperf, from 0" "$(value cpu3/aperf)" 240000000 100000
+}
+
+test_unloading_under_readers_is_safe() {
+	monitor /proc/cpuclk/now 1 2 300 >seen &
+	monitor=$!
+	while :; do cat "$SYS"/cpu1/* /proc/cpuclk/*; sleep 0.01; done >/dev/null 2>&1 &
+	zap 1 200 9 both zero >/dev/null &
+	for _ in 1 2 3 4 5; do
+		load trace_writes=1
+		exec 3</proc/cpuclk/stat 4<"$SYS/cpu1/aperf"
+		sleep 0.1
+		unload
+		expect_error "an open table" 'Input/output error' cat <&3
+		expect_error "an open file" 'No such device' cat <&4
+	done
+	expect "no total fell" wait $monitor
+	expect "nothing is left" [ ! -e "$SYS" ] && expect "in /proc" [ ! -e /proc/cpuclk ]
+}
+
+# across_sleep COMMAND PPM: under load.
+across_sleep() {
+	allow_warning 'ACPI|TSC|clocksource|PM:'
+	load
+	monitor /proc/cpuclk/stat 1 3 20000 >seen &
+	for cpu in 0 1; do mark $cpu; done
+	work 0 mixed 2.5 &
+	work 1 mixed 2.5 2 &
+	sleep 1
+	$1
+	wait
+	expect "no total fell or leapt" [ -s seen ]
+	for cpu in 0 1; do
+		expect_totals $cpu "$2"
+		expect_undisturbed
+		expect_near clock "$(value cpu$cpu/freq_khz)" "$(model $cpu core_khz)" 1000
+		note "cpu$cpu within $ERROR ppm: $(((TRUE_MPERF - MPERF) / 2700)) us of running time"
+	done
+}
+
+test_suspend_to_idle_is_no_reset() { across_sleep suspend_to_idle 100; }
+
+# machines: base s3-keeps
+# define: s3-keeps small -i -c 2 -o core_khz=3100000 -o s3_keeps=1
+# What runs between the module's last reading and the loss of power cannot be read by anyone.
+test_suspend_to_ram_is_no_reset() { across_sleep suspend_to_ram 10000; }
+
+# machines: base
+test_aperf_that_stands_still_after_resume_gives_no_absurd_clock() {
+	allow_warning 'ACPI|TSC|clocksource|PM:|frequency invariance'
+	load
+	work 1 busy 9 &
+	sleep 0.3
+	set_online 1 0
+	set_online 1 1
+	model 1 core_khz 0
+	work 1 busy 9 &
+	monitor /proc/cpuclk/stat 1 1 10000 >seen &
+	sleep 0.45
+	model 1 core_khz 2000000
+	sleep 0.2
+	expect_near "clock after recovery" "$(column freq_khz 1)" 2000000 1000
+	wait $!
+	read -r _ _ low high _ <seen
+	expect_near "lowest clock" "$low" 2000000 1000
+	expect_near "highest clock" "$high" 3100000 1000
+	expect_eq resets "$(value cpu1/resets)" 0
+}

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# The module's perf events. The model's own PMU counts true cycles whatever is reset.
+# programs: perf
+# packages: linux-perf
+EVENTS=cpuclk/aperf/,cpuclk/mperf/,cycles,ref-cycles
+
+count() { awk -F, -v event="$1" '$3 == event { print $1 }' counts; }
+
+# agrees WHAT ARGUMENT...: perf stat finds the module's events within 0.5% of the hardware's.
+agrees() {
+	what=$1
+	shift
+	perf stat -x, -o counts "$@"
+	expect_range "$what: cycles" "$(count cycles)" 100000000 100000000000
+	expect_near "$what: aperf" "$(count cpuclk/aperf/)" "$(count cycles)" 5000
+	expect_near "$what: mperf" "$(count cpuclk/mperf/)" "$(count ref-cycles)" 5000
+	note "$what: aperf within $(ppm "$(count cpuclk/aperf/)" "$(count cycles)") ppm," \
+		"mperf $(ppm "$(count cpuclk/mperf/)" "$(count ref-cycles)")"
+}
+
+# Rivals on CPUs 1 and 2, whose clocks jump, and whose counters are written and reset unseen.
+disturb() {
+	load
+	for cpu in 1 2; do
+		work $cpu mixed 20 $cpu &
+		model $cpu sweep_us 5000 reset_us 50000
+		taskset 1 zap $cpu 50 20 both any >/dev/null &
+	done
+	sleep 0.5
+}
+
+# machines: pmu
+test_thread_tree_cpu_and_cgroup_under_resets() {
+	disturb
+	# shellcheck disable=SC2016 # for the inner shell
+	agrees "a migrating thread" -e $EVENTS sh -c \
+		'work 1 busy 2 & while taskset -p 4 $! && sleep 0.1 && taskset -p 2 $! && sleep 0.1; do :; done >/dev/null 2>&1'
+	agrees "a tree, in a group" -e '{cpuclk/aperf/,cpuclk/mperf/}' -e cycles,ref-cycles \
+		sh -c 'work 1 mixed 1 & work 2 busy 1; wait'
+	agrees "a CPU" -C 2 -e $EVENTS,cpuclk/aperf_estimated/,cpuclk/mperf_estimated/ sleep 1
+	expect_range estimated "$(count cpuclk/aperf_estimated/)" 1 $(($(count cycles) / 10))
+	expect_range estimated "$(count cpuclk/mperf_estimated/)" 1 $(($(count ref-cycles) / 10))
+	# The kernel gives new groups the perf controller only once some controller has been enabled.
+	echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir /sys/fs/cgroup/counted
+	work 1 busy 9 &
+	echo $! >/sys/fs/cgroup/counted/cgroup.procs
+	agrees "a cgroup" -a -e $EVENTS -G counted sleep 1
+}
+
+test_events_take_no_hardware_counter() {
+	load
+	perf stat -x, -o counts -e "{cycles,cycles,cycles,cycles,$(yes cpuclk/aperf/ | head -n 8 | paste -sd,)}" work 1 busy 0.1
+	expect_eq "events that ran all the time" "$(grep -c ',100.00,' counts)" 12
+}
+
+test_what_cannot_be_counted_is_refused() {
+	load
+	for way in sample exclude unknown; do
+		expect_error $way 'Invalid argument' hold-event $way 0
+	done
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	expect_error "paranoid 2" 'Permission denied' nobody hold-event plain 0
+	echo 1 >/proc/sys/kernel/perf_event_paranoid
+	expect_range "paranoid 1" "$(nobody hold-event plain 0.01)" 1000000 100000000
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+}
+
+test_open_event_pins_the_module() {
+	load
+	hold-event plain 0.3 >/dev/null &
+	sleep 0.1
+	expect_error "while open" 'unload|busy|unavailable' unload
+	wait
+	sleep 0.1
+	# A task that once had an event goes on switching after the module has gone.
+	hold-event linger 0.5 >/dev/null &
+	sleep 0.1
+	unload
+	expect "the task lives on" wait $!
+}
+
+test_read_from_an_nmi_is_safe() {
+	load
+	model 1 reset_us 20000
+	taskset 2 monitor /proc/cpuclk/now 1 0.3 0 >seen &
+	work 1 busy 1 &
+	mark 1
+	insmod /work/nmi_reader.ko type="$(cat /sys/bus/event_source/devices/cpuclk/type)"
+	wait
+	cd /sys/module/nmi_reader/parameters || exit
+	expect_range "reads" "$(cat reads)" 1000 100000
+	expect_eq "falls" "$(cat falls)" 0
+	count=$(cat count)
+	expect_totals 1 2000
+	expect_near count "$count" "$TRUE_APERF" 50000
+}
