@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0-only
+.PHONY: demo
+demo: ## show the module at work in a guest, beside the truth
+	@tools/demo/run
