@@ -2,7 +2,8 @@
 # shellcheck shell=dash
 # "make verify": the check that the owner of a real machine runs.
 # packages: linux-cpupower
-# programs: turbostat
+# programs: turbostat make
+# files: Makefile dkms.conf tools/verify/build.mk docs/install.md
 # define: verify_intel 6.12 -i -c 2 -o pmu=1 -o core_khz=3900000:1700000
 # define: verify_amd small -i -c 1 -p zen2
 # define: verify_amd_otherwise small -i -c 1 -p zen2 -o ro_follows=1 -o s3_keeps=1
@@ -54,6 +55,18 @@ test_loaded_module_stays_and_resets_excuse_only_their_cpu() {
 	expect "the module stays" [ -e /sys/module/cpuclk ]
 }
 
+test_make_passes_its_flags_and_a_missing_witness_is_skipped() {
+	mkdir -p build tools/verify
+	cp /work/Makefile /work/dkms.conf .
+	cp /work/build.mk tools/verify/
+	cp /opt/bin/cpuclk-verify build/
+	load
+	REPORT=$(PATH=/bin /opt/bin/make verify ARGS='--seconds 0.5 --write' </dev/null)
+	expect_line skipped turbostat 'not installed'
+	expect_line skipped write 'not yes'
+	expect_line result passed:
+}
+
 test_refusals_name_the_fix() {
 	expect_error "no privilege" 'sudo make verify' nobody cpuclk-verify
 	expect_error "no module" 'with "make": missing.ko' cpuclk-verify --module missing.ko
@@ -83,6 +96,9 @@ test_lockdown_skips_the_write() {
 	expect_eq "writes to the counters" "$(writes)" "$before"
 	unload
 	expect_error "an unsigned module" 'sign the module' cpuclk-verify --module /work/cpuclk.ko
+	logged='unsigned module loading is restricted'
+	expect_match "the log" "$(dmesg)" "Lockdown: .*: $logged"
+	expect "the manual quotes the log" grep -q "$logged" /work/install.md
 }
 
 # machines: verify_amd
@@ -119,6 +135,15 @@ test_finds_the_assumptions_false() {
 	expect_line found read-only 'moves .* moves'
 	expect_line found rdpru 'both pairs'
 	expect_eq status $STATUS 0
+}
+
+# define: verify_absent small -i -c 1 -o counters=fault
+# machines: verify_absent
+test_no_counters_is_inconclusive() {
+	verify 'yes\n' --write
+	expect_line skipped counters 'do not count'
+	expect_line result inconclusive:
+	expect_eq status $STATUS 1
 }
 
 # machines: host
