@@ -3,7 +3,6 @@
  * Times MPERF against the TSC. No manual promises that they run at one rate,
  * and on Skylake clients and their successors they differ by up to 1.2%.
  */
-#include <linux/delay.h>
 #include <linux/irqflags.h>
 #include <linux/math64.h>
 #include <linux/sort.h>
@@ -11,6 +10,7 @@
 
 #include "calibrate.h"
 #include "compat.h"
+#include "tsc.h"
 
 #define SPINS		5
 #define MAX_TRIES	40
@@ -23,6 +23,15 @@ struct stamp {
 	u64 tsc;
 	u64 mperf;
 };
+
+/* Not udelay(), which is MWAITX on AMD and TPAUSE on Intel: the counters may stop in those. */
+void __init cpuclk_spin(unsigned int us)
+{
+	u64 start = rdtsc(), ticks = (u64)us * cpuclk_tsc_khz() / USEC_PER_MSEC;
+
+	while (rdtsc() - start < ticks)
+		cpu_relax();
+}
 
 /* Of a few moments at which MPERF moved (it may count in steps), the one timed most narrowly. */
 static bool __init take_stamp(const struct cpuclk_source *source, struct stamp *stamp)
@@ -59,7 +68,7 @@ static u64 __init time_spin(const struct cpuclk_source *source, unsigned int us)
 
 	if (!take_stamp(source, &start))
 		return 0;
-	udelay(us);
+	cpuclk_spin(us);
 	if (!take_stamp(source, &end))
 		return 0;
 

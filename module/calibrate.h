@@ -10,4 +10,7 @@
  */
 u64 cpuclk_calibrate(const struct cpuclk_source *source);
 
+/* Waits with the core running. */
+void cpuclk_spin(unsigned int us);
+
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tries the counter sources and chooses one. */
 #include <linux/cpu.h>
-#include <linux/delay.h>
 #include <linux/workqueue.h>
 
 #include "calibrate.h"
@@ -45,7 +44,7 @@ static const char *__init check_counters(const struct cpuclk_source *source)
 
 	local_irq_disable();
 	answered = source->read(&first);
-	udelay(5);
+	cpuclk_spin(50);
 	answered = answered && source->read(&second);
 	local_irq_enable();
 
