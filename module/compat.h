@@ -13,6 +13,7 @@
 #include <linux/kernel_stat.h>	/* get_cpu_idle_time_us(), from 7.2 */
 #include <linux/perf_event.h>
 #include <linux/proc_fs.h>
+#include <linux/rcupdate.h>
 #include <linux/sched/isolation.h>
 #include <linux/syscore_ops.h>
 #include <linux/tick.h>		/* the same, before */
@@ -92,14 +93,17 @@ static inline bool cpuclk_cpu_is_tickless(unsigned int cpu)
 /* Not cpu_is_isolated(): 5.10 lacks it, and in 7.2 it ignores nohz_full. */
 static inline bool cpuclk_cpu_is_isolated(unsigned int cpu)
 {
-	if (cpuclk_cpu_is_tickless(cpu) || !housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
-		return true;
+	bool isolated;
+
+	/* By 7.3 a cpuset replaces the domain's mask, and frees the old one. */
+	rcu_read_lock();
+	isolated = cpuclk_cpu_is_tickless(cpu) || !housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
+	rcu_read_unlock();
 	/* From 6.8, until isolated cpusets became part of HK_TYPE_DOMAIN. */
 #ifdef HAVE_CPUSET_ISOLATED
-	return cpuset_cpu_is_isolated(cpu);
-#else
-	return false;
+	isolated = isolated || cpuset_cpu_is_isolated(cpu);
 #endif
+	return isolated;
 }
 
 /*

@@ -12,6 +12,7 @@
  * published: the others would give everyone a fine-grained view of the clock.
  */
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/percpu.h>
 #include <linux/smp.h>
 #include <linux/timer.h>
@@ -48,6 +49,7 @@ struct sampler {
 	u64 fenced_ns;			/* when a hurry last sampled on the way into idle */
 	struct timer_list timer;
 	struct hrtimer fine_timer;
+	struct irq_work hurry_work;
 	atomic_t summoned;		/* another CPU has claimed @summons */
 	call_single_data_t summons;
 };
@@ -280,11 +282,27 @@ int cpuclk_sampler_refresh_all(void)
 	return here;
 }
 
+static void on_hurry_work(struct irq_work *work)
+{
+	struct sampler *sampler = container_of(work, struct sampler, hurry_work);
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (sampler->ticking)
+		start_fine_timer(sampler);
+	local_irq_restore(flags);
+}
+
+/*
+ * Perf reads an event from anywhere. An NMI may have interrupted the timekeeping,
+ * which a sample reads; a tracepoint may hold the lock that starting a timer takes.
+ */
 void cpuclk_sampler_settle(void)
 {
-	/* An NMI may have interrupted the timekeeping or the timers, which a sample uses. */
-	if (!in_nmi())
-		sample(this_cpu_ptr(samplers), 0);
+	struct sampler *sampler = this_cpu_ptr(samplers);
+
+	if (!in_nmi() && take_sample(sampler, end_window_if_due(sampler)))
+		irq_work_queue(&sampler->hurry_work);
 }
 
 const struct cpuclk_ledger *cpuclk_sampler_ledger(void)
@@ -342,6 +360,7 @@ void cpuclk_sampler_stop(void)
 	cpuclk_account_close();
 	local_irq_enable();
 
+	irq_work_sync(&sampler->hurry_work);
 	timer_delete_sync(&sampler->timer);
 	hrtimer_cancel(&sampler->fine_timer);
 }
@@ -373,6 +392,7 @@ int __init cpuclk_sampler_init(void)
 		timer_setup(&sampler->timer, on_timer, TIMER_DEFERRABLE | TIMER_PINNED);
 		hrtimer_setup(&sampler->fine_timer, on_fine_timer, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);
+		init_irq_work(&sampler->hurry_work, on_hurry_work);
 		sampler->summons.func = answer_summons;
 	}
 	if (!cpuclk_choice.source)
@@ -394,7 +414,8 @@ void cpuclk_sampler_exit(void)
 		unregister_trace_cpu_idle(on_idle, NULL);
 		tracepoint_synchronize_unregister();
 	}
-	/* A CPU runs its calls in order, so no summons is under way after this one. */
+	/* A summons may run just after a call in the same interrupt, but not after the next. */
+	on_each_cpu(do_nothing, NULL, true);
 	on_each_cpu(do_nothing, NULL, true);
 	free_percpu(samplers);
 }

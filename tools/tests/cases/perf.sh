@@ -81,6 +81,14 @@ test_open_event_pins_the_module() {
 	expect "the task lives on" wait $!
 }
 
+test_read_with_the_timers_locked_is_safe() {
+	load
+	[ -d /sys/kernel/tracing/events ] || mount -t tracefs trace /sys/kernel/tracing
+	model 1 idle_reset 1
+	hold-event timers 0.3 >count
+	expect_range "cycles" "$(cat count)" 1000000 10000000000
+}
+
 test_read_from_an_nmi_is_safe() {
 	load
 	model 1 reset_us 20000

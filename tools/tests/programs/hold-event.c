@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opens a perf event in one of the ways that perf itself would not, and works with it open. */
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "event.h"
@@ -22,6 +23,26 @@ static void hog_counters(double seconds)
 	usleep(seconds * 1e6);
 }
 
+/* A leader that has its group read at each start of an hrtimer, with that timer's base locked. */
+static int open_timer_tracepoint(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = PERF_TYPE_TRACEPOINT, .sample_period = 1,
+		.sample_type = PERF_SAMPLE_READ, .read_format = PERF_FORMAT_GROUP,
+	};
+	FILE *id = fopen("/sys/kernel/tracing/events/timer/hrtimer_start/id", "r");
+	int fd;
+
+	if (!id || fscanf(id, "%llu", &attr.config) != 1)
+		errx(1, "no tracepoint timer:hrtimer_start");
+	fd = open_event(&attr, -1, 1, -1);
+	/* Mapped read-only, the buffer is overwritten and never fills. */
+	if (fd < 0 || mmap(NULL, 2 * 4096, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED)
+		err(1, "the tracepoint");
+	pin(1);
+	return fd;
+}
+
 int main(int argc, char **argv)
 {
 	struct perf_event_attr attr = named_event("cpuclk", "aperf");
@@ -29,7 +50,7 @@ int main(int argc, char **argv)
 	int fd, status;
 
 	if (argc != 3)
-		errx(2, "usage: hold-event plain|sample|exclude|unknown|fork|linger|hog SECONDS");
+		errx(2, "usage: hold-event plain|sample|exclude|unknown|fork|linger|hog|timers SECONDS");
 	if (!strcmp(argv[1], "hog")) {
 		hog_counters(atof(argv[2]));
 		return 0;
@@ -38,7 +59,10 @@ int main(int argc, char **argv)
 	attr.exclude_user = !strcmp(argv[1], "exclude");
 	attr.config += strcmp(argv[1], "unknown") ? 0 : 4;
 	attr.inherit = !strcmp(argv[1], "fork");
-	fd = open_event(&attr, 0, -1, -1);
+	if (strcmp(argv[1], "timers"))
+		fd = open_event(&attr, 0, -1, -1);
+	else
+		fd = open_event(&attr, -1, 1, open_timer_tracepoint());
 	if (fd < 0)
 		err(1, "perf_event_open");
 
