@@ -6,7 +6,7 @@
 #include <asm/tsc.h>
 
 #include "account.h"
-#include "compat.h"
+#include "idle_time.h"
 #include "params.h"
 #include "snapshot.h"
 #include "source.h"
@@ -49,8 +49,6 @@ int __init cpuclk_account_init(void)
 		per_cpu_ptr(accounts, cpu)->time_ns = time_ns;
 		per_cpu_ptr(accounts, cpu)->raw_tsc = raw_tsc;
 	}
-	if (cpuclk_choice.source && get_cpu_idle_time_us(raw_smp_processor_id(), NULL) == U64_MAX)
-		pr_notice("no NOHZ: without the kernel's idle time, hidden resets are found and sized less well\n");
 	return 0;
 }
 
@@ -78,12 +76,7 @@ static __always_inline void leave(struct account *account)
 
 static void read_hint(struct cpuclk_hint *hint)
 {
-	unsigned int cpu = smp_processor_id();
-	u64 idle_us = get_cpu_idle_time_us(cpu, NULL);
-
-	/* Without NOHZ the kernel knows idle time only to the tick, and gives -1. */
-	hint->idle_ns = idle_us == U64_MAX ? CPUCLK_IDLE_UNKNOWN :
-			(idle_us + get_cpu_iowait_time_us(cpu, NULL)) * NSEC_PER_USEC;
+	hint->idle_ns = cpuclk_idle_time_ns();
 	hint->time_ns = ktime_get_ns();
 	hint->mperf_khz = cpuclk_mperf_khz();
 }

@@ -67,16 +67,11 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define unregister_syscore unregister_syscore_ops
 #endif
 
-/*
- * By 7.3 idle time is measured only while the tick is stopped. A shorter sleep
- * passes for busy time, and the halted MPERF for a reset. Answer as a kernel
- * without NOHZ does, that idle time is not known.
- */
+/* By 7.3 idle time is measured only while the tick is stopped: a short sleep passes for work. */
 #ifdef HAVE_TICKED_IDLE_TIME
-#define get_cpu_idle_time_us(cpu, last_update_time) U64_MAX
-#define CPUCLK_WHY_NO_IDLE_TIME "short sleeps are not timed"
+#define CPUCLK_KERNEL_TIMES_ALL_IDLE false
 #else
-#define CPUCLK_WHY_NO_IDLE_TIME "no NOHZ"
+#define CPUCLK_KERNEL_TIMES_ALL_IDLE true
 #endif
 
 /* Renamed in 5.18. */

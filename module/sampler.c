@@ -16,14 +16,17 @@
 #include <linux/percpu.h>
 #include <linux/smp.h>
 #include <linux/timer.h>
+#include <asm/tsc.h>
 #include <trace/events/power.h>
 
 #include "account.h"
 #include "compat.h"
+#include "idle_time.h"
 #include "isolation.h"
 #include "sampler.h"
 #include "snapshot.h"
 #include "source.h"
+#include "tsc.h"
 #include "window.h"
 
 /*
@@ -45,7 +48,7 @@ struct sampler {
 	bool fenced;			/* this idle period began with such a sample */
 	unsigned long gap_found;	/* in jiffies */
 	unsigned long next_patrol;	/* in jiffies */
-	u64 woke_ns;			/* the first wake since the sample fell due, or 0 */
+	u64 woke_tsc;			/* at the end of the last idle period; 0 within one */
 	u64 fenced_ns;			/* when a hurry last sampled on the way into idle */
 	struct timer_list timer;
 	struct hrtimer fine_timer;
@@ -83,16 +86,15 @@ static void start_fine_timer(struct sampler *sampler)
 static unsigned int end_window(struct sampler *sampler)
 {
 	unsigned long interval = interval_jiffies(), now = jiffies;
-	u64 busy_ns = interval * TICK_NSEC / CPUCLK_IDLE_DIVISOR;
+	u64 busy_ticks = (u64)jiffies_to_msecs(interval) * cpuclk_tsc_khz() / CPUCLK_IDLE_DIVISOR;
 	unsigned int how = CPUCLK_CLOSE_WINDOW | CPUCLK_PUBLISH;
 
 	if (time_after(now, sampler->due + interval / 4 + 2) && sampler->ticking) {
-		if (sampler->woke_ns && ktime_get_ns() - sampler->woke_ns > busy_ns)
+		if (sampler->woke_tsc && rdtsc() - sampler->woke_tsc > busy_ticks)
 			how |= CPUCLK_WOKE;
-		else if (sampler->woke_ns || is_idle_task(current))
+		else if (sampler->woke_tsc || is_idle_task(current))
 			how |= CPUCLK_SLEPT;
 	}
-	sampler->woke_ns = 0;
 	/* Keep the beat, unless the next window would be much too short. */
 	sampler->due += interval;
 	if (time_before(sampler->due, now + interval - interval / 8 - 1))
@@ -225,8 +227,6 @@ static void enter_idle(struct sampler *sampler)
 
 static void leave_idle(struct sampler *sampler)
 {
-	if (is_due(sampler) && !sampler->woke_ns)
-		sampler->woke_ns = ktime_get_ns();
 	start_fine_timer(sampler);
 	if (sampler->fenced)
 		take_sample(sampler, 0);
@@ -236,16 +236,23 @@ static void leave_idle(struct sampler *sampler)
 static void on_idle(void *unused, unsigned int state, unsigned int cpu)
 {
 	struct sampler *sampler = this_cpu_ptr(samplers);
+	bool leaving = state == PWR_EVENT_EXIT;
 	unsigned long flags;
 
-	if (likely(!is_due(sampler) && !sampler->hurried && !sampler->tickless))
-		return;
-	local_irq_save(flags);
-	if (sampler->ticking && state == PWR_EVENT_EXIT)
-		leave_idle(sampler);
-	else if (sampler->ticking)
-		enter_idle(sampler);
-	local_irq_restore(flags);
+	if (leaving)
+		cpuclk_idle_time_mark(false);
+	if (unlikely(is_due(sampler) || sampler->hurried || sampler->tickless)) {
+		local_irq_save(flags);
+		if (sampler->ticking && leaving)
+			leave_idle(sampler);
+		else if (sampler->ticking)
+			enter_idle(sampler);
+		local_irq_restore(flags);
+	}
+	/* At every wake: after MWAIT, jiffies is too old here to tell whether a sample is due. */
+	WRITE_ONCE(sampler->woke_tsc, leaving ? rdtsc() : 0);
+	if (!leaving)
+		cpuclk_idle_time_mark(true);
 }
 
 static void refresh_here(void *unused)
@@ -341,7 +348,6 @@ void cpuclk_sampler_start(void)
 	sampler->ticking = sampler->online;
 	sampler->tickless = cpuclk_cpu_is_tickless(smp_processor_id());
 	sampler->hurried = false;
-	sampler->woke_ns = 0;
 	sampler->due = jiffies + interval_jiffies();
 	sampler->next_patrol = jiffies;
 	cpuclk_snapshot_set_parked(false);
@@ -401,6 +407,7 @@ int __init cpuclk_sampler_init(void)
 	has_idle_hook = !register_trace_cpu_idle(on_idle, NULL);
 	if (!has_idle_hook)
 		pr_notice("%s\n", cpuclk_sampler_idle_verdict().reason);
+	cpuclk_idle_time_init(has_idle_hook);
 	return 0;
 }
 

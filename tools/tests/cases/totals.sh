@@ -33,7 +33,7 @@ test_start_at_zero_and_count_time() {
 	sleep 1
 	read -r time2 tsc2 _ <"$SYS/cpu3/sample"
 	expect_near "TSC ticks" $((tsc2 - tsc1)) $(((time2 - time1) * 27 / 10)) 100
-	expect_near "time_ns" $((time2 / 1000)) "$(awk '{ printf "%d", $1 * 1e6 }' /proc/uptime)" 20000
+	expect_range "ms since time_ns" $((($(awk '/^now at/ { print $3 }' /proc/timer_list) - time2) / 1000000)) 0 100
 	expect_eq "a CPU's tsc_hz" "$(value cpu3/tsc_hz)" "$(value tsc_hz)"
 	expect_eq core_type "$(value cpu3/core_type)" uniform
 }
@@ -162,6 +162,6 @@ test_other_ways_to_idle_survive_a_reset() {
 	sleep 0.55
 	model 1 resets 1
 	wait
-	expect_totals 1 20000
+	expect_totals 1 2000
 	expect_eq resets "$RESETS" 1
 }
