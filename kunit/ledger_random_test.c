@@ -102,7 +102,7 @@ static void step(struct run *run, unsigned int mischief)
 	if ((mischief & WRITES) && !below(run, 4)) {
 		seen_write(run, honest);
 	} else if (below(run, 4)) {
-		if (below(run, 2) || !cpuclk_ledger_advance(&cpu->ledger, &cpu->reading))
+		if (below(run, 2) || !cpuclk_ledger_advance(&cpu->ledger, &cpu->reading, false))
 			sample(cpu);
 		check(run, honest);
 	}

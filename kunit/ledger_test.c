@@ -83,7 +83,7 @@ static void reset_that_passes_the_old_value_is_found(struct kunit *test)
 	work(cpu, 5 * MS);
 	zero(cpu);
 	work(cpu, 50 * MS);
-	KUNIT_EXPECT_FALSE(test, cpuclk_ledger_advance(&cpu->ledger, &cpu->reading));
+	KUNIT_EXPECT_FALSE(test, cpuclk_ledger_advance(&cpu->ledger, &cpu->reading, false));
 	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
 	expect_true_totals(test, cpu);
 	expect_estimated(test, cpu, 15000000, 10000000);
@@ -102,6 +102,17 @@ static void halting_while_busy_is_no_reset(struct kunit *test)
 	zero(cpu);
 	sample(cpu);
 	expect_estimated(test, cpu, 3000000, 2000000);
+}
+
+/* As under a virtual CPU that is allowed to halt. */
+static void halting_for_hours_on_an_isolated_cpu_is_no_reset(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, 3 * SECONDS * TICKS_PER_US);
+
+	work(cpu, 3600 * SECONDS);
+	pass(cpu, 3600 * SECONDS, false, false);
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	expect_true_totals(test, cpu);
 }
 
 static void gap_includes_a_polling_idle_loop(struct kunit *test)
@@ -245,6 +256,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(reset_during_idle_adds_nothing_but_is_declared),
 	KUNIT_CASE(reset_that_passes_the_old_value_is_found),
 	KUNIT_CASE(halting_while_busy_is_no_reset),
+	KUNIT_CASE(halting_for_hours_on_an_isolated_cpu_is_no_reset),
 	KUNIT_CASE(gap_includes_a_polling_idle_loop),
 	KUNIT_CASE(gap_without_idle_time_follows_the_last_load),
 	KUNIT_CASE(leap_of_one_counter_leaves_the_other_exact),

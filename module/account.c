@@ -123,7 +123,7 @@ void cpuclk_account_blame(unsigned int counters, const struct cpuclk_writer *wri
 	cpuclk_resets_add(counters, writer);
 }
 
-/* Books a reading in the ledgers, and logs what broke unseen. Only an NMI has no @hint. */
+/* Books a reading in the ledgers, and logs what broke unseen. */
 static bool update(struct account *account, struct cpuclk_reading *reading,
 		   struct cpuclk_hint *hint)
 {
@@ -215,23 +215,25 @@ bool cpuclk_account_sample(unsigned int how)
 	       estimated.mperf != account->ledger.estimated.mperf;
 }
 
-/* Can the ledgers go on from their last reading without the kernel's view? */
-static __always_inline bool in_step(const struct account *account)
+/* Goes on from a ledger's last reading without the kernel's view, if nothing speaks against it. */
+static __always_inline bool advance(const struct account *account, struct cpuclk_ledger *ledger,
+				    const struct cpuclk_source *source, bool trusting)
 {
-	return !account->away && !account->lost;
+	struct cpuclk_reading reading;
+
+	return !account->away && !account->lost && !READ_ONCE(account->written) &&
+	       read_source(source, &reading, NULL) &&
+	       cpuclk_ledger_advance(ledger, &reading, trusting);
 }
 
 bool cpuclk_account_advance(void)
 {
 	struct account *account = enter();
-	struct cpuclk_reading reading;
 	bool advanced;
 
 	if (unlikely(!account))
 		return true;
-	advanced = in_step(account) && !READ_ONCE(account->written) &&
-		   read_source(cpuclk_choice.source, &reading, NULL) &&
-		   cpuclk_ledger_advance(&account->ledger, &reading);
+	advanced = advance(account, &account->ledger, cpuclk_choice.source, false);
 	leave(account);
 	return advanced;
 }
@@ -249,8 +251,10 @@ void cpuclk_account_open(void)
 	account->excused = false;
 	barrier();
 	account->open = cpuclk_choice.source;
-	cpuclk_snapshot_set_state(CPUCLK_UNSUPPORTED);
-	cpuclk_account_sample(CPUCLK_PUBLISH);
+	if (account->open)
+		cpuclk_account_sample(CPUCLK_PUBLISH);
+	else
+		cpuclk_snapshot_set_state(CPUCLK_UNSUPPORTED);
 }
 
 void cpuclk_account_close(void)
@@ -268,11 +272,13 @@ void cpuclk_account_excuse(bool excused)
 void cpuclk_account_before_write(void)
 {
 	struct account *account = enter();
-	struct cpuclk_reading reading;
 
 	if (!account)
 		return;
-	account->noticed = in_step(account) && update(account, &reading, NULL);
+	/* Trusting, since a sample has just been taken, or else cannot be. */
+	account->noticed = (!cpuclk_choice.msr_beside ||
+			    advance(account, account->beside, &cpuclk_source_msr, true)) &&
+			   advance(account, &account->ledger, cpuclk_choice.source, true);
 	leave(account);
 }
 

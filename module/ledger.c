@@ -9,6 +9,8 @@
 /* Assumptions: no core runs above 10 GHz, or below 1/64 of MPERF's rate. */
 #define MAX_CORE_KHZ	10000000
 #define MAX_SLOWDOWN	64
+/* Longer than any sampling interval. */
+#define MAX_WATCHED_MS	12000
 
 /* What is known of the stretch from the last reading to a new one. */
 struct stretch {
@@ -306,7 +308,7 @@ void cpuclk_ledger_init(struct cpuclk_ledger *ledger, const struct cpuclk_readin
  * cpuclk_ledger_update() - book a reading, whatever has happened since the last
  * @ledger: the ledger
  * @reading: the new reading
- * @hint: the kernel's view at @reading, or NULL where it cannot be had
+ * @hint: the kernel's view at @reading
  * @written: the counters that are known to have been written
  *
  * Return: the counters that broke, @written included.
@@ -321,7 +323,7 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 	struct stretch stretch;
 	unsigned int broken;
 
-	if (unlikely(reading->tsc < ledger->last.tsc) && hint)
+	if (unlikely(reading->tsc < ledger->last.tsc))
 		elapsed = ticks(ledger, less(hint->time_ns, ledger->hint.time_ns));
 	stretch = measure(ledger, reading, elapsed);
 	broken = impossible(ledger, reading, &stretch, written);
@@ -329,10 +331,12 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 	/*
 	 * MPERF may have been zeroed and then passed its old value. It also falls
 	 * short for harmless reasons, so it must be small enough to have restarted.
+	 * After hours without a sample, as on an isolated CPU, any value is that.
 	 */
-	if (hint && (broken || raw->mperf <= stretch.limit)) {
+	if (broken || raw->mperf <= stretch.limit) {
 		forecast = foresee(ledger, hint, &stretch);
-		if (raw->mperf <= forecast.surely + forecast.tolerance &&
+		if (forecast.surely < MAX_WATCHED_MS * millisecond(ledger) &&
+		    raw->mperf <= forecast.surely + forecast.tolerance &&
 		    stretch.delta.mperf + forecast.tolerance < forecast.surely)
 			broken |= CPUCLK_MPERF;
 	}
@@ -341,7 +345,7 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 		credit(ledger, &stretch.delta);
 	} else {
 		/* A fall of APERF alone is APERF's own, where MPERF is too large for a restart. */
-		bool only_aperf = broken == CPUCLK_APERF && hint && knows_idle(ledger, hint) &&
+		bool only_aperf = broken == CPUCLK_APERF && knows_idle(ledger, hint) &&
 				  raw->mperf > forecast.likely + forecast.tolerance;
 
 		learn_ratio(ledger, &stretch);
@@ -356,26 +360,26 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 	learn_ratio(ledger, &stretch);
 	ledger->broke = broken;
 	ledger->last = *reading;
-	if (hint) {
-		learn_activity(ledger, hint);
-		take_hint(ledger, hint);
-	}
+	learn_activity(ledger, hint);
+	take_hint(ledger, hint);
 	return broken;
 }
 
 /**
- * cpuclk_ledger_advance() - book a reading cheaply, if it rules out a break by itself
+ * cpuclk_ledger_advance() - book a reading without a hint, if it shows no break
  * @ledger: the ledger
  * @reading: the new reading
+ * @trusting: accept it also where the counters might have restarted and passed their old values
  *
  * Return: false, with nothing changed, where it takes cpuclk_ledger_update() to tell.
  */
-bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
+bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
+			   bool trusting)
 {
 	struct stretch stretch = measure(ledger, reading, elapsed_by_tsc(ledger, reading));
 
 	if (impossible(ledger, reading, &stretch, 0) ||
-	    (reading->raw.mperf <= stretch.limit &&
+	    (reading->raw.mperf <= stretch.limit && !trusting &&
 	     stretch.delta.mperf + stretch.slack < stretch.elapsed))
 		return false;
 	credit(ledger, &stretch.delta);

@@ -69,7 +69,8 @@ void cpuclk_ledger_init(struct cpuclk_ledger *ledger, const struct cpuclk_readin
 unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 				  const struct cpuclk_reading *reading,
 				  const struct cpuclk_hint *hint, unsigned int written);
-bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading);
+bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
+			   bool trusting);
 void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
 			  unsigned int written);
 void cpuclk_ledger_resume(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,

@@ -45,7 +45,11 @@ static int last_cpu_suspends(CPUCLK_SYSCORE_ARGS)
 
 static void last_cpu_resumes(CPUCLK_SYSCORE_ARGS)
 {
+	const struct cpuclk_source *source = cpuclk_choice.source;
+
 	cpuclk_account_open();
+	if (source && source->lost_power)
+		source->lost_power();
 }
 
 CPUCLK_DEFINE_SYSCORE(syscore, last_cpu_suspends, last_cpu_resumes);

@@ -58,8 +58,6 @@ struct sampler {
 };
 
 static struct sampler __percpu *samplers __ro_after_init;
-/* The online CPUs that are left alone. */
-static struct cpumask parked;
 static bool has_idle_hook __read_mostly;
 
 static unsigned long interval_jiffies(void)
@@ -139,16 +137,13 @@ static void reconcile(struct sampler *sampler)
 	sampler->ticking = false;
 	sample(sampler, park ? CPUCLK_PUBLISH : CPUCLK_PUBLISH | CPUCLK_FORGET_CLOCK);
 	sampler->ticking = !park;
-	cpuclk_snapshot_set_parked(park);
-	if (park)
-		cpumask_set_cpu(cpu, &parked);
-	else
-		cpumask_clear_cpu(cpu, &parked);
 	sampler->due = jiffies + interval_jiffies();
 	if (park) {
+		cpumask_set_cpu(cpu, &cpuclk_parked);
 		timer_delete(&sampler->timer);
 		hrtimer_try_to_cancel(&sampler->fine_timer);
 	} else {
+		cpumask_clear_cpu(cpu, &cpuclk_parked);
 		mod_timer(&sampler->timer, sampler->due);
 		start_fine_timer(sampler);
 	}
@@ -170,7 +165,7 @@ static void patrol(struct sampler *sampler)
 	if (time_before(jiffies, sampler->next_patrol))
 		return;
 	sampler->next_patrol = jiffies + HZ;
-	for_each_cpu(cpu, &parked) {
+	for_each_cpu(cpu, &cpuclk_parked) {
 		struct sampler *other = per_cpu_ptr(samplers, cpu);
 
 		if (!cpuclk_leave_alone(cpu) && !atomic_xchg(&other->summoned, 1) &&
@@ -350,7 +345,6 @@ void cpuclk_sampler_start(void)
 	sampler->hurried = false;
 	sampler->due = jiffies + interval_jiffies();
 	sampler->next_patrol = jiffies;
-	cpuclk_snapshot_set_parked(false);
 	reconfigure_here(NULL);
 	local_irq_enable();
 }
@@ -362,8 +356,8 @@ void cpuclk_sampler_stop(void)
 	local_irq_disable();
 	sampler->online = false;
 	sampler->ticking = false;
-	cpumask_clear_cpu(smp_processor_id(), &parked);
 	cpuclk_account_close();
+	cpumask_clear_cpu(smp_processor_id(), &cpuclk_parked);
 	local_irq_enable();
 
 	irq_work_sync(&sampler->hurry_work);

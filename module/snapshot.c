@@ -13,13 +13,13 @@
 struct snapshot {
 	seqcount_t seq;		/* guards @state, @sample and @ratio */
 	u8 state;
-	bool parked;
 	struct cpuclk_sample sample;
 	u64 ratio;
 	u64 resets;
 };
 
 static struct snapshot __percpu *snapshots __ro_after_init;
+struct cpumask cpuclk_parked __read_mostly;
 
 int __init cpuclk_snapshot_init(void)
 {
@@ -64,11 +64,6 @@ void cpuclk_snapshot_set_state(enum cpuclk_state state)
 	cpuclk_snapshot_publish(&snapshot->sample, snapshot->ratio, state);
 }
 
-void cpuclk_snapshot_set_parked(bool parked)
-{
-	this_cpu_write(snapshots->parked, parked);
-}
-
 void cpuclk_snapshot_count_reset(void)
 {
 	this_cpu_inc(snapshots->resets);
@@ -100,7 +95,7 @@ void cpuclk_view_row(const struct cpuclk_view *view, unsigned int cpu, struct cp
 	} while (read_seqcount_retry(&snapshot->seq, seq));
 
 	if (likely(state == CPUCLK_RUNNING || state == CPUCLK_IDLE)) {
-		if ((READ_ONCE(snapshot->parked) || cpuclk_leave_alone(cpu)) &&
+		if ((cpumask_test_cpu(cpu, &cpuclk_parked) || cpuclk_leave_alone(cpu)) &&
 		    cpu != view->sampled_cpu) {
 			state = CPUCLK_STALE;
 			ratio = 0;

@@ -6,7 +6,12 @@
 #ifndef CPUCLK_SNAPSHOT_H
 #define CPUCLK_SNAPSHOT_H
 
+#include <linux/cpumask.h>
+
 #include "row.h"
+
+/* The online CPUs whose timers the sampler has stopped. Each changes its own bit. */
+extern struct cpumask cpuclk_parked;
 
 /* What all the rows of one read are judged by. */
 struct cpuclk_view {
@@ -22,8 +27,6 @@ void cpuclk_snapshot_exit(void);
 void cpuclk_snapshot_publish(const struct cpuclk_sample *sample, u64 ratio,
 			     enum cpuclk_state state);
 void cpuclk_snapshot_set_state(enum cpuclk_state state);
-/* The sampler has left this CPU alone. */
-void cpuclk_snapshot_set_parked(bool parked);
 /* May be called from an NMI. */
 void cpuclk_snapshot_count_reset(void);
 

@@ -24,6 +24,8 @@ struct cpuclk_source {
 	bool (*read)(struct cpuclk_pair *raw);
 	/* Optional: undoes @start. */
 	void (*stop)(void);
+	/* Optional: this CPU has lost power without a @stop. Interrupts are off. */
+	void (*lost_power)(void);
 	/* Optional: for all CPUs after a system sleep, with hotplug locked. */
 	void (*wake)(void);
 	/* Optional: after the last @read. */

@@ -15,6 +15,7 @@ enum { CORE, REFERENCE, COUNTERS };
 /* Set and cleared by their own CPU, with CPU hotplug locked or in a hotplug callback. */
 struct counters {
 	struct perf_event *event[COUNTERS];
+	bool dead;	/* from a loss of power until pmu_wake() */
 };
 
 static DEFINE_PER_CPU(struct counters, counters);
@@ -99,6 +100,11 @@ static const char *pmu_start(void)
 }
 
 /* A sleep clears the PMU's registers, and perf does not program the boot CPU's again. */
+static void pmu_lost_power(void)
+{
+	this_cpu_write(counters.dead, true);
+}
+
 static void pmu_wake(void)
 {
 	struct perf_event *event;
@@ -112,6 +118,7 @@ static void pmu_wake(void)
 				perf_event_enable(event);
 			}
 		}
+		WRITE_ONCE(per_cpu(counters, cpu).dead, false);
 	}
 }
 
@@ -131,7 +138,7 @@ static bool pmu_read(struct cpuclk_pair *raw)
 	struct perf_event *core = this_cpu_read(counters.event[CORE]);
 	struct perf_event *reference = this_cpu_read(counters.event[REFERENCE]);
 
-	if (unlikely(!core || !reference))
+	if (unlikely(!core || !reference || this_cpu_read(counters.dead)))
 		return false;
 	if (unlikely(core->state == PERF_EVENT_STATE_ERROR ||
 		     reference->state == PERF_EVENT_STATE_ERROR)) {
@@ -153,6 +160,7 @@ static void pmu_exit(void)
 const struct cpuclk_source cpuclk_source_pmu = {
 	.start = pmu_start,
 	.stop = pmu_stop,
+	.lost_power = pmu_lost_power,
 	.wake = pmu_wake,
 	.read = pmu_read,
 	.exit = pmu_exit,

@@ -28,6 +28,7 @@ test_survives_hotplug_and_suspend() {
 	set_online 2 0
 	set_online 2 1
 	suspend_to_ram
+	expect_range "the boot CPU's time without counters is declared" "$(value cpu0/mperf_estimated)" 1000 2700000000
 	for cpu in 0 2; do
 		mark $cpu
 		work $cpu busy 0.5
