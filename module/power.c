@@ -48,8 +48,11 @@ static void last_cpu_resumes(CPUCLK_SYSCORE_ARGS)
 	const struct cpuclk_source *source = cpuclk_choice.source;
 
 	cpuclk_account_open();
-	if (source && source->lost_power)
+	if (source && source->lost_power) {
 		source->lost_power();
+		/* This fails, so that the time until the counters work again is estimated. */
+		cpuclk_account_sample(0);
+	}
 }
 
 CPUCLK_DEFINE_SYSCORE(syscore, last_cpu_suspends, last_cpu_resumes);

@@ -16,9 +16,10 @@ test_isolated_cpus_are_left_alone() {
 	need_isolation
 	stay_on_cpu0
 	load interval_ms=10
-	work 2 busy 9 &
-	work 3 busy 9 &
-	sleep 0.5
+	work 2 busy 20 &
+	work 3 busy 20 &
+	# Until the kernel has done what it puts off after a boot and after a load.
+	sleep 3
 	for cpu in 2 3; do
 		reads=$(model $cpu reads) ticks=$(interrupts $cpu LOC) calls=$(interrupts $cpu CAL)
 		sample=$(value cpu$cpu/sample)

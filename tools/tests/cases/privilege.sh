@@ -11,8 +11,9 @@ test_ordinary_reader_causes_no_sample_and_no_interrupt() {
 	sleep 0.3
 	calls=$(($(interrupts 1 CAL) + $(interrupts 2 CAL)))
 	# shellcheck disable=SC2016 # for the inner shell
-	nobody sh -c 'for i in $(seq 60); do cat $0/cpu[12]/sample $0/cpu1/*perf /proc/cpuclk/stat; done' \
-		"$SYS" >/dev/null
+	nobody sh -c 'for i in $(seq 60); do
+		for file in $0/cpu[12]/sample $0/cpu1/*perf /proc/cpuclk/stat; do read line <$file || exit; done
+	done' "$SYS"
 	expect_range "cross-CPU calls for 300 reads" $(($(interrupts 1 CAL) + $(interrupts 2 CAL) - calls)) 0 8
 	taskset 2 as-nobody monitor /proc/cpuclk/stat 1 1 200 >seen
 	read -r reads samples low high _ <seen
@@ -57,7 +58,8 @@ test_now_interrupts_each_cpu_once() {
 	monitor /proc/cpuclk/now 2 0.3 3000 >seen
 	read -r reads samples _ <seen
 	expect_eq samples "$samples" "$reads"
-	expect_range interrupts $(($(interrupts 2 CAL) - calls)) "$reads" $((reads + 4))
+	# The count includes the kernel's own wake-ups of that CPU.
+	expect_range interrupts $(($(interrupts 2 CAL) - calls)) "$reads" $((reads + reads / 8))
 }
 
 test_restrict_hides_every_count() {

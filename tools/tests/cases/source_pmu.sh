@@ -6,6 +6,7 @@
 
 # machines: pmu
 test_counts_beside_the_watchdog_and_a_rival() {
+	stay_on_cpu0
 	expect_eq watchdog "$(cat /proc/sys/kernel/nmi_watchdog)" 1
 	load source=pmu
 	expect_eq source "$(value source)" pmu

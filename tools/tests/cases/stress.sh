@@ -82,6 +82,8 @@ test_everything_at_once() {
 	keep 7 $((pace * 20)) sleep_system
 	keep 8 $((pace / 2)) change_parameter
 
+	read -r pid _ </proc/self/stat
+	renice -n -15 -p "$pid"
 	start=$(now) count=0
 	while [ $count -lt $loads ] || [ $(($(now) - start)) -lt $seconds ]; do
 		# shellcheck disable=SC2086 # one source to a word

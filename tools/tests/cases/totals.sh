@@ -82,7 +82,8 @@ test_idle_cpu_is_not_woken() {
 	sleep 1
 	wakes=$(model 3 wakes) && sleep 5 && with=$(($(model 3 wakes) - wakes))
 	note "wakes in 5 s: $without without the module, $with with 500 intervals"
-	expect_range wakes "$with" 0 $((without + 25))
+	# The kernel's own wakes vary from 2 to 45.
+	expect_range wakes "$with" 0 $((without + 50))
 }
 
 test_sleeping_cpu_keeps_its_measured_clock() {

@@ -28,7 +28,7 @@ static int open_timer_tracepoint(void)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr), .type = PERF_TYPE_TRACEPOINT, .sample_period = 1,
-		.sample_type = PERF_SAMPLE_READ, .read_format = PERF_FORMAT_GROUP,
+		.sample_type = PERF_SAMPLE_READ, .read_format = PERF_FORMAT_GROUP, .disabled = 1,
 	};
 	FILE *id = fopen("/sys/kernel/tracing/events/timer/hrtimer_start/id", "r");
 	int fd;
@@ -47,7 +47,7 @@ int main(int argc, char **argv)
 {
 	struct perf_event_attr attr = named_event("cpuclk", "aperf");
 	uint64_t count, before = 0, end;
-	int fd, status;
+	int fd, status, leader = -1;
 
 	if (argc != 3)
 		errx(2, "usage: hold-event plain|sample|exclude|unknown|fork|linger|hog|timers SECONDS");
@@ -59,11 +59,10 @@ int main(int argc, char **argv)
 	attr.exclude_user = !strcmp(argv[1], "exclude");
 	attr.config += strcmp(argv[1], "unknown") ? 0 : 4;
 	attr.inherit = !strcmp(argv[1], "fork");
-	if (strcmp(argv[1], "timers"))
-		fd = open_event(&attr, 0, -1, -1);
-	else
-		fd = open_event(&attr, -1, 1, open_timer_tracepoint());
-	if (fd < 0)
+	if (!strcmp(argv[1], "timers"))
+		leader = open_timer_tracepoint();
+	fd = leader < 0 ? open_event(&attr, 0, -1, -1) : open_event(&attr, -1, 1, leader);
+	if (fd < 0 || (leader >= 0 && ioctl(leader, PERF_EVENT_IOC_ENABLE, 0)))
 		err(1, "perf_event_open");
 
 	if (!strcmp(argv[1], "linger"))
