@@ -45,11 +45,11 @@ struct sampler {
 	bool ticking;			/* online, and not left alone */
 	bool hurried;
 	bool tickless;
-	bool fenced;			/* this idle period began with such a sample */
+	bool fenced;			/* a hurry sampled on the way into this idle */
+	u64 fenced_ns;			/* when it last did */
 	unsigned long gap_found;	/* in jiffies */
 	unsigned long next_patrol;	/* in jiffies */
 	u64 woke_tsc;			/* at the end of the last idle period; 0 within one */
-	u64 fenced_ns;			/* when a hurry last sampled on the way into idle */
 	struct timer_list timer;
 	struct hrtimer fine_timer;
 	struct irq_work hurry_work;
