@@ -293,11 +293,11 @@ test_events_by_name() {
 
 test_events_that_do_not_fit_take_passes() {
 	load
-	echo 300 >input
+	echo 900 >input
 	taskset 1 cpuclk run --json -o json -e "$(raw_events 9)" \
 		sh -c 'echo ran >&2; read -r ms; exec region module burn$ms' <input 2>text
-	expect_raw_events 9 3 $((300 * 3900000))
-	expect_count "cycles, of one pass" "$(figure cycles)" $((300 * 3900000))
+	expect_raw_events 9 3 $((900 * 3900000))
+	expect_count "cycles, of one pass" "$(figure cycles)" $((900 * 3900000))
 	expect_match "the notice comes first" "$(xargs <text)" '^cpuclk: .* 3 passes.* run 3 times ran ran ran$'
 	echo | expect_status 2 'pipe' cpuclk run -e "$(raw_events 5)" true
 	expect_status 2 '2 passes, and a running process cannot be rerun' cpuclk run -e "$(raw_events 5)" -p 1

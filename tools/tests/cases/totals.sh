@@ -90,10 +90,13 @@ test_sleeping_cpu_keeps_its_measured_clock() {
 	stay_on_cpu0
 	load
 	work 3 busy 0.15
-	sleep 1
-	expect_eq "state for anyone" "$(nobody cat "$SYS/cpu3/state")" idle
+	# Read by the shell itself: starting a program gives the kernel work on other CPUs.
+	# shellcheck disable=SC2016 # for the inner shell
+	expect_eq "state for anyone" "$(nobody sh -c 'sleep 1; read state <$0; echo $state' "$SYS/cpu3/state")" idle
 	expect_near "clock for anyone" "$(nobody cat "$SYS/cpu3/freq_khz")" 800000 1000
-	expect_eq state "$(value cpu3/state)" idle
+	sleep 1
+	read -r state <"$SYS/cpu3/state"
+	expect_eq state "$state" idle
 	expect_near clock "$(value cpu3/freq_khz)" 800000 1000
 	work 3 busy 9 &
 	sleep 0.03
@@ -149,8 +152,7 @@ test_iowait_is_no_reset() { undisturbed_by insmod /work/meddler.ko act=iowait cp
 
 test_halting_while_busy_is_no_reset() { undisturbed_by insmod /work/meddler.ko act=halt cpu=1; }
 
-# A polling CPU takes too long with its instructions counted, so that machine runs in real time.
-# define: idle-poll small -c 2 -o core_khz=3100000 -a idle=poll
+# define: idle-poll small -i -c 2 -o core_khz=3100000 -a idle=poll
 # define: nohz-off small -i -c 2 -o core_khz=3100000 -a nohz=off
 # machines: idle-poll nohz-off
 test_other_ways_to_idle_are_no_reset() { undisturbed_by true; }
