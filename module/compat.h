@@ -88,12 +88,14 @@ static inline bool cpuclk_cpu_is_tickless(unsigned int cpu)
 /* Not cpu_is_isolated(): 5.10 lacks it, and in 7.2 it ignores nohz_full. */
 static inline bool cpuclk_cpu_is_isolated(unsigned int cpu)
 {
-	bool isolated;
+	bool isolated = cpuclk_cpu_is_tickless(cpu);
 
 	/* By 7.3 a cpuset replaces the domain's mask, and frees the old one. */
-	rcu_read_lock();
-	isolated = cpuclk_cpu_is_tickless(cpu) || !housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
-	rcu_read_unlock();
+	if (!isolated && housekeeping_enabled(HK_TYPE_DOMAIN)) {
+		rcu_read_lock();
+		isolated = !housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
+		rcu_read_unlock();
+	}
 	/* From 6.8, until isolated cpusets became part of HK_TYPE_DOMAIN. */
 #ifdef HAVE_CPUSET_ISOLATED
 	isolated = isolated || cpuset_cpu_is_isolated(cpu);

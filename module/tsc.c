@@ -16,7 +16,7 @@
 #define AMD_BOOST_CONTROL		0x15c
 
 static struct cpuclk_tsc_regs regs __ro_after_init;
-static u32 nominal_khz __ro_after_init;
+u32 cpuclk_tsc_nominal_khz __ro_after_init;
 
 static u64 __init read_or_zero(u32 msr)
 {
@@ -89,13 +89,8 @@ int __init cpuclk_tsc_init(void)
 		read_amd();
 
 	cpuclk_tsc_judge(&regs, 0, &nominal);
-	nominal_khz = DIV_ROUND_CLOSEST_ULL(nominal.hz, 1000);
+	cpuclk_tsc_nominal_khz = DIV_ROUND_CLOSEST_ULL(nominal.hz, 1000);
 	return 0;
-}
-
-u32 cpuclk_tsc_khz(void)
-{
-	return READ_ONCE(tsc_khz) ?: nominal_khz;
 }
 
 bool cpuclk_tsc_is_stable(void)
