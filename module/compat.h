@@ -15,6 +15,7 @@
 #include <linux/proc_fs.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/isolation.h>
+#include <linux/suspend.h>
 #include <linux/syscore_ops.h>
 #include <linux/tick.h>		/* the same, before */
 #include <linux/timer.h>
@@ -73,6 +74,17 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #else
 #define CPUCLK_KERNEL_TIMES_ALL_IDLE true
 #endif
+
+/* Returns once no system sleep is under way. The two calls pass flags from 6.1. */
+static inline void cpuclk_wait_out_system_sleep(void)
+{
+#ifdef HAVE_SLEEP_FLAGS
+	unlock_system_sleep(lock_system_sleep());
+#else
+	lock_system_sleep();
+	unlock_system_sleep();
+#endif
+}
 
 /* Renamed in 5.18. */
 #ifndef HAVE_HK_TYPE

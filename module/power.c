@@ -10,6 +10,7 @@
 #include "power.h"
 #include "sampler.h"
 #include "source.h"
+#include "watch.h"
 
 static enum cpuhp_state hotplug_state __ro_after_init;
 
@@ -72,6 +73,7 @@ static int system_sleeps(struct notifier_block *block, unsigned long event, void
 	if (!begins && event != PM_POST_SUSPEND && event != PM_POST_HIBERNATION)
 		return NOTIFY_DONE;
 
+	cpuclk_watch_sleep(begins);
 	cpus_read_lock();
 	if (!begins && source && source->wake)
 		source->wake();
@@ -97,6 +99,8 @@ int __init cpuclk_power_init(void)
 		return ret;
 	}
 	register_syscore(&syscore);
+	/* A sleep that began before the notifier was there must not find trace_writes on. */
+	cpuclk_wait_out_system_sleep();
 	return 0;
 }
 

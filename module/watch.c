@@ -10,6 +10,7 @@
  * left to the ledger to detect.
  */
 #include <linux/kprobes.h>
+#include <linux/mutex.h>
 #include <linux/percpu.h>
 #include <linux/ptrace.h>
 #include <asm/msr.h>
@@ -38,7 +39,10 @@ static struct request_hook {
 	{ "wrmsrq_on_cpu", true },
 };
 
-static bool has_write_hook, tracing;
+static bool has_write_hook;
+/* Guards these two, and the hooks that are traced_only. */
+static DEFINE_MUTEX(tracing_lock);
+static bool tracing, sleeping;
 /* The request that this CPU is executing between before_write() and after_write(). */
 static DEFINE_PER_CPU(const struct msr_info *, in_progress);
 
@@ -153,7 +157,21 @@ static void set_tracing(bool wanted)
 
 void cpuclk_watch_reconfigure(void)
 {
-	set_tracing(is_needed() && READ_ONCE(cpuclk_params.trace_writes));
+	mutex_lock(&tracing_lock);
+	set_tracing(is_needed() && READ_ONCE(cpuclk_params.trace_writes) && !sleeping);
+	mutex_unlock(&tracing_lock);
+}
+
+/*
+ * On resume, __restore_processor_state() writes MSRs before per-CPU data is
+ * back. With any probe on the tracepoint, that resets the machine.
+ */
+void cpuclk_watch_sleep(bool begins)
+{
+	mutex_lock(&tracing_lock);
+	sleeping = begins;
+	mutex_unlock(&tracing_lock);
+	cpuclk_watch_reconfigure();
 }
 
 static struct cpuclk_verdict verdict(const char *rule, bool taken, const char *reason)

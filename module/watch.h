@@ -7,8 +7,10 @@
 
 int cpuclk_watch_init(void);
 void cpuclk_watch_exit(void);
-/* Follows trace_writes. The parameters' lock is held. */
+/* Follows trace_writes. */
 void cpuclk_watch_reconfigure(void);
+/* A system sleep begins, or has ended. */
+void cpuclk_watch_sleep(bool begins);
 
 struct cpuclk_verdict cpuclk_watch_device_verdict(void);
 struct cpuclk_verdict cpuclk_watch_kernel_verdict(void);

@@ -76,6 +76,14 @@ test_suspend_to_idle_is_no_reset() { across_sleep suspend_to_idle 100; }
 # What runs between the module's last reading and the loss of power cannot be read by anyone.
 test_suspend_to_ram_is_no_reset() { across_sleep suspend_to_ram 10000; }
 
+# machines: small base
+test_trace_writes_survives_suspend_to_ram() {
+	allow_warning 'ACPI|TSC|clocksource|PM:'
+	load trace_writes=1
+	suspend_to_ram
+	expect_match "afterwards" "$(probe_row watch kernel)" '^taken'
+}
+
 # machines: base
 test_aperf_that_stands_still_after_resume_gives_no_absurd_clock() {
 	allow_warning 'ACPI|TSC|clocksource|PM:|frequency invariance'
