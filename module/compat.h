@@ -21,11 +21,13 @@
 #include <linux/timer.h>
 #include <asm/msr.h>
 #include <asm/processor.h>
-#if __has_include(<asm/cpuid/api.h>)
-#include <asm/cpuid/api.h>
-#endif
 
 #include "features.h"
+
+/* By 7.2 <asm/processor.h> no longer brings cpuid() along. */
+#ifdef HAVE_CPUID_API
+#include <asm/cpuid/api.h>
+#endif
 
 /* Renamed in 6.16. */
 #ifndef rdmsrq

@@ -370,7 +370,7 @@ struct cpuclk_verdict cpuclk_sampler_idle_verdict(void)
 	if (!has_idle_hook)
 		return (struct cpuclk_verdict) {
 			.rule = "idle",
-			.reason = "no cpu-idle tracepoint: a CPU that works in short bursts may lag",
+			.reason = "no cpu-idle tracepoint: a CPU with short bursts of work may lag",
 		};
 	return (struct cpuclk_verdict) {
 		.rule = "idle",

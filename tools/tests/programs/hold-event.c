@@ -68,7 +68,8 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "linger"))
 		close(fd);
 	if (attr.inherit) {
-		if (setuid(65534) || (status = fork()) < 0)
+		status = setuid(65534) ?: fork();
+		if (status < 0)
 			err(1, "forking without privilege");
 		if (!status)
 			return 0;

@@ -2,7 +2,7 @@
 /* Reads one of the model's controls, or sets several. */
 #include "model.h"
 
-static uint32_t control(const char *name)
+static uint32_t msr_of(const char *name)
 {
 	static const char *const names[] = {
 		"mperf", "aperf", "core_khz", "sweep_us", "reset_us", "resets",
@@ -23,8 +23,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: model CPU NAME | model CPU NAME VALUE [NAME VALUE]...");
 	fd = open_msr(atoi(argv[1]));
 	if (argc == 3)
-		printf("%" PRIu64 "\n", read_msr(fd, control(argv[2])));
+		printf("%" PRIu64 "\n", read_msr(fd, msr_of(argv[2])));
 	for (int i = 2; i + 1 < argc; i += 2)
-		write_msr(fd, control(argv[i]), strtoull(argv[i + 1], NULL, 0));
+		write_msr(fd, msr_of(argv[i]), strtoull(argv[i + 1], NULL, 0));
 	return 0;
 }

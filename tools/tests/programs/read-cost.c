@@ -76,7 +76,7 @@ static uint64_t counter_reads(void)
 }
 
 /* Cross-CPU calls and reschedules, on all CPUs. */
-static uint64_t interrupts(void)
+static uint64_t count_ipis(void)
 {
 	int fd = open("/proc/interrupts", O_RDONLY);
 	uint64_t sum = 0;
@@ -113,12 +113,12 @@ static void measure(const char *name, void (*read_all)(int fd))
 		uint64_t reads_before = counter_reads(), calls_before, start;
 
 		usleep(2000);
-		calls_before = interrupts();
+		calls_before = count_ipis();
 		start = now_ns();
 		for (int i = 0; i < READS; i++)
 			read_all(fd);
 		instructions[round] = now_ns() - start;
-		calls[round] = interrupts() - calls_before;
+		calls[round] = count_ipis() - calls_before;
 		reads[round] = counter_reads() - reads_before;
 	}
 	printf("%4d  %-18s %12.0f %14.1f %11.2f\n", cpus, name, median(instructions), median(reads),
