@@ -17,12 +17,14 @@ set_param() { echo "$2" >"$PARAMS/$1"; }
 
 set_online() { echo "$2" >"/sys/devices/system/cpu/cpu$1/online"; }
 
-# Keeps the test's own commands off the CPUs that it watches.
+# Keeps the test's own commands, and the work that they give the kernel, off the CPUs that it watches.
 stay_on_cpu0() {
 	local pid
 
 	read -r pid _ </proc/self/stat
 	taskset -p 1 "$pid" >/dev/null
+	for pid in $(pidof rcu_preempt rcu_sched); do taskset -p 1 "$pid" >/dev/null; done
+	echo 1 >/sys/devices/virtual/workqueue/cpumask
 }
 
 # nobody COMMAND...: without privilege.

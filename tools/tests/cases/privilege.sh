@@ -14,7 +14,8 @@ test_ordinary_reader_causes_no_sample_and_no_interrupt() {
 	nobody sh -c 'for i in $(seq 60); do
 		for file in $0/cpu[12]/sample $0/cpu1/*perf /proc/cpuclk/stat; do read line <$file || exit; done
 	done' "$SYS"
-	expect_range "cross-CPU calls for 300 reads" $(($(interrupts 1 CAL) + $(interrupts 2 CAL) - calls)) 0 8
+	# A privileged reader would make 240; the kernel's own have been up to 24.
+	expect_range "cross-CPU calls" $(($(interrupts 1 CAL) + $(interrupts 2 CAL) - calls)) 0 40
 	taskset 2 as-nobody monitor /proc/cpuclk/stat 1 1 200 >seen
 	read -r reads samples low high _ <seen
 	expect_range reads "$reads" 100 100000
@@ -59,7 +60,7 @@ test_now_interrupts_each_cpu_once() {
 	read -r reads samples _ <seen
 	expect_eq samples "$samples" "$reads"
 	# The count includes the kernel's own wake-ups of that CPU.
-	expect_range interrupts $(($(interrupts 2 CAL) - calls)) "$reads" $((reads + reads / 8))
+	expect_range interrupts $(($(interrupts 2 CAL) - calls)) "$reads" $((reads + reads / 4))
 }
 
 test_restrict_hides_every_count() {

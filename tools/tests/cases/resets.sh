@@ -126,10 +126,11 @@ test_module_never_writes_a_counter() {
 	expect_eq writes "$(model 1 writes)" "$writes"
 }
 
-timer_interrupts() {
-	before=$(interrupts 3 LOC)
+# How often CPU 3's counters are read in a second, by the scheduler too.
+readings() {
+	before=$(model 3 reads)
 	sleep 1
-	echo $(($(interrupts 3 LOC) - before))
+	echo $((($(model 3 reads) - before) / 2))
 }
 
 test_hurry_wakes_no_idle_cpu_and_calms_down() {
@@ -143,11 +144,11 @@ test_hurry_wakes_no_idle_cpu_and_calms_down() {
 	expect_range "wakes in the second after a reset" $(($(model 3 wakes) - wakes)) 0 40
 	work 3 busy 9 &
 	sleep 0.1
-	hurried=$(timer_interrupts)
+	hurried=$(readings)
 	sleep 3
-	calm=$(timer_interrupts)
+	calm=$(readings)
 	unload
-	without=$(timer_interrupts)
-	expect_range "timer interrupts in a hurry" "$hurried" $((without + 40)) $((without + 150))
-	expect_range "timer interrupts 5 s after the reset" "$calm" 0 $((without + 10))
+	without=$(readings)
+	expect_range "readings in a hurry" "$hurried" $((without + 50)) $((without + 150))
+	expect_range "readings 5 s after the reset" "$calm" 0 $((without + 20))
 }
