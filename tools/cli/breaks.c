@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,6 +49,7 @@ bool breaks_next(struct breaks *breaks, struct counter_break *next)
 		    (strcmp(cells[PID], "-") && scan_number(cells[PID], &next->pid)))
 			machine_malformed(PROC_DIR "resets", "has a malformed number");
 		if (next->seq > breaks->last_seq) {
+			next->realtime_ns = clock_ns(CLOCK_REALTIME) - machine_time_ns() + next->time_ns;
 			breaks->missed = next->seq - breaks->last_seq - 1;
 			breaks->last_seq = next->seq;
 			return true;
@@ -58,18 +58,4 @@ bool breaks_next(struct breaks *breaks, struct counter_break *next)
 	if (*breaks->table.fault)
 		machine_malformed(PROC_DIR "resets", breaks->table.fault);
 	return false;
-}
-
-const char *break_time_text(const struct counter_break *counter_break)
-{
-	uint64_t ns = clock_ns(CLOCK_REALTIME) - machine_time_ns() + counter_break->time_ns;
-	time_t seconds = ns / NS_PER_S;
-	const struct tm *local = localtime(&seconds);
-	static char text[48];
-	char *end = text;
-
-	end += strftime(end, 32, "%FT%T", local);
-	end += sprintf(end, ".%03d", (int)(ns % NS_PER_S / 1000000));
-	strftime(end, 8, "%z", local);
-	return text;
 }

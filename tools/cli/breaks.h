@@ -10,6 +10,8 @@
 
 struct counter_break {
 	uint64_t seq, time_ns, cpu;
+	/* The same moment by CLOCK_REALTIME. */
+	uint64_t realtime_ns;
 	/* 0 where unknown. */
 	uint64_t pid;
 	/* Any bytes at all. Valid until the next breaks_read(). */
@@ -30,8 +32,5 @@ bool breaks_read(struct breaks *breaks);
 
 /* The next break that has not been returned before, or false. */
 bool breaks_next(struct breaks *breaks, struct counter_break *next);
-
-/* "2026-01-31T12:00:00.123+0100", in local time. Valid until the next call. */
-const char *break_time_text(const struct counter_break *counter_break);
 
 #endif

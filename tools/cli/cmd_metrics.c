@@ -12,6 +12,7 @@
 
 #include "cli.h"
 #include "machine.h"
+#include "parse.h"
 #include "text.h"
 
 static const char usage[] =
@@ -161,11 +162,9 @@ static int run_metrics(int argc, char **argv)
 			return puts(usage) < 0;
 		if (option == '?')
 			refuse_option("metrics");
-		path = optarg;
+		path = parse_output(optarg);
 	}
 	refuse_operands("metrics", argc, argv);
-	if (!*path)
-		errx(EXIT_USAGE, "--output: the name is empty; name a file, or leave it out");
 
 	machine_read(&machine);
 	if (strcmp(path, "-"))

@@ -3,6 +3,7 @@
 #include <err.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,9 +12,10 @@
 #include "breaks.h"
 #include "cli.h"
 #include "machine.h"
+#include "parse.h"
 #include "text.h"
 
-#define POLL_US 200000
+#define POLL_MS 200
 
 static const char usage[] =
 	"Usage: cpuclk resets [OPTION]...\n"
@@ -26,6 +28,20 @@ static const char usage[] =
 	"Examples:\n"
 	"  sudo cpuclk resets -f\n"
 	"  sudo cpuclk resets --json | jq .who | sort | uniq -c";
+
+/* "2026-01-31T12:00:00.123+0100", in local time. Valid until the next call. */
+static const char *time_text(uint64_t realtime_ns)
+{
+	time_t seconds = realtime_ns / NS_PER_S;
+	const struct tm *local = localtime(&seconds);
+	static char text[48];
+	char *end = text;
+
+	end += strftime(end, 32, "%FT%T", local);
+	end += sprintf(end, ".%03d", (int)(realtime_ns % NS_PER_S / 1000000));
+	strftime(end, 8, "%z", local);
+	return text;
+}
 
 static void print_field(const char *bytes, int width)
 {
@@ -41,7 +57,7 @@ static void print_text(const struct counter_break *next)
 
 	if (next->pid)
 		sprintf(pid, "%" PRIu64, next->pid);
-	printf("%-6" PRIu64 " %s %-4" PRIu64, next->seq, break_time_text(next), next->cpu);
+	printf("%-6" PRIu64 " %s %-4" PRIu64, next->seq, time_text(next->realtime_ns), next->cpu);
 	print_field(next->counter, 7);
 	print_field(next->kind, 8);
 	print_field(pid, 7);
@@ -51,9 +67,9 @@ static void print_text(const struct counter_break *next)
 
 static void print_json(const struct counter_break *next)
 {
-	print_json_line(json_pack("{s:I, s:s, s:I, s:I, s:o, s:o, s:o, s:o}",
+	print_json_line(json_pack("{s:I, s:f, s:I, s:I, s:o, s:o, s:o, s:o}",
 				  "seq", (json_int_t)next->seq,
-				  "time", break_time_text(next),
+				  "time", epoch_seconds(next->realtime_ns),
 				  "time_ns", (json_int_t)next->time_ns,
 				  "cpu", (json_int_t)next->cpu,
 				  "counter", text_for_json(next->counter),
@@ -119,8 +135,8 @@ static int run_resets(int argc, char **argv)
 	print_new(&breaks, json);
 	if (!follow && !breaks.last_seq)
 		warnx("nobody has reset the counters since the module was loaded");
-	while (follow) {
-		usleep(POLL_US);
+	/* It ends with its reader, as in "| grep -m1": the next reset and its SIGPIPE may never come. */
+	while (follow && poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, POLL_MS) <= 0) {
 		read_log(&breaks);
 		print_new(&breaks, json);
 	}

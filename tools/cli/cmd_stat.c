@@ -37,22 +37,18 @@ struct request {
 	struct layout layout;
 	bool summary_only, quiet, now, has_list;
 	struct cpu_list list;
-	/* Hides a CPU that compares equal to the one before it. */
+	/* Hides a CPU that compares equal to an online one before it. */
 	int (*compare)(const struct cpu *a, const struct cpu *b);
 };
 
 static void choose_cpus(struct request *request, const char *text)
 {
-	struct cpu_list list;
-
 	if (is_name(text, "core")) {
 		request->compare = compare_cores;
 	} else if (is_name(text, "package")) {
 		request->compare = compare_packages;
 	} else {
-		parse_cpus("--cpu", text, &list);
-		for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-			request->list.has[cpu] |= list.has[cpu];
+		parse_cpus("--cpu", text, &request->list);
 		request->has_list = true;
 	}
 }
@@ -71,6 +67,8 @@ static bool parse_request(struct request *request, int argc, char **argv)
 		{ "interval", required_argument, NULL, 'i' },
 		{ "num_iterations", required_argument, NULL, 'n' },
 		{ "num-iterations", required_argument, NULL, 'n' },
+		/* turbostat takes this abbreviation, which two spellings would make ambiguous. */
+		{ "num", required_argument, NULL, 'n' },
 		{ "cpu", required_argument, NULL, 'c' },
 		{ "Summary", no_argument, NULL, 'S' },
 		{ "summary", no_argument, NULL, 'S' },
@@ -132,20 +130,23 @@ static bool has_row(const struct request *request, const struct monitor *monitor
 
 	if (request->summary_only)
 		return false;
-	if (request->compare && index && !request->compare(monitor->cpus[index - 1], cpu))
-		return false;
+	while (request->compare && index-- && !request->compare(monitor->cpus[index], cpu))
+		if (!monitor->cpus[index]->track.rates.offline)
+			return false;
 	/* A script for turbostat knows no offline rows, and nothing would mark them. */
 	if (cpu->track.rates.offline && !(request->layout.shown & 1 << COLUMN_STATE))
 		return false;
 	return !request->has_list || request->list.has[cpu->number];
 }
 
-static void warn_of_unmarked(const struct layout *layout, unsigned int notes)
+static void warn_of_unmarked(const struct request *request, unsigned int notes)
 {
 	static unsigned int warned;
+	/* Where every CPU has a row, one without figures shows what the summary lacks. */
+	bool hides_rows = request->summary_only || request->has_list || request->compare;
 
-	notes &= (NOTE_ESTIMATED | NOTE_HELD | NOTE_PENDING) & ~warned;
-	if (!notes || layout->shown & 1 << COLUMN_NOTE)
+	notes &= (NOTE_ESTIMATED | NOTE_HELD | NOTE_PENDING | (hides_rows ? NOTE_PARTIAL : 0)) & ~warned;
+	if (!notes || request->layout.shown & 1 << COLUMN_NOTE)
 		return;
 	warnx("some figures are %s; add Note to --show to see which", notes_text(notes));
 	warned |= notes;
@@ -156,16 +157,16 @@ static void print_interval(const struct request *request, const struct monitor *
 	const struct layout *layout = &request->layout;
 	struct average average = {};
 	struct rates summary;
-	struct row row = { .rates = &summary, .realtime_ns = clock_ns(CLOCK_REALTIME) };
+	struct row row = { .rates = &summary, .time = epoch_seconds(clock_ns(CLOCK_REALTIME)) };
 	json_t *line = NULL;
 
 	for (int i = 0; i < monitor->count; i++)
 		average_add(&average, &monitor->cpus[i]->track.rates);
 	summary = average_result(&average);
-	warn_of_unmarked(layout, summary.notes);
+	warn_of_unmarked(request, summary.notes);
 
 	if (layout->format == FORMAT_JSON) {
-		line = json_pack("{s:f, s:o, s:[]}", "time", row.realtime_ns / 1000000 / 1e3,
+		line = json_pack("{s:f, s:o, s:[]}", "time", row.time,
 				 "summary", columns_json_row(layout, &row), "cpus");
 	} else {
 		if (first || (layout->format == FORMAT_TEXT && !request->summary_only))

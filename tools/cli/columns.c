@@ -83,7 +83,7 @@ struct cell get_cell(enum column column, const struct row *row)
 	case COLUMN_SECONDS:
 		return number_if(rates->known, rates->window_ns / 1e9);
 	default:
-		return number_if(true, row->realtime_ns / 1e9);
+		return number_if(true, row->time);
 	}
 }
 
@@ -116,9 +116,12 @@ unsigned int columns_parse(const char *names)
 {
 	unsigned int shown = 0;
 
-	for (char *rest = strdupa(names); rest;)
-		shown |= find_column(strsep(&rest, ","));
-	return shown;
+	for (char *rest = strdupa(names); rest;) {
+		const char *name = strsep(&rest, "," BLANKS);
+
+		shown |= *name ? find_column(name) : 0;
+	}
+	return shown ?: find_column(names);
 }
 
 /* Lines are made backwards, from their end, which is how digits come. */

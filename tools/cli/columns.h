@@ -27,7 +27,8 @@ struct row {
 	/* NULL in the summary. */
 	const struct cpu *cpu;
 	const struct rates *rates;
-	uint64_t realtime_ns;
+	/* From epoch_seconds(). */
+	double time;
 };
 
 unsigned int columns_default(enum format format);

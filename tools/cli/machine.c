@@ -20,6 +20,11 @@ uint64_t clock_ns(clockid_t clock)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
+double epoch_seconds(uint64_t realtime_ns)
+{
+	return realtime_ns / 1000000 / 1e3;
+}
+
 uint64_t machine_time_ns(void)
 {
 	static long long seconds, nanoseconds;

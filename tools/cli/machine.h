@@ -44,6 +44,9 @@ _Noreturn void machine_malformed(const char *path, const char *fault);
 
 uint64_t clock_ns(clockid_t clock);
 
+/* A time of CLOCK_REALTIME as programs get it: in seconds, cut to the millisecond. */
+double epoch_seconds(uint64_t realtime_ns);
+
 /* The time on the module's scale: CLOCK_MONOTONIC, outside any time namespace. */
 uint64_t machine_time_ns(void);
 

@@ -7,8 +7,7 @@
 #include <sys/param.h>
 
 #include "names.h"
-
-#define BLANKS " \t\n\v\f\r"
+#include "parse.h"
 
 const char *split_names(char *list, char **names, int *count, int most)
 {

@@ -155,11 +155,21 @@ uint64_t parse_interval(const char *option, const char *text)
 	return interval_ns;
 }
 
+const char *parse_output(const char *text)
+{
+	if (!*text)
+		errx(EXIT_USAGE, "--output: the name is empty; name a file, or leave it out");
+	return text;
+}
+
 void parse_cpus(const char *option, const char *text, struct cpu_list *cpus)
 {
-	const char *fault = scan_cpus(text, cpus);
+	struct cpu_list more;
+	const char *fault = scan_cpus(text, &more);
 
 	if (fault)
 		errx(EXIT_USAGE, "%s: '%s' %s; give a list such as 0-3,8",
 		     option, text_for_terminal(text), fault);
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		cpus->has[cpu] |= more.has[cpu];
 }

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define NS_PER_S 1000000000ULL
+#define BLANKS " \t\n\v\f\r"
 
 /* The most that Linux can be built for on x86-64. */
 #define MAX_CPUS 8192
@@ -25,6 +26,8 @@ const char *scan_cpus(const char *text, struct cpu_list *cpus);
 /* For arguments: these end the program with status 2 and a message that names the option. */
 uint64_t parse_number(const char *option, const char *text, uint64_t low, uint64_t high);
 uint64_t parse_interval(const char *option, const char *text);
+const char *parse_output(const char *text);
+/* Adds to the list. */
 void parse_cpus(const char *option, const char *text, struct cpu_list *cpus);
 
 /* Whether the text is this name, apart from letter case and blanks around it. */

@@ -44,6 +44,41 @@ test_stat_has_turbostats_layout() {
 	expect_eq "--cpu core" "$(once -c Core -s cpu,package,core | xargs)" 'Package Core CPU - - - 0 0 0 1 0 1'
 }
 
+test_columns_can_be_typed_as_the_help_lists_them() {
+	fake_four
+	expect_eq "blanks, and a comma at the end" "$(once -S -s 'Avg_MHz Busy%,' | xargs)" 'Avg_MHz Busy% 1063 43.75'
+	expect_status 2 "no column ' ,'" once -s ' ,'
+}
+
+test_stat_takes_turbostats_abbreviations() {
+	fake_four
+	expect_eq rows "$(cpuclk --Sum --sh Avg_MHz --int 1ms --num 2 | xargs)" 'Avg_MHz 1063 1063'
+}
+
+# CPUs 0 and 2 share a core.
+test_an_offline_cpu_does_not_stand_for_its_core() {
+	fake_machine 4
+	printf '%s\n' 'offline 0 800' 'running 100 1000' 'running 100 2000' 'running 100 3000' | fake_load 1
+	expect_eq rows "$(once -c core -s CPU,Avg_MHz | xargs)" 'CPU Avg_MHz - 2000 2 2000 1 1000'
+}
+
+test_a_summary_that_lacks_a_cpu_is_never_unmarked() {
+	fake_machine 4
+	printf '%s\n' 'running 50 2000' 'stale 0 800' | fake_load 1
+	expect_match "with its row hidden" "$(once -S -s Busy% 2>&1)" 'some figures are partial'
+	expect_eq "with its row shown" "$(once -s Busy% 2>&1 | xargs)" 'Busy% 50.00 50.00 -'
+}
+
+# Half of all moments would round the other way.
+test_time_is_the_same_everywhere_in_json() {
+	fake_four
+	expect_eq stat "$(cpuclk -i 1ms -n 40 -s all --json | jq '.time == .summary.time' | sort -u)" true
+	fake_resets '1 0 1 both write 42 a' '2 2500000000 1 both write 42 a'
+	cpuclk resets --json >out
+	expect_range "seconds between two resets" "$(jq -s '.[1].time - .[0].time' out)" 2 3
+	expect_range "the first, at boot" "$(jq -s '.[0].time' out)" "$(awk '$1 == "btime" { print $2 - 60 }' /proc/stat)" $EPOCHSECONDS
+}
+
 test_stat_marks_rows_in_every_format() {
 	fake_machine 4
 	fake_load 2 <<-EOF
@@ -146,6 +181,7 @@ test_wrong_usage_has_status_2_and_names_the_cause() {
 		info --help|info -x
 		resets --help|resets all
 		metrics --help|metrics -o
+		name is empty|metrics --output=
 	EOF
 	expect_status 2 "'\\\\x1b\[2J' is not" cpuclk -i $'\e[2J'
 }
@@ -232,6 +268,13 @@ test_resets_keeps_names_as_text() {
 	cpuclk resets --json >out
 	expect_no_match "raw bytes in JSON" "$(<out)" '[^ -~]'
 	expect_eq JSON "$(jq -j '.pid, " ", .who, "|"' out)" $'42 a"b,c\\x0a\\x1b[2J \\x5c\\xff|null unknown|5 caf\xc3\xa9\n\e"|'
+}
+
+# The limit only ends a hang.
+test_following_ends_with_its_reader() {
+	fake_resets '1 5 1 both write 42 culprit'
+	timeout 20 cpuclk resets -f | grep -q culprit
+	expect_eq statuses "${PIPESTATUS[*]}" '0 0'
 }
 
 options_in() { sed -nE 's/^ +(-., )?(--[A-Za-z_-]+).*/\2/p'; }

@@ -98,6 +98,13 @@ test_notice_and_marks() {
 	expect_screen "counters reset \(see 'sudo cpuclk resets'\)" ' 1 CPU '
 }
 
+test_lists_of_cpus_add_up_as_in_stat() {
+	fake_four
+	start 80 24 'cpuclk top -i 0.05 -c 0 -c 2-3'
+	expect_screen highest
+	expect "three CPUs" shows ' 3 CPUs '
+}
+
 test_no_color_and_ascii() {
 	fake_four
 	colour=$'\e''\[([0-9]+;)*[34][0-8]'
