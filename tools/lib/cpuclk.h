@@ -48,6 +48,7 @@ struct cpuclk;
 int cpuclk_open(struct cpuclk **clk, unsigned int flags);
 CPUCLK_BIND_NOW int cpuclk_begin(struct cpuclk *clk);
 CPUCLK_BIND_NOW int cpuclk_end(struct cpuclk *clk, struct cpuclk_result *result);
+#undef CPUCLK_BIND_NOW
 
 void cpuclk_close(struct cpuclk *clk);
 
