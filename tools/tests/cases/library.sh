@@ -46,9 +46,11 @@ shares_its_cpu() {
 	note "$1: $(ppm "$cycles" "$own") ppm above the bare work"
 }
 
+# The true count is the CPU's, so the kernel's threads must run elsewhere.
 matches_the_true_count() {
-	model 0 sweep_us 1000
-	from region "$1" cpu0 open truth begin burn2000 end truth
+	stay_on_cpu0
+	model 1 sweep_us 1000
+	from region "$1" cpu1 open truth begin burn2000 end truth
 	expect_near "cycles" "$cycles" "$true_cycles" 200
 	note "$1: cycles off by $(ppm "$cycles" "$true_cycles") ppm"
 }
