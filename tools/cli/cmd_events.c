@@ -72,10 +72,15 @@ static void print_free_counters(void)
 		}
 		printf("General counters free now%s%s: ", counters.kind_count > 1 ? " on " : "",
 		       counters.kind_count > 1 ? counters.kinds[kind].name : "");
-		if (error == -EACCES)
-			puts("unknown; run as root, or set kernel.perf_event_paranoid to 2");
-		else
+		/* The kernel refuses a group that outgrows the counters with EINVAL. */
+		if (!error || error == -EBUSY || (running && error == -EINVAL))
 			printf("%d\n", running);
+		else if (error == -EACCES)
+			puts("unknown; run as root, or set kernel.perf_event_paranoid to 2");
+		else if (error == -ENOENT)
+			puts("unknown, as this processor has no branch event to try them with");
+		else
+			printf("unknown: %s\n", counters_strerror(error));
 	}
 }
 

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "cli.h"
+#include "file.h"
 #include "names.h"
 #include "parse.h"
 #include "run.h"
@@ -25,7 +26,7 @@ static const char help[] =
 	"  -e, --event EVENT,...  also count these hardware events (\"cpuclk events\" lists them);\n"
 	"                         if they do not fit the counters at once, the command is rerun\n"
 	"  -p, --pid PID          count a running process, until it ends or Ctrl-C\n"
-	"  -o, --output FILE      write the report there\n"
+	"  -o, --output FILE      write the report there, or with - to stdout\n"
 	"      --json             report as one line of JSON\n"
 	"  -h, --help             this text\n"
 	"\n"
@@ -74,7 +75,7 @@ static void read_arguments(int argc, char **argv, struct request *request, struc
 			report->pid = parse_number("--pid", optarg, 1, INT_MAX);
 			break;
 		case 'o':
-			request->output = optarg;
+			request->output = parse_output(optarg);
 			break;
 		case 'J':
 			request->json = true;
@@ -118,10 +119,18 @@ static void check_reruns(const struct plan *plan, const struct report *report, i
 		      plan->pass_count, runs);
 }
 
+/* Else a file of ours would pass for a closed stdin, stdout or stderr. The command inherits none. */
+static void reserve_standard_fds(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			file_open("/dev/null");
+}
+
 /* Opened before the command runs, to fail early; emptied only when there is a report. */
 static FILE *open_output(const char *path)
 {
-	FILE *file = path ? fopen(path, "ae") : stderr;
+	FILE *file = !path ? stderr : strcmp(path, "-") ? fopen(path, "ae") : fdopen(STDOUT_FILENO, "w");
 
 	if (!file)
 		err(1, "cannot write to '%s'; name another file with -o", text_for_terminal(path));
@@ -135,16 +144,19 @@ static bool is_open_as(const struct stat *file, int fd)
 	return !fstat(fd, &other) && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
 }
 
-static bool write_report(const struct report *report, bool json, FILE *file)
+static bool write_report(const struct report *report, const struct request *request, FILE *file)
 {
 	struct stat status;
 
-	/* With "-o /dev/stdout" the file holds the command's output. */
+	/*
+	 * With "-o /dev/stdout" the file holds the command's output. Any other is opened anew, as
+	 * the command may have removed it.
+	 */
 	if (!fstat(fileno(file), &status) && S_ISREG(status.st_mode) &&
 	    !is_open_as(&status, STDOUT_FILENO) && !is_open_as(&status, STDERR_FILENO) &&
-	    ftruncate(fileno(file), 0))
+	    !freopen(request->output, "we", file))
 		return false;
-	(json ? report_json : report_text)(report, file);
+	(request->json ? report_json : report_text)(report, file);
 	return !fflush(file) && !ferror(file);
 }
 
@@ -187,6 +199,7 @@ static int run(int argc, char **argv)
 	bool written;
 
 	read_arguments(argc, argv, &request, &plan, &report);
+	reserve_standard_fds();
 	plan_make(&plan);
 	check_reruns(&plan, &report, request.repeats);
 	output = open_output(request.output);
@@ -199,7 +212,7 @@ static int run(int argc, char **argv)
 		report_add(&report, 0, &outcome);
 	}
 	report_warn(&report);
-	written = write_report(&report, request.json, output);
+	written = write_report(&report, &request, output);
 	if (!written)
 		warn("cannot write the report; name another file with -o");
 	return run_exit_like(status) ?: !written || report.missed;

@@ -214,3 +214,26 @@ int counters_try_alone(struct counters *counters, int number)
 	}
 	return result;
 }
+
+const char *counters_strerror(int error)
+{
+	static char text[160];
+
+	switch (-error) {
+	case EBUSY:
+		return "others hold the counters; stop any profiler, or free the watchdog's with \"sysctl kernel.nmi_watchdog=0\"";
+	case EMFILE:
+		return "too many open files; raise \"ulimit -n\"";
+	case ENOENT:
+		return "this processor lacks it, or the module was unloaded; see \"cpuclk events\"";
+	default:
+		snprintf(text, sizeof(text), "%s; see \"man perf_event_open\", and let any sandbox allow that call",
+			 strerror(-error));
+		return text;
+	}
+}
+
+void counters_fail(const char *what, int error)
+{
+	errx(1, "cannot count %s: %s", what, counters_strerror(error));
+}

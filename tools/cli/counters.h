@@ -58,6 +58,10 @@ int counters_try(const struct counters *counters, uint64_t set, uint64_t *advanc
 /* As counters_try(), for one counter, which is first taken from kinds of core that lack it. */
 int counters_try_alone(struct counters *counters, int number);
 
+/* The cause of an error from these functions or gauge_open(), and the fix. */
+const char *counters_strerror(int error);
+_Noreturn void counters_fail(const char *what, int error);
+
 /* Returns 0 or -errno. The gauge starts at the task's next exec, or else by gauge_start(). */
 int gauge_open(struct gauge *gauge, const struct counters *counters, uint64_t set, pid_t task,
 	       bool at_exec);

@@ -67,9 +67,9 @@ static json_t *number_in(const char *path)
 
 static json_t *switch_in(const char *path)
 {
-	int first = file_byte(path, 0);
+	int on = file_switch(path);
 
-	return first < 0 ? json_null() : json_boolean(first == '1' || first == 'Y');
+	return on < 0 ? json_null() : json_boolean(on);
 }
 
 static json_t *safe_string(const char *bytes)

@@ -106,3 +106,10 @@ int file_byte(const char *path, int offset)
 	close(fd);
 	return got == 1 ? byte : -1;
 }
+
+int file_switch(const char *path)
+{
+	int first = file_byte(path, 0);
+
+	return first < 0 ? -1 : first == '1' || first == 'Y';
+}

@@ -19,8 +19,9 @@ char *file_line(const char *path);
 bool file_number(const char *path, uint64_t *number);
 bool file_number_at(int fd, uint64_t *number);
 
-/* -1 where it cannot be read. */
+/* -1 where it cannot be read. A switch is 1 for on and 0 for off. */
 int file_byte(const char *path, int offset);
+int file_switch(const char *path);
 
 /* 0 where there is no such file. */
 uint64_t file_inode(const char *path);

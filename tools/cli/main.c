@@ -54,8 +54,11 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int status = dispatch(argc, argv);
+	int status;
 
+	/* One write for each line, so that programs which share the stream do not shuffle theirs. */
+	setlinebuf(stderr);
+	status = dispatch(argc, argv);
 	flush_output();
 	return status;
 }

@@ -68,8 +68,4 @@ void report_warn(const struct report *report);
 void report_text(const struct report *report, FILE *file);
 void report_json(const struct report *report, FILE *file);
 
-uint64_t run_clock_ns(clockid_t clock);
-/* Ends the program with the cause of gauge_open()'s error, and the fix. */
-_Noreturn void run_open_failed(const char *what, int error);
-
 #endif

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <time.h>
 
+#include "machine.h"
 #include "run.h"
 
 #define TRIES 50
@@ -33,7 +33,7 @@ static struct threads list_threads(pid_t pid)
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
 	threads.count = scandir(path, &threads.entries, is_thread, versionsort);
 	if (threads.count < 0 && errno == EMFILE)
-		run_open_failed("the process", -errno);
+		counters_fail("the process", -errno);
 	if (threads.count < 0)
 		threads.count = 0;
 	return threads;
@@ -68,7 +68,7 @@ static void open_threads(pid_t pid, struct threads *threads, const struct counte
 
 	threads->gauges = calloc(threads->count + 1, sizeof(*threads->gauges));
 	if (!threads->gauges)
-		run_open_failed("the process", -ENOMEM);
+		counters_fail("the process", -ENOMEM);
 	for (int i = 0; i < threads->count; i++) {
 		int error = gauge_open(&threads->gauges[i], counters, set,
 				       atoi(threads->entries[i]->d_name), false);
@@ -76,7 +76,7 @@ static void open_threads(pid_t pid, struct threads *threads, const struct counte
 		if (error == -EACCES)
 			errx(1, "cannot count process %d: it is another user's, or privileged; run as root", pid);
 		if (error && error != -ESRCH)
-			run_open_failed("the process", error);
+			counters_fail("the process", error);
 		opened += !error;
 	}
 	if (!opened)
@@ -116,21 +116,21 @@ void run_attached(pid_t pid, const struct counters *counters, uint64_t set, stru
 	sigprocmask(SIG_BLOCK, &stop, NULL);
 	ends[1].fd = signalfd(-1, &stop, SFD_CLOEXEC);
 	if (ends[1].fd < 0)
-		run_open_failed("the process", -errno);
+		counters_fail("the process", -errno);
 	/* Each event of each thread is a file. */
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
 	threads = attach(pid, counters, set);
 
-	start_ns = run_clock_ns(CLOCK_MONOTONIC);
+	start_ns = clock_ns(CLOCK_MONOTONIC);
 	for (int i = 0; i < threads.count; i++)
 		gauge_start(&threads.gauges[i]);
 	while (poll(ends, 2, -1) < 0 && errno == EINTR)
 		continue;
 	for (int i = 0; i < threads.count; i++)
 		gauge_stop(&threads.gauges[i]);
-	outcome->elapsed_ns = run_clock_ns(CLOCK_MONOTONIC) - start_ns;
+	outcome->elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
 
 	for (int i = 0; i < threads.count; i++)
 		gauge_add(&threads.gauges[i], outcome->tallies);

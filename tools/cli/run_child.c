@@ -7,8 +7,8 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 
+#include "machine.h"
 #include "parse.h"
 #include "run.h"
 #include "text.h"
@@ -48,11 +48,16 @@ static _Noreturn void become(char **command, int link)
 	_exit(1);
 }
 
-/* A terminal signals the whole process group, but on a hangup only the session's leader. */
+/*
+ * A terminal signals the whole process group, but on a hangup only the session's leader.
+ * Some commands leave the group, as timeout(1) does.
+ */
 static bool child_has_it_too(const siginfo_t *info, pid_t child)
 {
 	if (info->si_code != SI_KERNEL)
 		return info->si_code <= SI_USER && info->si_pid == child;
+	if (getpgid(child) != getpgrp())
+		return false;
 	return info->si_signo == SIGINT || info->si_signo == SIGQUIT || info->si_signo == SIGWINCH ||
 	       (info->si_signo == SIGHUP && getsid(0) != getpid());
 }
@@ -104,7 +109,7 @@ void run_child(char **command, const struct counters *counters, uint64_t set, st
 
 	take_signals();
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link))
-		run_open_failed("the command", -errno);
+		counters_fail("the command", -errno);
 	child = fork();
 	if (child < 0)
 		err(1, "cannot start the command; see \"ulimit -u\"");
@@ -115,13 +120,13 @@ void run_child(char **command, const struct counters *counters, uint64_t set, st
 	close(link[1]);
 	error = gauge_open(&gauge, counters, set, child, true);
 	if (error)
-		run_open_failed("the command", error);
+		counters_fail("the command", error);
 	pass_on_pending(child, outcome);
 
-	start_ns = run_clock_ns(CLOCK_MONOTONIC);
+	start_ns = clock_ns(CLOCK_MONOTONIC);
 	send(link[0], "", 1, MSG_NOSIGNAL);
 	wait_for(child, outcome);
-	outcome->elapsed_ns = run_clock_ns(CLOCK_MONOTONIC) - start_ns;
+	outcome->elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
 	gauge_stop(&gauge);
 
 	if (recv(link[0], &error, sizeof(error), MSG_DONTWAIT) == sizeof(error))

@@ -2,24 +2,15 @@
 /* Chooses where "cpuclk run" gets its cycles from, and packs the events into passes. */
 #include <err.h>
 #include <errno.h>
-#include <time.h>
 
 #include "events.h"
 #include "file.h"
+#include "machine.h"
 #include "parse.h"
 #include "run.h"
 #include "text.h"
 
 #define BOTH_CLOCKS (ITEM(CYCLES) | ITEM(REF_CYCLES))
-#define HELD "others hold the counters; stop any profiler, or free the watchdog's with \"sysctl kernel.nmi_watchdog=0\""
-
-uint64_t run_clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
 
 /* Why the kernel denies events that need perf_event_paranoid at @level or below, and the fix. */
 static const char *denial(int level)
@@ -33,22 +24,6 @@ static const char *denial(int level)
 		 "kernel.perf_event_paranoid is %d; run \"sysctl kernel.perf_event_paranoid=%d\" or run as root%s",
 		 (int)paranoid, level, geteuid() ? "" : ", in a container with CAP_SYS_ADMIN");
 	return text;
-}
-
-void run_open_failed(const char *what, int error)
-{
-	errx(1, "cannot count %s: %s", what,
-	     error == -EBUSY ? HELD :
-	     error == -EMFILE ? "too many open files; raise \"ulimit -n\"" :
-	     error == -ENOENT ? "this processor lacks it, or the module was unloaded; see \"cpuclk events\"" :
-	     strerror(-error));
-}
-
-static bool module_is_restricted(void)
-{
-	int first = file_byte("/sys/module/cpuclk/parameters/restrict", 0);
-
-	return first == '1' || first == 'Y';
 }
 
 /* Returns NULL, or why not. */
@@ -71,12 +46,13 @@ static const char *use_module(struct plan *plan)
 	plan->clocks = ITEM(CLOCK_EVENTS) - 1;
 	error = counters_try(&plan->counters, plan->clocks, NULL);
 	if (error == -EACCES)
-		return module_is_restricted() ? "the cpuclk module has restrict=1; run as root" : denial(1);
+		return file_switch(PARAMETER_DIR "restrict") > 0 ?
+		       "the cpuclk module has restrict=1; run as root" : denial(1);
 	if (error)
-		run_open_failed("the module's events", error);
+		counters_fail("the module's events", error);
 	plan->module = true;
 	plan->with_kernel = true;
-	if (file_number("/sys/kernel/cpuclk/mperf_hz", &mperf_hz))
+	if (file_number(SYS_DIR "mperf_hz", &mperf_hz))
 		plan->ref_hz = mperf_hz;
 	return NULL;
 }
@@ -87,7 +63,7 @@ static void read_tsc_and_time(uint64_t *tsc, uint64_t *time_ns)
 	uint64_t least = UINT64_MAX;
 
 	for (int try = 0; try < 5; try++) {
-		uint64_t before = __builtin_ia32_rdtsc(), now_ns = run_clock_ns(CLOCK_MONOTONIC_RAW);
+		uint64_t before = __builtin_ia32_rdtsc(), now_ns = clock_ns(CLOCK_MONOTONIC_RAW);
 		uint64_t took = __builtin_ia32_rdtsc() - before;
 
 		if (took <= least) {
@@ -147,10 +123,10 @@ static void use_hardware(struct plan *plan)
 	if (error == -EACCES)
 		errx(1, "cannot count cycles: %s. Also, %s", denial(1), plan->note);
 	if (error == -EMFILE)
-		run_open_failed("cycles", error);
+		counters_fail("cycles", error);
 	if (error)
 		errx(1, "cannot count cycles: %s. The hardware's cannot stand in: %s", plan->note,
-		     error == -EBUSY ? HELD :
+		     error == -EBUSY ? counters_strerror(error) :
 		     error == -ENODATA ? "its counter stands still" : "it shows no counter");
 
 	if (!try_clocks(&plan->counters, BOTH_CLOCKS, plan->with_kernel)) {
@@ -174,7 +150,7 @@ static int add_event(struct plan *plan, int event, uint64_t *used)
 	if (error == -EACCES)
 		errx(1, "cannot count %s: %s", text_for_terminal(name), denial(1));
 	if (error)
-		run_open_failed(text_for_terminal(name), error);
+		counters_fail(text_for_terminal(name), error);
 	for_each_item(other, *used)
 		if (!memcmp(&list[other], &list[number], sizeof(*list)))
 			return other;
@@ -194,7 +170,7 @@ static bool kernel_runs(uint64_t items, void *context)
 	int error = counters_try(&plan->counters, with_clocks(plan, items), NULL);
 
 	if (error == -EMFILE)
-		run_open_failed("the events", error);
+		counters_fail("the events", error);
 	return !error;
 }
 

@@ -49,6 +49,11 @@ test_library_keeps_its_abi() {
 	expect "the result's layout" cc -fsyntax-only -I"$TOP/tools/lib" layout.c
 }
 
+test_header_defines_only_its_documented_macros() {
+	expect_eq "macros" "$(cc -E -dM "$TOP/tools/lib/cpuclk.h" | grep -o '^#define CPUCLK_[A-Z_]*' | cut -d_ -f2- | sort | xargs)" \
+		"ESTIMATED H RDPMC REF_UNKNOWN USER_ONLY"
+}
+
 test_manual_pages_are_sound_and_name_every_option() {
 	for page in lib/libcpuclk.3 cli/cpuclk-run.1 cli/cpuclk-events.1; do
 		expect_eq "warnings in $page" "$(groff -t -man -ww -z "$TOP/tools/$page" 2>&1)" ""
@@ -83,6 +88,7 @@ test_wrong_usage_names_its_cause() {
 	refused 'too many events; give 1 to 60' run -e "$(seq -s, 61)" touch ran
 	refused 'longer than' run -e "$(printf %0300d 0)" touch ran
 	refused 'run --help' run --jsno touch ran
+	refused 'name is empty' run -o '' touch ran
 	refused 'one pattern' events a b
 	expect "no command ran" [ ! -e ran ]
 }

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016 # the commands that are run have their own variables
 # "cpuclk run" and "cpuclk events" in a guest. library.sh defines the machines.
-# programs: jq
-# packages: jq
+# programs: jq strace
+# packages: jq strace
 # shellcheck source=tools/tests/counting.sh
 . "$TESTS/counting.sh"
 BURN="region module cpu0 burn500"
@@ -33,6 +33,11 @@ expect_burn() {
 	expect_count "cycles" "$(figure cycles)" 1950000000
 	expect_count "reference cycles" "$(figure ref_cycles)" 1350000000
 	expect_near "kHz" "$(figure freq_khz)" 3900000 2000
+}
+
+need_terminals() {
+	mkdir -p /dev/pts
+	[ -e /dev/pts/ptmx ] || mount -t devpts pts /dev/pts
 }
 
 # raw_events COUNT: in the model, the event rNN counts 0xNN/256 for each cycle.
@@ -140,6 +145,37 @@ test_output_file_is_replaced_only_by_a_report() {
 	expect_status 1 'cannot write the report.*No space' cpuclk run -o /dev/full true
 }
 
+test_output_named_dash_is_stdout() {
+	load
+	{ cpuclk run --json -o - echo own && echo next; } >out
+	expect_eq "in their order" "$(cut -c1-4 out | tr -d '"' | xargs)" "own {cy next"
+}
+
+test_output_file_outlives_a_command_that_removes_it() {
+	load
+	cpuclk run --json -o json rm json
+	expect_eq "the report" "$(figure complete)" true
+}
+
+test_output_file_is_replaced_with_stdout_closed() {
+	load
+	seq 1000 >json
+	cpuclk run --json -o json sh -c '[ ! -e /proc/self/fd/1 ]' >&-
+	expect_eq "lines" "$(wc -l <json)" 1
+}
+
+# Else the reports of jobs that share their stderr would be shuffled.
+test_a_line_of_the_report_is_one_write() {
+	load
+	strace -o trace -e trace=write cpuclk run --json true 2>json
+	expect_eq "writes" "$(grep -c '^write(2' trace)" 1
+}
+
+test_a_sandbox_without_the_system_call_is_named() {
+	load
+	expect_status 1 'not implemented.*sandbox' strace -o trace -e inject=perf_event_open:error=ENOSYS cpuclk run true
+}
+
 test_command_keeps_its_signals() {
 	load
 	show='grep -E ^Sig(Blk|Ign) /proc/self/status'
@@ -157,13 +193,19 @@ test_command_keeps_its_signals() {
 
 test_ctrl_c_arrives_once_and_still_reports() {
 	load
-	mkdir -p /dev/pts
-	[ -e /dev/pts/ptmx ] || mount -t devpts pts /dev/pts
+	need_terminals
 	said=$(interrupt type cpuclk run -r 3 interrupt count)
 	expect_eq "interrupts, in one run" "$(echo "$said" | grep -o 'interrupts=[0-9]*')" "interrupts=1"
 	said=$(interrupt type cpuclk run sh -c 'echo ready; sleep 100')
 	expect_match "the report" "$said" '[1-9][0-9]* +cycles'
 	expect_match "cpuclk dies as the command did" "$said" '^signal=2'
+}
+
+# As timeout(1) does, this one leaves the group that the terminal signals.
+test_ctrl_c_reaches_a_command_in_its_own_process_group() {
+	load
+	need_terminals
+	expect_match "interrupts" "$(interrupt type cpuclk run setsid interrupt count)" 'interrupts=1'
 }
 
 # 200, 400 and 600 ms have the mean 400 and the standard deviation 200.
@@ -350,6 +392,7 @@ test_events_lists_events_and_counters() {
 	expect_eq "a pattern" "$(cpuclk events --names ' Ref-Cycles' | head -n 1)" ref-cycles
 	expect_match "held counters" "$(hold-counters 0xc5 3 cpuclk events branches)" 'free now: 1$'
 	expect_match "without privilege" "$(nobody cpuclk events branches)" 'free now: unknown.*paranoid'
+	expect_match "out of files" "$(ulimit -n 5 && cpuclk events branches)" 'free now: unknown.*ulimit'
 	expect_status 1 "no event matches 'brnaches'; the nearest are branches," cpuclk events brnaches
 }
 
