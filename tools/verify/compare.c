@@ -10,7 +10,7 @@
 /* How far @value lies outside @low to @high, as a signed share. No value is the worst value. */
 static double outside(double value, double low, double high)
 {
-	if (isnan(value))
+	if (isnan(value) || isnan(low) || isnan(high))
 		return INFINITY;
 	return value < low ? value / low - 1 : value > high ? value / high - 1 : 0;
 }
@@ -47,7 +47,7 @@ static double mperf_error(const struct trial *t)
 
 static double freq_error(const struct trial *t)
 {
-	return t->raw_fell ? UNCOMPARED : outside(t->freq_khz, t->low_khz, t->high_khz);
+	return t->raw_fell ? UNCOMPARED : outside(t->freq_khz, t->raw_khz.low, t->raw_khz.high);
 }
 
 static double mperf_hz_error(const struct trial *t)
@@ -63,12 +63,13 @@ static double tsc_hz_error(const struct trial *t)
 
 static double cycles_error(const struct trial *t)
 {
-	return t->cycles ? against(gain(t, APERF), t->cycles) : UNCOMPARED;
+	return t->cycles.low > 0 && t->cycles.high > 0 ?
+		outside(gain(t, APERF), t->cycles.low, t->cycles.high) : UNCOMPARED;
 }
 
 static double event_error(const struct trial *t)
 {
-	return outside(t->event_aperf, gain(t, APERF), gain(t, APERF));
+	return outside(gain(t, APERF), t->event.low, t->event.high);
 }
 
 static double turbostat_error(const struct trial *t)
@@ -99,7 +100,10 @@ static bool judge(const struct check *check, const struct trials *trials)
 			worst_cpu = t->cpu;
 		}
 	}
-	if (compared)
+	if (isinf(worst))
+		report(FAIL, check->subject, "no figure to hold against %s on cpu%d", check->witness,
+		       worst_cpu);
+	else if (compared)
 		report(fabs(worst) <= check->limit ? PASS : FAIL, check->subject,
 		       "%+.4f%% against %s (limit %g%%; cpu%d, the worst of %d)", 100 * worst,
 		       check->witness, 100 * check->limit, worst_cpu, compared);
@@ -127,14 +131,14 @@ static void judge_resets(const struct trials *trials)
 
 bool compare(const struct trials *trials)
 {
-	const char *reset = "something keeps resetting the raw counters; see \"cpuclk resets\"";
+	const char *reset = KEEPS_RESETTING;
 	const struct check checks[] = {
 		{ "aperf", "MSR 0xE8", aperf_error, 1e-4, reset },
 		{ "mperf", "MSR 0xE7", mperf_error, 1e-4, reset },
 		{ "freq_khz", "the raw clock's range", freq_error, 2e-3, reset },
 		{ "mperf_hz", "MSR 0xE7's rate", mperf_hz_error, 1e-3, reset },
 		{ "tsc_hz", "RDTSC's rate", tsc_hz_error, 1e-3, "the TSC has no stable rate" },
-		{ "perf event", "the module's aperf", event_error, 1e-2, NULL },
+		{ "perf event", "cpuclk/aperf/", event_error, 1e-2, NULL },
 		{ "cycles", "perf's cycles", cycles_error, 1e-2,
 		  "perf has no free cycle counter here" },
 		{ "turbostat", "Bzy_MHz", turbostat_error, 1e-2,

@@ -20,11 +20,13 @@
 /* What a slice of the load yields. */
 enum { MPERF_HZ, TSC_HZ, RATIO, SERIES };
 
+enum { CYCLES, CPUCLK_APERF, EVENTS };
+
 struct point {
 	uint64_t ns, tsc, raw[COUNTERS];
 };
 
-static int slices;
+static int slices, recent_slices;
 
 struct trials choose_cpus(void)
 {
@@ -34,8 +36,7 @@ struct trials choose_cpus(void)
 	if (!trials.each || sched_getaffinity(0, sizeof(allowed), allowed))
 		err(1, "listing the CPUs");
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) &&
-		    strcmp(text_of(SYS "cpu%d/state", cpu), "stale"))
+		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) && !is_isolated(cpu))
 			trials.each[trials.count++].cpu = cpu;
 	if (!trials.count)
 		errx(1, "every CPU that this process may use is isolated; widen its affinity");
@@ -70,6 +71,25 @@ static double count_of(int event)
 	return read(event, &count, sizeof(count)) == sizeof(count) ? (double)count : NAN;
 }
 
+/* As take_reading(), with what the events count just before and after, however long it takes. */
+static struct reading read_between(int cpu, int msr, const int events[EVENTS],
+				   struct range counts[EVENTS])
+{
+	struct reading reading;
+
+	for (int i = 0; i < EVENTS; i++)
+		counts[i].low = count_of(events[i]);
+	reading = take_reading(cpu, msr);
+	for (int i = 0; i < EVENTS; i++)
+		counts[i].high = count_of(events[i]);
+	return reading;
+}
+
+static struct range gained(struct range first, struct range last)
+{
+	return (struct range){ last.low - first.high, last.high - first.low };
+}
+
 /* Spins until @ns, and then reads the clocks at one moment, as nearly as it can. */
 static struct point point_at(uint64_t ns, int msr)
 {
@@ -102,19 +122,22 @@ static bool fell(const uint64_t from[COUNTERS], const uint64_t to[COUNTERS])
 	return to[MPERF] < from[MPERF] || to[APERF] < from[APERF];
 }
 
-static void spin(struct trial *t, int msr)
+/* Returns the last point. */
+static struct point spin(struct trial *t, int msr, double series[SERIES][slices])
 {
-	double (*series)[slices] = calloc(SERIES, sizeof(*series));
 	double clocks_per_count = identify().clocks_per_count;
 	struct point last = point_at(0, msr), now;
-	const char *freq_khz;
 
-	if (!series)
-		err(1, "CPU %d", t->cpu);
 	t->raw_fell = fell(t->first.before, last.raw);
-	for (int i = 0; i < slices && !interrupted; i++, last = now) {
+	for (int i = 0; i < slices; i++, last = now) {
 		double seconds, mperf;
 
+		/* Within the last slice, so that the slices cover all that it looks back on. */
+		if (i == slices - 1) {
+			const char *freq_khz = text_of(SYS "cpu%d/freq_khz", t->cpu);
+
+			t->freq_khz = *freq_khz ? atof(freq_khz) : NAN;
+		}
 		now = point_at(last.ns + SLICE_NS, msr);
 		t->raw_fell |= fell(last.raw, now.raw);
 		seconds = (now.ns - last.ns) / 1e9;
@@ -123,49 +146,63 @@ static void spin(struct trial *t, int msr)
 		series[TSC_HZ][i] = (now.tsc - last.tsc) / seconds;
 		series[RATIO][i] = mperf ? (now.raw[APERF] - last.raw[APERF]) / mperf : 0;
 	}
-	t->last = take_reading(t->cpu, msr);
-	t->raw_fell |= fell(last.raw, t->last.after);
-	freq_khz = text_of(SYS "cpu%d/freq_khz", t->cpu);
-	t->freq_khz = *freq_khz ? atof(freq_khz) : NAN;
+	return last;
+}
 
-	for (int i = 0; i < SERIES; i++)
-		qsort(series[i], slices, sizeof(double), ascending);
-	t->mperf_hz = series[MPERF_HZ][slices / 2];
-	t->tsc_hz = series[TSC_HZ][slices / 2];
-	t->low_khz = series[RATIO][0] * t->mperf_hz / 1000;
-	t->high_khz = series[RATIO][slices - 1] * t->mperf_hz / 1000;
-	free(series);
+static double *sorted(double *values, int count)
+{
+	qsort(values, count, sizeof(*values), ascending);
+	return values;
+}
+
+/* A real clock climbs as the load begins: a range that took that in would allow any figure. */
+static void sum_up(struct trial *t, double series[SERIES][slices])
+{
+	const double *recent = sorted(series[RATIO] + slices - recent_slices, recent_slices);
+
+	t->mperf_hz = sorted(series[MPERF_HZ], slices)[slices / 2];
+	t->tsc_hz = sorted(series[TSC_HZ], slices)[slices / 2];
+	t->raw_khz.low = recent[0] * t->mperf_hz / 1000;
+	t->raw_khz.high = recent[recent_slices - 1] * t->mperf_hz / 1000;
 }
 
 static void *try_cpu(void *argument)
 {
+	double (*series)[slices] = calloc(SERIES, sizeof(*series));
+	struct range first[EVENTS], last[EVENTS];
 	struct trial *t = argument;
-	int msr, cycles, aperf;
+	int msr, events[EVENTS];
+	struct point end;
 
+	if (!series)
+		err(1, "CPU %d", t->cpu);
 	if (!move_to(t->cpu))
 		err(1, "keep the CPUs online and try again: moving to CPU %d", t->cpu);
 	msr = open_msr(t->cpu, O_RDONLY);
-	cycles = open_event(t->cpu, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-	aperf = open_aperf_event(t->cpu);
+	events[CYCLES] = open_event(t->cpu, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	events[CPUCLK_APERF] = open_aperf_event(t->cpu);
 
-	t->first = take_reading(t->cpu, msr);
-	t->cycles = -count_of(cycles);
-	t->event_aperf = -count_of(aperf);
-	spin(t, msr);
-	t->cycles += count_of(cycles);
-	t->event_aperf += count_of(aperf);
+	t->first = read_between(t->cpu, msr, events, first);
+	end = spin(t, msr, series);
+	t->last = read_between(t->cpu, msr, events, last);
+	t->raw_fell |= fell(end.raw, t->last.after);
+	t->cycles = gained(first[CYCLES], last[CYCLES]);
+	t->event = gained(first[CPUCLK_APERF], last[CPUCLK_APERF]);
+	sum_up(t, series);
 
-	close(aperf);
-	close(cycles);
+	for (int i = 0; i < EVENTS; i++)
+		close(events[i]);
 	close(msr);
+	free(series);
 	return NULL;
 }
 
-void run_load(struct trials *trials, double seconds)
+void run_load(struct trials *trials, double seconds, double recent_seconds)
 {
 	pthread_t threads[trials->count];
 
 	slices = ceil(seconds * 1e9 / SLICE_NS);
+	recent_slices = fmin(slices, ceil(recent_seconds * 1e9 / SLICE_NS) + 1);
 	turbostat_start();
 	for (int i = 0; i < trials->count; i++) {
 		errno = pthread_create(&threads[i], NULL, try_cpu, &trials->each[i]);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads the processor, its MSRs and the kernel's files. */
 #include <cpuid.h>
+#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -52,7 +53,7 @@ struct processor identify(void)
 
 const char *text_of(const char *format, ...)
 {
-	static __thread char line[256];
+	static __thread char line[4096];
 	char path[PATH_MAX];
 	va_list arguments;
 	FILE *file;
@@ -99,6 +100,29 @@ void spin_until(uint64_t ns)
 	while (now_ns() < ns)
 		for (int i = 0; i < 100; i++)
 			__asm__ __volatile__(".rept 200; nop; .endr");
+}
+
+/* @list is as the kernel prints it, such as "1,4-7". */
+static bool in_list(const char *list, int cpu)
+{
+	while (isdigit(*list)) {
+		char *end;
+		long first = strtol(list, &end, 10);
+		long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+
+		if (first <= cpu && cpu <= last)
+			return true;
+		list = end + (*end == ',');
+	}
+	return false;
+}
+
+/* The module's word is not enough: it calls no CPU stale that the reader runs on. */
+bool is_isolated(int cpu)
+{
+	return in_list(text_of("/sys/devices/system/cpu/nohz_full"), cpu) ||
+	       in_list(text_of("/sys/devices/system/cpu/isolated"), cpu) ||
+	       !strcmp(text_of(SYS "cpu%d/state", cpu), "stale");
 }
 
 bool move_to(int cpu)
@@ -155,8 +179,7 @@ struct reading take_reading(int cpu, int msr)
 		need_pair(msr, MSR_PAIR, r.after);
 		if (sscanf(sample, "%" SCNu64 " %*s %" SCNu64 " %" SCNu64, &r.time_ns,
 			   &r.total[APERF], &r.total[MPERF]) != 3)
-			errx(1, "the module has no sample for CPU %d; report this, with %s", cpu,
-			     "/proc/cpuclk/probe");
+			errx(1, "the module has no sample for CPU %d; " SEE_PROBE, cpu);
 		if (!i || r.after[MPERF] - r.before[MPERF] < best.after[MPERF] - best.before[MPERF])
 			best = r;
 	}

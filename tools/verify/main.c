@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Says what it will do, loads the module, runs the checks, and leaves the machine as it was. */
-#include <errno.h>
+/* Says what it will do, and runs the checks that were asked for. */
 #include <fcntl.h>
 #include <getopt.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "verify.h"
 
-atomic_int interrupted;
-
-static const char *module = "cpuclk.ko";
+static const char *module = "cpuclk.ko", *no_write;
 static double seconds = 3;
 static bool suspend, write_counters;
 
@@ -74,8 +69,11 @@ static void announce(bool loaded)
 	else
 		fprintf(stderr, "- load %s, which taints the kernel as any outside module does,\n"
 			"  and unload it at the end\n", module);
-	fprintf(stderr, "- load the msr driver, to read the raw counters\n"
-		"- keep every CPU that is not isolated busy for %g seconds\n", seconds);
+	if (access(MSR_DRIVER, F_OK))
+		fputs("- load the msr driver, to read the raw counters, and unload it at the end\n",
+		      stderr);
+	fprintf(stderr, "- keep every CPU that is not isolated busy for %g seconds\n"
+		"- run turbostat, which briefly visits every CPU\n", seconds);
 	if (suspend)
 		fputs("- suspend to RAM for 10 seconds, and repeat the load; if the machine\n"
 		      "  does not wake by itself, press its power button\n", stderr);
@@ -99,46 +97,14 @@ static const char *ask_to_write(void)
 	return strcasecmp(word, "yes") && strcasecmp(word, "y") ? "the answer was not yes" : NULL;
 }
 
-static void unload(void)
-{
-	if (syscall(SYS_delete_module, "cpuclk", O_NONBLOCK))
-		warn("run \"rmmod cpuclk\" later: unloading");
-}
-
-static void load(void)
-{
-	int file = open(module, O_RDONLY | O_CLOEXEC);
-
-	if (file < 0)
-		err(1, "build the module with \"make\": %s", module);
-	if (syscall(SYS_finit_module, file, "", 0))
-		err(1, "%s: loading %s", errno == EKEYREJECTED || errno == EPERM ?
-		    "install and sign the module as docs/install.md says, \"modprobe cpuclk\", and try again" :
-		    "see dmesg, and build the module for the running kernel", module);
-	close(file);
-	atexit(unload);
-}
-
-static void on_signal(int number)
-{
-	interrupted = number;
-}
-
-static void stop_if_interrupted(void)
-{
-	if (interrupted)
-		errx(1, "interrupted");
-}
-
 static bool measure(struct trials *trials)
 {
 	/* freq_khz looks back over two intervals, which must lie within the load. */
-	double least = 3 * number_of("/sys/module/cpuclk/parameters/interval_ms") / 1000;
+	double least = 3 * number_of(PARAMS "interval_ms") / 1000;
 
 	if (least > seconds)
 		warnx("the module's interval_ms makes the load last %g seconds", least);
-	run_load(trials, fmax(seconds, least));
-	stop_if_interrupted();
+	run_load(trials, fmax(seconds, least), least);
 	return compare(trials);
 }
 
@@ -150,26 +116,59 @@ static bool has_counters(int cpu)
 	bool work = read_pair(msr, MSR_PAIR, then) && !usleep(10000) &&
 		    read_pair(msr, MSR_PAIR, now) && now[MPERF] != then[MPERF] &&
 		    now[APERF] != then[APERF];
+	bool forced = strcmp(text_of(PARAMS "source"), "auto");
 	const char *source = text_of(SYS "source");
 
 	close(msr);
 	if (!work)
 		report(SKIP, "counters", "MSRs 0xE7 and 0xE8 do not count here");
-	else if (!strcmp(source, "pmu"))
-		report(SKIP, "counters", "the source is pmu; unload the module and try again");
-	else if (!strcmp(source, "none"))
-		report(FAIL, "counters", "the MSRs count, but see /proc/cpuclk/probe");
-	else
+	else if (!strcmp(source, "msr") || !strcmp(source, "amd_ro"))
 		return true;
+	else if (forced)
+		report(SKIP, "counters", "the module has source=%s; unload it and try again", source);
+	else
+		report(FAIL, "counters", "the MSRs count, but the module declines them; " SEE_PROBE);
 	return false;
+}
+
+/* A CPU whose counters nothing reset under the load. Without one, reports @subject as skipped. */
+static int calm_cpu(const struct trials *trials, const char *subject)
+{
+	for (int i = 0; i < trials->count; i++)
+		if (!trials->each[i].raw_fell)
+			return trials->each[i].cpu;
+	report(SKIP, subject, KEEPS_RESETTING);
+	return -1;
+}
+
+static int run_checks(void)
+{
+	struct trials trials = choose_cpus();
+	bool compared;
+	int cpu;
+
+	report_machine();
+	if (!has_counters(trials.each->cpu))
+		return report_result(false);
+	compared = measure(&trials);
+	if (suspend) {
+		cpu = calm_cpu(&trials, "suspend");
+		if (cpu >= 0 && check_suspend(cpu))
+			measure(&trials);
+	}
+	if (no_write) {
+		report(SKIP, "write", "%s", no_write);
+	} else if (write_counters) {
+		cpu = calm_cpu(&trials, "write");
+		if (cpu >= 0)
+			check_write(cpu);
+	}
+	return report_result(compared);
 }
 
 int main(int argc, char **argv)
 {
-	static const int endings[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
-	bool loaded = !access(SYS, F_OK), compared;
-	const char *no_write = NULL;
-	struct trials trials;
+	bool loaded = !access(SYS, F_OK);
 	struct rlimit files;
 
 	parse(argc, argv);
@@ -179,28 +178,9 @@ int main(int argc, char **argv)
 	if (write_counters)
 		no_write = ask_to_write();
 
-	for (size_t i = 0; i < sizeof(endings) / sizeof(*endings); i++)
-		signal(endings[i], on_signal);
 	/* Each CPU takes four files. */
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
-	if (access("/sys/class/msr", F_OK) && system("modprobe msr"))
-		errx(1, "the raw counters need a kernel with CONFIG_X86_MSR");
-	if (!loaded)
-		load();
-
-	trials = choose_cpus();
-	report_machine();
-	if (!has_counters(trials.each->cpu))
-		return report_result(false);
-	compared = measure(&trials);
-	if (suspend && check_suspend(trials.each->cpu))
-		measure(&trials);
-	stop_if_interrupted();
-	if (no_write)
-		report(SKIP, "write", "%s", no_write);
-	else if (write_counters)
-		check_write(trials.each->cpu);
-	return report_result(compared);
+	return run_with_modules(loaded ? NULL : module, run_checks);
 }

@@ -9,6 +9,13 @@
 
 static int counts[FOUND + 1];
 
+static void print_rate(const char *name)
+{
+	const char *hz = text_of(SYS "%s", name);
+
+	printf(", %s %s", name, *hz ? hz : "-");
+}
+
 void report_machine(void)
 {
 	struct processor p = identify();
@@ -22,8 +29,8 @@ void report_machine(void)
 	uname(&system);
 	printf("kernel     %.*s\n", (int)strspn(system.release, "0123456789."), system.release);
 	printf("source     %s", text_of(SYS "source"));
-	printf(", tsc_hz %s", text_of(SYS "tsc_hz"));
-	printf(", mperf_hz %.0f", number_of(SYS "mperf_hz"));
+	print_rate("tsc_hz");
+	print_rate("mperf_hz");
 	printf(", nominal %s", text_of(SYS "tsc_nominal_hz"));
 	printf(" by %s\n", text_of(SYS "tsc_nominal_source"));
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What suspend to RAM does to the counters, and whether the totals stand it. */
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 #include <x86intrin.h>
@@ -36,6 +37,7 @@ static struct moment observe(int cpu)
 static const char *sleep_deeply(void)
 {
 	const char *modes = text_of(MEM_SLEEP), *failure = NULL;
+	sigset_t all, mask;
 	char usual[16];
 
 	if (!strstr(modes, "deep") || sscanf(strchrnul(modes, '['), "[%15[^]]", usual) != 1)
@@ -43,12 +45,16 @@ static const char *sleep_deeply(void)
 	if (*text_of(ALARM))
 		return "an alarm is already set in " ALARM;
 	sync();
+	/* From here a signal waits until the settings are put back. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &mask);
 	if (!write_text(ALARM, "+10"))
-		return "no alarm could be set in " ALARM " to wake the machine";
-	if (!write_text(MEM_SLEEP, "deep") || !write_text("/sys/power/state", "mem"))
+		failure = "no alarm could be set in " ALARM " to wake the machine";
+	else if (!write_text(MEM_SLEEP, "deep") || !write_text("/sys/power/state", "mem"))
 		failure = "the kernel did not suspend; see dmesg";
 	write_text(MEM_SLEEP, usual);
 	write_text(ALARM, "0");
+	sigprocmask(SIG_SETMASK, &mask, NULL);
 	return failure;
 }
 

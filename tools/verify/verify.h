@@ -7,12 +7,17 @@
 #define VERIFY_H
 
 #include <err.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
-#define SYS "/sys/kernel/cpuclk/"
+#define SYS		"/sys/kernel/cpuclk/"
+#define PARAMS		"/sys/module/cpuclk/parameters/"
+#define MSR_DRIVER	"/sys/class/msr"
+
+/* The module may be gone again by the time that anyone reads these. */
+#define SEE_PROBE	"load it and see /proc/cpuclk/probe"
+#define KEEPS_RESETTING	"something resets the raw counters; load the module and see \"cpuclk resets\""
 
 enum { MPERF, APERF, COUNTERS };
 
@@ -33,15 +38,20 @@ struct reading {
 	uint64_t time_ns, resets;
 };
 
+/* What a witness allows; NAN where it did not count. */
+struct range {
+	double low, high;
+};
+
 /* One CPU under load. */
 struct trial {
 	int cpu;
 	struct reading first, last;
 	bool raw_fell;			/* something reset the raw counters meanwhile */
 	double mperf_hz, tsc_hz;	/* medians, against CLOCK_MONOTONIC_RAW */
-	double low_khz, high_khz;	/* the range of the clock, by the raw counters */
+	struct range raw_khz;		/* the clock towards the end, by the raw counters */
 	double freq_khz;		/* the module's; NAN where it has none */
-	double cycles, event_aperf;	/* by perf; NAN where the event did not count */
+	struct range cycles, event;	/* by perf's cycles and cpuclk/aperf/, first to last */
 	double turbostat_mhz;		/* NAN where turbostat gave no row */
 };
 
@@ -51,7 +61,8 @@ struct trials {
 	const char *no_turbostat;	/* why it gave no rows */
 };
 
-extern atomic_int interrupted;
+/* modules.c. Without @path, cpuclk is loaded already. Returns the status to exit with. */
+int run_with_modules(const char *path, int (*checks)(void));
 
 /* machine.c. Text is a file's first line, valid until the thread's next call; "" where none. */
 struct processor identify(void);
@@ -60,15 +71,16 @@ bool write_text(const char *path, const char *text);
 double number_of(const char *path);
 uint64_t now_ns(void);
 void spin_until(uint64_t ns);
+bool is_isolated(int cpu);
 bool move_to(int cpu);
 int open_msr(int cpu, int flags);
 bool read_pair(int msr, uint32_t pair, uint64_t value[COUNTERS]);
 void need_pair(int msr, uint32_t pair, uint64_t value[COUNTERS]);
 struct reading take_reading(int cpu, int msr);
 
-/* load.c */
+/* load.c. freq_khz is held against the last @recent_seconds of the load. */
 struct trials choose_cpus(void);
-void run_load(struct trials *trials, double seconds);
+void run_load(struct trials *trials, double seconds, double recent_seconds);
 
 /* turbostat.c. It measures from start to finish. */
 void turbostat_start(void);

@@ -80,8 +80,7 @@ static void write_and_watch(int cpu, int msr)
 	for (int i = 0; i < COUNTERS; i++) {
 		if (pread(msr, &raw[i], sizeof(*raw), MSR_PAIR + i) < 0 ||
 		    pwrite(msr, &zero, sizeof(zero), MSR_PAIR + i) < 0) {
-			report(SKIP, "write", "MSR %#x: %s", MSR_PAIR + i, errno == EPERM ?
-			       "lockdown or msr.allow_writes=off forbids it" : strerror(errno));
+			report(SKIP, "write", "MSR %#x: %s", MSR_PAIR + i, strerror(errno));
 			return;
 		}
 	}
@@ -104,6 +103,13 @@ void check_write(int cpu)
 
 	if (!move_to(cpu))
 		err(1, "moving to CPU %d", cpu);
-	write_and_watch(cpu, msr);
+	/*
+	 * The kernel logs a warning before the first write, which takes a slow console many
+	 * milliseconds. A write of no bytes draws it now, and not between a read and its write.
+	 */
+	if (pwrite(msr, "", 0, MSR_PAIR) < 0)
+		report(SKIP, "write", "lockdown or msr.allow_writes=off forbids it");
+	else
+		write_and_watch(cpu, msr);
 	close(msr);
 }

@@ -55,6 +55,64 @@ test_loaded_module_stays_and_resets_excuse_only_their_cpu() {
 	expect "the module stays" [ -e /sys/module/cpuclk ]
 }
 
+test_suspend_and_write_need_a_cpu_that_nothing_resets() {
+	before=$(writes)
+	model 0 reset_us 100000
+	verify 'yes\n' --write
+	expect_line ok write
+	expect_eq "writes to cpu0" "$(writes)" "$before"
+	model 1 reset_us 100000
+	verify 'yes\n' --write --suspend
+	expect_line skipped suspend 'resets the raw counters'
+	expect_line skipped write 'resets the raw counters'
+}
+
+# A FIFO in the place of one of the module's files holds up the reader, while its CPU runs on.
+test_delay_between_reads_fails_nothing() {
+	load
+	mkfifo slow
+	mount --bind slow "$SYS/cpu1/resets"
+	for delay in 0 0.05; do { work 1 busy $delay && echo 0; } >slow && sleep 0.2; done &
+	verify ''
+	umount "$SYS/cpu1/resets"
+	expect_line ok cycles 'worst of 2'
+	expect_line result passed:
+}
+
+test_forced_source_is_no_failure() {
+	load source=none
+	verify ''
+	expect_line skipped counters 'source=none; unload'
+	expect_line result inconclusive:
+}
+
+# start_long_check: in the background, with its modules loaded and its events open.
+start_long_check() {
+	cpuclk-verify --module /work/cpuclk.ko --seconds 2 2>said &
+	sleep 0.3
+	expect_match "the modules in use" "$(cut -d' ' -f1,3 /proc/modules | xargs)" '^cpuclk [1-9].* msr [1-9]'
+}
+
+# expect_cut_short REGEX
+expect_cut_short() {
+	expect "the check fails" not wait $!
+	expect_match "the cause" "$(cat said)" "$1"
+	expect_no_match "the modules" "$(cat /proc/modules)" '^(cpuclk|msr) '
+}
+
+test_any_end_unloads_what_it_loaded() {
+	mkdir -p "/lib/modules/$(uname -r)"
+	cp /msr.ko "/lib/modules/$(uname -r)/"
+	depmod
+	rmmod msr
+	start_long_check
+	kill $!
+	expect_cut_short interrupted
+	start_long_check
+	set_online 1 0
+	expect_cut_short 'keep the CPUs online'
+}
+
 test_make_passes_its_flags_and_a_missing_witness_is_skipped() {
 	mkdir -p build tools/verify
 	cp /work/Makefile /work/dkms.conf .
@@ -72,11 +130,6 @@ test_refusals_name_the_fix() {
 	expect_error "no module" 'with "make": missing.ko' cpuclk-verify --module missing.ko
 	expect_error "bad time" '0.5 to 600' cpuclk-verify --seconds nan
 	expect_error "unknown flag" '^usage:' cpuclk-verify --writ3
-	cpuclk-verify --module /work/cpuclk.ko --seconds 600 2>said &
-	sleep 0.2
-	kill $!
-	expect "an interrupted check fails" not wait $!
-	expect "and unloads the module" [ ! -e /sys/module/cpuclk ]
 }
 
 # Lockdown lasts until reboot, so this comes last on its machine.
@@ -99,6 +152,13 @@ test_lockdown_skips_the_write() {
 	logged='unsigned module loading is restricted'
 	expect_match "the log" "$(dmesg)" "Lockdown: .*: $logged"
 	expect "the manual quotes the log" grep -q "$logged" /work/install.md
+}
+
+# machines: isolated
+test_isolated_cpus_get_no_load() {
+	load sample_isolated=1
+	REPORT=$(PATH=/bin taskset f /opt/bin/cpuclk-verify --seconds 0.5)
+	expect_line ok aperf 'worst of 2'
 }
 
 # machines: verify_amd
@@ -127,6 +187,18 @@ test_finds_what_the_model_assumes() {
 	expect_eq "writes to the counters" "$(writes)" $((before + 2))
 }
 
+test_slow_console_does_not_fail_the_write() {
+	allow_warning 'Write to unrecognized MSR|for details'
+	echo default >/sys/module/msr/parameters/allow_writes
+	load
+	echo 10 >/proc/sys/kernel/printk_delay
+	verify 'yes\n' --write
+	echo 0 >/proc/sys/kernel/printk_delay
+	echo on >/sys/module/msr/parameters/allow_writes
+	expect_match "the log" "$(dmesg)" 'Write to unrecognized MSR 0xe7'
+	expect_line ok write
+}
+
 # machines: verify_amd_otherwise
 test_finds_the_assumptions_false() {
 	verify 'y\n' --write --suspend
@@ -152,13 +224,17 @@ test_wrong_module_fails() {
 	(cd "$TOP" && cp -r --parents Kbuild dkms.conf module kunit tools/vm tools/tests/modules "$SCRATCH/wrong")
 	sed -i 's/^\traw->aperf <<= .*/\traw->aperf += raw->aperf \/ 32;/' wrong/module/source_msr.c
 	sed -i 's/show_rate(text, cpuclk_tsc_hz())/show_rate(text, 2694000000)/' wrong/module/sysfs.c
-	expect_eq "files patched" "$(diff -rq "$TOP/module" wrong/module | grep -c differ)" 2
+	sed -i '/{ "the perf PMU"/d' wrong/module/main.c
+	expect_eq "files patched" "$(diff -rq "$TOP/module" wrong/module | grep -c differ)" 3
 	modules=$(wrong/tools/vm/build-module small CPUCLK_TESTS=)
-	echo 'cpuclk-verify --seconds 0.5 2>/dev/null' >script
+	# For its first moments the clock is higher than the module will claim at the end.
+	echo 'model 0 core_khz 4200000; (sleep 0.4; model 0 core_khz 3900000) &
+		cpuclk-verify --seconds 1 2>/dev/null' >script
 	STATUS=0
 	REPORT=$("$TOP/tools/vm/run" -k small -i -c 1 -o pmu=1 -w "$TOP/build/guest/cpuclk-verify" -w turbostat \
-		-f "$modules/cpuclk.ko" script) || STATUS=$?
+		-w "$TOP/build/guest/model" -f "$modules/cpuclk.ko" script) || STATUS=$?
 	for subject in aperf freq_khz cycles turbostat; do expect_line FAIL $subject '[+][23][.]'; done
+	expect_line FAIL 'perf event' 'no figure'
 	expect_line FAIL tsc_hz '-0[.]2'
 	expect_line ok mperf
 	expect_line result FAILED:
