@@ -1,6 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 .PHONY: install uninstall install-module uninstall-module deb dist test-install
 
+# Under sudo, a checkout that is all the user's own stays so: the user builds, and root installs.
+ifneq ($(shell test "$$(id -u)" = 0 -a "$${SUDO_UID:-0}" != 0 && \
+	test -z "$$(find . ! -uid "$$SUDO_UID" -print -quit)" && echo yes),)
+AS_USER := setpriv --reuid=$(SUDO_UID) --regid=$(SUDO_GID) --init-groups /bin/sh
+module: SHELL := $(AS_USER)
+build/%: SHELL := $(AS_USER)
+endif
+
 # What cannot work is refused before anything is installed.
 install: ## as root: install the module through DKMS, and the command and library under PREFIX
 	@tools/packaging/dkms-module check
@@ -11,11 +19,11 @@ install: ## as root: install the module through DKMS, and the command and librar
 	$(MAKE) tools
 	$(MAKE) install-module
 	$(MAKE) install-cli install-lib
-	test -n "$(DESTDIR)" || ldconfig
 
 uninstall: uninstall-module ## as root: remove all that make install installed
+	test ! /etc/systemd/system/timers.target.wants/cpuclk-metrics.timer -ef "$(CLI_UNITS).timer" || \
+		{ systemctl stop cpuclk-metrics.timer; systemctl disable cpuclk-metrics.timer; }
 	$(MAKE) uninstall-cli uninstall-lib
-	test -n "$(DESTDIR)" || ldconfig
 
 install-module: ## as root: install the module alone; with DESTDIR, only copy its sources there
 	@tools/packaging/dkms-module install

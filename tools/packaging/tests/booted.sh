@@ -35,6 +35,7 @@ expect_refusal() {
 
 by_hand() {
 	expect "installing does not load it" [ ! -e /sys/module/cpuclk ]
+	expect_eq "the timer" "$(systemctl is-enabled cpuclk-metrics.timer)" disabled
 	modprobe cpuclk
 	expect_right_clock "$1"
 	modprobe -r cpuclk
@@ -46,9 +47,40 @@ by_hand() {
 	expect_refusal "Loading of unsigned module is rejected"
 }
 
+service() { systemctl show -P "$1" cpuclk-metrics.service; }
+
+# await_service RESULT: the timer, and nothing else, starts the service again.
+await_service() {
+	local before
+
+	before=$(service ExecMainExitTimestampMonotonic)
+	for _ in $(seq 10); do
+		sleep 2
+		[ "$(service ExecMainExitTimestampMonotonic)" -le "$before" ] || break
+	done
+	expect "the timer starts the service" [ "$(service ExecMainExitTimestampMonotonic)" -gt "$before" ]
+	expect_eq "result of the service" "$(service Result)" "$1"
+}
+
+expect_metrics() {
+	local folder=/var/lib/prometheus/node-exporter logged
+
+	await_service exit-code
+	logged=$(journalctl -o cat -u cpuclk-metrics.service)
+	expect_match "the journal, while there is no folder" "$logged" "cannot write '$folder/cpuclk.prom'"
+	install -d -o nobody "$folder"
+	await_service success
+	expect_eq "a success logs nothing" "$(journalctl -o cat -u cpuclk-metrics.service)" "$logged"
+	expect_eq "mode" "$(stat -c %a $folder/cpuclk.prom)" 644
+	expect_near "cpu1's mean clock, in kHz" "$(awk '/^cpuclk_aperf_cycles_total.*"1"/ { aperf = $2 }
+		/^cpuclk_mperf_cycles_total.*"1"/ { mperf = $2 } /^cpuclk_mperf_hertz/ { hz = $2 }
+		END { printf "%d", aperf / mperf * hz / 1000 }' $folder/cpuclk.prom)" 1700000 1000
+}
+
 at_boot() {
 	expect_eq "interval_ms, from modprobe.d" "$(cat /sys/module/cpuclk/parameters/interval_ms)" 50
 	expect_right_clock "$1"
+	expect_metrics
 }
 
 "$@"

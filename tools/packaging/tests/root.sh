@@ -24,6 +24,8 @@ make_root() {
 	)
 	mkdir "$root"
 	tar -C "$root" -xf "$archive" --exclude='./dev/*'
+	chmod 755 "$root/root"
+	echo 'APT { Get::Assume-Yes true; Install-Recommends false; };' >"$root/etc/apt/apt.conf.d/unattended"
 	inside apt-get -qq update
 }
 
@@ -34,7 +36,12 @@ inside() {
 		--unsetenv TMPDIR --unsetenv MAKEFLAGS --unsetenv MAKELEVEL "$@"
 }
 
-apt_get() { inside apt-get -qy --no-install-recommends "$@"; }
+apt_get() { inside apt-get -q "$@"; }
+
+# as_written FOLDER COMMANDS: the manual's lines, as if the user nobody had typed them.
+as_written() {
+	inside sh -ec "sudo() { SUDO_UID=65534 SUDO_GID=65534 \"\$@\"; }; cd $1; $2"
+}
 
 # release SERIES: the name of the root's newest kernel of that series, such as 6.1.
 release() { basename "$(printf '%s\n' "$root/lib/modules/$1".* | sort -V | tail -n 1)"; }

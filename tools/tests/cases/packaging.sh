@@ -28,14 +28,29 @@ test_version_stands_in_one_place() {
 }
 
 test_staged_install_is_whole_and_uninstall_leaves_nothing() {
-	in_top install DESTDIR="$PWD/stage"
+	stage="$PWD/a stage"
+	in_top install DESTDIR="$stage"
 	for file in usr/src/cpuclk-"$(version)"/{dkms.conf,Kbuild,module/main.c} \
 		usr/local/{bin/cpuclk,lib/libcpuclk.so,include/cpuclk.h}; do
-		expect "installed" test -e "stage/$file"
+		expect "installed" test -e "$stage/$file"
 	done
-	expect_match "version of the command" "$(stage/usr/local/bin/cpuclk --version)" " $(version)\$"
-	in_top uninstall DESTDIR="$PWD/stage"
-	expect_eq "left over" "$(find stage ! -type d -o -iname '*cpuclk*')" ""
+	expect_match "version of the command" "$("$stage/usr/local/bin/cpuclk" --version)" " $(version)\$"
+	in_top uninstall DESTDIR="$stage"
+	expect_eq "left over" "$(find "$stage" ! -type d -o -iname '*cpuclk*')" ""
+}
+
+test_sudo_leaves_the_checkout_to_its_owner() {
+	((EUID == 0)) || skip "needs root, to play sudo"
+	mkdir checkout headers
+	cp -r "$TOP"/{Makefile,dkms.conf,tools} checkout/
+	chown -R nobody: checkout
+	# shellcheck disable=SC2016 # for make
+	printf 'modules:\n\ttouch $(M)/cpuclk.ko\n' >headers/Makefile
+	SUDO_UID=$(id -u nobody) SUDO_GID=$(id -g nobody) MAKEFLAGS='' \
+		make -C checkout module install-lib KDIR="$PWD/headers" DESTDIR="$PWD/stage"
+	expect_eq "owners" "$(stat -c %U checkout/{cpuclk.ko,build/libcpuclk.a} stage/usr/local/lib/libcpuclk.a | xargs)" \
+		"nobody nobody root"
+	expect_eq "root's files in the checkout" "$(find checkout -user root)" ""
 }
 
 # machines: base
