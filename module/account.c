@@ -74,10 +74,11 @@ static __always_inline void leave(struct account *account)
 	WRITE_ONCE(account->busy, false);
 }
 
-static void read_hint(struct cpuclk_hint *hint)
+/* ktime_get() would spin for ever in a probe within the timekeeping. The fast clock can step back. */
+static __always_inline void read_hint(struct cpuclk_hint *hint)
 {
-	hint->idle_ns = cpuclk_idle_time_ns();
-	hint->time_ns = ktime_get_ns();
+	hint->time_ns = max_t(u64, ktime_get_mono_fast_ns(), this_cpu_read(accounts->time_ns));
+	hint->idle_ns = cpuclk_idle_time_ns(hint->time_ns);
 	hint->mperf_khz = cpuclk_mperf_khz();
 }
 

@@ -10,14 +10,12 @@
 
 #include <linux/cpuset.h>
 #include <linux/hrtimer.h>
-#include <linux/kernel_stat.h>	/* get_cpu_idle_time_us(), from 7.2 */
 #include <linux/perf_event.h>
 #include <linux/proc_fs.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/isolation.h>
 #include <linux/suspend.h>
 #include <linux/syscore_ops.h>
-#include <linux/tick.h>		/* the same, before */
 #include <linux/timer.h>
 #include <asm/msr.h>
 #include <asm/processor.h>
@@ -68,13 +66,6 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	static struct syscore_ops name = { .suspend = on_suspend, .resume = on_resume }
 #define register_syscore register_syscore_ops
 #define unregister_syscore unregister_syscore_ops
-#endif
-
-/* By 7.3 idle time is measured only while the tick is stopped: a short sleep passes for work. */
-#ifdef HAVE_TICKED_IDLE_TIME
-#define CPUCLK_KERNEL_TIMES_ALL_IDLE false
-#else
-#define CPUCLK_KERNEL_TIMES_ALL_IDLE true
 #endif
 
 /* Returns once no system sleep is under way. The two calls pass flags from 6.1. */

@@ -36,7 +36,7 @@ struct cpuclk_reading {
 /* What the kernel knew at a reading, which tells how far MPERF should have moved. */
 struct cpuclk_hint {
 	u64 time_ns;
-	u64 idle_ns;		/* since boot, iowait included */
+	u64 idle_ns;		/* from some fixed start */
 	u32 mperf_khz;
 };
 

@@ -68,9 +68,11 @@ static void mark_sleep(void *begins)
 static int system_sleeps(struct notifier_block *block, unsigned long event, void *unused)
 {
 	const struct cpuclk_source *source = cpuclk_choice.source;
-	bool begins = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE;
+	bool begins = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
+		      event == PM_RESTORE_PREPARE;
 
-	if (!begins && event != PM_POST_SUSPEND && event != PM_POST_HIBERNATION)
+	if (!begins && event != PM_POST_SUSPEND && event != PM_POST_HIBERNATION &&
+	    event != PM_POST_RESTORE)
 		return NOTIFY_DONE;
 
 	cpuclk_watch_sleep(begins);

@@ -16,45 +16,28 @@
 #include <linux/percpu.h>
 #include <linux/smp.h>
 #include <linux/timer.h>
-#include <asm/tsc.h>
 #include <trace/events/power.h>
 
 #include "account.h"
+#include "beat.h"
 #include "compat.h"
 #include "idle_time.h"
 #include "isolation.h"
+#include "parking.h"
 #include "sampler.h"
-#include "snapshot.h"
 #include "source.h"
-#include "tsc.h"
 #include "window.h"
 
-/*
- * A hidden reset loses what was counted since the last sample. After one, the
- * period starts at 1 ms and grows with the calm, until the hurry ends.
- */
-#define HURRY_MIN_PERIOD_NS	NSEC_PER_MSEC
-#define HURRY_CALM_DIVISOR	128
-#define HURRY_JIFFIES		(4 * HZ)
-#define FENCE_PERIOD_NS		(100 * NSEC_PER_USEC)
-
-/* Only its own CPU touches this, with interrupts off, except where said. */
+/* Only its own CPU touches this, with interrupts off. */
 struct sampler {
-	unsigned long due;		/* in jiffies */
+	struct cpuclk_beat beat;
 	bool online;
-	bool ticking;			/* online, and not left alone */
-	bool hurried;
+	bool ticking;		/* online, and not left alone */
 	bool tickless;
-	bool fenced;			/* a hurry sampled on the way into this idle */
-	u64 fenced_ns;			/* when it last did */
-	unsigned long gap_found;	/* in jiffies */
-	unsigned long next_patrol;	/* in jiffies */
-	u64 woke_tsc;			/* at the end of the last idle period; 0 within one */
+	bool fenced;		/* a hurry sampled on the way into this idle */
 	struct timer_list timer;
 	struct hrtimer fine_timer;
 	struct irq_work hurry_work;
-	atomic_t summoned;		/* another CPU has claimed @summons */
-	call_single_data_t summons;
 };
 
 static struct sampler __percpu *samplers __ro_after_init;
@@ -67,42 +50,45 @@ static unsigned long interval_jiffies(void)
 
 static void start_fine_timer(struct sampler *sampler)
 {
-	long until_due = max_t(long, sampler->due - jiffies, 1);
-	unsigned long calm = jiffies - sampler->gap_found;
-	u64 ns = until_due * TICK_NSEC;
+	u64 ns = cpuclk_beat_wait_ns(&sampler->beat, jiffies, sampler->tickless);
 
-	if (calm > HURRY_JIFFIES)
-		sampler->hurried = false;
-	if (sampler->hurried)
-		ns = clamp_t(u64, calm * TICK_NSEC / HURRY_CALM_DIVISOR, HURRY_MIN_PERIOD_NS, ns);
-	else if (!sampler->tickless)
-		return;
-	hrtimer_start(&sampler->fine_timer, ns, HRTIMER_MODE_REL_PINNED_HARD);
+	if (ns)
+		hrtimer_start(&sampler->fine_timer, ns, HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+/*
+ * Without ARAT, the idle hook may run with the APIC timer shut down in favour of
+ * the broadcast. The kernel warns if the CPU's last hrtimer is cancelled then.
+ */
+static void stop_fine_timer(struct sampler *sampler)
+{
+	if (boot_cpu_has(X86_FEATURE_ARAT))
+		hrtimer_try_to_cancel(&sampler->fine_timer);
+	else if (hrtimer_is_queued(&sampler->fine_timer))
+		hrtimer_start(&sampler->fine_timer, ktime_set(U32_MAX, 0),
+			      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 /* A window that closes long after it was due ends in a sleep, which tells the state. */
 static unsigned int end_window(struct sampler *sampler)
 {
-	unsigned long interval = interval_jiffies(), now = jiffies;
-	u64 busy_ticks = (u64)jiffies_to_msecs(interval) * cpuclk_tsc_khz() / CPUCLK_IDLE_DIVISOR;
+	unsigned long interval = interval_jiffies();
 	unsigned int how = CPUCLK_CLOSE_WINDOW | CPUCLK_PUBLISH;
 
-	if (time_after(now, sampler->due + interval / 4 + 2) && sampler->ticking) {
-		if (sampler->woke_tsc && rdtsc() - sampler->woke_tsc > busy_ticks)
+	if (cpuclk_beat_next(&sampler->beat, jiffies, interval) && sampler->ticking) {
+		u64 awake_ns = cpuclk_idle_time_awake_ns();
+
+		if (awake_ns > interval * TICK_NSEC / CPUCLK_IDLE_DIVISOR)
 			how |= CPUCLK_WOKE;
-		else if (sampler->woke_tsc || is_idle_task(current))
+		else if (awake_ns || is_idle_task(current))
 			how |= CPUCLK_SLEPT;
 	}
-	/* Keep the beat, unless the next window would be much too short. */
-	sampler->due += interval;
-	if (time_before(sampler->due, now + interval - interval / 8 - 1))
-		sampler->due = now + interval;
 	return how;
 }
 
 static bool is_due(const struct sampler *sampler)
 {
-	return time_after_eq(jiffies, sampler->due);
+	return time_after_eq(jiffies, sampler->beat.due);
 }
 
 static unsigned int end_window_if_due(struct sampler *sampler)
@@ -115,8 +101,7 @@ static bool take_sample(struct sampler *sampler, unsigned int how)
 {
 	if (likely(!cpuclk_account_sample(how)) || !sampler->ticking)
 		return false;
-	sampler->hurried = true;
-	sampler->gap_found = jiffies;
+	cpuclk_beat_hurry(&sampler->beat, jiffies);
 	return true;
 }
 
@@ -137,41 +122,21 @@ static void reconcile(struct sampler *sampler)
 	sampler->ticking = false;
 	sample(sampler, park ? CPUCLK_PUBLISH : CPUCLK_PUBLISH | CPUCLK_FORGET_CLOCK);
 	sampler->ticking = !park;
-	sampler->due = jiffies + interval_jiffies();
+	sampler->beat.due = jiffies + interval_jiffies();
 	if (park) {
 		cpumask_set_cpu(cpu, &cpuclk_parked);
 		timer_delete(&sampler->timer);
-		hrtimer_try_to_cancel(&sampler->fine_timer);
+		stop_fine_timer(sampler);
 	} else {
 		cpumask_clear_cpu(cpu, &cpuclk_parked);
-		mod_timer(&sampler->timer, sampler->due);
+		mod_timer(&sampler->timer, sampler->beat.due);
 		start_fine_timer(sampler);
 	}
 }
 
-static void answer_summons(void *unused)
+static void on_recall(void)
 {
-	struct sampler *sampler = this_cpu_ptr(samplers);
-
-	reconcile(sampler);
-	atomic_set(&sampler->summoned, 0);
-}
-
-/* Nothing tells a module that a cpuset has given a CPU back, so the others look now and then. */
-static void patrol(struct sampler *sampler)
-{
-	unsigned int cpu;
-
-	if (time_before(jiffies, sampler->next_patrol))
-		return;
-	sampler->next_patrol = jiffies + HZ;
-	for_each_cpu(cpu, &cpuclk_parked) {
-		struct sampler *other = per_cpu_ptr(samplers, cpu);
-
-		if (!cpuclk_leave_alone(cpu) && !atomic_xchg(&other->summoned, 1) &&
-		    smp_call_function_single_async(cpu, &other->summons))
-			atomic_set(&other->summoned, 0);
-	}
+	reconcile(this_cpu_ptr(samplers));
 }
 
 static void on_timer(struct timer_list *timer)
@@ -184,8 +149,8 @@ static void on_timer(struct timer_list *timer)
 	if (sampler->ticking) {
 		if (is_due(sampler))
 			sample(sampler, 0);
-		mod_timer(timer, sampler->due);
-		patrol(sampler);
+		mod_timer(timer, sampler->beat.due);
+		cpuclk_parking_patrol();
 	}
 	local_irq_restore(flags);
 }
@@ -201,19 +166,11 @@ static enum hrtimer_restart on_fine_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-/*
- * In a hurry, a sample on either side of an idle period keeps a reset within it
- * from costing any work. But a CPU can go idle very often.
- */
 static void enter_idle(struct sampler *sampler)
 {
-	u64 now_ns = sampler->hurried ? ktime_get_ns() : 0;
-
-	hrtimer_try_to_cancel(&sampler->fine_timer);
-	sampler->fenced = now_ns >= sampler->fenced_ns + FENCE_PERIOD_NS;
-	if (sampler->fenced)
-		sampler->fenced_ns = now_ns;
-	else if (!is_due(sampler))
+	stop_fine_timer(sampler);
+	sampler->fenced = cpuclk_beat_fence(&sampler->beat, ktime_get_mono_fast_ns());
+	if (!sampler->fenced && !is_due(sampler))
 		return;
 	reconcile(sampler);
 	if (sampler->ticking)
@@ -236,7 +193,7 @@ static void on_idle(void *unused, unsigned int state, unsigned int cpu)
 
 	if (leaving)
 		cpuclk_idle_time_mark(false);
-	if (unlikely(is_due(sampler) || sampler->hurried || sampler->tickless)) {
+	if (unlikely(is_due(sampler) || sampler->beat.hurried || sampler->tickless)) {
 		local_irq_save(flags);
 		if (sampler->ticking && leaving)
 			leave_idle(sampler);
@@ -244,8 +201,6 @@ static void on_idle(void *unused, unsigned int state, unsigned int cpu)
 			enter_idle(sampler);
 		local_irq_restore(flags);
 	}
-	/* At every wake: after MWAIT, jiffies is too old here to tell whether a sample is due. */
-	WRITE_ONCE(sampler->woke_tsc, leaving ? rdtsc() : 0);
 	if (!leaving)
 		cpuclk_idle_time_mark(true);
 }
@@ -296,8 +251,8 @@ static void on_hurry_work(struct irq_work *work)
 }
 
 /*
- * Perf reads an event from anywhere. An NMI may have interrupted the timekeeping,
- * which a sample reads; a tracepoint may hold the lock that starting a timer takes.
+ * Perf reads an event from anywhere. An NMI may have interrupted a change to
+ * the beat; a probe may hold the lock that starting a timer takes.
  */
 void cpuclk_sampler_settle(void)
 {
@@ -320,10 +275,10 @@ static void reconfigure_here(void *unused)
 	unsigned long due = jiffies + interval_jiffies();
 
 	reconcile(sampler);
-	if (time_before(due, sampler->due))
-		sampler->due = due;
+	if (time_before(due, sampler->beat.due))
+		sampler->beat.due = due;
 	if (sampler->ticking) {
-		mod_timer(&sampler->timer, sampler->due);
+		mod_timer(&sampler->timer, sampler->beat.due);
 		start_fine_timer(sampler);
 	}
 }
@@ -342,9 +297,8 @@ void cpuclk_sampler_start(void)
 	sampler->online = cpuclk_choice.source;
 	sampler->ticking = sampler->online;
 	sampler->tickless = cpuclk_cpu_is_tickless(smp_processor_id());
-	sampler->hurried = false;
-	sampler->due = jiffies + interval_jiffies();
-	sampler->next_patrol = jiffies;
+	sampler->beat.hurried = false;
+	sampler->beat.due = jiffies + interval_jiffies();
 	reconfigure_here(NULL);
 	local_irq_enable();
 }
@@ -370,12 +324,12 @@ struct cpuclk_verdict cpuclk_sampler_idle_verdict(void)
 	if (!has_idle_hook)
 		return (struct cpuclk_verdict) {
 			.rule = "idle",
-			.reason = "no cpu-idle tracepoint: a CPU with short bursts of work may lag",
+			.reason = "no cpu-idle tracepoint: samples may lag, and resets be missed",
 		};
 	return (struct cpuclk_verdict) {
 		.rule = "idle",
 		.outcome = CPUCLK_TAKEN,
-		.reason = "a sample that is due is also taken on the way into idle",
+		.reason = "idle periods are timed, and a due sample is taken before one",
 	};
 }
 
@@ -393,20 +347,17 @@ int __init cpuclk_sampler_init(void)
 		hrtimer_setup(&sampler->fine_timer, on_fine_timer, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);
 		init_irq_work(&sampler->hurry_work, on_hurry_work);
-		sampler->summons.func = answer_summons;
 	}
+	cpuclk_parking_init(on_recall);
 	if (!cpuclk_choice.source)
 		return 0;
 
 	has_idle_hook = !register_trace_cpu_idle(on_idle, NULL);
-	if (!has_idle_hook)
+	if (has_idle_hook)
+		cpuclk_idle_time_enable();
+	else
 		pr_notice("%s\n", cpuclk_sampler_idle_verdict().reason);
-	cpuclk_idle_time_init(has_idle_hook);
 	return 0;
-}
-
-static void do_nothing(void *unused)
-{
 }
 
 void cpuclk_sampler_exit(void)
@@ -415,8 +366,6 @@ void cpuclk_sampler_exit(void)
 		unregister_trace_cpu_idle(on_idle, NULL);
 		tracepoint_synchronize_unregister();
 	}
-	/* A summons may run just after a call in the same interrupt, but not after the next. */
-	on_each_cpu(do_nothing, NULL, true);
-	on_each_cpu(do_nothing, NULL, true);
+	cpuclk_parking_exit();
 	free_percpu(samplers);
 }

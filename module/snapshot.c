@@ -6,6 +6,7 @@
 #include <linux/seqlock.h>
 
 #include "isolation.h"
+#include "parking.h"
 #include "snapshot.h"
 #include "source.h"
 #include "window.h"
@@ -19,7 +20,6 @@ struct snapshot {
 };
 
 static struct snapshot __percpu *snapshots __ro_after_init;
-struct cpumask cpuclk_parked __read_mostly;
 
 int __init cpuclk_snapshot_init(void)
 {

@@ -6,12 +6,7 @@
 #ifndef CPUCLK_SNAPSHOT_H
 #define CPUCLK_SNAPSHOT_H
 
-#include <linux/cpumask.h>
-
 #include "row.h"
-
-/* The online CPUs whose timers the sampler has stopped. Each changes its own bit. */
-extern struct cpumask cpuclk_parked;
 
 /* What all the rows of one read are judged by. */
 struct cpuclk_view {

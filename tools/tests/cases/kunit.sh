@@ -18,6 +18,8 @@ test_ledger_random() { suite ledger_random; }
 
 test_window() { suite window; }
 
+test_beat() { suite beat; }
+
 test_row() { suite row; }
 
 test_tsc_rules() { suite tsc_rules; }

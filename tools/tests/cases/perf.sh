@@ -81,12 +81,18 @@ test_open_event_pins_the_module() {
 	expect "the task lives on" wait $!
 }
 
-test_read_with_the_timers_locked_is_safe() {
+# The first holds an hrtimer base's lock; the second runs while the kernel's clock is being changed.
+test_read_from_a_probe_under_a_lock_is_safe() {
 	load
-	[ -d /sys/kernel/tracing/events ] || mount -t tracefs trace /sys/kernel/tracing
+	tracing=/sys/kernel/tracing
+	[ -d $tracing/events ] || mount -t tracefs trace $tracing
+	echo 'p:clock update_vsyscall' >$tracing/kprobe_events
 	model 1 idle_reset 1
-	hold-event timers 0.3 >count
-	expect_range "cycles" "$(cat count)" 1000000 10000000000
+	for event in timer/hrtimer_start kprobes/clock; do
+		hold-event "$(cat $tracing/events/$event/id)" 0.3 >count
+		expect_range "cycles, read at $event" "$(cat count)" 1000000 10000000000
+	done
+	: >$tracing/kprobe_events
 }
 
 test_read_from_an_nmi_is_safe() {

@@ -152,3 +152,20 @@ test_hurry_wakes_no_idle_cpu_and_calms_down() {
 	expect_range "readings in a hurry" "$hurried" $((without + 50)) $((without + 150))
 	expect_range "readings 5 s after the reset" "$calm" 0 $((without + 20))
 }
+
+# Without ARAT the APIC timer stops in deep idle. The arguments leave the module's timer the only one.
+# define: apic-stops 6.12 -i -c 2 -p thuban -a nowatchdog -a mce=off -a nohz_full=1
+# machines: apic-stops
+test_hurry_where_the_apic_timer_stops_in_idle() {
+	stay_on_cpu0
+	load sample_isolated=1
+	sleep 0.5
+	model 1 reset_us 20000
+	mark 1
+	for _ in 1 2 3 4 5; do work 1 busy 0.2 && sleep 0.05; done
+	expect_totals 1 2000
+	expect_range resets "$RESETS" 40 70
+	wakes=$(model 1 wakes)
+	sleep 1
+	expect_range "wakes of the idle CPU" $(($(model 1 wakes) - wakes)) 0 20
+}

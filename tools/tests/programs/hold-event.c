@@ -23,18 +23,16 @@ static void hog_counters(double seconds)
 	usleep(seconds * 1e6);
 }
 
-/* A leader that has its group read at each start of an hrtimer, with that timer's base locked. */
-static int open_timer_tracepoint(void)
+/* A leader that has its group read whenever CPU 1 passes the trace event with this id. */
+static int open_trace_event(uint64_t id)
 {
 	struct perf_event_attr attr = {
-		.size = sizeof(attr), .type = PERF_TYPE_TRACEPOINT, .sample_period = 1,
-		.sample_type = PERF_SAMPLE_READ, .read_format = PERF_FORMAT_GROUP, .disabled = 1,
+		.size = sizeof(attr), .type = PERF_TYPE_TRACEPOINT, .config = id, .disabled = 1,
+		.sample_period = 1, .sample_type = PERF_SAMPLE_READ,
+		.read_format = PERF_FORMAT_GROUP,
 	};
-	FILE *id = fopen("/sys/kernel/tracing/events/timer/hrtimer_start/id", "r");
 	int fd;
 
-	if (!id || fscanf(id, "%llu", &attr.config) != 1)
-		errx(1, "no tracepoint timer:hrtimer_start");
 	fd = open_event(&attr, -1, 1, -1);
 	/* Mapped read-only, the buffer is overwritten and never fills. */
 	if (fd < 0 || mmap(NULL, 2 * 4096, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED)
@@ -50,7 +48,7 @@ int main(int argc, char **argv)
 	int fd, status, leader = -1;
 
 	if (argc != 3)
-		errx(2, "usage: hold-event plain|sample|exclude|unknown|fork|linger|hog|timers SECONDS");
+		errx(2, "usage: hold-event plain|sample|exclude|unknown|fork|linger|hog|TRACE_ID SECONDS");
 	if (!strcmp(argv[1], "hog")) {
 		hog_counters(atof(argv[2]));
 		return 0;
@@ -59,8 +57,8 @@ int main(int argc, char **argv)
 	attr.exclude_user = !strcmp(argv[1], "exclude");
 	attr.config += strcmp(argv[1], "unknown") ? 0 : 4;
 	attr.inherit = !strcmp(argv[1], "fork");
-	if (!strcmp(argv[1], "timers"))
-		leader = open_timer_tracepoint();
+	if (atoi(argv[1]))
+		leader = open_trace_event(atoi(argv[1]));
 	fd = leader < 0 ? open_event(&attr, 0, -1, -1) : open_event(&attr, -1, 1, leader);
 	if (fd < 0 || (leader >= 0 && ioctl(leader, PERF_EVENT_IOC_ENABLE, 0)))
 		err(1, "perf_event_open");

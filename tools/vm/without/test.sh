@@ -9,7 +9,7 @@ SCRATCH=/tmp
 dmesg -c >/dev/null
 insmod cpuclk.ko trace_writes=1
 dmesg
-for feature in kprobe 'cpu-idle tracepoint' tracepoint procfs 'idle time'; do
+for feature in kprobe 'cpu-idle tracepoint' tracepoint procfs; do
 	expect_match "the log" "$(dmesg)" "cpuclk: .*no $feature:"
 	expect "the manual quotes the log" grep -qF "no $feature:" kernels.md
 done

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* When samples fall due. */
+#include <kunit/test.h>
+#include <linux/module.h>
+
+#include "../module/beat.c"
+
+/* So that every case crosses the wrap of jiffies. */
+#define START	(-50UL)
+
+static void small_delays_do_not_add_up(struct kunit *test)
+{
+	struct cpuclk_beat beat = { .due = START };
+	int i;
+
+	for (i = 0; i < 10; i++)
+		KUNIT_EXPECT_FALSE(test, cpuclk_beat_next(&beat, beat.due + 12, 100));
+	KUNIT_EXPECT_EQ(test, beat.due, START + 1000);
+}
+
+static void window_after_a_delay_is_not_cut_short(struct kunit *test)
+{
+	struct cpuclk_beat beat = { .due = START };
+
+	KUNIT_EXPECT_FALSE(test, cpuclk_beat_next(&beat, START + 25, 100));
+	KUNIT_EXPECT_EQ(test, beat.due, START + 125);
+	KUNIT_EXPECT_TRUE(test, cpuclk_beat_next(&beat, START + 160, 100));
+	KUNIT_EXPECT_EQ(test, beat.due, START + 260);
+}
+
+static void only_a_cpu_without_a_tick_needs_a_timer(struct kunit *test)
+{
+	struct cpuclk_beat beat = { .due = START + 100 };
+
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, false), 0);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, true), 100 * TICK_NSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 200, true), TICK_NSEC);
+}
+
+static void hurry_slows_with_the_calm_and_ends(struct kunit *test)
+{
+	struct cpuclk_beat beat = { .due = START + 10 * HZ };
+
+	cpuclk_beat_hurry(&beat, START);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, false), NSEC_PER_MSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, false) / NSEC_PER_MSEC, 31);
+	beat.due = START + 4 * HZ + 1;
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, false), TICK_NSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ + 1, false), 0);
+	KUNIT_EXPECT_FALSE(test, beat.hurried);
+}
+
+static void idle_periods_are_fenced_in_a_hurry_and_sparingly(struct kunit *test)
+{
+	struct cpuclk_beat beat = {};
+	int us, fenced = 0;
+
+	KUNIT_EXPECT_FALSE(test, cpuclk_beat_fence(&beat, NSEC_PER_SEC));
+	cpuclk_beat_hurry(&beat, START);
+	for (us = 0; us < 1000; us++)
+		fenced += cpuclk_beat_fence(&beat, NSEC_PER_SEC + us * NSEC_PER_USEC);
+	KUNIT_EXPECT_EQ(test, fenced, 10);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(small_delays_do_not_add_up),
+	KUNIT_CASE(window_after_a_delay_is_not_cut_short),
+	KUNIT_CASE(only_a_cpu_without_a_tick_needs_a_timer),
+	KUNIT_CASE(hurry_slows_with_the_calm_and_ends),
+	KUNIT_CASE(idle_periods_are_fenced_in_a_hurry_and_sparingly),
+	{}
+};
+
+static struct kunit_suite suite = { .name = "cpuclk_beat", .test_cases = cases };
+kunit_test_suite(suite);
+
+MODULE_DESCRIPTION("Tests of cpuclk's beat");
+MODULE_LICENSE("GPL");
