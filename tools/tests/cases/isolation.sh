@@ -26,7 +26,8 @@ test_isolated_cpus_are_left_alone() {
 		poll_everything
 		cpuclk stat -i 0.1 -n 1 >/dev/null
 		cpuclk metrics >/dev/null
-		expect_eq "cpu$cpu: cross-CPU calls" "$(interrupts $cpu CAL)" "$calls"
+		# By Linux 7.3 the scheduler's remote tick makes one a second. Ours would change the sample.
+		expect_range "cpu$cpu: cross-CPU calls" $(($(interrupts $cpu CAL) - calls)) 0 3
 		ticks=$(($(interrupts $cpu LOC) - ticks))
 		# The scheduler's tick reads both counters itself.
 		expect_range "cpu$cpu: counter reads" $(($(model $cpu reads) - reads)) 0 $((2 * ticks + 12))
