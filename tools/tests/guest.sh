@@ -41,8 +41,6 @@ interrupts() { awk -v column=$(($1 + 2)) -v name="$2:" '$1 == name { print $colu
 
 suspend_to_ram() {
 	echo deep >/sys/power/mem_sleep
-	echo 0 >/sys/class/rtc/rtc0/wakealarm
-	echo +2 >/sys/class/rtc/rtc0/wakealarm
 	echo mem >/sys/power/state
 }
 

@@ -12,6 +12,8 @@
 #include "qemu/error-report.h"
 #include "qemu/timer.h"
 #include "cpu.h"
+#include "exec/cpu_ldst.h"
+#include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "exec/ioport.h"
 #include "sysemu/cpu-timers.h"
@@ -419,13 +421,28 @@ void clockmodel_pause(CPUX86State *env)
 	static int64_t last, spins;
 	uint16_t *budget = &env_neg(env)->icount_decr.u16.low;
 
-	if (!icount_enabled())
+	if (!icount_enabled()) {
+		/* The CPU that this one waits for may be waiting for the host. */
+		sched_yield();
 		return;
+	}
 	env_cpu(env)->can_do_io = 1;
 	spins = icount_get_raw() - last < 100 ? spins + 1 : 0;
 	if (spins > 500)
 		*budget -= MIN(*budget, 1000);
 	last = icount_get_raw();
+}
+
+/*
+ * This QEMU can keep the translation of an INT3 that another CPU overwrote
+ * meanwhile, as Linux does when it patches itself. Translate afresh then.
+ */
+void clockmodel_soft_interrupt(CPUX86State *env, int length)
+{
+	if (length == 1 && cpu_ldub_code(env, env->segs[R_CS].base + env->eip) != 0xcc) {
+		tb_flush(env_cpu(env));
+		cpu_loop_exit(env_cpu(env));
+	}
 }
 
 void clockmodel_wake(CPUX86State *env)
