@@ -12,6 +12,8 @@ const char *cpuclk_strerror(int error)
 		return "the cpuclk module's perf events are missing; run \"modprobe cpuclk\" and see \"cpuclk info\", or open with CPUCLK_RDPMC";
 	case EACCES:
 		return "perf events are not allowed; set the sysctl kernel.perf_event_paranoid to 1 (2 is enough for CPUCLK_RDPMC) or run as root, as the module's restrict=1 also demands; a container must allow perf_event_open";
+	case ENOSYS:
+		return "there is no perf_event_open; use a kernel with CONFIG_PERF_EVENTS, or allow the call in the sandbox";
 	case EOPNOTSUPP:
 		return "no hardware cycle counter can be read; set /sys/bus/event_source/devices/cpu*/rdpmc to 1, give a guest a virtual PMU, or open without CPUCLK_RDPMC";
 	case EBUSY:

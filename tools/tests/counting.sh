@@ -3,7 +3,9 @@
 # What the guest tests of libcpuclk and of "cpuclk run" share.
 #
 # An instruction takes a nanosecond, so "region module burnN", N million instructions, takes
-# N times the clock in kHz while no other CPU runs. Timer interrupts add about 0.15%.
+# N times the clock in kHz while no other CPU runs. Timer interrupts add to that: 0.15% on
+# Linux 6.12, and 0.5% on 7.3.
+[ -s /tmp/tick-share ] || tick-share >/tmp/tick-share
 
 # kernel_setting FILE VALUE: until the test ends.
 kernel_setting() {
@@ -35,3 +37,6 @@ rival() {
 
 # expect_count WHAT ACTUAL TRUE: within 0.5%.
 expect_count() { expect_near "$1" "$2" "$3" 5000; }
+
+# expect_burnt WHAT ACTUAL OWN: the same, of what the instructions come to with the timer's.
+expect_burnt() { expect_count "$1" "$2" $(($3 + $3 * $(cat /tmp/tick-share) / 1000000)); }

@@ -21,10 +21,10 @@ from() {
 # expect_region FLAGS
 expect_region() {
 	expect_eq "error, flags and reserved fields" "$error $flags $reserved" "0 $1 0"
-	expect_count "cycles" "$cycles" "$own"
+	expect_burnt "cycles" "$cycles" "$own"
 	expect_count "elapsed time" "$elapsed_ns" "$wall_ns"
 	if [ $(($1 & 2)) = 0 ]; then
-		expect_count "reference cycles" "$ref_cycles" "$own_ref"
+		expect_burnt "reference cycles" "$ref_cycles" "$own_ref"
 	else
 		expect_eq "unknown reference cycles" "$ref_cycles $overhead_ref_cycles" "0 0"
 	fi
@@ -63,15 +63,15 @@ system_calls() {
 
 belongs_to_one_thread() {
 	from region "$1" cpu0 open begin work200 thread cpu1 open begin work300 end close join work200 end
-	expect_count "the first thread" "$cycles" "$own"
-	expect_count "the second" "$other_cycles" "$other_own"
+	expect_burnt "the first thread" "$cycles" "$own"
+	expect_burnt "the second" "$other_cycles" "$other_own"
 	for other in thread fork; do
 		from region "$1" cpu0 open begin "$other" begin end join work200 end close
 		expect_eq "a handle in another $other" "$other_begin_error $other_error $other_cycles" "1 1 -1"
 		expect_region 0
 	done
 	from region "$1" cpu0 open fork close open begin work200 end join
-	expect_count "a child's own handle" "$other_cycles" "$other_own"
+	expect_burnt "a child's own handle" "$other_cycles" "$other_own"
 	from region "$1" open end
 	expect_eq "an end without a begin" "$error $cycles" "22 -1"
 }
@@ -108,6 +108,12 @@ test_module_takes_one_system_call_each() {
 	expect_eq "system calls" "$(system_calls module)" "read read"
 }
 
+test_sandbox_without_perf_is_named() {
+	load
+	from strace -o trace -e inject=perf_event_open:error=ENOSYS region module
+	expect_match "the error and its fix" "$open_error $(cat variables)" '# .*sandbox'
+}
+
 test_module_handle_belongs_to_one_thread() {
 	load
 	belongs_to_one_thread module
@@ -133,7 +139,7 @@ test_module_follows_paranoid_and_restrict() {
 	load
 	paranoid 1
 	from nobody region module cpu0 open begin burn100 end
-	expect_count "cycles" "$cycles" 390000000
+	expect_burnt "cycles" "$cycles" 390000000
 	paranoid 2
 	from nobody region module open
 	expect_refusal 13 'perf_event_paranoid to 1'
@@ -184,7 +190,7 @@ test_rdpmc_follows_paranoid() {
 	paranoid 2
 	from nobody region rdpmc cpu0 open begin burn100 end
 	expect_eq "user mode only" "$flags" 4
-	expect_count "cycles" "$cycles" 390000000
+	expect_burnt "cycles" "$cycles" 390000000
 	paranoid 3
 	from nobody region rdpmc open
 	expect_refusal 13 'perf_event_paranoid'

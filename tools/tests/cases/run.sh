@@ -30,8 +30,8 @@ expect_status() {
 # expect_burn SOURCE INCLUDES_KERNEL: the report of $BURN.
 expect_burn() {
 	expect_eq "what was counted" "$(figure source) $(figure includes_kernel) $(figure complete)" "$1 $2 true"
-	expect_count "cycles" "$(figure cycles)" 1950000000
-	expect_count "reference cycles" "$(figure ref_cycles)" 1350000000
+	expect_burnt "cycles" "$(figure cycles)" 1950000000
+	expect_burnt "reference cycles" "$(figure ref_cycles)" 1350000000
 	expect_near "kHz" "$(figure freq_khz)" 3900000 2000
 }
 
@@ -47,7 +47,7 @@ raw_events() { seq 81 $((80 + $1)) | xargs -n1 printf 'r%d,'; }
 expect_raw_events() {
 	expect_eq "passes" "$(figure passes) $(figure complete)" "$2 true"
 	for code in $(seq 81 $((80 + $1))); do
-		expect_count "r$code" "$(event "r$code")" $(($3 * 0x$code / 256))
+		expect_burnt "r$code" "$(event "r$code")" $(($3 * 0x$code / 256))
 	done
 }
 
@@ -60,8 +60,8 @@ shares_its_cpu() {
 	taskset 1 cpuclk run --json -o json -- region module burn500 khz1200000 burn500 \
 		"sh:taskset -p 2 $RIVAL >/dev/null" fork cpu1 burn1000 join
 	expect_eq "source" "$(figure source) $(figure estimated_cycles) $(figure complete)" "$1 0 true"
-	expect_count "cycles" "$(figure cycles)" $true
-	expect_count "reference cycles" "$(figure ref_cycles)" $((2000 * 2700000))
+	expect_burnt "cycles" "$(figure cycles)" $true
+	expect_burnt "reference cycles" "$(figure ref_cycles)" $((2000 * 2700000))
 	expect_count "kHz" "$(figure freq_khz)" $((true / 2000))
 	expect_near "elapsed time, half of it the rival's" "$(figure elapsed_ns)" 4000000000 50000
 	note "$1: $(ppm "$(figure cycles)" $true) ppm above the bare work"
@@ -77,7 +77,7 @@ attach() {
 	kill -USR1 $target
 	wait $!
 	expect_eq "pid" "$(figure pid) $(figure complete)" "$target true"
-	expect_count "cycles" "$(figure cycles)" $((700 * 3900000))
+	expect_burnt "cycles" "$(figure cycles)" $((700 * 3900000))
 }
 
 # machines: base
@@ -91,8 +91,8 @@ test_reports_as_text_on_stderr() {
 	# shellcheck disable=SC2086 # a command
 	taskset 1 cpuclk run $BURN 2>text >out
 	expect_eq "stdout" "$(cat out)" ""
-	expect_count "cycles" "$(row cycles)" 1950000000
-	expect_count "reference cycles" "$(row reference)" 1350000000
+	expect_burnt "cycles" "$(row cycles)" 1950000000
+	expect_burnt "reference cycles" "$(row reference)" 1350000000
 	expect_count "MHz" "$(row MHz)" 3900
 	expect_near "seconds" "$(row seconds)" 0.5 10000
 	expect_match "what was counted" "$(cat text)" 'cpuclk module, in user and kernel mode'
@@ -103,7 +103,7 @@ test_declares_estimates() {
 	load
 	model 0 reset_us 100000
 	taskset 1 cpuclk run --json -- region module burn1000 2>json
-	expect_count "cycles" "$(figure cycles)" 3900000000
+	expect_burnt "cycles" "$(figure cycles)" 3900000000
 	expect_range "estimated" "$(figure estimated_cycles)" 1 3900000000
 	expect_status 0 '[1-9][0-9]* +of them estimated' taskset 1 cpuclk run region module burn300
 }
@@ -215,10 +215,10 @@ test_repeats_give_the_spread() {
 	grow='read -r n <n; echo $((n + 200)) >n; exec region module burn$((n + 200))'
 	taskset 1 cpuclk run -r ' 3 ' --json -o json sh -c "$grow"
 	expect_eq "repeats" "$(figure repeats)" 3
-	expect_count "mean" "$(figure cycles)" 1560000000
+	expect_burnt "mean" "$(figure cycles)" 1560000000
 	expect_near "least" "$(figure min)" 780000000 10000
-	expect_count "most" "$(figure max)" 2340000000
-	expect_count "standard deviation" "$(figure stddev)" 780000000
+	expect_burnt "most" "$(figure max)" 2340000000
+	expect_burnt "standard deviation" "$(figure stddev)" 780000000
 	echo 0 >n
 	expect_status 0 'cycles +\+- (49\.[6-9]|50\.0)[0-9]%  \(7[0-9]{8} to 23[0-9]{8}\)' taskset 1 cpuclk run -r 3 sh -c "$grow"
 }
@@ -327,9 +327,9 @@ test_events_by_name() {
 	taskset 1 cpuclk run --json -e ' Instructions, l2_rqsts.MISS ' -e BRANCH-MISSES,cycles, $BURN 2>json
 	expect_burn module true
 	expect_eq "passes, and no notice" "$(figure passes) $(wc -l <json)" "1 1"
-	expect_count "instructions" "$(event Instructions)" $((1950000000 * 0xc0 / 256))
-	expect_count "L2 misses" "$(event l2_rqsts.MISS)" $((1950000000 * 0x24 / 256))
-	expect_count "branch misses" "$(event BRANCH-MISSES)" $((1950000000 * 0xc5 / 256))
+	expect_burnt "instructions" "$(event Instructions)" $((1950000000 * 0xc0 / 256))
+	expect_burnt "L2 misses" "$(event l2_rqsts.MISS)" $((1950000000 * 0x24 / 256))
+	expect_burnt "branch misses" "$(event BRANCH-MISSES)" $((1950000000 * 0xc5 / 256))
 	expect_near "the hardware's cycles against the module's" "$(event cycles)" "$(figure cycles)" 500
 }
 
@@ -339,7 +339,7 @@ test_events_that_do_not_fit_take_passes() {
 	taskset 1 cpuclk run --json -o json -e "$(raw_events 9)" \
 		sh -c 'echo ran >&2; read -r ms; exec region module burn$ms' <input 2>text
 	expect_raw_events 9 3 $((900 * 3900000))
-	expect_count "cycles, of one pass" "$(figure cycles)" $((900 * 3900000))
+	expect_burnt "cycles, of one pass" "$(figure cycles)" $((900 * 3900000))
 	expect_match "the notice comes first" "$(xargs <text)" '^cpuclk: .* 3 passes.* run 3 times ran ran ran$'
 	echo | expect_status 2 'pipe' cpuclk run -e "$(raw_events 5)" true
 	expect_status 2 '2 passes, and a running process cannot be rerun' cpuclk run -e "$(raw_events 5)" -p 1
@@ -406,8 +406,8 @@ test_events_are_packed_for_each_kind_of_core() {
 	five=cache-misses,branches,branch-misses,LLC_REFERENCES,BRANCH_INSTRUCTIONS_RETIRED
 	cpuclk run --json -o json -e $five region module cpu0 burn300 cpu1 burn600
 	expect_eq "passes, with 4 counters on one kind" "$(figure passes) $(figure complete)" "2 true"
-	expect_count "a generic event" "$(event branches)" $((2490000000 * 0xc4 / 256))
-	expect_count "an architectural event" "$(event LLC_REFERENCES)" $((2490000000 * 0x2e / 256))
+	expect_burnt "a generic event" "$(event branches)" $((2490000000 * 0xc4 / 256))
+	expect_burnt "an architectural event" "$(event LLC_REFERENCES)" $((2490000000 * 0x2e / 256))
 	taskset 1 cpuclk run --json -o json -e $five true
 	expect_eq "passes, on the kind with 6" "$(figure passes) $(figure complete)" "1 true"
 	expect_eq "free counters" "$(cpuclk events branches | sed -n 's/.*free now on //p' | xargs)" "cpu_atom: 4 cpu_core: 6"
@@ -423,8 +423,8 @@ test_event_of_one_kind_of_core_is_whole_or_left_out() {
 # machines: amd-counters
 test_without_reference_cycles() {
 	cpuclk run --json -o json -e RETIRED_INSTRUCTIONS region module burn500
-	expect_count "cycles" "$(figure cycles)" 2100000000
-	expect_count "instructions" "$(event RETIRED_INSTRUCTIONS)" $((2100000000 * 0xc0 / 256))
+	expect_burnt "cycles" "$(figure cycles)" 2100000000
+	expect_burnt "instructions" "$(event RETIRED_INSTRUCTIONS)" $((2100000000 * 0xc0 / 256))
 	expect_count "kHz" "$(figure freq_khz)" 4200000
 	expect_eq "reference cycles" "$(figure ref_cycles)" null
 	paranoid 2
