@@ -4,8 +4,8 @@
 test: ## run KUnit and the guest tests, or those whose name contains T=...
 	@tools/tests/run $(T)
 
-stress: ## half an hour of everything at once, under KASAN, UBSAN, lockdep and kmemleak
-	@tools/tests/run -k debug stress/
+stress: ## 1,000 loads amid everything else, under KASAN, UBSAN, lockdep and kmemleak
+	@tools/tests/run -j 3 -k debug stress/
 
 lint: ## run checkpatch, shellcheck, sparse and W=1
 	@tools/tests/lint

@@ -2,13 +2,21 @@
 # shellcheck shell=dash disable=SC3028,SC2030,SC2031
 # Everything at once, and loads that fail. "make stress" runs the long- machines, in real time
 # and under KASAN, UBSAN, lockdep and kmemleak. RANDOM is BusyBox's, and seeded.
-# define: long-intel debug -c 3 -m 1500 -t 3600 -o pmu=1 -o core_khz=3900000
-# define: long-amd debug -c 3 -m 1500 -t 3600 -p zen2
+# define: long-intel debug -c 3 -m 1500 -t 7200 -o pmu=1 -o core_khz=3900000
+# define: long-amd debug -c 3 -m 1500 -t 7200 -p zen2
+# define: long-failures debug -c 2 -m 1500 -t 7200 -a log_buf_len=4M -o pmu=1
 
 # pick WORD...: sets PICKED to one of them.
 pick() {
 	shift $((RANDOM % $#))
 	PICKED=$1
+}
+
+# rest US: starts no process, which takes a tenth of a second under KASAN.
+rest() {
+	local fraction=$((1000000 + $1 % 1000000))
+
+	read -rt "$(($1 / 1000000)).${fraction#1}" _ <>never || true
 }
 
 # keep SEED PAUSE COMMAND: runs COMMAND again and again until told to stop; its failures are expected.
@@ -18,16 +26,21 @@ keep() {
 		RANDOM=$1
 		until [ -e stop ]; do
 			$3 && echo >>"$3.count"
-			usleep $((RANDOM * $2 / 16384))
+			rest $((1000 + RANDOM * $2 / 16384))
 		done
 	) >/dev/null 2>&1 &
 }
 
-read_everything() { cat "$SYS"/*_* "$SYS"/cpu*/* /proc/cpuclk/* /sys/devices/system/cpu/cpu0/tsc_freq_khz | grep -q .; }
+when_loaded() { until [ -d /proc/cpuclk ] || [ -e stop ]; do rest 100000; done; }
 
-count_with_perf() { hold-event plain 0.02 2>>perf.errors; }
+read_everything() {
+	when_loaded
+	cat "$SYS"/*_* "$SYS"/source "$SYS"/cpu*/* /proc/cpuclk/* /sys/devices/system/cpu/cpu0/tsc_freq_khz >everything
+	[ -s everything ]
+}
 
 write_counters() {
+	when_loaded
 	pick any wild zero ioctl
 	zap $((RANDOM % 3)) 300 0.1 both "$PICKED" $RANDOM
 }
@@ -39,7 +52,7 @@ reset_unseen() {
 
 replug() {
 	cpu=$((1 + RANDOM % 2))
-	set_online $cpu 0 && usleep 20000 && set_online $cpu 1
+	set_online $cpu 0 && rest 20000 && set_online $cpu 1
 }
 
 sleep_system() {
@@ -48,17 +61,18 @@ sleep_system() {
 }
 
 change_parameter() {
+	when_loaded
 	pick "interval_ms 10" "interval_ms 37" "interval_ms 10000" "trace_writes 0" "trace_writes 1" \
 		"sample_isolated 0" "sample_isolated 1"
 	# shellcheck disable=SC2086 # a name and a value
 	set_param $PICKED
 }
 
-now() { cut -d. -f1 /proc/uptime; }
+mount_debugfs() { [ -d /sys/kernel/debug/failslab ] || mount -t debugfs debug /sys/kernel/debug; }
 
 expect_no_leak() {
-	[ -e /sys/kernel/debug/kmemleak ] || mount -t debugfs debug /sys/kernel/debug || true
-	[ -e /sys/kernel/debug/kmemleak ] || return 0
+	[ "$KERNEL" = debug ] || return 0
+	mount_debugfs
 	# An object is reported once it is 5 seconds old and has been unreachable in two scans.
 	for _ in 1 2; do sleep 6 && echo scan >/sys/kernel/debug/kmemleak; done
 	expect_eq leaks "$(cat /sys/kernel/debug/kmemleak)" ""
@@ -69,48 +83,52 @@ test_everything_at_once() {
 	case $MACHINE in
 	long-intel) seconds=900 loads=500 pace=1000000 sources='auto msr pmu' ;;
 	long-amd) seconds=900 loads=500 pace=1000000 sources='auto amd_ro msr none' ;;
-	*) seconds=3 loads=12 pace=200000 sources='auto msr pmu' ;;
+	*) seconds=3 loads=12 pace=100000 sources='auto msr pmu' ;;
 	esac
-	allow_warning 'ACPI|TSC|clocksource|PM:|frequency invariance|NOHZ tick-stop|took too long|RT throttling|APIC: Stale'
-	RANDOM=1
-	for table in stat now; do monitor /proc/cpuclk/$table 0 9999 $((pace / 50)) >>monitor.errors 2>&1 & done
-	keep 2 $((pace / 2)) read_everything
-	keep 3 $((pace / 2)) count_with_perf
-	keep 4 $((pace / 2)) write_counters
-	keep 5 $((pace / 2)) reset_unseen
-	keep 6 $((pace * 3)) replug
-	keep 7 $((pace * 20)) sleep_system
-	keep 8 $((pace / 2)) change_parameter
-
-	read -r pid _ </proc/self/stat
-	renice -n -15 -p "$pid"
-	start=$(now) count=0
-	while [ $count -lt $loads ] || [ $(($(now) - start)) -lt $seconds ]; do
-		# shellcheck disable=SC2086 # one source to a word
-		pick $sources
-		load source="$PICKED" interval_ms=10 trace_writes=$((RANDOM % 2))
-		usleep $((RANDOM * pace / 65536))
-		until unload 2>/dev/null; do usleep 20000; done
-		count=$((count + 1))
+	allow_warning 'RT throttling|NOHZ tick-stop|took too long|frequency invariance|no steady rate'
+	mkfifo never
+	for table in stat now; do
+		monitor /proc/cpuclk/$table 0 99999 $((pace / 15)) >$table.seen &
+		echo $! >$table.pid
 	done
-	: >stop
-	until [ "$(jobs | grep -vc monitor)" -le 0 ] || [ $((waited += 1)) -gt 60 ]; do sleep 1; done
+	keep 2 $pace read_everything
+	churn-events $((pace / 5)) >events &
+	churner=$!
+	keep 4 $pace write_counters
+	keep 5 $((pace * 2)) reset_unseen
+	keep 6 $((pace * 8)) replug
+	keep 7 $((pace * 40)) sleep_system
+	keep 8 $pace change_parameter
 
-	expect_eq "falls and leaps" "$(cat monitor.errors)" ""
-	expect_no_match "perf's counts" "$(cat perf.errors)" fell
-	for part in read_everything count_with_perf write_counters reset_unseen replug sleep_system change_parameter; do
+	for source in $sources; do
+		set -- "$@" "source=$source interval_ms=10" "source=$source interval_ms=10 trace_writes=1"
+	done
+	reload $loads $seconds $pace "$@" >loads
+	: >stop
+	for table in stat now; do
+		kill "$(cat $table.pid)" || true
+		expect "no count in $table falls or leaps" wait "$(cat $table.pid)"
+	done
+	expect "no perf count falls" wait $churner
+	wait
+
+	expect_range "perf events that counted" "$(cat events)" 1 1000000
+	for part in read_everything write_counters reset_unseen replug sleep_system change_parameter; do
 		expect "$part took part" [ -s $part.count ]
 	done
-	note "$count loads in $(($(now) - start)) s; $(wc -l ./*.count | sed 's/\.count//; s/\.\///; $d' | xargs)"
+	note "$(cat loads); $(cut -d' ' -f1 stat.seen) reads of stat and $(cut -d' ' -f1 now.seen) of now; $(cat events) perf events"
+	note "$(wc -l ./*.count | sed 's/\.count//; s/\.\///; $d' | xargs)"
 	expect_no_leak
 }
 
 expect_nothing_left() {
-	expect_eq "what a failed load left" "$(ls -d "$SYS" /proc/cpuclk /sys/bus/event_source/devices/cpuclk \
-		/sys/devices/system/cpu/cpu0/tsc_freq_khz /sys/module/cpuclk 2>/dev/null)" ""
+	for path in "$SYS" /proc/cpuclk /sys/bus/event_source/devices/cpuclk /sys/module/cpuclk \
+		/sys/devices/system/cpu/cpu0/tsc_freq_khz; do
+		expect "nothing is left" [ ! -e "$path" ]
+	done
 }
 
-# machines: small long-intel
+# machines: small long-failures
 test_each_registration_fails_in_turn() {
 	allow_warning 'cannot set up|is unavailable|does not work'
 	knobs=/sys/module/saboteur/parameters
@@ -135,21 +153,22 @@ test_each_registration_fails_in_turn() {
 	expect_no_leak
 }
 
-# machines: long-intel
+# machines: long-failures
 test_each_allocation_fails_in_turn() {
+	# The kernel complains of failed allocations in many words, but must not trip over one.
 	allow_warning '.'
-	[ -d /sys/kernel/debug/failslab ] || mount -t debugfs debug /sys/kernel/debug
+	mount_debugfs
 	echo 0 >/sys/kernel/debug/failslab/verbose
 	echo N >/sys/kernel/debug/failslab/ignore-gfp-wait
 	nth=0 refused=0 status=0
 	until [ $status = 3 ]; do
-		status=0
-		load-once /work/cpuclk.ko trace_writes=1 $((nth += 1)) 2>/dev/null || status=$?
+		status=0 nth=$((nth + 1))
+		load-once /work/cpuclk.ko trace_writes=1 $nth 2>/dev/null || status=$?
 		if [ $status = 1 ]; then refused=$((refused + 1)); else unload; fi
 		expect_nothing_left
 	done
-	# The kernel complains of each failed allocation, which is right, but must not trip over one.
-	expect_no_match log "$(dmesg)" 'BUG|KASAN|UBSAN|WARNING.*cpuclk|Oops'
+	expect_eq "what the kernel tripped over" "$(dmesg | grep -EA25 'BUG|KASAN|UBSAN|WARNING|Oops')" ""
+	expect_range "refused loads" $refused 50 $nth
 	note "$((nth - 1)) allocations failed in turn, and $refused of them refused the load"
 	expect_no_leak
 }

@@ -4,7 +4,10 @@
  * than time allows, or a row is malformed. The module may come and go meanwhile.
  * Prints the reads, the different samples and the lowest and highest clock of one CPU,
  * and the greatest age in ms at which a sample of it was called running.
+ * SIGTERM ends it early.
  */
+#include <signal.h>
+
 #include "model.h"
 
 #define MAX_CPUS 256
@@ -12,6 +15,13 @@
 enum { TIME_NS, TSC, APERF, MPERF, RESETS, APERF_ESTIMATED, MPERF_ESTIMATED, COUNTS };
 
 static uint64_t last[MAX_CPUS][COUNTS], samples, low_khz = UINT64_MAX, high_khz, oldest_ns;
+
+static sig_atomic_t stopped;
+
+static void stop(int number)
+{
+	stopped = number;
+}
 
 static void check_row(const char *row, int watched, uint64_t read_ns)
 {
@@ -57,7 +67,9 @@ int main(int argc, char **argv)
 
 	if (argc != 5)
 		errx(2, "usage: monitor FILE CPU SECONDS PAUSE_US");
-	for (end = now_ns() + atof(argv[3]) * 1e9; (start = now_ns()) < end; usleep(atoi(argv[4]))) {
+	signal(SIGTERM, stop);
+	end = now_ns() + atof(argv[3]) * 1e9;
+	for (; !stopped && (start = now_ns()) < end; usleep(atoi(argv[4]))) {
 		length = pread(fd, text, sizeof(text) - 1, 0);
 		if (length <= 0) {
 			close(fd);
