@@ -8,8 +8,11 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow $(CPPFLAGS) $(CFLAGS)
 
+SPACE_IN_PATH := $(word 2,$(CURDIR))
+
 .PHONY: module help clean
 module: ## build cpuclk.ko for the running kernel, or for KDIR=...
+	$(if $(SPACE_IN_PATH),$(error The kernel cannot build in a path with a space: move this folder))
 	@test -d $(KDIR) || { echo "No kernel headers in $(KDIR): install them, or set KDIR." \
 		"'make demo' needs none." >&2; exit 1; }
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
@@ -18,7 +21,7 @@ include $(wildcard tools/*/build.mk)
 
 clean: ## remove what was built in the checkout
 	rm -rf build
-	test ! -d $(KDIR) || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
+	$(if $(SPACE_IN_PATH),,test ! -d $(KDIR) || $(MAKE) -C $(KDIR) M=$(CURDIR) clean)
 
 help: ## show this list
 	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 18

@@ -21,6 +21,15 @@ test_archive_is_the_tracked_tree_and_repeats() {
 	expect "the same bytes again" cmp first "$archive"
 }
 
+test_path_with_a_space_is_refused_and_cleans_no_neighbour() {
+	mkdir -p 'my files' headers
+	cp "$TOP"/{Makefile,dkms.conf} 'my files'
+	echo '%:; touch ../called' >headers/Makefile
+	expect_error "make" 'path with a space' make -C 'my files' KDIR="$PWD/headers"
+	make -s -C 'my files' KDIR="$PWD/headers" clean
+	expect "the kernel's build is not called" test ! -e called
+}
+
 test_version_stands_in_one_place() {
 	expect_eq "files with the version, apart from output shown in the docs" \
 		"$(cd "$TOP" && grep -rlIE --exclude-dir={.git,build} --exclude={'*.md','.*.cmd','*.mod.c'} \
