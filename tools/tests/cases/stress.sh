@@ -4,7 +4,7 @@
 # and under KASAN, UBSAN, lockdep and kmemleak. RANDOM is BusyBox's, and seeded.
 # define: long-intel debug -c 3 -m 1500 -t 7200 -o pmu=1 -o core_khz=3900000
 # define: long-amd debug -c 3 -m 1500 -t 7200 -p zen2
-# define: long-failures debug -c 2 -m 1500 -t 7200 -a log_buf_len=4M -o pmu=1
+# define: long-failures debug -c 2 -m 1500 -t 7200 -o pmu=1
 
 # pick WORD...: sets PICKED to one of them.
 pick() {
@@ -153,22 +153,24 @@ test_each_registration_fails_in_turn() {
 	expect_no_leak
 }
 
+# Only from the module's init on: the kernel's own loader warns where it lacks memory.
 # machines: long-failures
 test_each_allocation_fails_in_turn() {
-	# The kernel complains of failed allocations in many words, but must not trip over one.
-	allow_warning '.'
+	allow_warning 'cannot set up|kobject_add.* (failed|error)'
 	mount_debugfs
 	echo 0 >/sys/kernel/debug/failslab/verbose
 	echo N >/sys/kernel/debug/failslab/ignore-gfp-wait
+	insmod /work/saboteur.ko
 	nth=0 refused=0 status=0
 	until [ $status = 3 ]; do
-		status=0 nth=$((nth + 1))
-		load-once /work/cpuclk.ko trace_writes=1 $nth 2>/dev/null || status=$?
+		status=0
+		echo $((nth += 1)) >/sys/module/saboteur/parameters/nth_slab
+		load-once /work/cpuclk.ko trace_writes=1 2>/dev/null || status=$?
 		if [ $status = 1 ]; then refused=$((refused + 1)); else unload; fi
 		expect_nothing_left
 	done
-	expect_eq "what the kernel tripped over" "$(dmesg | grep -EA25 'BUG|KASAN|UBSAN|WARNING|Oops')" ""
-	expect_range "refused loads" $refused 50 $nth
+	rmmod saboteur
 	note "$((nth - 1)) allocations failed in turn, and $refused of them refused the load"
+	expect_range "refused loads" $refused 50 $nth
 	expect_no_leak
 }

@@ -2,10 +2,15 @@
 /* For tests only: makes the nth allocation or registration that cpuclk.ko asks for fail. */
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/sched.h>
 #include <linux/string.h>
 
 static int nth;
 module_param(nth, int, 0644);
+
+static unsigned int nth_slab;
+module_param(nth_slab, uint, 0644);
+MODULE_PARM_DESC(nth_slab, "fail this slab allocation, by anyone, counted from a module's init");
 
 static char victim[64];
 module_param_string(victim, victim, sizeof(victim), 0644);
@@ -41,6 +46,7 @@ static struct target {
 	{ "register_kretprobe", no_memory },
 	{ "perf_pmu_register", no_memory },
 	{ "perf_event_create_kernel_counter", no_memory },
+	{ "do_one_initcall" },
 };
 
 static int on_call(struct kprobe *probe, struct pt_regs *regs)
@@ -48,6 +54,12 @@ static int on_call(struct kprobe *probe, struct pt_regs *regs)
 	struct target *target = container_of(probe, struct target, probe);
 	char caller[96];
 
+	if (!target->stand_in) {
+#ifdef CONFIG_FAULT_INJECTION
+		current->fail_nth = nth_slab;
+#endif
+		return 0;
+	}
 	snprintf(caller, sizeof(caller), "%ps", (void *)regs_get_kernel_stack_nth(regs, 0));
 	if (!strstr(caller, "[cpuclk]") || nth <= 0 || --nth)
 		return 0;
