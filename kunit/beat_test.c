@@ -28,6 +28,25 @@ static void window_after_a_delay_is_not_cut_short(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, beat.due, START + 260);
 }
 
+/* Against a wheel whose clock never gets ahead of the last expiry, and rounds by all it may. */
+static void timer_is_never_rounded_far_past_the_due_time(struct kunit *test)
+{
+	struct cpuclk_beat beat = { .due = START + 25 };
+	unsigned long lag, wheel, expiry;
+	int steps;
+
+	for (lag = 1; lag <= U32_MAX; lag *= 3) {
+		wheel = START - lag;
+		for (steps = 0; (expiry = cpuclk_beat_expiry(&beat, START, wheel)) != beat.due; steps++) {
+			KUNIT_ASSERT_TRUE(test, time_before_eq(expiry + (expiry - wheel) / 7, START));
+			KUNIT_ASSERT_LT(test, steps, 16);
+			wheel = expiry;
+		}
+		/* The wheel does not round the first 63 jiffies. */
+		KUNIT_EXPECT_LT(test, beat.due - wheel, 63);
+	}
+}
+
 static void only_a_cpu_without_a_tick_needs_a_timer(struct kunit *test)
 {
 	struct cpuclk_beat beat = { .due = START + 100 };
@@ -65,6 +84,7 @@ static void idle_periods_are_fenced_in_a_hurry_and_sparingly(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(small_delays_do_not_add_up),
 	KUNIT_CASE(window_after_a_delay_is_not_cut_short),
+	KUNIT_CASE(timer_is_never_rounded_far_past_the_due_time),
 	KUNIT_CASE(only_a_cpu_without_a_tick_needs_a_timer),
 	KUNIT_CASE(hurry_slows_with_the_calm_and_ends),
 	KUNIT_CASE(idle_periods_are_fenced_in_a_hurry_and_sparingly),

@@ -9,6 +9,7 @@
 
 #include "beat.h"
 
+#define MAX_WHEEL_LAG		16
 #define HURRY_MIN_PERIOD_NS	NSEC_PER_MSEC
 #define HURRY_CALM_DIVISOR	128
 #define HURRY_JIFFIES		(4 * HZ)
@@ -24,6 +25,23 @@ bool cpuclk_beat_next(struct cpuclk_beat *beat, unsigned long now, unsigned long
 	if (time_before(beat->due, now + interval - interval / 8 - 1))
 		beat->due = now + interval;
 	return late;
+}
+
+/*
+ * The next expiry of the deferrable timer, which has just run for @expired.
+ *
+ * The timer wheel rounds an expiry up by as much as an eighth of its distance
+ * from the wheel's own clock. After a sleep, other overdue timers hold that
+ * clock back: an hour asleep could put the next sample off for minutes. All
+ * that is known of it is that it has reached @expired. So approach the present
+ * in steps, each too short to be rounded into the future.
+ */
+unsigned long cpuclk_beat_expiry(const struct cpuclk_beat *beat, unsigned long now,
+				 unsigned long expired)
+{
+	long lag = now - expired;
+
+	return lag > MAX_WHEEL_LAG ? now - lag / 4 : beat->due;
 }
 
 void cpuclk_beat_hurry(struct cpuclk_beat *beat, unsigned long now)

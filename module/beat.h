@@ -15,6 +15,8 @@ struct cpuclk_beat {
 };
 
 bool cpuclk_beat_next(struct cpuclk_beat *beat, unsigned long now, unsigned long interval);
+unsigned long cpuclk_beat_expiry(const struct cpuclk_beat *beat, unsigned long now,
+				 unsigned long expired);
 void cpuclk_beat_hurry(struct cpuclk_beat *beat, unsigned long now);
 u64 cpuclk_beat_wait_ns(struct cpuclk_beat *beat, unsigned long now, bool tickless);
 bool cpuclk_beat_fence(struct cpuclk_beat *beat, u64 now_ns);

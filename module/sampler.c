@@ -48,6 +48,12 @@ static unsigned long interval_jiffies(void)
 	return max(READ_ONCE(cpuclk_params.interval_ms) * HZ / MSEC_PER_SEC, 1L);
 }
 
+/* Long ago, since the timer wheel's clock may lag by any amount; see cpuclk_beat_expiry(). */
+static void start_timer(struct sampler *sampler)
+{
+	mod_timer(&sampler->timer, jiffies - U32_MAX);
+}
+
 static void start_fine_timer(struct sampler *sampler)
 {
 	u64 ns = cpuclk_beat_wait_ns(&sampler->beat, jiffies, sampler->tickless);
@@ -129,7 +135,7 @@ static void reconcile(struct sampler *sampler)
 		stop_fine_timer(sampler);
 	} else {
 		cpumask_clear_cpu(cpu, &cpuclk_parked);
-		mod_timer(&sampler->timer, sampler->beat.due);
+		start_timer(sampler);
 		start_fine_timer(sampler);
 	}
 }
@@ -149,7 +155,7 @@ static void on_timer(struct timer_list *timer)
 	if (sampler->ticking) {
 		if (is_due(sampler))
 			sample(sampler, 0);
-		mod_timer(timer, sampler->beat.due);
+		mod_timer(timer, cpuclk_beat_expiry(&sampler->beat, jiffies, timer->expires));
 		cpuclk_parking_patrol();
 	}
 	local_irq_restore(flags);
@@ -278,7 +284,7 @@ static void reconfigure_here(void *unused)
 	if (time_before(due, sampler->beat.due))
 		sampler->beat.due = due;
 	if (sampler->ticking) {
-		mod_timer(&sampler->timer, sampler->beat.due);
+		start_timer(sampler);
 		start_fine_timer(sampler);
 	}
 }

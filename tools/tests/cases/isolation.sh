@@ -73,6 +73,27 @@ test_sample_isolated_switches_without_a_reload() {
 	expect_range "samples in 1 s without a tick" "$samples" 10 12
 }
 
+# An isolated CPU without the watchdog sleeps throughout. The other timer holds its timer wheel back.
+test_sampling_keeps_its_pace_after_a_long_sleep() {
+	stay_on_cpu0
+	echo 0 >/proc/sys/kernel/watchdog
+	for when in before after; do
+		[ $when = after ] || load sample_isolated=1
+		insmod /work/meddler.ko act=defer cpu=2 period_ms=1000
+		sleep 150
+		[ $when = before ] || load sample_isolated=1
+		work 2 busy 1.1 &
+		sleep 0.02
+		monitor /proc/cpuclk/stat 2 1 10000 >seen
+		read -r _ samples _ <seen
+		expect_range "samples in 1 s, loaded $when the sleep" "$samples" 10 12
+		wait
+		rmmod meddler
+		unload
+	done
+	echo 1 >/proc/sys/kernel/watchdog
+}
+
 test_isolated_cpuset_is_followed() {
 	grep -qE ' (cpuset_cpu_is_isolated|housekeeping_update)$' /proc/kallsyms || skip "this kernel does not tell modules"
 	stay_on_cpu0

@@ -9,7 +9,7 @@
 
 static char *act = "";
 module_param(act, charp, 0);
-MODULE_PARM_DESC(act, "write, write_next (the next CPU's APERF), halt, iowait or tsc_freq_khz");
+MODULE_PARM_DESC(act, "write, write_next (the next CPU's APERF), halt, iowait, defer or tsc_freq_khz");
 
 static unsigned int cpu;
 module_param(cpu, uint, 0);
@@ -52,6 +52,22 @@ static void meddler_iowait(void)
 	io_schedule_timeout(msecs_to_jiffies(period_ms));
 }
 
+static void on_deferred(struct timer_list *timer)
+{
+}
+
+static struct timer_list deferred;
+
+/* Leaves a deferrable timer on the CPU, as vmstat does. */
+static void meddler_defer(void)
+{
+	mod_timer(&deferred, jiffies + msecs_to_jiffies(period_ms));
+	set_current_state(TASK_IDLE);
+	if (!kthread_should_stop())
+		schedule();
+	__set_current_state(TASK_RUNNING);
+}
+
 static ssize_t tsc_freq_khz_show(struct device *device, struct device_attribute *attr, char *text)
 {
 	return sysfs_emit(text, "12345\n");
@@ -70,12 +86,14 @@ static int __init meddler_init(void)
 	void *step = !strcmp(act, "write") ? meddler_write :
 		     !strcmp(act, "write_next") ? meddler_write_remotely :
 		     !strcmp(act, "halt") ? meddler_halt :
+		     !strcmp(act, "defer") ? meddler_defer :
 		     !strcmp(act, "iowait") ? meddler_iowait : NULL;
 
 	if (!strcmp(act, "tsc_freq_khz"))
 		return device_create_file(get_cpu_device(0), &dev_attr_tsc_freq_khz);
 	if (!step)
 		return -EINVAL;
+	timer_setup(&deferred, on_deferred, TIMER_DEFERRABLE | TIMER_PINNED);
 	thread = kthread_create(meddle, step, "meddler");
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
@@ -87,10 +105,12 @@ module_init(meddler_init);
 
 static void __exit meddler_exit(void)
 {
-	if (thread)
-		kthread_stop(thread);
-	else
+	if (!thread) {
 		device_remove_file(get_cpu_device(0), &dev_attr_tsc_freq_khz);
+		return;
+	}
+	kthread_stop(thread);
+	timer_delete_sync(&deferred);
 }
 module_exit(meddler_exit);
 
