@@ -27,6 +27,8 @@ dead_counters() {
 	return $status
 }
 
+need_two_pmus() { [ -d /sys/bus/event_source/devices/cpu_atom ] || skip "this kernel knows no hybrid PMU"; }
+
 # rival CPU: a busy task, whose PID is $RIVAL.
 rival() {
 	work "$1" busy 100 &
@@ -38,5 +40,7 @@ rival() {
 # expect_count WHAT ACTUAL TRUE: within 0.5%.
 expect_count() { expect_near "$1" "$2" "$3" 5000; }
 
+with_ticks() { echo $(($1 + $1 * $(cat /tmp/tick-share) / 1000000)); }
+
 # expect_burnt WHAT ACTUAL OWN: the same, of what the instructions come to with the timer's.
-expect_burnt() { expect_count "$1" "$2" $(($3 + $3 * $(cat /tmp/tick-share) / 1000000)); }
+expect_burnt() { expect_count "$1" "$2" "$(with_ticks "$3")"; }

@@ -3,6 +3,7 @@
 # What tests in a guest share: the module, the model's true counts, and a clean machine for each.
 SYS=/sys/kernel/cpuclk
 PARAMS=/sys/module/cpuclk/parameters
+TRACING=/sys/kernel/tracing
 CPUS=$(seq 0 $(($(nproc --all) - 1)))
 POWER_ON_KHZ=$(for cpu in $CPUS; do model "$cpu" core_khz; done)
 
@@ -38,6 +39,15 @@ column() {
 
 # interrupts CPU NAME: a row of /proc/interrupts, such as CAL or LOC.
 interrupts() { awk -v column=$(($1 + 2)) -v name="$2:" '$1 == name { print $column }' /proc/interrupts; }
+
+# trace_function SYMBOL: until the test ends, it is the trace event kprobes/traced.
+trace_function() {
+	[ -d $TRACING/events ] || mount -t tracefs trace $TRACING
+	echo "p:traced $1" >$TRACING/kprobe_events
+	echo 1 >$TRACING/events/kprobes/traced/enable
+}
+
+traced_calls() { awk '{ print $2 }' $TRACING/kprobe_profile; }
 
 suspend_to_ram() {
 	echo deep >/sys/power/mem_sleep
@@ -95,6 +105,10 @@ guest_end() {
 	local cpu=0 khz module status=0
 
 	kill -9 -1 2>/dev/null && sleep 0.05
+	if [ -d $TRACING/events/kprobes ]; then
+		echo 0 >$TRACING/events/kprobes/enable
+		: >$TRACING/kprobe_events
+	fi
 	for module in meddler nmi_reader saboteur cpuclk; do
 		[ ! -d /sys/module/$module ] || rmmod $module || status=1
 	done

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -115,18 +116,20 @@ static void hammer(struct run *run, int regions)
  */
 static void pester(int turns)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_RAW, .pinned = 1 };
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = PERF_TYPE_RAW, .pinned = 1, .disabled = 1,
+	};
+	int fds[2];
 
-	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	for (int i = 0; i < 2; i++) {
+		attr.config = i ? 0x1c0 : 0xc4;
+		fds[i] = syscall(SYS_perf_event_open, &attr, -1, sched_getcpu(), -1, 0);
+	}
 	while (turns--) {
-		int fd;
-
-		attr.config = turns % 2 ? 0x1c0 : 0xc4;
-		fd = syscall(SYS_perf_event_open, &attr, -1, sched_getcpu(), -1, 0);
-		if (fd < 0)
+		if (ioctl(fds[turns % 2], PERF_EVENT_IOC_ENABLE, 0))
 			err(1, "taking a counter");
 		usleep(10 + turns % 23);
-		close(fd);
+		ioctl(fds[turns % 2], PERF_EVENT_IOC_DISABLE, 0);
 	}
 }
 
@@ -179,6 +182,8 @@ static void *steps(void *argument)
 			cpuclk_close(run->clk);
 		} else if (IS("cpu")) {
 			pin(number);
+		} else if (IS("fifo")) {
+			sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ number });
 		} else if (IS("khz")) {
 			write_msr(msr[sched_getcpu()], CORE_KHZ, number);
 		} else if (IS("work")) {

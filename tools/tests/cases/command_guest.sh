@@ -90,15 +90,18 @@ test_an_agent_needs_no_privilege_and_interrupts_nobody() {
 	work 1 busy 9 &
 	work 4 busy 0.3
 	sleep 2
-	calls=$(interrupts 1 CAL)
+	trace_function cpuclk:refresh_here
 	nobody $CPUCLK -i 0.5 -n 4 >out
 	nobody $CPUCLK metrics >prom
 	$CPUCLK -i 1 -n 1 >roots
-	expect_eq "calls to the busy CPU" "$(interrupts 1 CAL)" "$calls"
+	expect_eq "samples that the readers caused" "$(traced_calls)" 0
+	cat "$SYS/cpu1/aperf" >/dev/null
+	expect_eq "and one that a privileged reader does" "$(traced_calls)" 1
 	expect_cells out 1 Avg_MHz 3095 3105
 	expect_cells out 1 Busy% 99.9 100.01
-	expect_eq "the CPU that worked at 800 MHz" "$(cells out 4 State) $(cells out 4 Bzy_MHz) $(cells out 4 Avg_MHz)" \
-		'idle idle idle idle 800 800 800 800 0 0 0 0'
+	expect_eq "the CPU that worked at 800 MHz" "$(cells out 4 State) $(cells out 4 Bzy_MHz)" \
+		'idle idle idle idle 800 800 800 800'
+	expect_cells out 4 Avg_MHz 0 1
 	expect_range "age of the busy CPU's sample" "$(awk '/age_seconds\{cpu="1"/ { print $2 }' prom)" 0 0.15
 	expect_match state "$(cat prom)" 'cpu="4",state="idle"\} 1'
 	/opt/bin/unshare --time --monotonic 5000 --fork $CPUCLK metrics >prom

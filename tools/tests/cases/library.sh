@@ -46,11 +46,11 @@ shares_its_cpu() {
 	note "$1: $(ppm "$cycles" "$own") ppm above the bare work"
 }
 
-# The true count is the CPU's, so the kernel's threads must run elsewhere.
+# The true count is the CPU's, so the kernel's threads must run elsewhere, or wait.
 matches_the_true_count() {
 	stay_on_cpu0
 	model 1 sweep_us 1000
-	from region "$1" cpu1 open truth begin burn2000 end truth
+	from region "$1" cpu1 open fifo50 truth begin burn900 end truth
 	expect_near "cycles" "$cycles" "$true_cycles" 200
 	note "$1: cycles off by $(ppm "$cycles" "$true_cycles") ppm"
 }
@@ -110,8 +110,8 @@ test_module_takes_one_system_call_each() {
 
 test_sandbox_without_perf_is_named() {
 	load
-	from strace -o trace -e inject=perf_event_open:error=ENOSYS region module
-	expect_match "the error and its fix" "$open_error $(cat variables)" '# .*sandbox'
+	from strace -o trace -e inject=perf_event_open:error=ENOSYS region module open
+	expect_match "the error and its fix" "$(cat variables)" '^# .*sandbox'
 }
 
 test_module_handle_belongs_to_one_thread() {
@@ -138,8 +138,8 @@ test_module_declares_estimates() {
 test_module_follows_paranoid_and_restrict() {
 	load
 	paranoid 1
-	from nobody region module cpu0 open begin burn100 end
-	expect_burnt "cycles" "$cycles" 390000000
+	from nobody region module cpu0 open begin burn500 end
+	expect_burnt "cycles" "$cycles" 1950000000
 	paranoid 2
 	from nobody region module open
 	expect_refusal 13 'perf_event_paranoid to 1'
@@ -178,19 +178,20 @@ test_rdpmc_counts_past_a_wrap() {
 
 # So many switches that some fall between reading a counter's number and reading the counter.
 test_rdpmc_survives_preemption_at_any_point() {
-	region rdpmc cpu0 pester3000 &
-	from region rdpmc cpu0 open hammer60000
+	region rdpmc cpu0 fifo50 pester9000 &
+	from region rdpmc cpu0 open sleep20 hammer60000
 	expect_eq "errors" "$errors" 0
 	expect_range "regions that were preempted" "$preempted" 500 60000
 	expect_range "the shortest, of 400 instructions and the calls" "$least" 1560 2200
-	expect_range "the longest, with a switch and a tick" "$most" "$least" 200000
+	tick=$(($(with_ticks 15600000) - 15600000))
+	expect_range "the longest, with a switch and a tick" "$most" "$least" $((180000 + tick))
 }
 
 test_rdpmc_follows_paranoid() {
 	paranoid 2
-	from nobody region rdpmc cpu0 open begin burn100 end
+	from nobody region rdpmc cpu0 open begin burn500 end
 	expect_eq "user mode only" "$flags" 4
-	expect_burnt "cycles" "$cycles" 390000000
+	expect_burnt "cycles" "$cycles" 1950000000
 	paranoid 3
 	from nobody region rdpmc open
 	expect_refusal 13 'perf_event_paranoid'
@@ -220,7 +221,7 @@ test_rdpmc_region_that_lost_its_counter_is_an_error() {
 	hold='hold-counters 0xc4 4 sleep 0.05 & sleep 0.02'
 	from region rdpmc cpu0 open begin "sh:$hold" work100 end
 	expect_eq "error" "$error $cycles" "11 -1"
-	from region rdpmc cpu0 open begin "sh:$hold" work100 begin work100 end
+	from region rdpmc cpu0 open begin "sh:$hold" work300 begin work100 end
 	expect_region 0
 }
 
@@ -237,12 +238,13 @@ test_rdpmc_pair_takes_under_150_instructions() {
 test_rdpmc_counts_on_either_kind_of_core() {
 	for move in "cpu0 open cpu1" "cpu1 open begin cpu0 end"; do
 		# shellcheck disable=SC2086 # steps
-		from region rdpmc $move begin work50 sleep5 work50 end
+		from region rdpmc $move begin work200 sleep5 work200 end
 		expect_region 0
 	done
 }
 
 test_rdpmc_move_to_another_kind_is_an_error() {
+	need_two_pmus
 	for back in cpu0 cpu1; do
 		from region rdpmc cpu0 open begin work10 cpu1 work10 $back end
 		expect_eq "ending on $back" "$error $cycles" "11 -1"

@@ -84,15 +84,12 @@ test_open_event_pins_the_module() {
 # The first holds an hrtimer base's lock; the second runs while the kernel's clock is being changed.
 test_read_from_a_probe_under_a_lock_is_safe() {
 	load
-	tracing=/sys/kernel/tracing
-	[ -d $tracing/events ] || mount -t tracefs trace $tracing
-	echo 'p:clock update_vsyscall' >$tracing/kprobe_events
+	trace_function update_vsyscall
 	model 1 idle_reset 1
-	for event in timer/hrtimer_start kprobes/clock; do
-		hold-event "$(cat $tracing/events/$event/id)" 0.3 >count
+	for event in timer/hrtimer_start kprobes/traced; do
+		hold-event "$(cat "$TRACING/events/$event/id")" 0.3 >count
 		expect_range "cycles, read at $event" "$(cat count)" 1000000 10000000000
 	done
-	: >$tracing/kprobe_events
 }
 
 test_read_from_an_nmi_is_safe() {

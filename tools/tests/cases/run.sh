@@ -216,7 +216,7 @@ test_repeats_give_the_spread() {
 	taskset 1 cpuclk run -r ' 3 ' --json -o json sh -c "$grow"
 	expect_eq "repeats" "$(figure repeats)" 3
 	expect_burnt "mean" "$(figure cycles)" 1560000000
-	expect_near "least" "$(figure min)" 780000000 10000
+	expect_near "least" "$(figure min)" "$(with_ticks 780000000)" 10000
 	expect_burnt "most" "$(figure max)" 2340000000
 	expect_burnt "standard deviation" "$(figure stddev)" 780000000
 	echo 0 >n
@@ -402,6 +402,7 @@ test_hardware_counts_on_both_kinds_of_core() { shares_its_cpu hardware; }
 test_attaches_on_a_hybrid() { attach cpuclk run; }
 
 test_events_are_packed_for_each_kind_of_core() {
+	need_two_pmus
 	load
 	five=cache-misses,branches,branch-misses,LLC_REFERENCES,BRANCH_INSTRUCTIONS_RETIRED
 	cpuclk run --json -o json -e $five region module cpu0 burn300 cpu1 burn600
@@ -414,6 +415,7 @@ test_events_are_packed_for_each_kind_of_core() {
 }
 
 test_event_of_one_kind_of_core_is_whole_or_left_out() {
+	need_two_pmus
 	taskset 1 cpuclk run --json -o json -e r81 region module burn300
 	expect_raw_events 1 1 $((300 * 3900000))
 	expect_status 1 'left out.*taskset' cpuclk run -e r81 region module cpu0 burn10 cpu1 burn10

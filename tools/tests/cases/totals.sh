@@ -91,8 +91,10 @@ test_sleeping_cpu_keeps_its_measured_clock() {
 	load
 	work 3 busy 0.15
 	# Read by the shell itself: starting a program gives the kernel work on other CPUs.
+	# Twice, as its periodic work may just have run there.
 	# shellcheck disable=SC2016 # for the inner shell
-	expect_eq "state for anyone" "$(nobody sh -c 'sleep 1; read state <$0; echo $state' "$SYS/cpu3/state")" idle
+	expect_match "state for anyone" \
+		"$(nobody sh -c 'for s in 1 0.4; do sleep $s; read state <$0; echo $state; done' "$SYS/cpu3/state")" '^idle$'
 	expect_near "clock for anyone" "$(nobody cat "$SYS/cpu3/freq_khz")" 800000 1000
 	sleep 1
 	read -r state <"$SYS/cpu3/state"

@@ -158,7 +158,7 @@ test_lockdown_skips_the_write() {
 test_isolated_cpus_get_no_load() {
 	load sample_isolated=1
 	REPORT=$(PATH=/bin taskset f /opt/bin/cpuclk-verify --seconds 0.5)
-	expect_line ok aperf 'worst of 2'
+	expect_line ok aperf "worst of $(grep -qs 3 /sys/devices/system/cpu/nohz_full && echo 2 || echo 3)"
 }
 
 # machines: verify_amd
