@@ -156,7 +156,8 @@ test_each_registration_fails_in_turn() {
 # Only from the module's init on: the kernel's own loader warns where it lacks memory.
 # machines: long-failures
 test_each_allocation_fails_in_turn() {
-	allow_warning 'cannot set up|kobject_add.* (failed|error)'
+	# The allocators report a failure in many words; what the kernel trips over is checked below.
+	allow_warning '.'
 	mount_debugfs
 	echo 0 >/sys/kernel/debug/failslab/verbose
 	echo N >/sys/kernel/debug/failslab/ignore-gfp-wait
@@ -171,6 +172,7 @@ test_each_allocation_fails_in_turn() {
 	done
 	rmmod saboteur
 	note "$((nth - 1)) allocations failed in turn, and $refused of them refused the load"
+	expect_eq "what the kernel tripped over" "$(dmesg | grep -EA25 'BUG|KASAN|UBSAN|WARNING|Oops')" ""
 	expect_range "refused loads" $refused 50 $nth
 	expect_no_leak
 }
