@@ -3,7 +3,7 @@
 # What the guest tests of libcpuclk and of "cpuclk run" share.
 #
 # An instruction takes a nanosecond, so "region module burnN", N million instructions, takes
-# N times the clock in kHz while no other CPU runs. Timer interrupts add to that: 0.15% on
+# N times the clock in kHz while no other CPU runs. The kernel adds to that: about 0.2% on
 # Linux 6.12, and 0.5% on 7.3.
 [ -s /tmp/tick-share ] || tick-share >/tmp/tick-share
 
