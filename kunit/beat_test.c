@@ -37,8 +37,11 @@ static void timer_is_never_rounded_far_past_the_due_time(struct kunit *test)
 
 	for (lag = 1; lag <= U32_MAX; lag *= 3) {
 		wheel = START - lag;
-		for (steps = 0; (expiry = cpuclk_beat_expiry(&beat, START, wheel)) != beat.due; steps++) {
-			KUNIT_ASSERT_TRUE(test, time_before_eq(expiry + (expiry - wheel) / 7, START));
+		for (steps = 0; ; steps++) {
+			expiry = cpuclk_beat_expiry(&beat, START, wheel);
+			if (expiry == beat.due)
+				break;
+			KUNIT_ASSERT_LE(test, (expiry - wheel) * 8 / 7, START - wheel);
 			KUNIT_ASSERT_LT(test, steps, 16);
 			wheel = expiry;
 		}
@@ -62,7 +65,8 @@ static void hurry_slows_with_the_calm_and_ends(struct kunit *test)
 
 	cpuclk_beat_hurry(&beat, START);
 	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, false), NSEC_PER_MSEC);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, false) / NSEC_PER_MSEC, 31);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, false) / NSEC_PER_MSEC,
+			31);
 	beat.due = START + 4 * HZ + 1;
 	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, false), TICK_NSEC);
 	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ + 1, false), 0);

@@ -74,7 +74,7 @@ static __always_inline void leave(struct account *account)
 	WRITE_ONCE(account->busy, false);
 }
 
-/* ktime_get() would spin for ever in a probe within the timekeeping. The fast clock can step back. */
+/* ktime_get() would hang in a probe within the timekeeping. The fast clock can step back. */
 static __always_inline void read_hint(struct cpuclk_hint *hint)
 {
 	hint->time_ns = max_t(u64, ktime_get_mono_fast_ns(), this_cpu_read(accounts->time_ns));

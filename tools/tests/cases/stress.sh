@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash disable=SC3028,SC2030,SC2031
+# shellcheck shell=dash disable=SC3028,SC3045,SC2030,SC2031
 # Everything at once, and loads that fail. "make stress" runs the long- machines, in real time
-# and under KASAN, UBSAN, lockdep and kmemleak. RANDOM is BusyBox's, and seeded.
+# and under KASAN, UBSAN, lockdep and kmemleak. RANDOM, seeded, and read -t are BusyBox's.
 # define: long-intel debug -c 3 -m 1500 -t 7200 -o pmu=1 -o core_khz=3900000
 # define: long-amd debug -c 3 -m 1500 -t 7200 -p zen2
 # define: long-failures debug -c 2 -m 1500 -t 7200 -o pmu=1
@@ -103,7 +103,7 @@ test_everything_at_once() {
 	for source in $sources; do
 		set -- "$@" "source=$source interval_ms=10" "source=$source interval_ms=10 trace_writes=1"
 	done
-	reload $loads $seconds $pace "$@" >loads
+	reload $loads $seconds $pace "$@" >reloaded
 	: >stop
 	for table in stat now; do
 		kill "$(cat $table.pid)" || true
@@ -116,7 +116,7 @@ test_everything_at_once() {
 	for part in read_everything write_counters reset_unseen replug sleep_system change_parameter; do
 		expect "$part took part" [ -s $part.count ]
 	done
-	note "$(cat loads); $(cut -d' ' -f1 stat.seen) reads of stat and $(cut -d' ' -f1 now.seen) of now; $(cat events) perf events"
+	note "$(cat reloaded); $(cut -d' ' -f1 stat.seen) reads of stat and $(cut -d' ' -f1 now.seen) of now; $(cat events) perf events"
 	note "$(wc -l ./*.count | sed 's/\.count//; s/\.\///; $d' | xargs)"
 	expect_no_leak
 }
