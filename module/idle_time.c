@@ -24,6 +24,11 @@ void __init cpuclk_idle_time_enable(void)
 	enabled = true;
 }
 
+bool cpuclk_idle_time_enabled(void)
+{
+	return enabled;
+}
+
 void cpuclk_idle_time_mark(bool idle)
 {
 	u64 ns = this_cpu_read(idle_ns), now_ns;

@@ -7,6 +7,7 @@
 
 /* Before any sample, if cpuclk_idle_time_mark() will see every idle period. */
 void cpuclk_idle_time_enable(void);
+bool cpuclk_idle_time_enabled(void);
 void cpuclk_idle_time_mark(bool idle);
 
 /* The sum of the periods up to @now_ns, or CPUCLK_IDLE_UNKNOWN. */

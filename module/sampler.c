@@ -41,7 +41,6 @@ struct sampler {
 };
 
 static struct sampler __percpu *samplers __ro_after_init;
-static bool has_idle_hook __read_mostly;
 
 static unsigned long interval_jiffies(void)
 {
@@ -327,7 +326,7 @@ void cpuclk_sampler_stop(void)
 
 struct cpuclk_verdict cpuclk_sampler_idle_verdict(void)
 {
-	if (!has_idle_hook)
+	if (!cpuclk_idle_time_enabled())
 		return (struct cpuclk_verdict) {
 			.rule = "idle",
 			.reason = "no cpu-idle tracepoint: samples may lag, and resets be missed",
@@ -358,17 +357,16 @@ int __init cpuclk_sampler_init(void)
 	if (!cpuclk_choice.source)
 		return 0;
 
-	has_idle_hook = !register_trace_cpu_idle(on_idle, NULL);
-	if (has_idle_hook)
-		cpuclk_idle_time_enable();
-	else
+	if (register_trace_cpu_idle(on_idle, NULL))
 		pr_notice("%s\n", cpuclk_sampler_idle_verdict().reason);
+	else
+		cpuclk_idle_time_enable();
 	return 0;
 }
 
 void cpuclk_sampler_exit(void)
 {
-	if (has_idle_hook) {
+	if (cpuclk_idle_time_enabled()) {
 		unregister_trace_cpu_idle(on_idle, NULL);
 		tracepoint_synchronize_unregister();
 	}
