@@ -6,7 +6,7 @@
 #include "cli.h"
 #include "file.h"
 #include "machine.h"
-#include "parse.h"
+#include "scan.h"
 #include "text.h"
 
 static const char *const names[] = {

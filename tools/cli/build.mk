@@ -32,7 +32,7 @@ build/sanitized/cpuclk-sanitized: tools/tests/cli/fake-root.c $(SANITIZED)
 	$(CC) $(TOOL_CFLAGS) $(SANITIZE) -Wl,--wrap=open -o $@ $^ $(CLI_LIBS)
 
 build/sanitized/check-%: tools/tests/cli/check-%.c tools/tests/cli/check.h \
-		$(addprefix build/sanitized/,cli.o parse.o rates.o snapshot.o table.o text.o)
+		$(addprefix build/sanitized/,cli.o rates.o scan.o snapshot.o table.o text.o)
 	$(CC) $(TOOL_CFLAGS) -Werror $(SANITIZE) -Itools/cli -o $@ $(filter-out %.h,$^) $(CLI_LIBS)
 
 CLI_ROOT = $(DESTDIR)$(PREFIX)

@@ -8,6 +8,7 @@
 
 #include "cli.h"
 #include "columns.h"
+#include "parse.h"
 #include "text.h"
 
 static const char usage[] =

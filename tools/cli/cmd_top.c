@@ -13,6 +13,7 @@
 
 #include "breaks.h"
 #include "cli.h"
+#include "parse.h"
 #include "screen.h"
 #include "text.h"
 

@@ -8,7 +8,7 @@
 
 #include "counters.h"
 #include "file.h"
-#include "parse.h"
+#include "scan.h"
 
 #define ALL_PMUS ((1U << PMUS) - 1)
 

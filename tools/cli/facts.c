@@ -10,7 +10,7 @@
 #include "facts.h"
 #include "file.h"
 #include "machine.h"
-#include "parse.h"
+#include "scan.h"
 #include "text.h"
 
 #define CLOCKSOURCE_DIR "/sys/devices/system/clocksource/clocksource0/"

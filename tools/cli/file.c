@@ -8,7 +8,7 @@
 
 #include "cli.h"
 #include "file.h"
-#include "parse.h"
+#include "scan.h"
 #include "text.h"
 
 int file_open(const char *path)

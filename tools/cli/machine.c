@@ -10,7 +10,7 @@
 #include "cli.h"
 #include "file.h"
 #include "machine.h"
-#include "parse.h"
+#include "scan.h"
 
 uint64_t clock_ns(clockid_t clock)
 {

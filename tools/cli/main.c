@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "parse.h"
+#include "scan.h"
 #include "text.h"
 
 static const struct command *const commands[] = {

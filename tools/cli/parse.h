@@ -1,36 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Numbers, intervals and CPU lists as people type them, with any blanks around each part. */
+/* Arguments. A bad one ends the program with status 2 and a message that names the option. */
 #ifndef CPUCLK_PARSE_H
 #define CPUCLK_PARSE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "scan.h"
 
-#define NS_PER_S 1000000000ULL
-#define BLANKS " \t\n\v\f\r"
-
-/* The most that Linux can be built for on x86-64. */
-#define MAX_CPUS 8192
-
-struct cpu_list {
-	bool has[MAX_CPUS];
-};
-
-/* Pure: each returns NULL and sets its result, or returns what is wrong with the text. */
-const char *scan_number(const char *text, uint64_t *number);
-/* "0.5", ".5", "2s", "500ms" or "1m"; from a millisecond to a day. */
-const char *scan_interval(const char *text, uint64_t *interval_ns);
-/* "0-3,8", or "0..3 8". */
-const char *scan_cpus(const char *text, struct cpu_list *cpus);
-
-/* For arguments: these end the program with status 2 and a message that names the option. */
 uint64_t parse_number(const char *option, const char *text, uint64_t low, uint64_t high);
 uint64_t parse_interval(const char *option, const char *text);
 const char *parse_output(const char *text);
 /* Adds to the list. */
 void parse_cpus(const char *option, const char *text, struct cpu_list *cpus);
-
-/* Whether the text is this name, apart from letter case and blanks around it. */
-bool is_name(const char *text, const char *name);
 
 #endif

@@ -12,8 +12,8 @@
 #include <sys/param.h>
 
 #include "cli.h"
-#include "parse.h"
 #include "rates.h"
+#include "scan.h"
 
 /* Over less running time, the counters' steps and the gap between their reads spoil the ratio. */
 #define MIN_RUNNING_NS 100000

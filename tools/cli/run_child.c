@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 
 #include "machine.h"
-#include "parse.h"
 #include "run.h"
+#include "scan.h"
 #include "text.h"
 
 /* What cpuclk was started with, and so each run is. */

@@ -6,8 +6,8 @@
 #include "events.h"
 #include "file.h"
 #include "machine.h"
-#include "parse.h"
 #include "run.h"
+#include "scan.h"
 #include "text.h"
 
 #define BOTH_CLOCKS (ITEM(CYCLES) | ITEM(REF_CYCLES))

@@ -11,10 +11,10 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
+#include "../cli/scan.h"
 #include "verify.h"
 
 #define SLICE_NS	10000000
-#define MAX_CPUS	8192	/* the kernel's own limit */
 #define PMU		"/sys/bus/event_source/devices/cpuclk/"
 
 /* What a slice of the load yields. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads the processor, its MSRs and the kernel's files. */
 #include <cpuid.h>
-#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -13,6 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../cli/scan.h"
 #include "verify.h"
 
 enum { EAX, EBX, ECX, EDX };
@@ -102,26 +102,17 @@ void spin_until(uint64_t ns)
 			__asm__ __volatile__(".rept 200; nop; .endr");
 }
 
-/* @list is as the kernel prints it, such as "1,4-7". */
-static bool in_list(const char *list, int cpu)
+static bool is_listed(const char *name, int cpu)
 {
-	while (isdigit(*list)) {
-		char *end;
-		long first = strtol(list, &end, 10);
-		long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+	struct cpu_list cpus;
 
-		if (first <= cpu && cpu <= last)
-			return true;
-		list = end + (*end == ',');
-	}
-	return false;
+	return !scan_cpus(text_of("/sys/devices/system/cpu/%s", name), &cpus) && cpus.has[cpu];
 }
 
 /* The module's word is not enough: it calls no CPU stale that the reader runs on. */
 bool is_isolated(int cpu)
 {
-	return in_list(text_of("/sys/devices/system/cpu/nohz_full"), cpu) ||
-	       in_list(text_of("/sys/devices/system/cpu/isolated"), cpu) ||
+	return is_listed("nohz_full", cpu) || is_listed("isolated", cpu) ||
 	       !strcmp(text_of(SYS "cpu%d/state", cpu), "stale");
 }
 

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "parse.h"
+#include "scan.h"
 
 /* The story that a failure names. */
 static const char *story = "";
