@@ -332,10 +332,10 @@ test_install_and_uninstall() {
 		expect_eq "$file" "$(stat -c %a "stage/opt/x/$file")" 644
 	done
 	expect_match "the program" "$(stage/opt/x/bin/cpuclk --version)" '^cpuclk '
-	expect "the service's program" grep -q '^ExecStart=/opt/x/bin/cpuclk ' stage/opt/x/lib/systemd/system/*.service
+	expect "the service's program" grep -q '^ExecStart="/opt/x/bin/cpuclk" ' stage/opt/x/lib/systemd/system/*.service
 	build uninstall-cli DESTDIR="$SCRATCH/stage" PREFIX=/opt/x
 	expect_eq "what is left" "$(find stage -type f -o -name cpuclk)" ''
 
-	build install-cli PREFIX="$SCRATCH/usr"
-	expect_eq "systemd's complaints" "$(systemd-analyze verify --man=no usr/lib/systemd/system/* 2>&1 | grep cpuclk)" ''
+	build install-cli PREFIX="$SCRATCH/my tools"
+	expect_eq "systemd's complaints" "$(systemd-analyze verify --man=no 'my tools'/lib/systemd/system/* 2>&1 | grep cpuclk)" ''
 }

@@ -65,7 +65,7 @@ test_the_file_is_replaced_whole_or_not_at_all() {
 test_node_exporter_serves_what_the_service_writes() {
 	fake_states
 	mkdir folder
-	FOLDER=folder sh -c "$(sed -n 's|^ExecStart=@BINDIR@/||p' "$TOP"/tools/packaging/systemd/*.service.in)"
+	FOLDER=folder sh -c "$(sed -n 's|^ExecStart="@BINDIR@/cpuclk"|cpuclk|p' "$TOP"/tools/packaging/systemd/*.service.in)"
 	prometheus-node-exporter --web.listen-address=127.0.0.1:0 --collector.disable-defaults \
 		--collector.textfile --collector.textfile.directory=folder 2>log &
 	trap 'kill $!' EXIT

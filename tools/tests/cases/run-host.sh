@@ -8,6 +8,13 @@ stage() {
 	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" "$1" DESTDIR="$SCRATCH/a root" PREFIX=/opt/x LIBDIR=/opt/x/lib64
 }
 
+test_library_serves_from_a_prefix_with_a_space() {
+	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" install-lib DESTDIR=/ PREFIX="$SCRATCH/my tools"
+	# As make would: the shell reads pkg-config's escapes.
+	expect "the example builds" sh -c "cc 'my tools/share/doc/libcpuclk/example.c' \
+		$(PKG_CONFIG_LIBDIR='my tools/lib/pkgconfig' pkg-config --cflags --libs cpuclk)"
+}
+
 test_library_installs_and_serves_c_and_cxx() {
 	stage install-lib
 	ln -s "a root" root
