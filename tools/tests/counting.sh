@@ -7,15 +7,6 @@
 # Linux 6.12, and 0.5% on 7.3.
 [ -s /tmp/tick-share ] || tick-share >/tmp/tick-share
 
-# kernel_setting FILE VALUE: until the test ends.
-kernel_setting() {
-	RESTORE="echo $(cat "$1") >$1; ${RESTORE:-}"
-	trap 'eval "$RESTORE"' EXIT
-	echo "$2" >"$1"
-}
-
-paranoid() { kernel_setting /proc/sys/kernel/perf_event_paranoid "$1"; }
-
 # dead_counters MASK COMMAND...: on CPU 0, the PMU's reference cycles (1) or cycles (2) stand still.
 dead_counters() {
 	local status=0

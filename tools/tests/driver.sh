@@ -11,7 +11,7 @@ TESTS=$(dirname "$0")
 for name; do
 	SCRATCH=$(mktemp -d)
 	chmod 777 "$SCRATCH"
-	[ -n "$TOP" ] || guest_begin
+	[ -n "$TOP" ] || guest_begin "$name"
 	(
 		set -e
 		cd "$SCRATCH"

@@ -18,6 +18,15 @@ set_param() { echo "$2" >"$PARAMS/$1"; }
 
 set_online() { echo "$2" >"/sys/devices/system/cpu/cpu$1/online"; }
 
+# kernel_setting FILE VALUE: until the test ends.
+kernel_setting() {
+	RESTORE="echo $(cat "$1") >$1; ${RESTORE:-}"
+	trap 'eval "$RESTORE"' EXIT
+	echo "$2" >"$1"
+}
+
+paranoid() { kernel_setting /proc/sys/kernel/perf_event_paranoid "$1"; }
+
 # Keeps the test's own commands, and the work that they give the kernel, off the CPUs that it watches.
 stay_on_cpu0() {
 	local pid
@@ -26,6 +35,12 @@ stay_on_cpu0() {
 	taskset -p 1 "$pid" >/dev/null
 	for pid in $(pidof rcu_preempt rcu_sched); do taskset -p 1 "$pid" >/dev/null; done
 	echo 1 >/sys/devices/virtual/workqueue/cpumask
+}
+
+# The lockup detector wakes each CPU every 4 s, which can be enough to make it "running".
+let_cpus_sleep() {
+	stay_on_cpu0
+	kernel_setting /proc/sys/kernel/watchdog 0
 }
 
 # nobody COMMAND...: without privilege.
@@ -94,7 +109,9 @@ probe_row() { sed -n "s/^$1 $2 //p" /proc/cpuclk/probe; }
 # allow_warning REGEX: this test expects the kernel to log such warnings or errors.
 allow_warning() { echo "$1" >>"$SCRATCH/.allowed"; }
 
+# guest_begin NAME: a pause of up to 4 s lets the kernel's periodic work meet the test anywhere.
 guest_begin() {
+	[ -z "$SHIFT_SEED" ] || usleep $((0x$(echo "$SHIFT_SEED $MACHINE $KERNEL $1" | md5sum | cut -c1-7) % 4000000))
 	dmesg -c >/dev/null
 	# The kernel's own remarks on hotplug, on suspend, and on modules from outside its tree.
 	allow_warning 'taints kernel|tainting kernel|IRQ fixup|no longer affine|hrtimer: interrupt took'

@@ -12,9 +12,7 @@ CPUCLK=cpuclk
 [ "$MACHINE" != command_asan ] || CPUCLK=cpuclk-sanitized
 # The host's tests look for leaks; here that would take seconds at each exit.
 export ASAN_OPTIONS=detect_leaks=0
-# The test's own processes stay off the CPUs that it measures.
-read -r self _ </proc/self/stat
-taskset -p 1 "$self" >/dev/null
+let_cpus_sleep
 
 # cells FILE CPU COLUMN: from each interval of a table.
 cells() {

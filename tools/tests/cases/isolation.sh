@@ -73,10 +73,9 @@ test_sample_isolated_switches_without_a_reload() {
 	expect_range "samples in 1 s without a tick" "$samples" 10 12
 }
 
-# An isolated CPU without the watchdog sleeps throughout. The other timer holds its timer wheel back.
+# The isolated CPU sleeps throughout, and the other timer holds its timer wheel back.
 test_sampling_keeps_its_pace_after_a_long_sleep() {
-	stay_on_cpu0
-	echo 0 >/proc/sys/kernel/watchdog
+	let_cpus_sleep
 	for when in before after; do
 		[ $when = after ] || load sample_isolated=1
 		insmod /work/meddler.ko act=defer cpu=2 period_ms=1000
@@ -91,7 +90,6 @@ test_sampling_keeps_its_pace_after_a_long_sleep() {
 		rmmod meddler
 		unload
 	done
-	echo 1 >/proc/sys/kernel/watchdog
 }
 
 test_isolated_cpuset_is_followed() {

@@ -60,11 +60,10 @@ test_what_cannot_be_counted_is_refused() {
 	for way in sample exclude unknown; do
 		expect_error $way 'Invalid argument' hold-event $way 0
 	done
-	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	paranoid 2
 	expect_error "paranoid 2" 'Permission denied' nobody hold-event plain 0
-	echo 1 >/proc/sys/kernel/perf_event_paranoid
+	paranoid 1
 	expect_range "paranoid 1" "$(nobody hold-event plain 0.01)" 1000000 100000000
-	echo 2 >/proc/sys/kernel/perf_event_paranoid
 }
 
 test_open_event_pins_the_module() {

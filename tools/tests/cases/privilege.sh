@@ -65,13 +65,13 @@ test_now_interrupts_each_cpu_once() {
 
 test_restrict_hides_every_count() {
 	load restrict=1
-	echo -1 >/proc/sys/kernel/perf_event_paranoid
+	paranoid -1
 	for file in aperf mperf freq_khz sample resets aperf_estimated mperf_estimated; do
 		expect_error $file 'Permission denied' nobody cat "$SYS/cpu0/$file"
 	done
 	expect_error stat 'Permission denied' nobody cat /proc/cpuclk/stat
 	expect_error perf 'Permission denied' nobody hold-event plain 0.01
-	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	paranoid 2
 	expect_near "tsc_hz stays open" "$(nobody cat "$SYS/tsc_hz")" 2700000000 1000
 	expect_match "CAP_PERFMON" "$(as-capable cat "$SYS/cpu0/aperf")" '^[0-9]+$'
 	expect_range "a counted process may drop its privilege and fork" "$(hold-event fork 0.01)" 1000000 100000000

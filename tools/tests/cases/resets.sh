@@ -38,13 +38,12 @@ test_two_writers_at_once_are_told_apart() {
 
 test_breakpoint_probes_work_as_well() {
 	# Without ftrace or a jump, a probe's handler runs as an NMI.
-	echo 0 >/proc/sys/debug/kprobes-optimization
+	kernel_setting /proc/sys/debug/kprobes-optimization 0
 	load
 	mark 1
 	work 1 mixed 1 &
 	taskset 1 zap 1 300 1 both any >writes
 	wait
-	echo 1 >/proc/sys/debug/kprobes-optimization
 	expect_totals 1 100
 	expect_eq resets "$RESETS" "$(cat writes)"
 	expect_no_match log "$(log)" 'unknown|detected'

@@ -87,7 +87,7 @@ test_idle_cpu_is_not_woken() {
 }
 
 test_sleeping_cpu_keeps_its_measured_clock() {
-	stay_on_cpu0
+	let_cpus_sleep
 	load
 	work 3 busy 0.15
 	# Read by the shell itself: starting a program gives the kernel work on other CPUs.
