@@ -115,6 +115,7 @@ test_family_16h_has_no_read_only_pair() {
 
 # machines: skylake
 test_rates_follow_the_kernel_s_refinement() {
+	[ -z "$SHIFT_SEED" ] || skip "needs the first second after the boot"
 	load
 	expect_near "the kernel's first figure, from leaf 0x16" "$(value tsc_hz)" 1500000000 100
 	work 1 busy 0.2
