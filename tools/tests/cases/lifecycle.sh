@@ -85,6 +85,15 @@ test_trace_writes_survives_suspend_to_ram() {
 }
 
 # machines: base
+# The device announces a hibernation while it is open for reading, and a restore while for writing.
+test_trace_writes_pauses_for_hibernation_and_restore() {
+	load trace_writes=1
+	expect_match "for a hibernation" "$(probe_row watch kernel 3</dev/snapshot)" '^rejected'
+	expect_match "after it" "$(probe_row watch kernel)" '^taken'
+	expect_match "for a restore" "$(probe_row watch kernel 3>/dev/snapshot)" '^rejected'
+	expect_match "after one that failed" "$(probe_row watch kernel)" '^taken'
+}
+
 test_aperf_that_stands_still_after_resume_gives_no_absurd_clock() {
 	allow_warning 'ACPI|TSC|clocksource|PM:|frequency invariance'
 	load

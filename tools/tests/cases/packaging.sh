@@ -62,6 +62,15 @@ test_sudo_leaves_the_checkout_to_its_owner() {
 	expect_eq "root's files in the checkout" "$(find checkout -user root)" ""
 }
 
+test_make_keeps_off_a_package_that_is_half_installed() {
+	((EUID == 0)) || skip "needs root"
+	for state in installed half-configured unpacked; do
+		printf '#!/bin/sh\nprintf %s\n' $state >dpkg-query
+		chmod +x dpkg-query
+		PATH=$PWD:$PATH expect_error $state 'apt-get remove cpuclk-dkms' "$TOP/tools/packaging/dkms-module" check
+	done
+}
+
 # machines: base
 test_module_has_the_version() {
 	load
