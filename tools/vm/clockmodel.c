@@ -202,14 +202,21 @@ static void power_on(void *unused)
 	}
 }
 
-/* SeaBIOS restores ACPI's registers through MMCONFIG before mapping it: no second suspend. */
-static void map_mmconfig(Notifier *unused, void *reason)
+/* What SeaBIOS takes for granted of the host bridge when it resumes. */
+static void prepare_bridge(Notifier *unused, void *reason)
 {
+	/* It restores ACPI's registers through MMCONFIG; without them, no second suspend. */
 	cpu_outl(0xcf8, 0x80000060);
 	cpu_outl(0xcfc, 0xb0000001);
+	/*
+	 * It counts the other CPUs in its own segment, which PAM0 still protects. It
+	 * would not wait for them, and they would run whatever is in low memory.
+	 */
+	cpu_outl(0xcf8, 0x80000090);
+	cpu_outb(0xcfc, 0x30);
 }
 
-static Notifier wakeup = { .notify = map_mmconfig };
+static Notifier wakeup = { .notify = prepare_bridge };
 
 static void __attribute__((constructor)) read_options(void)
 {

@@ -74,7 +74,21 @@ test_suspend_to_idle_is_no_reset() { across_sleep suspend_to_idle 100; }
 # machines: base s3-keeps
 # define: s3-keeps small -i -c 2 -o core_khz=3100000 -o s3_keeps=1
 # What runs between the module's last reading and the loss of power cannot be read by anyone.
-test_suspend_to_ram_is_no_reset() { across_sleep suspend_to_ram 10000; }
+test_suspend_to_ram_is_no_reset() { across_sleep suspend_to_ram 2000; }
+
+# machines: base
+test_each_of_many_suspends_loses_little() {
+	allow_warning 'ACPI|TSC|clocksource|PM:'
+	load
+	work 1 mixed 99 &
+	for _ in $(seq 10); do
+		mark 1
+		suspend_to_ram
+		compare 1
+		expect_range "us of running time lost" $(((TRUE_MPERF - MPERF) / 2700)) 0 2000
+		expect_undisturbed
+	done
+}
 
 # machines: small base
 test_trace_writes_survives_suspend_to_ram() {
