@@ -14,7 +14,7 @@
 
 #define PERIOD_OPEN	BIT_ULL(0)
 
-/* One word, for an interrupt to read: the sum so far, less the start of a period that is open. */
+/* One word, for a probe to read: the sum so far, less the start of a period that is open. */
 static DEFINE_PER_CPU(u64, idle_ns);
 static DEFINE_PER_CPU(u64, woke_ns);
 static bool enabled __ro_after_init;

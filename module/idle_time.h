@@ -8,6 +8,7 @@
 /* Before any sample, if cpuclk_idle_time_mark() will see every idle period. */
 void cpuclk_idle_time_enable(void);
 bool cpuclk_idle_time_enabled(void);
+/* With interrupts off: a sample from one would count idle time that is then taken back. */
 void cpuclk_idle_time_mark(bool idle);
 
 /* The sum of the periods up to @now_ns, or CPUCLK_IDLE_UNKNOWN. */

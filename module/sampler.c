@@ -196,18 +196,19 @@ static void on_idle(void *unused, unsigned int state, unsigned int cpu)
 	bool leaving = state == PWR_EVENT_EXIT;
 	unsigned long flags;
 
+	/* Some kernels report the end of idle with interrupts on. */
+	local_irq_save(flags);
 	if (leaving)
 		cpuclk_idle_time_mark(false);
 	if (unlikely(is_due(sampler) || sampler->beat.hurried || sampler->tickless)) {
-		local_irq_save(flags);
 		if (sampler->ticking && leaving)
 			leave_idle(sampler);
 		else if (sampler->ticking)
 			enter_idle(sampler);
-		local_irq_restore(flags);
 	}
 	if (!leaving)
 		cpuclk_idle_time_mark(true);
+	local_irq_restore(flags);
 }
 
 static void refresh_here(void *unused)

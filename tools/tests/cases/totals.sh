@@ -137,6 +137,18 @@ test_small_reads_get_one_snapshot() {
 	expect_eq "well-formed rows" "$(grep -cE '^[0-3] [a-z]+( [0-9]+){4} ([0-9]+|-) 0 0 0$' /proc/cpuclk/stat)" 4
 }
 
+# Linux 6.1 reports the end of idle with interrupts on. A sample from one would count idle time that
+# the hook then takes back, and soon after a write the next sample would find a reset.
+test_no_sample_falls_within_the_timing_of_an_idle_period() {
+	load
+	trace_function cpuclk:cpuclk_idle_time_mark
+	: >"$TRACING/trace"
+	work 1 mixed 0.2
+	echo 0 >"$TRACING/events/kprobes/traced/enable"
+	expect_range "calls" "$(grep -c 'traced:' "$TRACING/trace")" 20 100000
+	expect_eq "calls with interrupts on" "$(grep 'traced:' "$TRACING/trace" | grep -cv '\] d')" 0
+}
+
 # undisturbed_by COMMAND...: the kernel's view of idle time is off, and that is no reset.
 undisturbed_by() {
 	load
