@@ -29,11 +29,23 @@ test_two_writers_at_once_are_told_apart() {
 	first=$!
 	taskset 4 ./second 1 2000 0.05 mperf zero >second.count &
 	second=$!
-	taskset 2 zap 1 2000 0.01 aperf zero >local.count &
 	wait
-	expect_eq blamed "$(blamed | sort -k5 | xargs)" \
-		"1 aperf write $first first 1 mperf write $second second 1 aperf write $! zap"
+	expect_eq blamed "$(blamed | xargs)" "1 aperf write $first first 1 mperf write $second second"
 	expect_eq "writes by the first" "$(log | grep -c first)" "$(cat first.count)"
+}
+
+# Kprobes skip a write that interrupts the local writer's probe; it is then detected, with no name.
+test_writer_that_another_s_write_interrupts_is_not_blamed_for_it() {
+	load
+	cp /opt/bin/zap remote
+	taskset 4 ./remote 1 2000 0.05 mperf zero >remote.count &
+	remote=$!
+	taskset 2 zap 1 2000 0.05 aperf zero >local.count &
+	wait
+	expect_eq named "$(blamed | grep -v 'detected - unknown$' | xargs)" \
+		"1 aperf write $! zap 1 mperf write $remote remote"
+	expect_eq "local writes" "$(log | grep -c zap)" "$(cat local.count)"
+	expect_range "remote writes without a name" $(($(cat remote.count) - $(log | grep -c remote))) 0 3
 }
 
 test_breakpoint_probes_work_as_well() {
