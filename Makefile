@@ -6,7 +6,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
 
 CFLAGS ?= -O2 -g
-TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow $(CPPFLAGS) $(CFLAGS)
+TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -iquote tools -Wall -Wextra -Wshadow $(CPPFLAGS) $(CFLAGS)
 
 SPACE_IN_PATH := $(word 2,$(CURDIR))
 
@@ -17,7 +17,8 @@ module: ## build cpuclk.ko for the running kernel, or for KDIR=...
 		"'make demo' needs none." >&2; exit 1; }
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
-include $(wildcard tools/*/build.mk)
+# The library comes first: the others link its objects.
+include tools/lib/build.mk $(filter-out tools/lib/%,$(wildcard tools/*/build.mk))
 
 clean: ## remove what was built in the checkout
 	rm -rf build

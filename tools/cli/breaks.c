@@ -4,9 +4,9 @@
 
 #include "breaks.h"
 #include "cli.h"
-#include "file.h"
+#include "lib/file.h"
 #include "machine.h"
-#include "scan.h"
+#include "lib/scan.h"
 #include "text.h"
 
 static const char *const names[] = {

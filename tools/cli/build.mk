@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # packages: libjansson-dev libncurses-dev libpfm4-dev pkgconf
-CLI_SOURCES := $(wildcard tools/cli/*.c)
+CLI_SOURCES := $(wildcard tools/cli/*.c tools/cli/*/*.c)
+CLI_OBJECTS := $(CLI_SOURCES:tools/%.c=build/%.o)
 CLI_CFLAGS = $(TOOL_CFLAGS) -DVERSION='"$(VERSION)"'
 CLI_LIBS = $(shell pkg-config --libs jansson ncursesw) -lpfm -lm
 
 .PHONY: tools
 tools: build/cpuclk ## build the cpuclk command and libcpuclk, into build/
 
-build/cli/%.o: tools/cli/%.c $(wildcard tools/cli/*.h) dkms.conf
+build/cli/main.o build/sanitized/cli/main.o: dkms.conf
+build/cli/%.o: tools/cli/%.c
 	@mkdir -p $(@D)
-	$(CC) $(CLI_CFLAGS) -c -o $@ $<
+	$(CC) $(CLI_CFLAGS) -MMD -MP -c -o $@ $<
 
-build/cpuclk: $(CLI_SOURCES:tools/%.c=build/%.o)
+# The command also uses parts of the library that libcpuclk.so does not export.
+build/cpuclk: $(CLI_OBJECTS) $(LIB_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
 
 test-programs: build/guest/cpuclk
@@ -21,19 +24,19 @@ build/guest/cpuclk: build/cpuclk
 
 # For the tests: the same sources under ASan and UBSan, and able to read a made-up machine.
 SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-SANITIZED := $(CLI_SOURCES:tools/cli/%.c=build/sanitized/%.o)
+SANITIZED := $(patsubst build/%,build/sanitized/%,$(CLI_OBJECTS) $(LIB_OBJECTS))
 
-build/sanitized/%.o: tools/cli/%.c $(wildcard tools/cli/*.h) dkms.conf
+build/sanitized/%.o: tools/%.c
 	@mkdir -p $(@D)
-	$(CC) $(CLI_CFLAGS) $(SANITIZE) -c -o $@ $<
+	$(CC) $(CLI_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+-include $(CLI_OBJECTS:.o=.d) $(SANITIZED:.o=.d)
 
 test-programs: build/sanitized/cpuclk-sanitized
 build/sanitized/cpuclk-sanitized: tools/tests/cli/fake-root.c $(SANITIZED)
 	$(CC) $(TOOL_CFLAGS) $(SANITIZE) -Wl,--wrap=open -o $@ $^ $(CLI_LIBS)
 
-build/sanitized/check-%: tools/tests/cli/check-%.c tools/tests/cli/check.h \
-		$(addprefix build/sanitized/,cli.o rates.o scan.o snapshot.o table.o text.o)
-	$(CC) $(TOOL_CFLAGS) -Werror $(SANITIZE) -Itools/cli -o $@ $(filter-out %.h,$^) $(CLI_LIBS)
+build/sanitized/check-%: tools/tests/cli/check-%.c tools/tests/cli/check.h $(SANITIZED)
+	$(CC) $(TOOL_CFLAGS) -Werror $(SANITIZE) -Itools/cli -o $@ $(filter-out %.h %/main.o,$^) $(CLI_LIBS)
 
 CLI_ROOT = $(DESTDIR)$(PREFIX)
 CLI_MANUALS = $(wildcard tools/cli/*.1)

@@ -12,7 +12,7 @@
 #include "breaks.h"
 #include "cli.h"
 #include "machine.h"
-#include "scan.h"
+#include "lib/scan.h"
 #include "text.h"
 
 #define POLL_MS 200

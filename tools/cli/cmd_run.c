@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 
 #include "cli.h"
-#include "file.h"
+#include "lib/file.h"
 #include "names.h"
 #include "parse.h"
 #include "run.h"

@@ -7,8 +7,8 @@
 #include <sys/param.h>
 
 #include "counters.h"
-#include "file.h"
-#include "scan.h"
+#include "lib/file.h"
+#include "lib/scan.h"
 
 #define ALL_PMUS ((1U << PMUS) - 1)
 

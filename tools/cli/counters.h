@@ -5,7 +5,7 @@
 
 #include <perfmon/perf_event.h>
 
-#include "../lib/pmu.h"
+#include "lib/pmu.h"
 #include "pack.h"
 
 /* The events of one PMU make a group. The kinds of core come first, and then the module. */

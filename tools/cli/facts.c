@@ -8,9 +8,9 @@
 #include "absence.h"
 #include "cli.h"
 #include "facts.h"
-#include "file.h"
+#include "lib/file.h"
 #include "machine.h"
-#include "scan.h"
+#include "lib/scan.h"
 #include "text.h"
 
 #define CLOCKSOURCE_DIR "/sys/devices/system/clocksource/clocksource0/"
@@ -45,7 +45,7 @@ static const char *explain(const struct explanation *list, const char *name)
 
 static json_t *word_in(const char *path)
 {
-	char *line = file_line(path);
+	char *line = text_from_file(path);
 	json_t *word = line ? json_string(line) : json_null();
 
 	free(line);
@@ -174,7 +174,7 @@ json_t *facts_gather(void)
 		{ PARAMETER_DIR "trace_writes", switch_in },
 		{ PARAMETER_DIR "restrict", switch_in },
 	};
-	char *source = file_line(SYS_DIR "source");
+	char *source = text_from_file(SYS_DIR "source");
 	json_t *facts;
 
 	if (!source && errno != ENOENT)

@@ -8,9 +8,10 @@
 
 #include "absence.h"
 #include "cli.h"
-#include "file.h"
+#include "lib/file.h"
 #include "machine.h"
-#include "scan.h"
+#include "lib/scan.h"
+#include "text.h"
 
 uint64_t clock_ns(clockid_t clock)
 {
@@ -156,7 +157,7 @@ void machine_topology(int cpu, struct topology *topology)
 	topology->die = read_id(cpu, "die_id");
 	topology->core = read_id(cpu, "core_id");
 	snprintf(path, sizeof(path), SYS_DIR "cpu%d/core_type", cpu);
-	type = file_line(path);
+	type = text_from_file(path);
 	snprintf(topology->core_type, sizeof(topology->core_type), "%s", type ?: "unknown");
 	free(type);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "scan.h"
+#include "lib/scan.h"
 #include "text.h"
 
 static const struct command *const commands[] = {

@@ -4,7 +4,7 @@
 #define CPUCLK_MONITOR_H
 
 #include "machine.h"
-#include "scan.h"
+#include "lib/scan.h"
 
 struct cpu {
 	int number;

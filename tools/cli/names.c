@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "names.h"
-#include "scan.h"
+#include "lib/scan.h"
 
 const char *split_names(char *list, char **names, int *count, int most)
 {

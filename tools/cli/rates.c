@@ -13,7 +13,7 @@
 
 #include "cli.h"
 #include "rates.h"
-#include "scan.h"
+#include "lib/scan.h"
 
 /* Over less running time, the counters' steps and the gap between their reads spoil the ratio. */
 #define MIN_RUNNING_NS 100000

@@ -10,7 +10,7 @@
 
 #include "machine.h"
 #include "run.h"
-#include "scan.h"
+#include "lib/scan.h"
 #include "text.h"
 
 /* What cpuclk was started with, and so each run is. */

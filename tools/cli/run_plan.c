@@ -4,10 +4,10 @@
 #include <errno.h>
 
 #include "events.h"
-#include "file.h"
+#include "lib/file.h"
 #include "machine.h"
 #include "run.h"
-#include "scan.h"
+#include "lib/scan.h"
 #include "text.h"
 
 #define BOTH_CLOCKS (ITEM(CYCLES) | ITEM(REF_CYCLES))

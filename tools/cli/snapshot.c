@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "scan.h"
+#include "lib/scan.h"
 #include "snapshot.h"
 
 static const char *const names[] = {

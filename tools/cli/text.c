@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/file.h"
 #include "text.h"
 
 char *text_for_terminal(const char *bytes)
@@ -21,6 +22,18 @@ char *text_for_terminal(const char *bytes)
 	}
 	*end = '\0';
 	return text;
+}
+
+char *text_from_file(const char *path)
+{
+	char *text = file_text(path), *line;
+
+	if (!text)
+		return NULL;
+	*strchrnul(text, '\n') = '\0';
+	line = text_for_terminal(text);
+	free(text);
+	return line;
 }
 
 json_t *text_for_json(const char *bytes)

@@ -11,6 +11,9 @@
 /* A new string of printable ASCII: every other byte, and the backslash, becomes \xNN. */
 char *text_for_terminal(const char *bytes);
 
+/* The same of a file's first line, or NULL with errno set. */
+char *text_from_file(const char *path);
+
 /* A JSON string: of the bytes where they are UTF-8, else of text_for_terminal(). */
 json_t *text_for_json(const char *bytes);
 

@@ -2,7 +2,8 @@
 LIBDIR ?= $(PREFIX)/lib
 LIB_SONAME := libcpuclk.so.1
 LIB_FILE := $(LIB_SONAME).0.0
-LIB_OBJECTS := build/lib/error.o build/lib/open.o build/lib/region.o
+LIB_SOURCES := $(filter-out %/example.c,$(wildcard tools/lib/*.c))
+LIB_OBJECTS := $(LIB_SOURCES:tools/%.c=build/%.o)
 LIB_FUNCTIONS := $(shell sed -n 's/^\t\(cpuclk_.*\);/\1/p' tools/lib/cpuclk.map)
 LIB_MAN = $(DESTDIR)$(PREFIX)/share/man/man3
 LIB_DOC = $(DESTDIR)$(PREFIX)/share/doc/libcpuclk
@@ -15,12 +16,17 @@ lib: build/libcpuclk.a build/libcpuclk.so
 
 # A stack canary would add to the cost of every region, and region.c has no buffer to overrun.
 build/lib/region.o: LIB_CFLAGS := -fno-stack-protector
-build/lib/%.o: tools/lib/%.c $(wildcard tools/lib/*.h)
+build/lib/%.o: tools/lib/%.c
 	@mkdir -p $(@D)
-	$(CC) $(TOOL_CFLAGS) $(LIB_CFLAGS) -fPIC -c -o $@ $<
+	$(CC) $(TOOL_CFLAGS) $(LIB_CFLAGS) -fPIC -fno-semantic-interposition -fno-lto -MMD -MP -c -o $@ $<
+-include $(LIB_OBJECTS:.o=.d)
 
-build/libcpuclk.a: $(LIB_OBJECTS)
-	$(AR) rcs $@ $^
+# One object with only the public names left global, so that the others cannot clash with a user's.
+build/libcpuclk.a: $(LIB_OBJECTS) tools/lib/cpuclk.map
+	$(LD) -r -o build/libcpuclk.o $(LIB_OBJECTS)
+	objcopy $(addprefix --keep-global-symbol=,$(LIB_FUNCTIONS)) build/libcpuclk.o
+	rm -f $@
+	$(AR) rcs $@ build/libcpuclk.o
 
 build/$(LIB_FILE): $(LIB_OBJECTS) tools/lib/cpuclk.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIB_OBJECTS) \
@@ -48,9 +54,6 @@ uninstall-lib: ## remove what install-lib installed
 	rm -f "$(DESTDIR)$(PREFIX)/include/cpuclk.h" "$(LIB_DOC)/example.c"
 	test ! -d "$(LIB_DOC)" || rmdir --ignore-fail-on-non-empty "$(LIB_DOC)"
 	$(LIB_LDCONFIG)
-
-# The command shares pmu.h.
-$(CLI_SOURCES:tools/%.c=build/%.o) $(SANITIZED): tools/lib/pmu.h
 
 # Programs that test the library, for the guests. Linked statically, they start in fewer cycles.
 test-programs: lib build/guest/example $(patsubst tools/lib/tests/%.c,build/guest/%,$(wildcard tools/lib/tests/*.c))

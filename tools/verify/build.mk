@@ -4,7 +4,7 @@ verify: build/cpuclk-verify ## as root: check the module on this machine; ARGS='
 	@test -d /sys/module/cpuclk || $(MAKE) -s module
 	@build/cpuclk-verify --module cpuclk.ko $(ARGS)
 
-build/cpuclk-verify build/guest/cpuclk-verify: $(wildcard tools/verify/*.[ch] tools/cli/scan.[ch])
+build/cpuclk-verify build/guest/cpuclk-verify: $(wildcard tools/verify/*.[ch] tools/lib/scan.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.c,$^) -lm
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
-#include "../cli/scan.h"
+#include "lib/scan.h"
 #include "verify.h"
 
 #define SLICE_NS	10000000

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "scan.h"
+#include "lib/scan.h"
 
 /* The story that a failure names. */
 static const char *story = "";

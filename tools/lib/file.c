@@ -6,10 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli.h"
 #include "file.h"
 #include "scan.h"
-#include "text.h"
 
 int file_open(const char *path)
 {
@@ -24,8 +22,15 @@ char *file_text_at(int fd)
 
 	do {
 		if (length == size) {
+			char *larger;
+
 			size = 2 * size ?: 16384;
-			text = resize_array(text, size + 1, 1);
+			larger = realloc(text, size + 1);
+			if (!larger) {
+				free(text);
+				return NULL;
+			}
+			text = larger;
 		}
 		got = pread(fd, text + length, size - length, length);
 		length += got;
@@ -46,18 +51,6 @@ char *file_text(const char *path)
 	if (fd >= 0)
 		close(fd);
 	return text;
-}
-
-char *file_line(const char *path)
-{
-	char *text = file_text(path), *line;
-
-	if (!text)
-		return NULL;
-	*strchrnul(text, '\n') = '\0';
-	line = text_for_terminal(text);
-	free(text);
-	return line;
 }
 
 bool file_number_at(int fd, uint64_t *number)

@@ -12,9 +12,6 @@ int file_open(const char *path);
 char *file_text(const char *path);
 char *file_text_at(int fd);
 
-/* Its first line as a new string that is safe to print, or NULL with errno set. */
-char *file_line(const char *path);
-
 /* False, with errno set, where the file cannot be read or holds no number. */
 bool file_number(const char *path, uint64_t *number);
 bool file_number_at(int fd, uint64_t *number);
