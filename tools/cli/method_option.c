@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <err.h>
+#include <stdio.h>
+
+#include "cli.h"
+#include "lib/scan.h"
+#include "method_option.h"
+#include "text.h"
+
+enum method parse_method(const char *text)
+{
+	for (enum method method = 0; method < METHODS; method++)
+		if (is_name(text, method_names[method]))
+			return method;
+	errx(EXIT_USAGE, "--method: '%s' is no method; give auto, module, perf or timed",
+	     text_for_terminal(text));
+}
+
+void announce_method(const struct method_choice *choice)
+{
+	static const char *const meanings[METHODS] = {
+		[METHOD_PERF] = "the kernel's counters, with no protection from resets",
+		[METHOD_TIMED] = "by timing, with no cycle counter",
+	};
+
+	if (meanings[choice->method])
+		warnx("method %s: %s", method_names[choice->method], meanings[choice->method]);
+}
+
+void die_without_method(const char *task, const struct method_choice *choice)
+{
+	char reasons[METHODS * (sizeof(struct refusal) + 16)] = "", *end = reasons;
+
+	for (enum method method = 0; method < METHODS; method++)
+		if (*choice->why_not[method].text)
+			end += sprintf(end, "\n  by %s: %s", method_names[method],
+				       choice->why_not[method].text);
+	die("cannot %s%s", task, reasons);
+}
