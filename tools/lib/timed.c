@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * An instruction that needs the result of the one before cannot start until that is done, so a
+ * chain of them takes a known number of cycles on any core, however wide. Whatever disturbs a
+ * chain can only make it slower. Therefore each round keeps the fastest of several short windows.
+ */
+#include <errno.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "timed.h"
+#include "tsc.h"
+
+/* A window lasts about 32,000 cycles: 10 us at 3 GHz, which few interrupts hit. */
+#define UNROLL		64
+#define ADD_LOOPS	512
+#define MULTIPLY_LOOPS	170
+#define CALLS		256
+#define WINDOWS		8
+#define MIN_ROUNDS	5
+
+/* A 32-bit multiplication takes 3 cycles on most cores, 4 on Bulldozer and 10 on Prescott. */
+#define MIN_MULTIPLY_CYCLES	3
+#define MAX_MULTIPLY_CYCLES	10
+/* A call and its return take a core about 5 cycles. An emulator must look the address up. */
+#define MAX_CALL_CYCLES		16
+#define AGREEMENT		0.02
+/* The smallest step of a real clock, 25 MHz in 5 GHz. */
+#define RISE			1.005
+
+/*
+ * Adding two registers takes one cycle on every x86-64 core. Both change at each step, since
+ * Golden Cove and later cores add small constants while they rename, in no time at all.
+ */
+static uint64_t time_additions(uint64_t loops)
+{
+	uint64_t start = tsc_read(), a = start, b = ~start / 3;
+
+	__asm__ __volatile__(".p2align 6\n1: .rept %c3\n add %1, %0\n add %0, %1\n .endr\n"
+			     "dec %2\n jnz 1b"
+			     : "+r"(a), "+r"(b), "+r"(loops) : "i"(UNROLL / 2) : "cc");
+	return tsc_read() - start;
+}
+
+/* This uses another unit of the core, and leaves most of its cycles free for a sibling thread. */
+static uint64_t time_multiplications(uint64_t loops)
+{
+	uint64_t start = tsc_read();
+	uint32_t a = start | 1, b = a + 2;
+
+	__asm__ __volatile__(".p2align 6\n1: .rept %c3\n imul %1, %0\n imul %0, %1\n .endr\n"
+			     "dec %2\n jnz 1b"
+			     : "+r"(a), "+r"(b), "+r"(loops) : "i"(UNROLL / 2) : "cc");
+	return tsc_read() - start;
+}
+
+/* The stack pointer steps over the red zone, where the compiler may keep variables. */
+static uint64_t time_calls(uint64_t calls)
+{
+	uint64_t start = tsc_read();
+
+	__asm__ __volatile__("lea -128(%%rsp), %%rsp\n jmp 2f\n .p2align 6\n1: ret\n .p2align 4\n"
+			     "2: call 1b\n dec %0\n jnz 2b\n lea 128(%%rsp), %%rsp"
+			     : "+r"(calls) : : "cc");
+	return tsc_read() - start;
+}
+
+static void keep_least(uint64_t *least, uint64_t ticks)
+{
+	if (ticks < *least)
+		*least = ticks;
+}
+
+/* The chains take turns, so that both meet the same clock. */
+static struct timed_round run_round(void)
+{
+	uint64_t bare = UINT64_MAX, add = bare, multiply = bare, call = bare;
+
+	for (int i = 0; i < WINDOWS; i++) {
+		uint64_t start = tsc_read();
+
+		keep_least(&bare, tsc_read() - start);
+		keep_least(&add, time_additions(ADD_LOOPS));
+		keep_least(&multiply, time_multiplications(MULTIPLY_LOOPS));
+		keep_least(&call, time_calls(CALLS));
+	}
+	return (struct timed_round){
+		.add = ((double)add - bare) / (ADD_LOOPS * UNROLL),
+		.multiply = ((double)multiply - bare) / (MULTIPLY_LOOPS * UNROLL),
+		.call = ((double)call - bare) / CALLS,
+	};
+}
+
+void timed_ramp_up(uint64_t limit_ns)
+{
+	uint64_t start = tsc_raw_clock_ns(), rose = start, now;
+	float best = run_round().multiply;
+
+	while (now = tsc_raw_clock_ns(), now - start < limit_ns && now - rose < limit_ns / 2) {
+		float ticks = run_round().multiply;
+
+		if (ticks * RISE < best) {
+			best = ticks;
+			rose = now;
+		}
+	}
+}
+
+static int ascending(const void *left, const void *right)
+{
+	float a = *(const float *)left, b = *(const float *)right;
+
+	return (a > b) - (a < b);
+}
+
+static double percentile(float *values, int count, int percent)
+{
+	qsort(values, count, sizeof(*values), ascending);
+	return values[((count - 1) * percent + 50) / 100];
+}
+
+static int no_figure(struct timed_clock *clock, int error, const char *fault)
+{
+	clock->fault = fault;
+	return error;
+}
+
+int timed_judge(const struct timed_round *rounds, int count, double tsc_hz,
+		struct timed_clock *clock)
+{
+	float multiply[TIMED_ROUNDS], call[TIMED_ROUNDS], hz[TIMED_ROUNDS];
+	int timed = 0, cycles;
+	double ratio;
+
+	*clock = (struct timed_clock){ .tsc_hz = tsc_hz, .rounds = count };
+	for (const struct timed_round *r = rounds; r < rounds + count; r++) {
+		if (r->add <= 0 || r->multiply <= 0)
+			continue;
+		multiply[timed] = r->multiply / r->add;
+		call[timed++] = r->call / r->add;
+	}
+	if (!tsc_hz || !timed)
+		return no_figure(clock, -EOPNOTSUPP, "the kernel's clock or the TSC is too coarse");
+
+	/* A busy sibling thread delays additions most, and so lowers the ratio. */
+	ratio = percentile(multiply, timed, 75);
+	if (ratio < 1.5 || ratio > MAX_MULTIPLY_CYCLES + 0.5 ||
+	    percentile(call, timed, 10) > MAX_CALL_CYCLES)
+		return no_figure(clock, -EOPNOTSUPP, "the instructions are emulated");
+	cycles = ratio < MIN_MULTIPLY_CYCLES ? MIN_MULTIPLY_CYCLES : ratio + 0.5;
+
+	for (const struct timed_round *r = rounds; r < rounds + count; r++) {
+		double other = r->multiply / cycles;
+		double fast = r->add < other ? r->add : other, slow = r->add + other - fast;
+
+		if (fast > 0 && slow <= fast * (1 + AGREEMENT))
+			hz[clock->agreed++] = tsc_hz / fast;
+	}
+	/* Among many rounds, a few agree by chance. */
+	if (clock->agreed < 3 || clock->agreed < count / 10)
+		return no_figure(clock, -EAGAIN, "the two chains of instructions disagree");
+	clock->multiply_cycles = cycles;
+	clock->hz = percentile(hz, clock->agreed, 50);
+	clock->spread = (percentile(hz, clock->agreed, 90) - percentile(hz, clock->agreed, 10)) /
+			clock->hz;
+	return 0;
+}
+
+int timed_measure(uint64_t budget_ns, struct timed_clock *clock)
+{
+	struct timed_round rounds[TIMED_ROUNDS];
+	/* Timed here, since the rate of an old processor's TSC follows its clock. */
+	struct tsc_stamp first = tsc_stamp(), last;
+	uint64_t stride = 1;
+	int count = 0;
+
+	for (uint64_t i = 0; i < MIN_ROUNDS || tsc_raw_clock_ns() - first.ns < budget_ns; i++) {
+		struct timed_round round = run_round();
+
+		if (i % stride)
+			continue;
+		if (count == TIMED_ROUNDS) {
+			for (count = 0; count < TIMED_ROUNDS / 2; count++)
+				rounds[count] = rounds[2 * count];
+			stride *= 2;
+		}
+		rounds[count++] = round;
+	}
+	last = tsc_stamp();
+	return timed_judge(rounds, count, tsc_hz_between(&first, &last), clock);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The method "timed": the clock of the calling CPU, from the time that it takes over chains of
+ * dependent instructions. It needs no counter and no privilege. docs/methods.md has the reasons.
+ * Not installed.
+ */
+#ifndef CPUCLK_TIMED_H
+#define CPUCLK_TIMED_H
+
+#include <stdint.h>
+
+/* The most rounds that are kept. Of a longer measurement, an even selection is. */
+#define TIMED_ROUNDS 512
+
+/* The best window of each chain within some 0.15 ms, in TSC ticks for one instruction. */
+struct timed_round {
+	float add, multiply, call;
+};
+
+struct timed_clock {
+	double hz;		/* the median of the rounds; 0 where no figure can be trusted */
+	double spread;		/* from their 10th to their 90th percentile, as a share of @hz */
+	double tsc_hz;		/* over the same time */
+	int multiply_cycles;	/* the latency that was found */
+	int rounds, agreed;	/* how many were kept, and in how many the chains agreed */
+	const char *fault;	/* why there is no figure, or NULL */
+};
+
+/* Keeps the CPU busy until its clock has stopped rising: for half of @limit_ns, up to all. */
+void timed_ramp_up(uint64_t limit_ns);
+
+/*
+ * Keeps the CPU busy for @budget_ns of wall time, but for five rounds at least (under 1 ms at
+ * 3 GHz). The caller pins the thread if the CPU matters. Returns 0; -EOPNOTSUPP where no figure
+ * can ever be had, as in an emulator; or -EAGAIN where the chains disagreed this time.
+ */
+int timed_measure(uint64_t budget_ns, struct timed_clock *clock);
+
+/* Pure: what timed_measure() makes of at most TIMED_ROUNDS rounds, and returns. */
+int timed_judge(const struct timed_round *rounds, int count, double tsc_hz,
+		struct timed_clock *clock);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The rate of the time stamp counter (TSC), with no module and no privilege. Not installed. */
+#ifndef CPUCLK_LIB_TSC_H
+#define CPUCLK_LIB_TSC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One moment, by the TSC and by CLOCK_MONOTONIC_RAW, which no time daemon slews. */
+struct tsc_stamp {
+	uint64_t tsc, ns;
+	/* The average of many readings lies this far after those two. */
+	double more_ticks, more_ns;
+	/* False where the clock stood still through all of them, as one that counts jiffies does. */
+	bool precise;
+};
+
+/* Waits for the instructions before it, and holds back those after it. */
+static inline uint64_t tsc_read(void)
+{
+	uint32_t low, high;
+
+	__asm__ __volatile__("lfence; rdtsc; lfence" : "=a"(low), "=d"(high) : : "memory");
+	return (uint64_t)high << 32 | low;
+}
+
+uint64_t tsc_raw_clock_ns(void);
+
+/* Takes a few microseconds. */
+struct tsc_stamp tsc_stamp(void);
+
+/* The TSC's rate between two stamps, or 0 where they cannot tell. */
+double tsc_hz_between(const struct tsc_stamp *first, const struct tsc_stamp *last);
+
+/* Times the TSC against the kernel's clock, spinning for 10 ms. 0 where that cannot be done. */
+uint64_t tsc_measure_hz(void);
+
+/* The kernel's own figure, as perf publishes it. Returns 0, or a negative errno value. */
+int tsc_perf_hz(uint64_t *hz);
+
+/* The best figure to be had: the module's, perf's, or a measured one. 0 where there is none. */
+uint64_t tsc_best_hz(void);
+
+#endif
