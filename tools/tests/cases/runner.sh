@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016 # the made-up tests have their own variables
+# The runner itself: no test may go missing without a failure.
+# machines: host
+
+# run_copy LINE...: a copy of the runner, whose only tests are these lines of one file.
+run_copy() {
+	mkdir -p tools/tests/cases
+	cp -r "$TOP/tools/vm" tools/
+	cp "$TESTS"/{run,driver.sh,assert.sh} tools/tests/
+	ln -sf /bin/true tools/tests/prepare
+	echo 'host -' >tools/tests/machines
+	printf '%s\n' '# machines: host' "$@" >tools/tests/cases/made_up.sh
+	tools/tests/run -m host
+}
+
+test_a_lost_report_fails_whatever_else_passed() {
+	suite='test_suite() { expect cases true; printf "@pass made_up/suite/%s\n" 1 2 3; }'
+	expect_match "with all reports" "$(run_copy "$suite")" '^4 passed, 0 failed$'
+	# Text without a newline, as from a garbled console, swallows the verdict after it.
+	expect_error "without one" 'FAIL made_up/lost on host: it did not report' run_copy "$suite" \
+		'test_lost() { expect it true; printf noise >>/proc/$$/fd/1; }'
+}
+
+test_a_test_that_would_never_run_is_refused() {
+	expect_error "defined twice" 'two tests are named made_up/a' run_copy 'test_a() { false; }' 'test_a() { true; }'
+	expect_error "misspelt" 'write a test as' run_copy 'test_a() { true; }' 'test_B () { false; }'
+	expect_error "no assertion" 'asserted nothing' run_copy 'test_a() { true; }'
+}
