@@ -143,6 +143,7 @@ static void random_registers_never_contradict_the_kernel(struct kunit *test)
 		regs.max_leaf %= 0x18;
 		regs.leaf15_eax %= 3;
 		regs.guest = false;
+		regs.msrs_denied = false;
 		regs.has_fsb_freq = true;
 		regs.has_boost_control = true;
 		cpuclk_tsc_judge(&regs, 2000000000, &nominal);

@@ -18,6 +18,7 @@ struct answer {
 };
 
 #define DECLINE(why)	((struct answer) { .reason = (why) })
+#define MSRS_DENIED	"which only root can read, with the msr driver"
 
 /* A bus clock, as a fraction of 100 MHz. */
 struct bus {
@@ -114,6 +115,9 @@ static struct answer by_hypervisor(const struct cpuclk_tsc_regs *regs)
 		return DECLINE("not a guest");
 	if (regs->hyperv_hz)
 		return (struct answer) { regs->hyperv_hz, 0, "Hyper-V's MSR 0x40000022" };
+	if (regs->msrs_denied &&
+	    !strncmp(regs->hypervisor, "Microsoft Hv", sizeof(regs->hypervisor)))
+		return DECLINE("needs MSR 0x40000022, " MSRS_DENIED);
 	for (i = 0; i < ARRAY_SIZE(with_timing_leaf); i++)
 		if (!strncmp(regs->hypervisor, with_timing_leaf[i], sizeof(regs->hypervisor)) &&
 		    regs->max_hypervisor_leaf >= 0x40000010 && regs->hypervisor_khz)
@@ -188,6 +192,8 @@ static struct answer by_platform_info(const struct cpuclk_tsc_regs *regs)
 
 	if (!table)
 		return DECLINE("this model's TSC does not follow a known bus clock");
+	if (regs->msrs_denied)
+		return DECLINE("needs MSR 0xCE, " MSRS_DENIED);
 	if (!ratio)
 		return DECLINE("MSR 0xCE gives no ratio");
 	bus = table->choices[regs->fsb_freq & table->mask];
@@ -233,6 +239,8 @@ static struct answer by_amd_pstate(const struct cpuclk_tsc_regs *regs)
 	unsigned int p0 = 0;
 	u64 hz;
 
+	if (regs->msrs_denied)
+		return DECLINE("needs the P-state MSRs, " MSRS_DENIED);
 	if (!(regs->hwcr & HWCR_TSC_FREQ_SEL))
 		return DECLINE("HWCR does not tie the TSC to P0");
 	/* Before Zen, the boost states come first among the MSRs. */

@@ -25,6 +25,7 @@ struct cpuclk_tsc_regs {
 	u32 hypervisor_khz;		/* leaf 0x40000010 */
 	u64 hyperv_hz;			/* MSR 0x40000022, where announced */
 
+	bool msrs_denied;		/* the reader may read no MSR, so all are 0 */
 	u64 platform_info;		/* MSR 0xCE */
 	bool has_fsb_freq;
 	u64 fsb_freq;			/* MSR 0xCD */

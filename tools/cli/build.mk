@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # packages: libjansson-dev libncurses-dev libpfm4-dev pkgconf
 CLI_SOURCES := $(wildcard tools/cli/*.c tools/cli/*/*.c)
-CLI_OBJECTS := $(CLI_SOURCES:tools/%.c=build/%.o)
-CLI_CFLAGS = $(TOOL_CFLAGS) -DVERSION='"$(VERSION)"'
+CLI_OBJECTS := $(CLI_SOURCES:tools/%.c=build/%.o) build/rules/tsc_rules.o
+CLI_CFLAGS = $(TOOL_CFLAGS) $(RULES_CFLAGS) -DVERSION='"$(VERSION)"'
 CLI_LIBS = $(shell pkg-config --libs jansson ncursesw) -lpfm -lm
 
 .PHONY: tools
@@ -36,7 +36,7 @@ build/sanitized/cpuclk-sanitized: tools/tests/cli/fake-root.c $(SANITIZED)
 	$(CC) $(TOOL_CFLAGS) $(SANITIZE) -Wl,--wrap=open -o $@ $^ $(CLI_LIBS)
 
 build/sanitized/check-%: tools/tests/cli/check-%.c tools/tests/cli/check.h $(SANITIZED)
-	$(CC) $(TOOL_CFLAGS) -Werror $(SANITIZE) -Itools/cli -o $@ $(filter-out %.h %/main.o,$^) $(CLI_LIBS)
+	$(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Werror $(SANITIZE) -Itools/cli -o $@ $(filter-out %.h %/main.o,$^) $(CLI_LIBS)
 
 CLI_ROOT = $(DESTDIR)$(PREFIX)
 CLI_MANUALS = $(wildcard tools/cli/*.1)

@@ -26,6 +26,7 @@ static const struct explanation source_limits[] = {
 	{ "none", "No counter works here, as in most virtual machines, so there are TSC rates but no clocks. The verdict on each source says why, and whether source=pmu would work." },
 	{}
 }, tsc_rules[] = {
+	{ "measured", "The TSC timed against CLOCK_MONOTONIC_RAW. Where the TSC drives that clock, this finds the kernel's figure again, and is no check of it." },
 	{ "kernel", "What the kernel keeps time with: measured against another timer at boot, or taken from the processor or hypervisor where the kernel trusts that." },
 	{ "hypervisor", "What the hypervisor announces. A guest's TSC can be scaled, so the processor's own figures need not hold." },
 	{ "cpuid15", "The crystal's nominal rate times a ratio, both from the processor. A real crystal is off by some parts per million." },
@@ -81,23 +82,28 @@ static json_t *safe_string(const char *bytes)
 	return string;
 }
 
+json_t *facts_rule(const char *subject, const char *rule, const char *verdict, uint64_t hz,
+		   const char *reason, uint64_t tsc_hz)
+{
+	return json_pack("{s:o, s:o, s:o, s:o, s:o?, s:o?, s:s?}",
+			 "subject", safe_string(subject), "rule", safe_string(rule),
+			 "verdict", safe_string(verdict), "hz", positive(hz),
+			 "ppm_from_tsc", hz && tsc_hz ?
+			 json_real(round(((double)hz / tsc_hz - 1) * 1e7) / 10 + 0.0) : NULL,
+			 "reason", reason ? safe_string(reason) : NULL,
+			 "method", strcmp(subject, "tsc") ? NULL : explain(tsc_rules, rule));
+}
+
 static json_t *describe_rule(char *const cells[], json_int_t tsc_hz)
 {
-	char *subject = cells[0], *rule = cells[1], *reason = cells[4];
-	bool is_tsc = !strcmp(subject, "tsc");
+	char *reason = strcmp(cells[4], "-") ? cells[4] : NULL;
 	uint64_t hz;
 
 	if (scan_number(cells[3], &hz))
 		hz = 0;
-	for (char *gap = reason; (gap = strchr(gap, '_'));)
+	for (char *gap = cells[4]; (gap = strchr(gap, '_'));)
 		*gap = ' ';
-	return json_pack("{s:o, s:o, s:o, s:o, s:o?, s:o?, s:s?}",
-			 "subject", safe_string(subject), "rule", safe_string(rule),
-			 "verdict", safe_string(cells[2]), "hz", positive(hz),
-			 "ppm_from_tsc", hz && tsc_hz ?
-			 json_real(round(((double)hz / tsc_hz - 1) * 1e7) / 10 + 0.0) : NULL,
-			 "reason", strcmp(reason, "-") ? safe_string(reason) : NULL,
-			 "method", is_tsc ? explain(tsc_rules, rule) : NULL);
+	return facts_rule(cells[0], cells[1], cells[2], hz, reason, tsc_hz);
 }
 
 static json_t *gather_rules(json_int_t tsc_hz)
@@ -156,6 +162,13 @@ static json_t *gather_warnings(const json_t *facts)
 	return texts;
 }
 
+void facts_add_kernel(json_t *facts)
+{
+	json_object_set_new(facts, "current_clocksource",
+			    word_in(CLOCKSOURCE_DIR "current_clocksource"));
+	json_object_set_new(facts, "warnings", gather_warnings(facts));
+}
+
 json_t *facts_gather(void)
 {
 	static const struct {
@@ -168,7 +181,6 @@ json_t *facts_gather(void)
 		{ SYS_DIR "tsc_nominal_hz", number_in },
 		{ SYS_DIR "tsc_nominal_source", word_in },
 		{ SYS_DIR "crystal_hz", number_in },
-		{ CLOCKSOURCE_DIR "current_clocksource", word_in },
 		{ PARAMETER_DIR "interval_ms", number_in },
 		{ PARAMETER_DIR "sample_isolated", switch_in },
 		{ PARAMETER_DIR "trace_writes", switch_in },
@@ -192,6 +204,6 @@ json_t *facts_gather(void)
 		json_object_set_new(facts, basename(files[i].path), files[i].read(files[i].path));
 	json_object_set_new(facts, "rules",
 			    gather_rules(json_integer_value(json_object_get(facts, "tsc_hz"))));
-	json_object_set_new(facts, "warnings", gather_warnings(facts));
+	facts_add_kernel(facts);
 	return facts;
 }

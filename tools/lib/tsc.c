@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -12,7 +13,7 @@
 
 #define READINGS	64
 /* A stamp is good to a few nanoseconds, so this gives the rate to well under 1 ppm. */
-#define MEASURE_NS	10000000
+#define MEASURE_NS	5000000
 
 uint64_t tsc_raw_clock_ns(void)
 {
@@ -117,11 +118,49 @@ int tsc_perf_hz(uint64_t *hz)
 	return 0;
 }
 
+static int by_module(void *job, struct refusal *refusal)
+{
+	if (file_number("/sys/kernel/cpuclk/tsc_hz", job))
+		return 0;
+	return refuse(refusal, -ENODEV, errno == ENODATA ? "the module knows no rate" :
+		      "the module is not loaded; see 'cpuclk info'");
+}
+
+static int by_perf(void *job, struct refusal *refusal)
+{
+	int error = tsc_perf_hz(job);
+
+	if (error == -EOPNOTSUPP)
+		return refuse(refusal, error,
+			      "perf has the rate only where the scheduler's clock is a stable TSC");
+	if (error == -EACCES)
+		return refuse(refusal, error,
+			      "perf is not allowed; it takes root, or kernel.perf_event_paranoid=2");
+	return error ? refuse(refusal, error, "perf cannot be used: %s", strerror(-error)) : 0;
+}
+
+static int by_timing(void *job, struct refusal *refusal)
+{
+	uint64_t *hz = job;
+
+	*hz = tsc_measure_hz();
+	return *hz ? 0 : refuse(refusal, -EOPNOTSUPP,
+				"the kernel's clock source is too coarse to time the TSC against");
+}
+
+int tsc_choose_hz(enum method wanted, uint64_t *hz, struct method_choice *choice)
+{
+	static const method_start_t starts[METHODS] = {
+		[METHOD_MODULE] = by_module, [METHOD_PERF] = by_perf, [METHOD_TIMED] = by_timing,
+	};
+
+	return method_choose(starts, wanted, hz, choice);
+}
+
 uint64_t tsc_best_hz(void)
 {
+	struct method_choice choice;
 	uint64_t hz;
 
-	if (file_number("/sys/kernel/cpuclk/tsc_hz", &hz) && hz)
-		return hz;
-	return tsc_perf_hz(&hz) ? tsc_measure_hz() : hz;
+	return tsc_choose_hz(METHOD_AUTO, &hz, &choice) ? 0 : hz;
 }

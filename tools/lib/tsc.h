@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "method.h"
+
 /* One moment, by the TSC and by CLOCK_MONOTONIC_RAW, which no time daemon slews. */
 struct tsc_stamp {
 	uint64_t tsc, ns;
@@ -32,13 +34,16 @@ struct tsc_stamp tsc_stamp(void);
 /* The TSC's rate between two stamps, or 0 where they cannot tell. */
 double tsc_hz_between(const struct tsc_stamp *first, const struct tsc_stamp *last);
 
-/* Times the TSC against the kernel's clock, spinning for 10 ms. 0 where that cannot be done. */
+/* Times the TSC against the kernel's clock, spinning for 5 ms. 0 where that cannot be done. */
 uint64_t tsc_measure_hz(void);
 
 /* The kernel's own figure, as perf publishes it. Returns 0, or a negative errno value. */
 int tsc_perf_hz(uint64_t *hz);
 
-/* The best figure to be had: the module's, perf's, or a measured one. 0 where there is none. */
+/* The module's figure, perf's, or a measured one. Returns as method_choose() does. */
+int tsc_choose_hz(enum method wanted, uint64_t *hz, struct method_choice *choice);
+
+/* The first of those that can be had, or 0. */
 uint64_t tsc_best_hz(void);
 
 #endif

@@ -12,3 +12,7 @@ RULES_COMPILE = $(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Wno-missing-field-initiali
 build/rules/%.o: $(RULES_DIR)/%.c $(RULES_HEADERS)
 	@mkdir -p $(@D)
 	$(RULES_COMPILE) -c -o $@ $<
+
+build/sanitized/rules/%.o: $(RULES_DIR)/%.c $(RULES_HEADERS)
+	@mkdir -p $(@D)
+	$(RULES_COMPILE) $(SANITIZE) -c -o $@ $<

@@ -311,7 +311,7 @@ offers() (
 )
 
 test_completion() {
-	expect_eq commands "$(offers '')" 'stat top info resets metrics run events'
+	expect_match commands "$(offers '')" '^stat top info resets metrics run events .*tsc'
 	expect_match "run's options" "$(offers run --)" '--repeat .*--pid'
 	expect_match "events' options" "$(offers events --)" --names
 	expect_eq "stat is the default" "$(offers --in) $(offers -i 1 --S) $(offers --v)" '--interval --Summary --version'
