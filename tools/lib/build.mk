@@ -66,3 +66,8 @@ build/guest/%: tools/lib/tests/%.c tools/tests/programs/model.h build/libcpuclk.
 build/guest/example: tools/lib/example.c build/libcpuclk.a
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) -Werror -Itools/lib -o $@ $^
+
+build/guest/old-program: $(wildcard tools/tests/released/*.[ch]) build/libcpuclk.so
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) -Werror -o $@ $(filter %.c,$^) -Lbuild -lcpuclk -Wl,-rpath,$(CURDIR)/build
+test-programs: build/guest/old-program
