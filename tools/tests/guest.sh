@@ -134,7 +134,7 @@ guest_end() {
 	[ -d /sys/module/msr ] || [ ! -e /msr.ko ] || insmod /msr.ko allow_writes=on
 	for khz in $POWER_ON_KHZ; do
 		[ -e /dev/cpu/$cpu/msr ] || set_online $cpu 1
-		model $cpu core_khz "$khz" sweep_us 0 reset_us 0 idle_reset 0
+		model $cpu core_khz "$khz" sweep_us 0 reset_us 0 idle_reset 0 pmu_dead 0 restore 1
 		cpu=$((cpu + 1))
 	done
 	! dmesg -r | grep '^<[0-4]>' | grep -vEf "$SCRATCH/.allowed" || status=1

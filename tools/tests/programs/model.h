@@ -14,11 +14,13 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../../vm/clockmodel/controls.h"
+
 #define MSR_MPERF 0xe7
 #define MSR_APERF 0xe8
 
 enum {
-	TRUE_MPERF = 0xc10c0000, TRUE_APERF, CORE_KHZ, SWEEP_US, RESET_US,
+	TRUE_MPERF = FIRST_CONTROL, TRUE_APERF, CORE_KHZ, SWEEP_US, RESET_US,
 	HIDDEN_RESETS, COUNTER_READS, COUNTER_WRITES, WAKES, IDLE_RESET, SEED,
 };
 
