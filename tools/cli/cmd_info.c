@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpuclk info: the source of the counts, and every way to the TSC's rate. */
 #include <err.h>
-#include <getopt.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,11 +32,9 @@ static int run_info(int argc, char **argv)
 	json_t *facts;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) >= 0) {
+	while ((option = next_option("info", argc, argv, "h", options)) >= 0) {
 		if (option == 'h')
 			return puts(usage) < 0;
-		if (option == '?')
-			refuse_option("info");
 		json = true;
 	}
 	refuse_operands("info", argc, argv);

@@ -2,7 +2,6 @@
 /* cpuclk metrics: the totals in Prometheus's text format. */
 #include <err.h>
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -157,11 +156,9 @@ static int run_metrics(int argc, char **argv)
 	const char *path = "-";
 	int option;
 
-	while ((option = getopt_long(argc, argv, "o:h", options, NULL)) >= 0) {
+	while ((option = next_option("metrics", argc, argv, "o:h", options)) >= 0) {
 		if (option == 'h')
 			return puts(usage) < 0;
-		if (option == '?')
-			refuse_option("metrics");
 		path = parse_output(optarg);
 	}
 	refuse_operands("metrics", argc, argv);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpuclk resets: who reset the counters. */
 #include <err.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -118,11 +117,9 @@ static int run_resets(int argc, char **argv)
 	bool follow = false, json = false;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "fh", options, NULL)) >= 0) {
+	while ((option = next_option("resets", argc, argv, "fh", options)) >= 0) {
 		if (option == 'h')
 			return puts(usage) < 0;
-		if (option == '?')
-			refuse_option("resets");
 		follow |= option == 'f';
 		json |= option == 'J';
 	}

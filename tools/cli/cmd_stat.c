@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpuclk stat: turbostat's clock columns, interval after interval. */
 #include <err.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -50,7 +49,7 @@ static void choose_cpus(struct request *request, const char *text)
 		request->compare = compare_packages;
 	} else {
 		parse_cpus("--cpu", text, &request->list);
-		request->has_list = true;
+		request->has_list = !request->list.all;
 	}
 }
 
@@ -83,8 +82,7 @@ static bool parse_request(struct request *request, int argc, char **argv)
 	};
 	int option;
 
-	/* As in turbostat, a long option may have a single dash. */
-	while ((option = getopt_long_only(argc, argv, "i:n:c:Ss:qh", options, NULL)) >= 0) {
+	while ((option = next_option_long_only("stat", argc, argv, "i:n:c:Ss:qh", options)) >= 0) {
 		switch (option) {
 		case 'i':
 			request->interval_ns = parse_interval("--interval", optarg);
@@ -115,8 +113,6 @@ static bool parse_request(struct request *request, int argc, char **argv)
 		case 'h':
 			puts(usage);
 			return false;
-		default:
-			refuse_option("stat");
 		}
 	}
 	refuse_operands("stat", argc, argv);

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <curses.h>
 #include <err.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -192,22 +191,20 @@ static int run_top(int argc, char **argv)
 	uint64_t interval_ns = NS_PER_S;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "i:c:g:h", options, NULL)) >= 0) {
+	while ((option = next_option("top", argc, argv, "i:c:g:h", options)) >= 0) {
 		switch (option) {
 		case 'i':
 			interval_ns = parse_interval("--interval", optarg);
 			break;
 		case 'c':
-			top.chosen = &top.list;
-			parse_cpus("--cpu", optarg, top.chosen);
+			parse_cpus("--cpu", optarg, &top.list);
+			top.chosen = top.list.all ? NULL : &top.list;
 			break;
 		case 'g':
 			top.groups.grouping = parse_grouping(optarg);
 			break;
 		case 'h':
 			return puts(usage) < 0;
-		default:
-			refuse_option("top");
 		}
 	}
 	refuse_operands("top", argc, argv);

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "absence.h"
 #include "cli.h"
 #include "facts.h"
+#include "lib/absence.h"
 #include "lib/file.h"
 #include "machine.h"
 #include "lib/scan.h"

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "absence.h"
 #include "cli.h"
 #include "lib/file.h"
 #include "machine.h"
 #include "lib/scan.h"
-#include "text.h"
 
 uint64_t clock_ns(clockid_t clock)
 {
@@ -44,23 +41,18 @@ uint64_t machine_time_ns(void)
 
 void machine_unreadable(const char *path)
 {
-	const struct absence *absence;
+	struct refusal refusal;
 
-	if (errno == EACCES)
-		die("%s is for privileged readers; use sudo or CAP_PERFMON%s", path,
-		    strcmp(path, PROC_DIR "resets") ? ", or load the module without restrict=1" :
-		    ". Anyone can count the resets, with 'cpuclk metrics'");
-	/* EIO and ENODEV are what an open file gives once the module has left. */
-	if (errno != ENOENT && errno != EIO && errno != ENODEV)
-		die("cannot read %s: %s; see 'cpuclk info' and the kernel's log", path,
-		    strerror(errno));
-	absence = absence_diagnose();
-	die("%s; %s", absence->cause, absence->fix);
+	refuse_unreadable(&refusal, path);
+	die("%s", refusal.text);
 }
 
 void machine_malformed(const char *path, const char *fault)
 {
-	die("%s %s; install the same release of the module and of this command", path, fault);
+	struct refusal refusal;
+
+	refuse_malformed(&refusal, path, fault);
+	die("%s", refusal.text);
 }
 
 static const char *const kept_paths[KEPT_FILES] = {
@@ -138,26 +130,4 @@ uint64_t machine_sampling_ns(void)
 	if (!file_number(kept_paths[KEPT_INTERVAL_MS], &interval_ms))
 		machine_unreadable(kept_paths[KEPT_INTERVAL_MS]);
 	return interval_ms * 1000000;
-}
-
-static int read_id(int cpu, const char *name)
-{
-	char path[96];
-	uint64_t id;
-
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
-	return file_number(path, &id) && id <= INT_MAX ? (int)id : -1;
-}
-
-void machine_topology(int cpu, struct topology *topology)
-{
-	char path[64], *type;
-
-	topology->package = read_id(cpu, "physical_package_id");
-	topology->die = read_id(cpu, "die_id");
-	topology->core = read_id(cpu, "core_id");
-	snprintf(path, sizeof(path), SYS_DIR "cpu%d/core_type", cpu);
-	type = text_from_file(path);
-	snprintf(topology->core_type, sizeof(topology->core_type), "%s", type ?: "unknown");
-	free(type);
 }

@@ -5,12 +5,10 @@
 
 #include <time.h>
 
+#include "lib/module_files.h"
+#include "lib/topology.h"
 #include "rates.h"
 #include "snapshot.h"
-
-#define SYS_DIR "/sys/kernel/cpuclk/"
-#define PROC_DIR "/proc/cpuclk/"
-#define PARAMETER_DIR "/sys/module/cpuclk/parameters/"
 
 enum { KEPT_MPERF_HZ, KEPT_TSC_HZ, KEPT_INTERVAL_MS, KEPT_STAT, KEPT_FILES };
 
@@ -26,17 +24,9 @@ struct machine {
 	bool background;
 };
 
-struct topology {
-	/* -1 where unknown, as for a CPU that is offline. */
-	int package, die, core;
-	char core_type[24];
-};
-
 void machine_read(struct machine *machine);
 
 uint64_t machine_sampling_ns(void);
-
-void machine_topology(int cpu, struct topology *topology);
 
 /* For a file of the module that could not be read, by errno, or not be understood. */
 _Noreturn void machine_unreadable(const char *path);

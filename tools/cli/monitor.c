@@ -57,7 +57,7 @@ static void take_snapshot(struct monitor *monitor)
 		rates_update(&cpu->track, sample, &machine->reading);
 		/* The kernel tells where a CPU is only while that is online. */
 		if (is_new || (was_offline && !cpu->track.rates.offline)) {
-			machine_topology(cpu->number, &cpu->topology);
+			topology_read(cpu->number, &cpu->topology);
 			changed = true;
 		}
 	}

@@ -25,7 +25,7 @@ uint64_t parse_interval(const char *option, const char *text)
 	const char *fault = scan_interval(text, &interval_ns);
 
 	if (fault)
-		errx(EXIT_USAGE, "%s: '%s' %s; give a time such as 0.5, 2s, 250ms or 1m",
+		errx(EXIT_USAGE, "%s: '%s' %s; give a time such as 0.5, 2s, 250ms, 1min or 1h",
 		     option, text_for_terminal(text), fault);
 	return interval_ns;
 }
@@ -43,8 +43,9 @@ void parse_cpus(const char *option, const char *text, struct cpu_list *cpus)
 	const char *fault = scan_cpus(text, &more);
 
 	if (fault)
-		errx(EXIT_USAGE, "%s: '%s' %s; give a list such as 0-3,8",
+		errx(EXIT_USAGE, "%s: '%s' %s; give a list such as 0-3,8, or all",
 		     option, text_for_terminal(text), fault);
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 		cpus->has[cpu] |= more.has[cpu];
+	cpus->all |= more.all;
 }

@@ -55,6 +55,28 @@ const char *scan_number(const char *text, uint64_t *number)
 	return end == start || *skip_blanks(end) ? "is not a whole number" : NULL;
 }
 
+/* 0 where the text is no unit. */
+static uint64_t unit_in_ns(const char *text)
+{
+	static const struct {
+		const char *names[5];
+		uint64_t ns;
+	} units[] = {
+		{ { "us", "usec" }, 1000 },
+		{ { "ms", "msec" }, NS_PER_S / 1000 },
+		{ { "", "s", "sec", "second", "seconds" }, NS_PER_S },
+		{ { "m", "min", "minute", "minutes" }, NS_PER_S * 60 },
+		{ { "h", "hr", "hour", "hours" }, NS_PER_S * 3600 },
+		{ { "d", "day", "days" }, NS_PER_S * 86400 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(units->names) && units[i].names[j]; j++)
+			if (is_name(text, units[i].names[j]))
+				return units[i].ns;
+	return 0;
+}
+
 const char *scan_interval(const char *text, uint64_t *interval_ns)
 {
 	const char *start = skip_blanks(text), *whole_end, *end;
@@ -69,13 +91,8 @@ const char *scan_interval(const char *text, uint64_t *interval_ns)
 	if (end - start == (*start == '.'))
 		return *start == '-' ? "is negative" : "is not a number";
 
-	if (is_name(end, "") || is_name(end, "s"))
-		unit_ns = NS_PER_S;
-	else if (is_name(end, "ms"))
-		unit_ns = NS_PER_S / 1000;
-	else if (is_name(end, "m"))
-		unit_ns = NS_PER_S * 60;
-	else
+	unit_ns = unit_in_ns(end);
+	if (!unit_ns)
 		return *end == ',' ? "has a comma for a decimal point" : "has an unknown unit";
 
 	if (whole > MAX_INTERVAL_NS / unit_ns)
@@ -97,7 +114,7 @@ static const char *take_cpu(const char **text, uint64_t *cpu)
 	if (!is_digit(**text))
 		return **text ? "has something else where a CPU's number belongs" : "lacks a number";
 	if (!take_digits(text, cpu) || *cpu >= MAX_CPUS)
-		return "has a number that is too high for a CPU";
+		return "has a number that is too high for a CPU: Linux ends at 8191";
 	*text = skip_blanks(*text);
 	return NULL;
 }
@@ -105,6 +122,9 @@ static const char *take_cpu(const char **text, uint64_t *cpu)
 const char *scan_cpus(const char *text, struct cpu_list *cpus)
 {
 	memset(cpus, 0, sizeof(*cpus));
+	cpus->all = is_name(text, "all");
+	if (cpus->all)
+		return NULL;
 	for (;; text += *text == ',') {
 		uint64_t first, last;
 		const char *fault = take_cpu(&text, &first);

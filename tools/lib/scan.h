@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+
 #define NS_PER_S 1000000000ULL
 #define BLANKS " \t\n\v\f\r"
 
@@ -14,13 +16,15 @@
 
 struct cpu_list {
 	bool has[MAX_CPUS];
+	/* The word "all", which names no CPU in particular. */
+	bool all;
 };
 
 /* Pure: each returns NULL and sets its result, or returns what is wrong with the text. */
 const char *scan_number(const char *text, uint64_t *number);
-/* "0.5", ".5", "2s", "500ms" or "1m"; from a millisecond to a day. */
+/* "0.5", ".5", "2s", "500ms", "1min" or "1h"; from a millisecond to a day. */
 const char *scan_interval(const char *text, uint64_t *interval_ns);
-/* "0-3,8", or "0..3 8". */
+/* "0-3,8", "0..3 8" or "all". */
 const char *scan_cpus(const char *text, struct cpu_list *cpus);
 
 /* Whether the text is this name, apart from letter case and blanks around it. */

@@ -41,6 +41,7 @@ test_stat_has_turbostats_layout() {
 	expect_eq "the default columns start so" "$(once | cut -f1-5)" "$table"
 	expect_eq "--Summary" "$(cpuclk --Summary -s Avg_MHz -i 1ms -n 3 | xargs)" 'Avg_MHz 1063 1063 1063'
 	expect_eq "--cpu" "$(once --cpu '3, 0-1' -s CPU,Avg_MHz | xargs)" 'CPU Avg_MHz - 1063 0 3000 1 250 3 1000'
+	expect_eq "--cpu all" "$(once -c 1 -c ' All' -s CPU | xargs)" 'CPU - 0 2 1 3'
 	expect_eq "--cpu core" "$(once -c Core -s cpu,package,core | xargs)" 'Package Core CPU - - - 0 0 0 1 0 1'
 }
 
@@ -172,6 +173,8 @@ test_wrong_usage_has_status_2_and_names_the_cause() {
 		'1.5' is not a whole number|-n 1.5
 		runs backwards|-c 3-1
 		lacks a number|-c 1,
+		longer than a day|-i 25h
+		too high for a CPU: .* 8191|-c 8192
 		too high for a CPU|-c 0-4294967296
 		there is no CPU 4|-c 2-4
 		there is no CPU 9|top -c 9
@@ -184,6 +187,9 @@ test_wrong_usage_has_status_2_and_names_the_cause() {
 		name is empty|metrics --output=
 	EOF
 	expect_status 2 "'\\\\x1b\[2J' is not" cpuclk -i $'\e[2J'
+	for command in stat top resets metrics; do
+		expect_status 2 "option '--\\\\x1b\[2J\\\\x0a'$" cpuclk $command --$'\e[2J\n'
+	done
 }
 
 test_failures_name_their_fix() {
@@ -207,6 +213,8 @@ expect_absence() {
 
 test_info_tells_why_the_module_is_missing() {
 	modules=lib/modules/$(uname -r)
+	put sys/bus/event_source/devices/msr/events/aperf event=0x01
+	expect_absence hidden '/sys cannot be seen'
 	put sys/module/module/parameters/sig_enforce N
 	expect_absence no_modules 'on the host.*reboot'
 	put "$modules/modules.dep" kernel/arch/x86/kernel/msr.ko:
@@ -224,6 +232,23 @@ test_info_tells_why_the_module_is_missing() {
 	expect_absence secure_boot 'Secure Boot.*mokutil --import'
 	put sys/module/cpuclk/refcnt 0
 	expect_absence hidden 'loaded, but.*container'
+	for state in coming going; do
+		put sys/module/cpuclk/initstate $state
+		expect_absence loading 'being loaded or unloaded; try again'
+	done
+}
+
+test_nobody_is_sent_to_a_module_that_would_not_help() {
+	put sys/module/module/parameters/sig_enforce N
+	put "lib/modules/$(uname -r)/modules.dep" updates/dkms/cpuclk.ko.xz:
+	put sys/bus/event_source/devices/msr/events/tsc event=0x00
+	expect_absence no_counters 'shows no clock counters'
+	for command in stat top info metrics resets; do
+		expect_status 1 "'cpuclk measure', 'cpuclk run' and 'cpuclk tsc' work" cpuclk $command
+		expect_no_match "$command" "$(<.err)" 'modprobe|dkms|sudo'
+	done
+	put sys/bus/event_source/devices/cpu/events/ref-cycles event=0x00,umask=0x03
+	expect_absence not_loaded "modprobe cpuclk source=pmu"
 }
 
 test_info_explains_the_rates() {

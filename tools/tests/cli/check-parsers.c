@@ -43,6 +43,8 @@ static void intervals_are_read_back(char *text)
 	CHECK(!scan_interval(text, &got) && got == us * 1000);
 	sprintf(text, "%" PRIu64 ".%03" PRIu64 "%s", us / 1000, us % 1000, below(2) ? "ms" : " Ms");
 	CHECK(!scan_interval(text, &got) && got == us * 1000);
+	strcpy(text, PICK(((const char *[]){ "1.5h", "90min", "90 m", "1.5 Hours", "0.0625d" })));
+	CHECK(!scan_interval(text, &got) && got == 5400 * NS_PER_S);
 }
 
 static void cpu_lists_are_read_back(char *text)

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Why the module's files are missing, as far as an ordinary user can tell, and what helps here. */
+#ifndef CPUCLK_ABSENCE_H
+#define CPUCLK_ABSENCE_H
+
+#include <stdbool.h>
+
+#include "method.h"
+
+/* The fix wherever no counter works: the commands that need none. */
+#define WITHOUT_COUNTERS "'cpuclk measure', 'cpuclk run' and 'cpuclk tsc' work without counters"
+
+struct absence {
+	/*
+	 * For programs: no_counters, hidden, loading, no_modules, not_built, secure_boot,
+	 * signature or not_loaded.
+	 */
+	const char *kind;
+	const char *cause, *fix;
+};
+
+const struct absence *absence_diagnose(void);
+
+/* Sets the text to the cause and the fix, and returns -ENODEV. */
+int refuse_absent_module(struct refusal *refusal);
+
+/* Whether there is a pair of counters that give a clock: APERF and MPERF, or the PMU's. */
+bool processor_shows_counters(void);
+
+#endif
