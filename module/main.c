@@ -41,7 +41,7 @@ static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] __refconst = {
-	{ "the TSC's rates", cpuclk_tsc_init },
+	{ "the TSC's rates", cpuclk_tsc_init, cpuclk_tsc_exit },
 	{ "a source", cpuclk_source_init, cpuclk_source_exit },
 	{ "the snapshots", cpuclk_snapshot_init, cpuclk_snapshot_exit },
 	{ "the accounts", cpuclk_account_init, cpuclk_account_exit },

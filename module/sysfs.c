@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* /sys/kernel/cpuclk; docs/ABI/sysfs-kernel-cpuclk describes each file. */
 #include <linux/cpu.h>
-#include <linux/cpuhotplug.h>
 #include <linux/device.h>
 #include <linux/kobject.h>
 #include <linux/percpu.h>
@@ -16,10 +15,10 @@
 #include "views.h"
 
 static struct kobject *top_folder __ro_after_init;
-static enum cpuhp_state hotplug_state __ro_after_init;
 static struct device *cpu0 __ro_after_init;
-/* Changed only with CPU hotplug locked, or once its callback is gone. */
+/* Changed under the lock of the CPUs' bus. */
 static DEFINE_PER_CPU(struct kobject *, cpu_folders);
+static int folder_error;
 
 /* The folders are plain kobjects, so that none of our code is needed to release one. */
 static unsigned int cpu_of(const struct kobject *folder)
@@ -179,18 +178,21 @@ static const struct attribute_group top_group = { .attrs = top_files };
 
 static ssize_t tsc_freq_khz_show(struct device *device, struct device_attribute *attr, char *text)
 {
-	return show_rate(text, cpuclk_tsc_khz());
+	return show_rate(text, check_tsc_unstable() ? 0 : cpuclk_tsc_khz());
 }
 static DEVICE_ATTR_RO(tsc_freq_khz);
 
-/* Where Abseil and LLVM's XRay look. Other modules and some vendors' kernels provide it too. */
+/*
+ * Where Abseil and LLVM's XRay look. They take the file as a promise that the TSC
+ * is fit for timing. Other modules and some vendors' kernels provide it too.
+ */
 static int __init add_tsc_freq_khz(void)
 {
 	struct device *device = get_cpu_device(0);
 	struct kernfs_node *existing;
 	int ret;
 
-	if (!device)
+	if (!device || check_tsc_unstable())
 		return 0;
 	existing = sysfs_get_dirent(device->kobj.sd, dev_attr_tsc_freq_khz.attr.name);
 	if (existing) {
@@ -225,55 +227,38 @@ static void remove_folder(struct kobject *folder, const struct attribute_group *
 	kobject_put(folder);
 }
 
-static int add_cpu_folder(unsigned int cpu)
+/* The bus ignores a failure: a CPU that is plugged in comes up without its folder. */
+static int add_cpu_folder(struct device *cpu, struct subsys_interface *unused)
 {
-	struct kobject **folder = per_cpu_ptr(&cpu_folders, cpu);
-	char name[16];
-
-	snprintf(name, sizeof(name), "cpu%u", cpu);
-	if (!*folder)
-		*folder = make_folder(name, top_folder, &cpu_group);
-	return *folder ? 0 : -ENOMEM;
+	per_cpu(cpu_folders, cpu->id) = make_folder(dev_name(cpu), top_folder, &cpu_group);
+	if (per_cpu(cpu_folders, cpu->id))
+		return 0;
+	pr_warn("cannot set up the files of CPU %u\n", cpu->id);
+	WRITE_ONCE(folder_error, -ENOMEM);
+	return -ENOMEM;
 }
 
-/* For a CPU that is plugged in later. It comes up even if its folder cannot be made. */
-static int cpu_comes(unsigned int cpu)
+static void remove_cpu_folder(struct device *cpu, struct subsys_interface *unused)
 {
-	if (add_cpu_folder(cpu))
-		pr_warn("no memory for the files of CPU %u\n", cpu);
-	return 0;
+	remove_folder(per_cpu(cpu_folders, cpu->id), &cpu_group);
+	per_cpu(cpu_folders, cpu->id) = NULL;
 }
 
-static int __init add_cpu_folders(void)
-{
-	unsigned int cpu;
-	int ret;
-
-	for_each_present_cpu(cpu) {
-		ret = add_cpu_folder(cpu);
-		if (ret)
-			return ret;
-	}
-	ret = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "cpuclk/sysfs:online",
-						   cpu_comes, NULL);
-	if (ret < 0)
-		return ret;
-	hotplug_state = ret;
-	return 0;
-}
+/* Follows the CPUs that are present, online or not. */
+static struct subsys_interface cpu_interface = {
+	.name = KBUILD_MODNAME,
+	.subsys = &cpu_subsys,
+	.add_dev = add_cpu_folder,
+	.remove_dev = remove_cpu_folder,
+};
 
 void cpuclk_sysfs_exit(void)
 {
-	unsigned int cpu;
-
 	if (cpu0) {
 		device_remove_file(cpu0, &dev_attr_tsc_freq_khz);
 		put_device(cpu0);
 	}
-	if (hotplug_state)
-		cpuhp_remove_state_nocalls(hotplug_state);
-	for_each_possible_cpu(cpu)
-		remove_folder(per_cpu(cpu_folders, cpu), &cpu_group);
+	subsys_interface_unregister(&cpu_interface);
 	remove_folder(top_folder, &top_group);
 }
 
@@ -284,12 +269,12 @@ int __init cpuclk_sysfs_init(void)
 	top_folder = make_folder(KBUILD_MODNAME, kernel_kobj, &top_group);
 	if (!top_folder)
 		return -ENOMEM;
-
-	cpus_read_lock();
-	ret = add_cpu_folders();
-	cpus_read_unlock();
-	if (!ret)
-		ret = add_tsc_freq_khz();
+	ret = subsys_interface_register(&cpu_interface);
+	if (ret) {
+		remove_folder(top_folder, &top_group);
+		return ret;
+	}
+	ret = READ_ONCE(folder_error) ?: add_tsc_freq_khz();
 	if (ret)
 		cpuclk_sysfs_exit();
 	return ret;

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads what the processor and the kernel say of the TSC, for tsc_rules.c to judge. */
+#include <linux/cpu.h>
 #include <linux/pci.h>
 #include <linux/string.h>
+#include <linux/workqueue.h>
 #include <asm/processor.h>
 #include <asm/tsc.h>
 
 #include "compat.h"
+#include "isolation.h"
 #include "tsc.h"
+#include "tsc_check.h"
 
 /* Hyper-V's Top Level Functional Specification, "Feature and Interface Discovery". */
 #define HYPERV_EAX_FREQUENCY_MSRS	BIT(11)
@@ -16,7 +20,65 @@
 #define AMD_BOOST_CONTROL		0x15c
 
 static struct cpuclk_tsc_regs regs __ro_after_init;
-u32 cpuclk_tsc_nominal_khz __ro_after_init;
+static u32 nominal_khz __ro_after_init;
+/* The clock source has shown that the TSC runs at @true_khz, while tsc_khz said @refuted_khz. */
+static u32 true_khz, refuted_khz;
+
+/* A correction lapses once the kernel changes its figure. */
+static u32 corrected_khz(void)
+{
+	/* Pairs with the release in check_here(). */
+	u32 khz = smp_load_acquire(&true_khz);
+
+	return unlikely(khz) && READ_ONCE(refuted_khz) == READ_ONCE(tsc_khz) ? khz : 0;
+}
+
+static u32 measured_khz(void)
+{
+	return corrected_khz() ?: READ_ONCE(tsc_khz);
+}
+
+u32 cpuclk_tsc_khz(void)
+{
+	return measured_khz() ?: nominal_khz;
+}
+
+static long check_here(void *unused)
+{
+	u32 believed_khz = READ_ONCE(tsc_khz), khz = cpuclk_tsc_check(believed_khz);
+
+	if (khz && believed_khz == READ_ONCE(tsc_khz)) {
+		WRITE_ONCE(refuted_khz, believed_khz);
+		/* Pairs with the acquire in corrected_khz(). */
+		smp_store_release(&true_khz, khz);
+		pr_notice("the TSC runs at %u kHz by the clock source, not at the kernel's %u\n",
+			  khz, believed_khz);
+	}
+	return 0;
+}
+
+static void check_rate(struct work_struct *unused)
+{
+	cpus_read_lock();
+	work_on_cpu(cpuclk_housekeeper(), check_here, NULL);
+	cpus_read_unlock();
+}
+
+static DECLARE_DELAYED_WORK(check_work, check_rate);
+
+/*
+ * The kernel may give up on the TSC after the module has loaded, and tells no
+ * module. This deferrable timer looks, and leaves it a second to change clocks.
+ */
+static void watch_stability(struct timer_list *timer)
+{
+	if (check_tsc_unstable())
+		queue_delayed_work(system_freezable_wq, &check_work, HZ);
+	else
+		mod_timer(timer, round_jiffies(jiffies + 2 * HZ));
+}
+
+static struct timer_list stability_timer;
 
 static u64 __init read_or_zero(u32 msr)
 {
@@ -89,8 +151,19 @@ int __init cpuclk_tsc_init(void)
 		read_amd();
 
 	cpuclk_tsc_judge(&regs, 0, &nominal);
-	cpuclk_tsc_nominal_khz = DIV_ROUND_CLOSEST_ULL(nominal.hz, 1000);
+	nominal_khz = DIV_ROUND_CLOSEST_ULL(nominal.hz, 1000);
+
+	check_rate(NULL);
+	timer_setup(&stability_timer, watch_stability, TIMER_DEFERRABLE);
+	if (!true_khz)
+		watch_stability(&stability_timer);
 	return 0;
+}
+
+void cpuclk_tsc_exit(void)
+{
+	timer_delete_sync(&stability_timer);
+	cancel_delayed_work_sync(&check_work);
 }
 
 bool cpuclk_tsc_is_stable(void)
@@ -100,7 +173,7 @@ bool cpuclk_tsc_is_stable(void)
 
 void cpuclk_tsc_get_nominal(struct cpuclk_tsc_nominal *nominal)
 {
-	cpuclk_tsc_judge(&regs, READ_ONCE(tsc_khz) * 1000ULL, nominal);
+	cpuclk_tsc_judge(&regs, measured_khz() * 1000ULL, nominal);
 }
 
 struct cpuclk_verdict cpuclk_tsc_kernel_verdict(void)
@@ -110,6 +183,9 @@ struct cpuclk_verdict cpuclk_tsc_kernel_verdict(void)
 	if (!verdict.hz) {
 		verdict.outcome = CPUCLK_REJECTED;
 		verdict.reason = "the kernel could not calibrate the TSC";
+	} else if (corrected_khz()) {
+		verdict.outcome = CPUCLK_REJECTED;
+		verdict.reason = "the clock source contradicts it";
 	} else if (check_tsc_unstable()) {
 		verdict.reason = "calibrated at boot, but the kernel has marked the TSC unstable";
 	} else if (boot_cpu_has(X86_FEATURE_TSC_KNOWN_FREQ)) {
@@ -118,4 +194,17 @@ struct cpuclk_verdict cpuclk_tsc_kernel_verdict(void)
 		verdict.reason = "calibrated at boot";
 	}
 	return verdict;
+}
+
+struct cpuclk_verdict cpuclk_tsc_clocksource_verdict(void)
+{
+	u64 hz = corrected_khz() * 1000ULL;
+
+	return (struct cpuclk_verdict) {
+		.rule = "clocksource",
+		.outcome = hz ? CPUCLK_TAKEN : CPUCLK_UNUSED,
+		.hz = hz,
+		.reason = hz ? "timed against the clock source in use" :
+			       "the clock source in use does not contradict the kernel's figure",
+	};
 }

@@ -7,18 +7,15 @@
 
 #include "tsc_rules.h"
 
-extern u32 cpuclk_tsc_nominal_khz;
-
 int cpuclk_tsc_init(void);
+void cpuclk_tsc_exit(void);
 bool cpuclk_tsc_is_stable(void);
 void cpuclk_tsc_get_nominal(struct cpuclk_tsc_nominal *nominal);
 struct cpuclk_verdict cpuclk_tsc_kernel_verdict(void);
+struct cpuclk_verdict cpuclk_tsc_clocksource_verdict(void);
 
 /* The best figure known, or 0. Any context. */
-static inline u32 cpuclk_tsc_khz(void)
-{
-	return READ_ONCE(tsc_khz) ?: cpuclk_tsc_nominal_khz;
-}
+u32 cpuclk_tsc_khz(void);
 
 static inline u64 cpuclk_tsc_hz(void)
 {

@@ -6,10 +6,11 @@
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <asm/msr.h>
+#include <asm/tsc.h>
 
 static char *act = "";
 module_param(act, charp, 0);
-MODULE_PARM_DESC(act, "write, write_next (the next CPU's APERF), halt, iowait, defer or tsc_freq_khz");
+MODULE_PARM_DESC(act, "write, write_next (the next CPU's APERF), halt, iowait, defer, tsc_unstable or tsc_freq_khz");
 
 static unsigned int cpu;
 module_param(cpu, uint, 0);
@@ -91,6 +92,10 @@ static int __init meddler_init(void)
 
 	if (!strcmp(act, "tsc_freq_khz"))
 		return device_create_file(get_cpu_device(0), &dev_attr_tsc_freq_khz);
+	if (!strcmp(act, "tsc_unstable")) {
+		mark_tsc_unstable("a test");
+		return 0;
+	}
 	if (!step)
 		return -EINVAL;
 	timer_setup(&deferred, on_deferred, TIMER_DEFERRABLE | TIMER_PINNED);
