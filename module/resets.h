@@ -24,7 +24,7 @@ struct cpuclk_reset {
 void cpuclk_resets_add(unsigned int counters, const struct cpuclk_writer *writer);
 /* The number of the latest entry; the first is 1. */
 u64 cpuclk_resets_latest(void);
-/* False where the entry is gone, or not complete yet. */
-bool cpuclk_resets_get(u64 seq, struct cpuclk_reset *reset);
+/* Fails with -EAGAIN where the entry is still being written, and -ENOENT where it is lost. */
+int cpuclk_resets_get(u64 seq, struct cpuclk_reset *reset);
 
 #endif

@@ -102,7 +102,12 @@ static size_t write_resets(char *start, size_t room)
 
 	put(&text, "seq time_ns cpu counter kind pid who\n");
 	for (seq = latest - min_t(u64, latest, CPUCLK_RESETS_KEPT) + 1; seq <= latest; seq++) {
-		if (!cpuclk_resets_get(seq, &reset))
+		int ret = cpuclk_resets_get(seq, &reset);
+
+		/* A follower that saw a later entry first would never come back for this one. */
+		if (ret == -EAGAIN)
+			break;
+		if (ret)
 			continue;
 		put(&text, "%llu %llu %u %s %s ", seq, reset.time_ns, reset.cpu,
 		    counters[reset.counters], reset.seen ? "write" : "detected");
@@ -146,6 +151,7 @@ static size_t write_probe(char *start, size_t room)
 		put_verdict(&text, "source", cpuclk_choice.verdicts[i]);
 
 	put_verdict(&text, "tsc", cpuclk_tsc_kernel_verdict());
+	put_verdict(&text, "tsc", cpuclk_tsc_clocksource_verdict());
 	cpuclk_tsc_get_nominal(&nominal);
 	for (i = 0; i < ARRAY_SIZE(nominal.verdicts); i++)
 		put_verdict(&text, "tsc", nominal.verdicts[i]);

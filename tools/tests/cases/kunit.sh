@@ -20,6 +20,8 @@ test_window() { suite window; }
 
 test_beat() { suite beat; }
 
+test_resets() { suite resets; }
+
 test_row() { suite row; }
 
 test_tsc_rules() { suite tsc_rules; }
