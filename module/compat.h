@@ -108,6 +108,16 @@ static inline bool cpuclk_cpu_is_isolated(unsigned int cpu)
 	return isolated;
 }
 
+/* The timer by which perf rotates the events of the PMU and CPU that @event is bound to. */
+static inline const struct hrtimer *cpuclk_perf_rotation_timer(const struct perf_event *event)
+{
+#ifdef HAVE_PERF_PMU_CONTEXT
+	return &container_of(event->pmu_ctx, struct perf_cpu_pmu_context, epc)->hrtimer;
+#else
+	return &container_of(event->ctx, struct perf_cpu_context, ctx)->hrtimer;
+#endif
+}
+
 /*
  * Before 6.2 a task's software context points to the PMU of its first event for
  * as long as the task lives, even once that PMU's module has gone. Have one of

@@ -1,24 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The source that is two pinned perf counters: unhalted core cycles and reference cycles. */
-#include <linux/cpu.h>
 #include <linux/irq_work.h>
+#include <linux/mutex.h>
 #include <linux/perf_event.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
 #include "source.h"
 
 /* Perf's counts start at 0, and the ledger suspects small counts of having been reset. */
 #define FIRST_COUNT	BIT_ULL(62)
+/* Far more than a CPU runs between two samples: 10 days at 5 GHz. */
+#define LEAP		BIT_ULL(52)
 
 enum { CORE, REFERENCE, COUNTERS };
 
-/* Set and cleared by their own CPU, with CPU hotplug locked or in a hotplug callback. */
 struct counters {
-	struct perf_event *event[COUNTERS];
-	bool dead;	/* from a loss of power until pmu_wake() */
+	struct perf_event *event[COUNTERS];	/* set and cleared by their own CPU */
+	bool dead;		/* from a loss of power until pmu_wake() */
+	ktime_t rotation;	/* when perf's next rotation was due, at the last read */
+	u64 leaps;		/* see mark_rotation() */
 };
 
 static DEFINE_PER_CPU(struct counters, counters);
+/*
+ * Keeps another CPU's events from being released. The hotplug lock does not:
+ * at unload the hotplug callbacks run with it held only for reading.
+ */
+static DEFINE_MUTEX(events_lock);
 
 /* Perf sets a pinned event aside for good once a rival has its counter. Ask again each second. */
 static void reclaim(struct work_struct *work);
@@ -40,8 +49,8 @@ static void reclaim(struct work_struct *work)
 
 	ratelimit_set_flags(&limit, RATELIMIT_MSG_ON_RELEASE);
 	atomic_set(&lost, 0);
-	cpus_read_lock();
-	for_each_online_cpu(cpu) {
+	mutex_lock(&events_lock);
+	for_each_possible_cpu(cpu) {
 		for (i = 0; i < COUNTERS; i++) {
 			event = per_cpu(counters, cpu).event[i];
 			if (!event || READ_ONCE(event->state) != PERF_EVENT_STATE_ERROR)
@@ -52,7 +61,7 @@ static void reclaim(struct work_struct *work)
 			perf_event_enable(event);
 		}
 	}
-	cpus_read_unlock();
+	mutex_unlock(&events_lock);
 }
 
 static void pmu_stop(void)
@@ -60,8 +69,10 @@ static void pmu_stop(void)
 	struct counters *mine = raw_cpu_ptr(&counters), old = *mine;
 	int i;
 
+	mutex_lock(&events_lock);
 	for (i = 0; i < COUNTERS; i++)
 		WRITE_ONCE(mine->event[i], NULL);
+	mutex_unlock(&events_lock);
 	for (i = 0; i < COUNTERS; i++)
 		if (old.event[i])
 			perf_event_release_kernel(old.event[i]);
@@ -133,10 +144,27 @@ static u64 count_of(struct perf_event *event)
 	return FIRST_COUNT + local64_read(&event->count);
 }
 
+/*
+ * Perf stops every counter, pinned ones too, while it rotates the events that
+ * found none. The counts are made to leap whenever it has done so: the ledger
+ * then estimates that one stretch, and declares it. Returns what to add to them.
+ */
+static u64 mark_rotation(const struct perf_event *event)
+{
+	ktime_t rotation = hrtimer_get_expires(cpuclk_perf_rotation_timer(event));
+
+	if (unlikely(rotation != this_cpu_read(counters.rotation))) {
+		this_cpu_add(counters.leaps, LEAP);
+		this_cpu_write(counters.rotation, rotation);
+	}
+	return this_cpu_read(counters.leaps) % FIRST_COUNT;
+}
+
 static bool pmu_read(struct cpuclk_pair *raw)
 {
 	struct perf_event *core = this_cpu_read(counters.event[CORE]);
 	struct perf_event *reference = this_cpu_read(counters.event[REFERENCE]);
+	u64 leaps;
 
 	if (unlikely(!core || !reference || this_cpu_read(counters.dead)))
 		return false;
@@ -146,8 +174,9 @@ static bool pmu_read(struct cpuclk_pair *raw)
 			irq_work_queue(&loss_work);
 		return false;
 	}
-	raw->mperf = count_of(reference);
-	raw->aperf = count_of(core);
+	leaps = mark_rotation(core);
+	raw->mperf = count_of(reference) + leaps;
+	raw->aperf = count_of(core) + leaps;
 	return true;
 }
 

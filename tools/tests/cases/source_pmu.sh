@@ -57,3 +57,38 @@ test_lost_counter_is_reported_and_taken_back() {
 	expect_range "seconds estimated" $((MPERF_ESTIMATED / 2700000000)) 1 4
 	expect_eq resets "$RESETS" 0
 }
+
+test_cycles_that_rotation_hides_are_declared() {
+	stay_on_cpu0
+	load source=pmu
+	work 1 busy 9 &
+	sleep 0.2
+	mark 1
+	perf stat -o /dev/null -C 1 -e "r$(seq -s ,r 101 112)" sleep 1
+	expect_totals 1 100
+	note "within $ERROR ppm; $((APERF_ESTIMATED * 100 / APERF))% estimated"
+	expect_range "declared" "$APERF_ESTIMATED" $((APERF / 400)) $((APERF / 2))
+	expect_eq resets "$RESETS" 0
+	expect_near clock "$(value cpu1/freq_khz)" 3100000 1000
+	mark 1
+	sleep 0.2
+	expect_totals 1 100
+	expect_undisturbed
+}
+
+# machines: small
+test_unloading_waits_for_the_attempt_to_take_a_counter_back() {
+	allow_warning 'CPU 1 lost a counter'
+	hold-event hog 0.5 &
+	sleep 0.1
+	load source=pmu
+	work 1 busy 9 &
+	insmod /work/saboteur.ko nth=1
+	for _ in $(seq 50); do
+		[ "$(cat /sys/module/saboteur/parameters/nth)" != 0 ] || break
+		sleep 0.1
+	done
+	expect_eq "held up" "$(cat /sys/module/saboteur/parameters/victim)" perf_event_enable
+	unload
+	expect_no_match log "$(dmesg)" 'released while in use'
+}

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* For tests only: makes the nth allocation or registration that cpuclk.ko asks for fail. */
+#include <linux/delay.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/perf_event.h>
 #include <linux/sched.h>
 #include <linux/string.h>
 
@@ -26,6 +28,13 @@ static long no_memory(void)
 	return -ENOMEM;
 }
 
+/* Holds the caller up for a second, in which nobody may release the event. */
+static void slow_enable(struct perf_event *event)
+{
+	msleep(MSEC_PER_SEC);
+	WARN(event->state == PERF_EVENT_STATE_DEAD, "an event was released while in use");
+}
+
 /* Every function that can fail among those which the module calls at load, in Linux 6.12. */
 static struct target {
 	const char *symbol;
@@ -39,13 +48,14 @@ static struct target {
 	{ "sysfs_create_group", no_memory },
 	{ "device_create_file", no_memory },
 	{ "__cpuhp_setup_state", no_memory },
-	{ "__cpuhp_setup_state_cpuslocked", no_memory },
+	{ "subsys_interface_register", no_memory },
 	{ "register_pm_notifier", no_memory },
 	{ "tracepoint_probe_register", no_memory },
 	{ "register_kprobe", no_memory },
 	{ "register_kretprobe", no_memory },
 	{ "perf_pmu_register", no_memory },
 	{ "perf_event_create_kernel_counter", no_memory },
+	{ "perf_event_enable", (void *)slow_enable },
 	{ "do_one_initcall" },
 };
 
