@@ -174,6 +174,39 @@ void cpuclk_watch_sleep(bool begins)
 	cpuclk_watch_reconfigure();
 }
 
+static DEFINE_PER_CPU(bool, canary_fired);
+
+static noinline void cpuclk_kprobe_canary(void)
+{
+	barrier();
+}
+
+static int on_canary(struct kprobe *probe, struct pt_regs *regs)
+{
+	this_cpu_write(canary_fired, true);
+	return 0;
+}
+
+static struct kprobe canary = { .pre_handler = on_canary };
+
+/*
+ * Root can disarm all kprobes, through debugfs or kernel.ftrace_enabled, and
+ * they still look registered. So try one on a function that is safe to call.
+ */
+static bool kprobes_fire(void)
+{
+	void (*function)(void) = cpuclk_kprobe_canary;
+	bool fired;
+
+	OPTIMIZER_HIDE_VAR(function);
+	preempt_disable();
+	this_cpu_write(canary_fired, false);
+	function();
+	fired = this_cpu_read(canary_fired);
+	preempt_enable();
+	return fired;
+}
+
 static struct cpuclk_verdict verdict(const char *rule, bool taken, const char *reason)
 {
 	return (struct cpuclk_verdict) {
@@ -188,6 +221,9 @@ struct cpuclk_verdict cpuclk_watch_device_verdict(void)
 	if (!has_write_hook)
 		return verdict("device", false,
 			       "no kprobe: writes through the msr device are only detected afterwards");
+	if (!kprobes_fire())
+		return verdict("device", false,
+			       "kprobes are switched off: writes are only detected afterwards");
 	if (!request_hooks[0].armed && !request_hooks[1].armed)
 		return verdict("device", true,
 			       "writes through the msr device are seen, but not who makes them");
@@ -207,10 +243,15 @@ int __init cpuclk_watch_init(void)
 {
 	if (!is_needed())
 		return 0;
-	has_write_hook = !register_kretprobe(&write_hook);
+	canary.addr = (kprobe_opcode_t *)cpuclk_kprobe_canary;
+	if (!register_kprobe(&canary)) {
+		has_write_hook = !register_kretprobe(&write_hook);
+		if (!has_write_hook)
+			unregister_kprobe(&canary);
+	}
 	if (has_write_hook)
 		arm_request_hooks(false, true);
-	else
+	if (!has_write_hook || !kprobes_fire())
 		pr_notice("%s\n", cpuclk_watch_device_verdict().reason);
 	return 0;
 }
@@ -219,6 +260,8 @@ void cpuclk_watch_exit(void)
 {
 	set_tracing(false);
 	arm_request_hooks(false, false);
-	if (has_write_hook)
+	if (has_write_hook) {
 		unregister_kretprobe(&write_hook);
+		unregister_kprobe(&canary);
+	}
 }

@@ -85,7 +85,37 @@ test_kernel_writer_is_named_only_with_trace_writes() {
 	expect_eq "the device is not counted twice" "$(value cpu3/resets)" 1
 }
 
+# expect_detection_takes_over: while no kprobe fires.
+expect_detection_takes_over() {
+	expect_match probe "$(probe_row watch device)" '^rejected - kprobes_are_switched_off'
+	work 1 busy 1.3 &
+	taskset 1 zap 1 50 0.2 both zero >/dev/null
+	mark 1
+	taskset 1 zap 1 50 1 both zero >/dev/null
+	expect_totals 1 2000
+	note "within $ERROR ppm"
+	expect_range "resets found" "$RESETS" 40 120
+	expect_no_match blamed "$(log | tail -n 20)" write
+	wait
+}
+
+test_disarmed_kprobes_are_noticed() {
+	[ -d /sys/kernel/debug/kprobes ] || mount -t debugfs debug /sys/kernel/debug
+	load
+	kernel_setting /sys/kernel/debug/kprobes/enabled 0
+	expect_detection_takes_over
+	echo 1 >/sys/kernel/debug/kprobes/enabled
+	expect_match "probe afterwards" "$(probe_row watch device)" '^taken'
+}
+
 # machines: base
+test_kprobes_without_ftrace_are_noticed() {
+	kernel_setting /proc/sys/kernel/ftrace_enabled 0
+	load
+	expect_match log "$(dmesg)" 'cpuclk: kprobes are switched off'
+	expect_detection_takes_over
+}
+
 test_msr_driver_may_be_loaded_later() {
 	rmmod msr
 	load
