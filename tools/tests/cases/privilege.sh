@@ -9,13 +9,16 @@ test_ordinary_reader_causes_no_sample_and_no_interrupt() {
 	load
 	work 1 busy 9 &
 	sleep 0.3
-	calls=$(($(interrupts 1 CAL) + $(interrupts 2 CAL)))
-	# shellcheck disable=SC2016 # for the inner shell
-	nobody sh -c 'for i in $(seq 60); do
-		for file in $0/cpu[12]/sample $0/cpu1/*perf /proc/cpuclk/stat; do read line <$file || exit; done
-	done' "$SYS"
-	# A privileged reader would make 240; the kernel's own have been up to 24.
-	expect_range "cross-CPU calls" $(($(interrupts 1 CAL) + $(interrupts 2 CAL) - calls)) 0 40
+	# A reader that interrupts makes 60 calls in every round. The kernel's own come and go.
+	for _ in 1 2 3 4 5; do
+		calls=$(($(interrupts 1 CAL) + $(interrupts 2 CAL)))
+		# shellcheck disable=SC2016 # for the inner shell
+		nobody sh -c 'for i in $(seq 15); do
+			for file in $0/cpu[12]/sample $0/cpu1/*perf /proc/cpuclk/stat; do read line <$file || exit; done
+		done' "$SYS"
+		echo $(($(interrupts 1 CAL) + $(interrupts 2 CAL) - calls)) >>rounds
+	done
+	expect_range "cross-CPU calls in the quietest round" "$(sort -n rounds | head -n 1)" 0 5
 	taskset 2 as-nobody monitor /proc/cpuclk/stat 1 1 200 >seen
 	read -r reads samples low high _ <seen
 	expect_range reads "$reads" 100 100000
