@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only
 .PHONY: bench
 bench: ## count what reading the clocks costs, beside the other ways; B=... picks one
-	@tools/bench/run $(B)
+	@tools/vm/enter tools/bench/run $(B)

@@ -12,10 +12,7 @@ endif
 # What cannot work is refused before anything is installed.
 install: ## as root: install the module through DKMS, and the command and library under PREFIX
 	@tools/packaging/dkms-module check
-	@printf '#include <%s>\n' jansson.h curses.h perfmon/pfmlib.h | $(CC) -E - >/dev/null && \
-		command -v pkg-config >/dev/null || { echo "The command needs a compiler, jansson, ncurses, libpfm4 and" \
-		"pkg-config. On Debian: apt-get install gcc$(shell sed -n 's/^# packages://p' tools/cli/build.mk)." \
-		"'make install-module' needs none of them." >&2; exit 1; }
+	@CC="$(CC)" tools/packaging/check-build-tools
 	$(MAKE) tools
 	$(MAKE) install-module
 	$(MAKE) install-cli install-lib

@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
-.PHONY: test test-programs stress lint
+.PHONY: test test-programs host-test-programs stress lint
 
 test: ## run KUnit and the guest tests, or those whose name contains T=...
-	@tools/tests/run $(T)
+	@tools/tests/anywhere $(T)
 
 stress: ## 1,000 loads amid everything else, under KASAN, UBSAN, lockdep and kmemleak
-	@tools/tests/run -j 3 -k debug stress/
+	@tools/vm/enter tools/tests/run -j 3 -k debug stress/
 
 lint: ## run checkpatch, shellcheck, sparse and W=1
-	@tools/tests/lint
+	@tools/vm/enter tools/tests/lint
+
+# Where no guest can run, only these are built.
+host-test-programs: tools build/sanitized/cpuclk-sanitized
 
 # Every guest gets the programs in build/guest.
 test-programs: $(patsubst tools/tests/programs/%.c,build/guest/%,$(wildcard tools/tests/programs/*.c))

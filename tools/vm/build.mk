@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only
 .PHONY: test-kernels
 test-kernels: ## build and test on every kernel and configuration, or on those in K=...
-	@tools/vm/test-kernels $(K)
+	@tools/vm/enter tools/vm/test-kernels $(K)

@@ -25,40 +25,66 @@ lock() {
 	flock "$fd"
 }
 
-need_debian_12() {
-	local system
-
+# this_system: such as "debian 12 on x86_64".
+this_system() (
+	ID='an unknown system' VERSION_ID=''
 	# shellcheck disable=SC1091
-	system=$(. /etc/os-release && echo "$ID ${VERSION_ID:-unstable}") || system=unknown
-	system+=" on $(uname -m)"
-	[[ $system == 'debian 12 on x86_64' ]] ||
-		die "the virtual machine needs Debian 12 on x86_64, and this is $system." \
-			"Use a debian:12 container; the module itself builds anywhere with 'make'."
+	[[ ! -e /etc/os-release ]] || . /etc/os-release
+	echo "$ID${VERSION_ID:+ $VERSION_ID} on $(uname -m)"
+)
+
+is_debian_12() { [[ $(this_system) == 'debian 12 on x86_64' ]]; }
+
+has_apt() { command -v apt-get >/dev/null && [[ -s /var/lib/dpkg/status ]]; }
+
+has_package() { [[ $(dpkg-query -Wf '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
+refuse_spaces() {
 	[[ $cache$top != *[[:space:]]* ]] ||
 		die "the kernel's build cannot handle the space in '$top' or '$cache'." \
 			"Move the checkout, or set CPUCLK_CACHE."
 }
 
-# need_packages PACKAGE...: installs those that are missing. The rig's only use of sudo.
-need_packages() (
-	local package missing=() sudo=()
+# install_packages PACKAGE...: installs those that are missing, on any system that has apt.
+install_packages() (
+	local package missing=() as_root=()
 
-	need_debian_12
-	for package; do
-		[[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-			missing+=("$package")
-	done
+	for package; do has_package "$package" || missing+=("$package"); done
 	((${#missing[@]})) || return 0
-	if ((EUID)); then
+	if [[ -n ${CPUCLK_IN_ROOT:-} ]]; then
+		# The files of enter's root all belong to the user, so a pretended root is enough.
+		as_root=(env FAKEROOTDONTTRYCHOWN=1 fakeroot)
+	elif ((EUID)); then
 		command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
-		sudo=(sudo)
+		as_root=(sudo)
 	fi
 	echo "Installing ${missing[*]}" >&2
 	lock packages
-	"${sudo[@]}" apt-get -qq update >&2
-	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-		apt-get -qqy -oDPkg::Lock::Timeout=600 install --no-install-recommends "${missing[@]}" >&2
+	"${as_root[@]}" apt-get -qq update >&2 &&
+		"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+			apt-get -qqy -oDPkg::Lock::Timeout=600 install --no-install-recommends "${missing[@]}" >&2
 )
+
+# need_packages PACKAGE...: the same, for what must be Debian 12's.
+need_packages() {
+	[[ -z ${CPUCLK_NO_GUEST:-} ]] || return 0
+	is_debian_12 || die "this needs Debian 12 on x86_64, and here is $(this_system)." \
+		"'$vm/enter COMMAND' runs a command in a root of it."
+	refuse_spaces
+	install_packages "$@"
+}
+
+# The Debian packages that the tools are built with.
+tool_packages() { sed -n 's/^# packages://p' "$top"/tools/*/build.mk; }
+
+# build_here TARGET...: builds for this machine, whichever its distribution.
+build_here() {
+	# shellcheck disable=SC2046 # one package to a word
+	! has_apt || install_packages gcc libc6-dev $(tool_packages) || exit
+	"$top/tools/packaging/check-build-tools" || exit
+	mkdir -p "$top/build"
+	MAKEFLAGS='' flock "$top/build" make -s -j"$(nproc)" -C "$top" "$@" >&2
+}
 
 # mirror SUITE: where this system gets SUITE from, whichever form its sources have.
 mirror() {

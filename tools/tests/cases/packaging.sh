@@ -23,7 +23,7 @@ test_archive_is_the_tracked_tree_and_repeats() {
 
 test_path_with_a_space_is_refused_and_cleans_no_neighbour() {
 	mkdir -p 'my files' headers
-	cp "$TOP"/{Makefile,dkms.conf} 'my files'
+	cp -r "$TOP"/{Makefile,dkms.conf,tools} 'my files'
 	echo '%:; touch ../called' >headers/Makefile
 	expect_error "make" 'path with a space' make -C 'my files' KDIR="$PWD/headers"
 	make -s -C 'my files' KDIR="$PWD/headers" clean
