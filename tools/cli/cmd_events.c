@@ -7,6 +7,7 @@
 
 #include "cli.h"
 #include "events.h"
+#include "lib/perf_error.h"
 #include "names.h"
 #include "text.h"
 
@@ -60,6 +61,7 @@ static void print_free_counters(void)
 		counters_define(&counters, i, &branches, false);
 	for (int kind = 0; kind < counters.kind_count; kind++) {
 		int running = 0, error = 0;
+		struct refusal refusal;
 
 		if (!counters.in_reach[kind])
 			continue;
@@ -67,7 +69,7 @@ static void print_free_counters(void)
 		memset(one_kind.in_reach, 0, sizeof(one_kind.in_reach));
 		one_kind.in_reach[kind] = true;
 		while (!error && running < MAX_ITEMS - 1) {
-			error = counters_try(&one_kind, ITEM(running + 1) - 1, NULL);
+			error = counters_try(&one_kind, ITEM(running + 1) - 1, false);
 			running += !error;
 		}
 		printf("General counters free now%s%s: ", counters.kind_count > 1 ? " on " : "",
@@ -75,12 +77,10 @@ static void print_free_counters(void)
 		/* The kernel refuses a group that outgrows the counters with EINVAL. */
 		if (!error || error == -EBUSY || (running && error == -EINVAL))
 			printf("%d\n", running);
-		else if (error == -EACCES)
-			puts("unknown; run as root, or set kernel.perf_event_paranoid to 2");
 		else if (error == -ENOENT)
 			puts("unknown, as this processor has no branch event to try them with");
-		else
-			printf("unknown: %s\n", counters_strerror(error));
+		else if (refuse_perf(&refusal, error, PARANOIA_USER))
+			printf("unknown: %s\n", refusal.text);
 	}
 }
 
@@ -110,11 +110,9 @@ static int run(int argc, char **argv)
 	struct listing listing = { .pattern = "" };
 	int option;
 
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+	while ((option = next_option("events", argc, argv, "h", options)) != -1) {
 		if (option == 'h')
 			return fputs(help, stdout) < 0;
-		if (option != 'N')
-			refuse_option("events");
 		listing.names_only = true;
 	}
 	if (argc - optind > 1)

@@ -7,9 +7,12 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "cli.h"
+#include "events.h"
 #include "lib/file.h"
+#include "method_option.h"
 #include "names.h"
 #include "parse.h"
 #include "run.h"
@@ -18,8 +21,8 @@
 #define MAX_REPEATS 1000000
 
 static const char help[] =
-	"Usage: cpuclk run [-r REPEATS] [-e EVENT,...] [--json] [-o FILE] -- COMMAND [ARGUMENT]...\n"
-	"       cpuclk run [-e EVENT,...] [--json] [-o FILE] -p PID\n"
+	"Usage: cpuclk run [OPTION]... -- COMMAND [ARGUMENT]...\n"
+	"       cpuclk run [OPTION]... -p PID\n"
 	"Counts the cycles that a program and its children really use, and reports on stderr.\n"
 	"\n"
 	"  -r, --repeat REPEATS   run it this often, and give the mean and the spread\n"
@@ -27,6 +30,7 @@ static const char help[] =
 	"                         if they do not fit the counters at once, the command is rerun\n"
 	"  -p, --pid PID          count a running process, until it ends or Ctrl-C\n"
 	"  -o, --output FILE      write the report there, or with - to stdout\n"
+	"      --method METHOD    module, perf, or timed for an estimate; by default the best that works\n"
 	"      --json             report as one line of JSON\n"
 	"  -h, --help             this text\n"
 	"\n"
@@ -38,6 +42,8 @@ static const char help[] =
 
 struct request {
 	int repeats;
+	int event_count;
+	enum method method;
 	bool json;
 	const char *output;
 };
@@ -50,6 +56,7 @@ static void read_arguments(int argc, char **argv, struct request *request, struc
 		{ "event", required_argument, NULL, 'e' },
 		{ "pid", required_argument, NULL, 'p' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "method", required_argument, NULL, 'M' },
 		{ "json", no_argument, NULL, 'J' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
@@ -58,24 +65,27 @@ static void read_arguments(int argc, char **argv, struct request *request, struc
 	int option;
 
 	/* With "+", the command's own options are left to it even without "--". */
-	while ((option = getopt_long(argc, argv, "+r:e:p:o:h", options, NULL)) != -1) {
+	while ((option = next_option("run", argc, argv, "+r:e:p:o:h", options)) != -1) {
 		switch (option) {
 		case 'r':
 			request->repeats = parse_number("--repeat", optarg, 1, MAX_REPEATS);
 			break;
 		case 'e':
-			fault = split_names(optarg, plan->event_names, &plan->event_count, MAX_EVENTS);
+			fault = split_names(optarg, report->event_names, &request->event_count, MAX_EVENTS);
 			if (fault)
 				errx(EXIT_USAGE, "--event: %s; give 1 to %d names, as in \"-e instructions,branches\"",
 				     fault, MAX_EVENTS);
 			break;
 		case 'p':
-			if (report->pid)
+			if (plan->pid)
 				errx(EXIT_USAGE, "--pid is given twice; start one cpuclk for each process");
-			report->pid = parse_number("--pid", optarg, 1, INT_MAX);
+			plan->pid = parse_number("--pid", optarg, 1, INT_MAX);
 			break;
 		case 'o':
 			request->output = parse_output(optarg);
+			break;
+		case 'M':
+			request->method = parse_method(optarg);
 			break;
 		case 'J':
 			request->json = true;
@@ -84,36 +94,54 @@ static void read_arguments(int argc, char **argv, struct request *request, struc
 			fputs(help, stdout);
 			flush_output();
 			exit(0);
-		default:
-			refuse_option("run");
 		}
 	}
 	report->command = optind < argc ? argv + optind : NULL;
-	if (!report->command == !report->pid)
+	if (!report->command == !plan->pid)
 		errx(EXIT_USAGE, "run needs either a command or -p PID, as in \"cpuclk run -- make\"");
-	if (report->pid && request->repeats > 1)
+	if (plan->pid && request->repeats > 1)
 		errx(EXIT_USAGE, "a running process cannot be rerun; leave out -r, or give a command in place of -p");
+	plan->target = plan->pid ? TARGET_PROCESS : TARGET_COMMAND;
 }
 
-static bool input_is_pipe(void)
+static void make_plan(struct plan *plan, const struct request *request, char **event_names)
 {
-	struct stat input;
+	struct refusal refusal;
 
-	return !fstat(STDIN_FILENO, &input) && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode));
+	if (plan_clocks(plan, request->method))
+		die_without_method("count cycles", &plan->choice);
+	if (!request->event_count)
+		return;
+	events_init();
+	if (plan_allow_events(plan, &refusal))
+		errx(1, "cannot count events: %s, or leave out -e", refusal.text);
+	for (int event = 0; event < request->event_count; event++) {
+		events_define(&plan->counters, plan_next_counter(plan), event_names[event],
+			      plan->events_with_kernel);
+		if (plan_add_event(plan, &refusal))
+			errx(1, "cannot count %s: %s", text_for_terminal(event_names[event]), refusal.text);
+	}
+	if (plan_pack(plan, &refusal))
+		errx(1, "cannot count the events: %s", refusal.text);
 }
 
-static void check_reruns(const struct plan *plan, const struct report *report, int repeats)
+static void warn_of_pipe(int runs)
 {
-	int runs = plan->pass_count * repeats;
+	warnx("the command would run %d times, and its input is a pipe, which cannot be rewound; take it from a file, or add \"</dev/null\"",
+	      runs);
+}
 
+static void check_reruns(const struct plan *plan, int runs, struct input *input)
+{
 	if (runs == 1)
 		return;
-	if (report->pid)
+	if (plan->pid)
 		errx(EXIT_USAGE, "these events need %d passes, and a running process cannot be rerun; name fewer, or give a command in place of -p",
 		     plan->pass_count);
-	if (input_is_pipe())
-		errx(EXIT_USAGE, "the command would run %d times, and its input is a pipe, which cannot be rewound; take it from a file, or add \"</dev/null\"",
-		     runs);
+	if (!input_watch(input)) {
+		warn_of_pipe(runs);
+		exit(EXIT_USAGE);
+	}
 	if (plan->pass_count > 1)
 		warnx("these events need %d passes, so the command will run %d times",
 		      plan->pass_count, runs);
@@ -161,31 +189,33 @@ static bool write_report(const struct report *report, const struct request *requ
 }
 
 /* Returns the last run's wait status. A run that ends unlike the first has done other work. */
-static int run_all(struct report *report, int repeats)
+static int run_all(struct report *report, struct plan *plan, int runs, struct input *input)
 {
-	const struct plan *plan = report->plan;
-	int runs = plan->pass_count * repeats, status = 0;
-	off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	int status = 0;
 
 	for (int run = 0; run < runs && !report->cut_short; run++) {
 		int pass = run % plan->pass_count;
 		struct outcome outcome = { 0 };
 		bool stopped, differs;
 
-		if (run && input_start >= 0)
-			lseek(STDIN_FILENO, input_start, SEEK_SET);
-		run_child(report->command, &plan->counters, plan->passes[pass], &outcome);
+		if (run && !input_rewind(input)) {
+			warn_of_pipe(runs);
+			report->cut_short = true;
+			return W_EXITCODE(EXIT_USAGE, 0);
+		}
+		run_child(report->command, plan, pass, NULL, &outcome);
 		stopped = outcome.interrupted || WIFSIGNALED(outcome.wait_status);
 		differs = run && (stopped || outcome.wait_status != status);
 		status = outcome.wait_status;
 		if (!differs)
-			report_add(report, pass, &outcome);
+			report_add(report, pass, &outcome.measurement);
 		report->cut_short = differs || (stopped && runs > 1);
 		if (report->cut_short)
 			warnx("run %d of %d %s; the report covers %s", run + 1, runs,
 			      stopped ? "was stopped by a signal" : "ended with another status than the first",
 			      run ? "the runs before it" : "only that run");
 	}
+	report->failed = status && runs > 1 && !report->cut_short;
 	return status;
 }
 
@@ -194,28 +224,32 @@ static int run(int argc, char **argv)
 	static struct plan plan;
 	static struct report report = { .plan = &plan };
 	struct request request = { .repeats = 1 };
-	int status = 0;
+	int runs, status = 0;
+	struct input input;
 	FILE *output;
 	bool written;
 
 	read_arguments(argc, argv, &request, &plan, &report);
 	reserve_standard_fds();
-	plan_make(&plan);
-	check_reruns(&plan, &report, request.repeats);
+	make_plan(&plan, &request, report.event_names);
+	runs = plan.pass_count * request.repeats;
+	check_reruns(&plan, runs, &input);
 	output = open_output(request.output);
 	if (report.command) {
-		status = run_all(&report, request.repeats);
+		status = run_all(&report, &plan, runs, &input);
 	} else {
 		struct outcome outcome = { 0 };
 
-		run_attached(report.pid, &plan.counters, plan.passes[0], &outcome);
-		report_add(&report, 0, &outcome);
+		run_attached(&plan, &outcome);
+		report_add(&report, 0, &outcome.measurement);
 	}
+	if (!request.json)
+		announce_method(&plan.choice);
 	report_warn(&report);
 	written = write_report(&report, &request, output);
 	if (!written)
 		warn("cannot write the report; name another file with -o");
-	return run_exit_like(status) ?: !written || report.missed;
+	return run_exit_like(status) ?: !written || report_lacks_counts(&report);
 }
 
 const struct command run_command = {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <perfmon/pfmlib_perf_event.h>
 
 #include "cli.h"
@@ -159,17 +160,79 @@ const char *events_nearest(const char *typed)
 	return text;
 }
 
-void events_define(struct counters *counters, int number, const char *name, bool with_kernel)
+/* As encode(), but a model's event comes from the table for this kind of core, or from none. */
+static int encode_for(const struct core_kind *kind, const char *name, bool with_kernel,
+		      struct perf_event_attr *attr, pfm_pmu_info_t *pmu)
+{
+	pfm_pmu_info_t tables[MAX_CORE_KINDS];
+	int count = find_core_pmus(tables), error = encode(name, with_kernel, attr, pmu);
+	char qualified[2 * MAX_NAME];
+
+	if (error || !kind->type || attr->type == (uint32_t)kind->type ||
+	    pmu->type != PFM_PMU_TYPE_CORE || pmu->pmu == PFM_PMU_INTEL_X86_ARCH)
+		return error;
+	for (int i = 0; i < count; i++) {
+		snprintf(qualified, sizeof(qualified), "%s::%s", tables[i].name, name);
+		if (!encode(qualified, with_kernel, attr, pmu) && attr->type == (uint32_t)kind->type)
+			return 0;
+	}
+	return PFM_ERR_NOTFOUND;
+}
+
+/* Takes what encode() gave. */
+static void check_event(const char *name, int error, const struct perf_event_attr *attr,
+			const pfm_pmu_info_t *pmu)
+{
+	if (error)
+		errx(EXIT_USAGE, "no event '%s' (%s)%s; \"cpuclk events\" lists all",
+		     text_for_terminal(name), pfm_strerror(error), events_nearest(name));
+	if (!is_hardware(attr, pmu))
+		errx(EXIT_USAGE, "'%s' is not an event of the processor's cores; count it with \"perf stat\"",
+		     text_for_terminal(name));
+}
+
+static void define_by_name(struct counters *counters, int number, const char *name, bool with_kernel)
 {
 	struct perf_event_attr attr;
 	pfm_pmu_info_t pmu;
 	int error = encode(name, with_kernel, &attr, &pmu);
 
-	if (error)
-		errx(EXIT_USAGE, "no event '%s' (%s)%s; \"cpuclk events\" lists all",
-		     text_for_terminal(name), pfm_strerror(error), events_nearest(name));
-	if (!is_hardware(&attr, &pmu))
-		errx(EXIT_USAGE, "'%s' is not an event of the processor's cores; count it with \"perf stat\"",
-		     text_for_terminal(name));
+	check_event(name, error, &attr, &pmu);
 	counters_define(counters, number, &attr, pmu.pmu == PFM_PMU_INTEL_X86_ARCH);
+	if (pmu.type != PFM_PMU_TYPE_CORE)
+		return;
+	for (int kind = 0; kind < counters->kind_count; kind++) {
+		struct perf_event_attr *own = &counters->list[number].attr[kind];
+
+		if (!own->size && !encode_for(&counters->kinds[kind], name, with_kernel, &attr, &pmu))
+			*own = attr;
+	}
+}
+
+/* For "cpu_atom/BODY/". A raw code or terms are taken to be those of that kind of core. */
+static void define_for_kind(struct counters *counters, int number, int kind, const char *body,
+			    bool with_kernel)
+{
+	struct perf_event_attr attr = { .exclude_kernel = !with_kernel, .exclude_guest = 1 };
+	const struct core_kind *core = &counters->kinds[kind];
+	pfm_pmu_info_t pmu;
+
+	if (!event_from_terms(core, body, &attr))
+		check_event(body, encode_for(core, body, with_kernel, &attr, &pmu), &attr, &pmu);
+	counters_define(counters, number, &attr, true);
+	counters_confine(counters, number, kind);
+}
+
+void events_define(struct counters *counters, int number, const char *name, bool with_kernel)
+{
+	char body[MAX_NAME + 1];
+	int kind = event_kind(counters, name, body);
+
+	if (kind >= 0)
+		define_for_kind(counters, number, kind, body, with_kernel);
+	else if (strchr(name, '/'))
+		errx(EXIT_USAGE, "no event '%s'; name a kind of core that is online here, as in %s/event=0x3c/",
+		     text_for_terminal(name), counters->kinds[counters->kind_count - 1].name);
+	else
+		define_by_name(counters, number, name, with_kernel);
 }

@@ -9,23 +9,6 @@
 #include "names.h"
 #include "lib/scan.h"
 
-const char *split_names(char *list, char **names, int *count, int most)
-{
-	int before = *count;
-	char *name;
-
-	while ((name = strsep(&list, "," BLANKS))) {
-		if (!*name)
-			continue;
-		if (strlen(name) > MAX_NAME)
-			return "a name is longer than 255 characters";
-		if (*count == most)
-			return "too many events";
-		names[(*count)++] = name;
-	}
-	return *count > before ? NULL : "no event is named";
-}
-
 /* Without the blanks around it, and at most MAX_NAME characters. */
 static void fold(const char *name, char folded[MAX_NAME + 1])
 {

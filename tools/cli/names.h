@@ -1,18 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Event names as people type them: lists, patterns and near misses. Pure. */
+/* Event names as people type them: patterns and near misses. Pure. */
 #ifndef CPUCLK_NAMES_H
 #define CPUCLK_NAMES_H
 
-#include <stdbool.h>
+#include "lib/event_names.h"
 
-#define MAX_NAME 255
 #define NEAREST_NAMES 3
-
-/*
- * Cuts @list at commas and blanks, and appends its names to the *@count in @names.
- * Returns NULL, or what is wrong with the list.
- */
-const char *split_names(char *list, char **names, int *count, int most);
 
 /* Whether a part of @name matches the shell pattern. Letter case, ":" or ".", "_" or "-" are alike. */
 bool name_matches(const char *pattern, const char *name);

@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include "machine.h"
 #include "run.h"
-#include "lib/scan.h"
 #include "text.h"
 
 /* What cpuclk was started with, and so each run is. */
@@ -35,10 +35,12 @@ static void take_signals(void)
 }
 
 /* Waits for a byte from @link, and answers only if the command cannot be run. */
-static _Noreturn void become(char **command, int link)
+static _Noreturn void become(char **command, const int *files, int link)
 {
 	char go;
 
+	for (int fd = STDIN_FILENO; files && fd <= STDERR_FILENO; fd++)
+		dup2(files[fd], fd);
 	if (read(link, &go, 1) != 1)
 		_exit(1);
 	sigaction(SIGCHLD, &first_child_action, NULL);
@@ -84,7 +86,8 @@ static void pass_on_pending(pid_t child, struct outcome *outcome)
 	}
 }
 
-static void wait_for(pid_t child, struct outcome *outcome)
+/* Returns the CPU time of the child, and of all that it has waited for. */
+static uint64_t wait_for(pid_t child, struct outcome *outcome)
 {
 	struct rusage usage;
 	siginfo_t info;
@@ -96,46 +99,44 @@ static void wait_for(pid_t child, struct outcome *outcome)
 		if (!child_has_it_too(&info, child))
 			kill(child, info.si_signo);
 	}
-	outcome->cpu_ns = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
-			  (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
+	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
 }
 
-void run_child(char **command, const struct counters *counters, uint64_t set, struct outcome *outcome)
+void run_child(char **command, struct plan *plan, int pass, const int *files, struct outcome *outcome)
 {
-	struct gauge gauge;
+	struct refusal refusal;
+	struct meter meter;
 	int link[2], error;
-	uint64_t start_ns;
 	pid_t child;
 
 	take_signals();
+	if (meter_init(&meter, plan, pass, &refusal))
+		errx(1, "cannot count the command: %s", refusal.text);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link))
-		counters_fail("the command", -errno);
+		err(1, "cannot start the command; see \"ulimit -n\"");
 	child = fork();
 	if (child < 0)
 		err(1, "cannot start the command; see \"ulimit -u\"");
 	if (!child) {
 		close(link[0]);
-		become(command, link[1]);
+		become(command, files, link[1]);
 	}
 	close(link[1]);
-	error = gauge_open(&gauge, counters, set, child, true);
-	if (error)
-		counters_fail("the command", error);
+	if (meter_attach(&meter, child, &refusal))
+		errx(1, "cannot count the command: %s", refusal.text);
 	pass_on_pending(child, outcome);
 
-	start_ns = clock_ns(CLOCK_MONOTONIC);
+	meter_start(&meter);
 	send(link[0], "", 1, MSG_NOSIGNAL);
-	wait_for(child, outcome);
-	outcome->elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
-	gauge_stop(&gauge);
+	if (meter_stop(&meter, wait_for(child, outcome), &outcome->measurement, &refusal))
+		errx(1, "%s", refusal.text);
 
 	if (recv(link[0], &error, sizeof(error), MSG_DONTWAIT) == sizeof(error))
 		errx(error == ENOENT ? 127 : 126, "cannot run '%s': %s; check %s",
 		     text_for_terminal(command[0]), strerror(error),
 		     error == ENOENT ? "its name and PATH" : "that it is a program which you may execute");
 	close(link[0]);
-	gauge_add(&gauge, outcome->tallies);
-	gauge_close(&gauge);
 }
 
 /* A shell ends its loop or script only if the command really died of the interrupt. */

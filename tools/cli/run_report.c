@@ -1,74 +1,119 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gathers the counts of "cpuclk run" over its repeats, and writes them as text or JSON. */
 #include <err.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "cli.h"
+#include "lib/statistics.h"
 #include "run.h"
 #include "text.h"
 
-/* Welford's method: a sum of squares would lose a small spread beside a large mean. */
-static void spread_add(struct spread *spread, long double value)
-{
-	long double step = value - spread->mean;
+/* Passes whose work differs by more than this share, and by more than a program's start does. */
+#define WORK_TOLERANCE	0.1
+#define WORK_NOISE_NS	5e6
+#define TYPICAL_GHZ	3
 
-	spread->min = spread->count ? fminl(spread->min, value) : value;
-	spread->max = fmaxl(spread->max, value);
-	spread->mean += step / ++spread->count;
-	spread->squares += step * (value - spread->mean);
+static void series_add(struct series *series, double value)
+{
+	/* The array doubles whenever its length is a power of two. */
+	if (!(series->count & (series->count - 1)))
+		series->values = resize_array(series->values, 2 * series->count, sizeof(value));
+	series->values[series->count++] = value;
 }
 
-static long double spread_stddev(const struct spread *spread)
+static struct summary series_summary(const struct series *series)
 {
-	return spread->count > 1 ? sqrtl(spread->squares / (spread->count - 1)) : 0;
+	double *values = resize_array(NULL, series->count, sizeof(*values));
+	struct summary summary;
+	size_t count = 0;
+
+	for (size_t i = 0; i < series->count; i++)
+		if (!isnan(series->values[i]))
+			values[count++] = series->values[i];
+	summary = summarize(values, count);
+	free(values);
+	return summary;
 }
 
-/*
- * The kernel takes the events away from a set-user-ID program, and does not say so. Some time
- * is always unseen, before the exec and after the exit: hence the wide margins.
- */
-static bool is_mostly_unseen(uint64_t seen_ns, uint64_t cpu_ns)
+/* Where the cycles take a hardware counter or are estimated, the CPU time stands in. */
+static bool work_is_cycles(const struct plan *plan)
 {
-	return cpu_ns > 25 * seen_ns || cpu_ns > 2 * seen_ns + 5000000;
+	return plan->source != SOURCE_HARDWARE && plan->source != SOURCE_TIMED;
 }
 
-static void add_clock(struct report *report, const struct outcome *outcome)
+void report_add(struct report *report, int pass, const struct measurement *run)
 {
-	const struct tally *cycles = &outcome->tallies[CYCLES], *ref = &outcome->tallies[REF_CYCLES];
 	const struct plan *plan = report->plan;
 
-	spread_add(&report->elapsed_ns, outcome->elapsed_ns);
-	report->unseen_work |= is_mostly_unseen(cycles->running_ns + cycles->missed_ns, outcome->cpu_ns);
-	if (cycles->missed_ns || ref->missed_ns)
+	for_each_item(number, pass ? plan->passes[pass] & ~ALL_CLOCKS : plan->passes[0] | ALL_CLOCKS)
+		series_add(&report->counts[number],
+			   run->counted & ITEM(number) ? (double)run->counts[number] : NAN);
+	series_add(&report->work[pass], !work_is_cycles(plan) ? (double)run->cpu_ns :
+					run->counted & ITEM(CYCLES) ? (double)run->counts[CYCLES] : NAN);
+	report->missed |= !!run->missed;
+	report->reset |= run->reset;
+	report->unseen_work |= run->unseen_work;
+	if (pass)
 		return;
-	if (ref->count && plan->ref_hz)
-		spread_add(&report->freq_khz, plan->ref_hz / 1000 * cycles->count / ref->count);
-	else if (plan->with_kernel && cycles->running_ns)	/* that time includes the kernel's */
-		spread_add(&report->freq_khz, 1e6 * cycles->count / cycles->running_ns);
+	series_add(&report->freq_khz, run->hz ? run->hz / 1000 : NAN);
+	series_add(&report->elapsed_ns, run->elapsed_ns);
+	series_add(&report->cpu_ns, run->cpu_ns);
 }
 
-void report_add(struct report *report, int pass, const struct outcome *outcome)
+/* The first pass that did other work than pass 0, or 0; and its work as a multiple of that. */
+static int odd_pass(const struct report *report, double *ratio)
 {
-	for_each_item(number, report->plan->passes[pass]) {
-		if (outcome->tallies[number].missed_ns)
-			report->missed |= ITEM(number);
-		else
-			spread_add(&report->counts[number], outcome->tallies[number].count);
+	double noise = WORK_NOISE_NS * (work_is_cycles(report->plan) ? TYPICAL_GHZ : 1);
+	double first = series_summary(&report->work[0]).median;
+
+	for (int pass = 1; pass < report->plan->pass_count && first; pass++) {
+		double work = series_summary(&report->work[pass]).median;
+
+		*ratio = work / first;
+		if (work && fabs(work - first) > fmax(WORK_TOLERANCE * fmin(work, first), noise))
+			return pass;
 	}
-	if (pass == 0)
-		add_clock(report, outcome);
+	return 0;
+}
+
+bool report_lacks_counts(const struct report *report)
+{
+	const struct series *cycles = &report->counts[CYCLES];
+
+	return report->missed || report->reset || series_summary(cycles).count < cycles->count;
+}
+
+static bool is_complete(const struct report *report)
+{
+	double ratio;
+
+	return !report_lacks_counts(report) && !report->unseen_work && !report->cut_short &&
+	       !report->failed && !odd_pass(report, &ratio);
 }
 
 void report_warn(const struct report *report)
 {
+	const struct plan *plan = report->plan;
+	double ratio;
+	int pass = odd_pass(report, &ratio);
+
 	if (report->missed)
 		warnx("some events were off the counters for a part of a run, and those counts are left out, not scaled; stop any other profiler%s",
-		      report->plan->counters.kind_count > 1 ?
+		      plan->counters.kind_count > 1 ?
 		      ", or keep the command on the kind of core that has them, with \"taskset\"" : "");
+	else if (report->reset)
+		warnx("APERF or MPERF fell or leapt during a run, so its cycles are left out; the cpuclk module counts across such resets");
+	else if (report_lacks_counts(report))
+		warnx("there are times but no cycles: %s", plan_has_cycles(plan) ?
+		      "the clock could not be timed around a run" : plan->choice.why_not[METHOD_TIMED].text);
 	if (report->unseen_work)
-		warnx("the counts lack most of the command's CPU time: the kernel counts no set-user-ID or otherwise privileged program; run cpuclk with that privilege, as in \"sudo cpuclk run\"");
+		warnx("the counts lack a part of the command's CPU time: the kernel counts no set-user-ID or otherwise privileged program; run cpuclk with that privilege, as in \"sudo cpuclk run\"");
+	if (report->failed)
+		warnx("the command failed in every run, so the counts may not be those of its work");
+	if (pass)
+		warnx("pass %d took %.2f times the %s of pass 1, so their events do not belong together; make the command do the same work each time, or name fewer events",
+		      pass + 1, ratio, work_is_cycles(plan) ? "cycles" : "CPU time");
 }
 
 static int pass_of(const struct plan *plan, int event)
@@ -80,63 +125,100 @@ static int pass_of(const struct plan *plan, int event)
 	return pass + 1;
 }
 
-static void print_row(FILE *file, const struct spread *spread, long double unit, int decimals,
+static void print_row(FILE *file, const struct series *series, double unit, int decimals,
 		      const char *label)
 {
-	if (!spread->count) {
+	struct summary figure = series_summary(series);
+
+	if (!figure.count) {
 		fprintf(file, "%16s  %s\n", "not counted", label);
 		return;
 	}
-	fprintf(file, "%16.*Lf  %-*s", decimals, spread->mean / unit, spread->count > 1 ? 24 : 0, label);
-	if (spread->count > 1)
-		fprintf(file, "  +- %5.2Lf%%  (%.*Lf to %.*Lf)",
-			spread->mean ? 100 * spread_stddev(spread) / spread->mean : 0,
-			decimals, spread->min / unit, decimals, spread->max / unit);
+	fprintf(file, "%16.*f  %-*s", decimals, figure.mean / unit, figure.count > 1 ? 24 : 0, label);
+	if (figure.count > 1)
+		fprintf(file, "  +- %5.2f%%  (%.*f to %.*f)",
+			figure.mean ? 100 * figure.stddev / figure.mean : 0,
+			decimals, figure.min / unit, decimals, figure.max / unit);
 	fputc('\n', file);
+}
+
+static void print_clock(FILE *file, const struct series *count, const struct series *estimated,
+			const char *label)
+{
+	print_row(file, count, 1, 0, label);
+	if (series_summary(estimated).max)
+		print_row(file, estimated, 1, 0, "of them estimated");
+}
+
+static const struct {
+	const char *key, *text;
+} sources[] = {
+	[SOURCE_MODULE_EVENTS] = { "module", "the cpuclk module" },
+	[SOURCE_HARDWARE] = { "hardware", "the hardware's cycle events" },
+	[SOURCE_MSR] = { "msr", "APERF and MPERF, through perf" },
+	[SOURCE_TIMED] = { "timed" },
+};
+
+static void print_source(const struct plan *plan, FILE *file)
+{
+	char note[PLAN_NOTE_SIZE];
+
+	if (plan->source != SOURCE_TIMED)
+		fprintf(file, "Counted by %s, in %s.\n", sources[plan->source].text,
+			plan->with_kernel ? "user and kernel mode" : "user mode only");
+	else if (plan_has_cycles(plan))
+		fprintf(file, "The cycles are an estimate: CPU time%s, times the clock before and after.\n",
+			plan->pid ? " without the children's" : "");
+	if (plan->event_count && plan->with_kernel && !plan->events_with_kernel)
+		fprintf(file, "The events are of user mode only.\n");
+	if (plan_note(plan, note))
+		fprintf(file, "Why: %s.\n", note);
 }
 
 void report_text(const struct report *report, FILE *file)
 {
-	const struct spread *counts = report->counts;
+	const struct series *counts = report->counts;
 	const struct plan *plan = report->plan;
 
-	print_row(file, &counts[CYCLES], 1, 0, "cycles");
-	if (counts[ESTIMATED_CYCLES].max)
-		print_row(file, &counts[ESTIMATED_CYCLES], 1, 0, "of them estimated");
-	print_row(file, &counts[REF_CYCLES], 1, 0, "reference cycles");
-	if (counts[ESTIMATED_REF_CYCLES].max)
-		print_row(file, &counts[ESTIMATED_REF_CYCLES], 1, 0, "of them estimated");
-	print_row(file, &report->freq_khz, 1e3, 1, "MHz while running");
+	if (plan->source == SOURCE_TIMED) {
+		print_row(file, &counts[CYCLES], 1, 0, "cycles (estimated)");
+		print_row(file, &report->freq_khz, 1e3, 1, "MHz around the run");
+		print_row(file, &report->cpu_ns, 1e9, 6, "seconds of CPU time");
+	} else {
+		print_clock(file, &counts[CYCLES], &counts[ESTIMATED_CYCLES], "cycles");
+		print_clock(file, &counts[REF_CYCLES], &counts[ESTIMATED_REF_CYCLES], "reference cycles");
+		print_row(file, &report->freq_khz, 1e3, 1, "MHz while running");
+	}
 	print_row(file, &report->elapsed_ns, 1e9, 6, "seconds elapsed");
 	for (int event = 0; event < plan->event_count; event++) {
-		char *name = text_for_terminal(plan->event_names[event]);
+		char *name = text_for_terminal(report->event_names[event]);
 
 		print_row(file, &counts[plan->event_counter[event]], 1, 0, name);
 		free(name);
 	}
 	if (report->elapsed_ns.count > 1)
-		fprintf(file, "Means of %" PRIu64 " repeats, +- one standard deviation.\n",
+		fprintf(file, "Means of %zu repeats, +- one standard deviation.\n",
 			report->elapsed_ns.count);
-	if (counts[CYCLES].count && !counts[CYCLES].max && report->pid)
+	if (plan->pid && !*report->cpu_ns.values)
 		fprintf(file, "The process did not run in this time.\n");
-	fprintf(file, "Counted by %s, in %s.\n",
-		plan->module ? "the cpuclk module" : "the hardware's cycle events",
-		plan->with_kernel ? "user and kernel mode" : "user mode only");
-	if (*plan->note)
-		fprintf(file, "Why: %s.\n", plan->note);
+	print_source(plan, file);
 }
 
-static json_t *json_mean(const struct spread *spread)
+static json_t *json_mean(const struct series *series)
 {
-	return spread->count ? json_integer(llroundl(spread->mean)) : json_null();
+	struct summary figure = series_summary(series);
+
+	return figure.count ? json_integer(llround(figure.mean)) : json_null();
 }
 
-static json_t *json_spread(const struct spread *spread)
+static json_t *json_spread(const struct series *series)
 {
-	if (!spread->count)
+	struct summary figure = series_summary(series);
+
+	if (!figure.count)
 		return json_null();
-	return json_pack("{sIsIso}", "min", llroundl(spread->min), "max", llroundl(spread->max),
-			 "stddev", spread->count > 1 ? json_real(spread_stddev(spread)) : json_null());
+	return json_pack("{sIsIso}", "min", llround(figure.min), "max", llround(figure.max),
+			 "stddev", figure.count > 1 ? json_real(figure.stddev) : json_null());
 }
 
 static json_t *json_events(const struct report *report)
@@ -145,10 +227,10 @@ static json_t *json_events(const struct report *report)
 	json_t *events = json_array();
 
 	for (int event = 0; event < plan->event_count; event++) {
-		const struct spread *count = &report->counts[plan->event_counter[event]];
+		const struct series *count = &report->counts[plan->event_counter[event]];
 
 		json_array_append_new(events, json_pack("{sososiso}",
-							"name", text_for_json(plan->event_names[event]),
+							"name", text_for_json(report->event_names[event]),
 							"count", json_mean(count),
 							"pass", pass_of(plan, event),
 							"spread", json_spread(count)));
@@ -158,37 +240,38 @@ static json_t *json_events(const struct report *report)
 
 void report_json(const struct report *report, FILE *file)
 {
-	static const struct spread nothing = { .count = 1 };
-	const struct spread *counts = report->counts;
+	const struct series *counts = report->counts;
 	const struct plan *plan = report->plan;
 	const struct {
 		const char *key;
-		const struct spread *spread;
+		const struct series *series;
 	} figures[] = {
 		{ "cycles", &counts[CYCLES] },
-		{ "estimated_cycles", plan->module ? &counts[ESTIMATED_CYCLES] : &nothing },
+		{ "estimated_cycles", &counts[ESTIMATED_CYCLES] },
 		{ "ref_cycles", &counts[REF_CYCLES] },
-		{ "estimated_ref_cycles", plan->module ? &counts[ESTIMATED_REF_CYCLES] : &nothing },
+		{ "estimated_ref_cycles", &counts[ESTIMATED_REF_CYCLES] },
 		{ "freq_khz", &report->freq_khz },
 		{ "elapsed_ns", &report->elapsed_ns },
+		{ "cpu_ns", &report->cpu_ns },
 	};
+	char note[PLAN_NOTE_SIZE];
 	json_t *root = json_object(), *spreads = json_object();
 	json_t *command = report->command ? json_array() : json_null();
 
 	for (char **word = report->command; word && *word; word++)
 		json_array_append_new(command, text_for_json(*word));
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
-		json_object_set_new(root, figures[i].key, json_mean(figures[i].spread));
-		json_object_set_new(spreads, figures[i].key, json_spread(figures[i].spread));
+		json_object_set_new(root, figures[i].key, json_mean(figures[i].series));
+		json_object_set_new(spreads, figures[i].key, json_spread(figures[i].series));
 	}
-	json_object_update_new(root, json_pack("{sssbss?sbsososIsisoso}",
-					       "source", plan->module ? "module" : "hardware",
+	json_object_update_new(root, json_pack("{sssssbss?sbsososIsisoso}",
+					       "method", method_names[plan->choice.method],
+					       "source", sources[plan->source].key,
 					       "includes_kernel", plan->with_kernel,
-					       "note", *plan->note ? plan->note : NULL,
-					       "complete", !report->missed && !report->unseen_work &&
-							   !report->cut_short,
+					       "note", plan_note(plan, note),
+					       "complete", is_complete(report),
 					       "command", command,
-					       "pid", report->pid ? json_integer(report->pid) : json_null(),
+					       "pid", plan->pid ? json_integer(plan->pid) : json_null(),
 					       "repeats", (json_int_t)report->elapsed_ns.count,
 					       "passes", plan->pass_count,
 					       "events", json_events(report),

@@ -14,8 +14,8 @@ LIB_LDCONFIG = $(if $(DESTDIR),,test "$$(id -u)" != 0 || ldconfig)
 tools: lib
 lib: build/libcpuclk.a build/libcpuclk.so
 
-# A stack canary would add to the cost of every region, and region.c has no buffer to overrun.
-build/lib/region.o: LIB_CFLAGS := -fno-stack-protector
+# A stack canary would add to the cost of every region, and this file has no buffer to overrun.
+build/lib/rdpmc_read.o: LIB_CFLAGS := -fno-stack-protector
 build/lib/%.o: tools/lib/%.c
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) $(LIB_CFLAGS) -fPIC -fno-semantic-interposition -fno-lto -MMD -MP -c -o $@ $<

@@ -34,7 +34,6 @@ struct cpuclk_result {
 /* Belongs to the thread that opened it. */
 struct cpuclk;
 
-/* Binds a call at load time: else the first region would include the dynamic linker's work. */
 #ifdef __has_attribute
 #if __has_attribute(__noplt__)
 #define CPUCLK_BIND_NOW __attribute__((__noplt__))
@@ -49,6 +48,24 @@ int cpuclk_open(struct cpuclk **clk, unsigned int flags);
 CPUCLK_BIND_NOW int cpuclk_begin(struct cpuclk *clk);
 CPUCLK_BIND_NOW int cpuclk_end(struct cpuclk *clk, struct cpuclk_result *result);
 #undef CPUCLK_BIND_NOW
+
+/*
+ * The first call of cpuclk_end() would have the dynamic linker look it up, inside the region.
+ * A call through the global offset table is bound when the program is loaded. GCC has an
+ * attribute for that, and clang has none.
+ */
+#if defined(__clang__) && (defined(__cplusplus) || defined(__STDC_VERSION__))
+#define CPUCLK_GOT_ENTRY "cpuclk_end@GOTPCREL"
+extern inline __attribute__((__gnu_inline__, __always_inline__))
+int cpuclk_end(struct cpuclk *clk, struct cpuclk_result *result)
+{
+	int (*end)(struct cpuclk *clk, struct cpuclk_result *result);
+
+	__asm__("{movq " CPUCLK_GOT_ENTRY "(%%rip), %0|mov %0, [rip + " CPUCLK_GOT_ENTRY "]}" : "=r"(end));
+	return end(clk, result);
+}
+#undef CPUCLK_GOT_ENTRY
+#endif
 
 void cpuclk_close(struct cpuclk *clk);
 

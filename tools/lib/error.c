@@ -1,25 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What each of the library's errors means, and what to do about it. */
+/* What each of the library's errors means, and the fix that works on this machine. */
 #include <errno.h>
 #include <string.h>
 
+#include "absence.h"
 #include "cpuclk.h"
+#include "file.h"
+#include "module_files.h"
+#include "pmu.h"
 
-const char *cpuclk_strerror(int error)
+static const char *why_no_module(void)
+{
+	const char *kind = absence_diagnose()->kind;
+
+	if (file_inode(SYS_DIR) && file_inode(PMU_FOLDER))
+		return "the cpuclk module has no counters here, or has just been loaded; see \"cpuclk info\"";
+	if (!strcmp(kind, "hidden"))
+		return "the cpuclk module's files cannot be seen from here; mount /proc and /sys in this container or service";
+	if (!strcmp(kind, "no_counters"))
+		return "the cpuclk module is not loaded, and would not help, as this processor shows no clock counters; \"cpuclk run\" gives an estimate";
+	return "the cpuclk module is not loaded; run \"modprobe cpuclk\", and if that fails \"cpuclk info\"";
+}
+
+static const char *why_no_hardware(void)
+{
+	struct core_kind kinds[MAX_CORE_KINDS];
+	int value;
+
+	pmu_find_core_kinds(kinds);
+	if (pmu_number(kinds[0].name, "rdpmc", "", &value) && !value)
+		return "RDPMC is switched off; set /sys/bus/event_source/devices/cpu*/rdpmc to 1";
+	if (file_inode(PMU_FOLDER "cpuclk"))
+		return "no hardware cycle counter works here; open without CPUCLK_RDPMC, or give a guest a virtual PMU";
+	return "no hardware cycle counter works here; give a guest a virtual PMU";
+}
+
+static const char *describe(int error)
 {
 	switch (-(long)error) {
 	case ENODEV:
-		return "the cpuclk module's perf events are missing; run \"modprobe cpuclk\" and see \"cpuclk info\", or open with CPUCLK_RDPMC";
+		return why_no_module();
 	case EACCES:
-		return "perf events are not allowed; set the sysctl kernel.perf_event_paranoid to 1 (2 is enough for CPUCLK_RDPMC) or run as root, as the module's restrict=1 also demands; a container must allow perf_event_open";
+		if (file_switch(PARAMETER_DIR "restrict") > 0)
+			return "the cpuclk module has restrict=1, and perf events may be forbidden too; run as root";
+		return "perf events are not allowed; set the sysctl kernel.perf_event_paranoid to 1 (2 is enough for CPUCLK_RDPMC) or run as root; a container must allow perf_event_open";
 	case ENOSYS:
 		return "there is no perf_event_open; use a kernel with CONFIG_PERF_EVENTS, or allow the call in the sandbox";
 	case EOPNOTSUPP:
-		return "no hardware cycle counter can be read; set /sys/bus/event_source/devices/cpu*/rdpmc to 1, give a guest a virtual PMU, or open without CPUCLK_RDPMC";
+		return why_no_hardware();
 	case EBUSY:
-		return "others hold the hardware's counters; stop the profiler, or open without CPUCLK_RDPMC";
+		return "others hold the hardware's counters; stop the profiler, or free the watchdog's with \"sysctl kernel.nmi_watchdog=0\"";
 	case EAGAIN:
-		return "a part of the region was not counted, as the thread moved to another kind of core or lost its counter; repeat the region, or pin the thread";
+		return "a part of the region was not counted, as the thread moved to another kind of core, lost its counter or had it switched off; repeat the region, or pin the thread";
 	case EPERM:
 		return "the handle belongs to another thread or process; open one in each thread, and again after fork";
 	case EINVAL:
@@ -31,4 +63,13 @@ const char *cpuclk_strerror(int error)
 	default:
 		return error <= 0 && error > -EHWPOISON ? strerror(-error) : "unknown error";
 	}
+}
+
+const char *cpuclk_strerror(int error)
+{
+	int saved_errno = errno;
+	const char *text = describe(error);
+
+	errno = saved_errno;
+	return text;
 }

@@ -3,51 +3,92 @@
 #ifndef CPUCLK_HANDLE_H
 #define CPUCLK_HANDLE_H
 
-#include <linux/perf_event.h>
+#include <time.h>
 
 #include "cpuclk.h"
-#include "pmu.h"
+#include "groups.h"
+#include "plan.h"
 
-#define COUNTERS (REF_CYCLES + 1)
+#define NOINLINE __attribute__((noinline))
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-/* For RDPMC. Without reference cycles, both are the page of the cycles. */
+#define RDPMC_CLOCKS (REF_CYCLES + 1)
+
+/* The mapped clocks of one kind of core. Without reference cycles, both are the cycles' page. */
 struct pages {
 	struct perf_event_mmap_page *cycles, *ref;
 };
 
-/* Events that the kernel starts and stops together: the module's, or one kind of core's. */
-struct group {
-	struct pages pages;
-	int fd[CLOCK_EVENTS];
-	int events;
-};
-
-/* What read(2) gives for the module's group. */
-struct module_reading {
-	uint64_t events, enabled_ns, running_ns, count[CLOCK_EVENTS];
-};
-
 /* Raw values, and the first fields of the pages that give them a meaning. */
-struct counter_reading {
-	uint64_t pmc[COUNTERS], tsc;
+struct rdpmc_reading {
+	uint64_t pmc[RDPMC_CLOCKS], tsc;
 	uint32_t locks;
-	struct perf_event_mmap_page page[COUNTERS];
+	struct perf_event_mmap_page page[RDPMC_CLOCKS];
+};
+
+/*
+ * prctl(PR_TASK_PERF_EVENTS_DISABLE) stops a thread's events together with their times, so
+ * nothing in them shows the gap. But the call that ends it enables every event of the thread,
+ * also this one, which is otherwise off. The kernel then changes the "lock" in its page.
+ */
+struct tripwire {
+	struct perf_event_mmap_page *page;
+	uint32_t lock;
+	int fd;
 };
 
 /* Only its owner touches it. In the child of a fork it is all zeros, and so has no owner. */
 struct cpuclk {
 	void *owner;
-	enum { MODULE_IDLE, MODULE_BEGUN, RDPMC_IDLE, RDPMC_BEGUN } state;
-	uint64_t pmc_mask;
+	/* The source's own. After a begin that succeeds, it sets @begun. */
+	int (*begin)(struct cpuclk *clk);
+	int (*end)(struct cpuclk *clk, struct cpuclk_result *result);
+	bool begun;
 	struct cpuclk_result blank;	/* the fields that are the same for every region */
 	uint64_t start_ns;
-	union {
-		struct module_reading module;
-		struct counter_reading counters;
-	} start;
-	/* The first is the one that counted last. The list ends with a group without events. */
-	struct group groups[MAX_CORE_KINDS + 1];
+	struct tripwire tripwire;
+
+	/* For RDPMC. The first kind is the one that counted last; the list ends with null pointers. */
+	struct pages pages[MAX_CORE_KINDS + 1];
+	uint64_t pmc_mask;
+	struct rdpmc_reading start;
+	/* The process has a list of the handles that use RDPMC. */
+	struct cpuclk *next;
+	pid_t tid;
+
+	enum source source;
+	struct groups clocks;
 };
+
+/* Opens the counters of a pass, for a plan of TARGET_THREAD. Returns 0 or -errno. */
+int handle_open(const struct plan *plan, int pass, struct cpuclk **result);
+
+/* A processor has one counter of reference cycles, so a thread's handles share their clocks. */
+void rdpmc_find_held_clocks(struct plan *plan);
+/* Returns 0, -EOPNOTSUPP with the clocks open if only RDPMC is forbidden, or another error. */
+int rdpmc_open(struct cpuclk *clk, const struct plan *plan);
+void rdpmc_close(struct cpuclk *clk);
+
+/* In rdpmc_read.c and region.c. */
+int rdpmc_begin(struct cpuclk *clk);
+int rdpmc_end(struct cpuclk *clk, struct cpuclk_result *result);
+int perf_begin(struct cpuclk *clk);
+int perf_end(struct cpuclk *clk, struct cpuclk_result *result);
+
+static inline bool is_tripped(const struct tripwire *tripwire)
+{
+	return __atomic_load_n(&tripwire->page->lock, __ATOMIC_RELAXED) != tripwire->lock;
+}
+
+void tripwire_reset(struct tripwire *tripwire);
+
+static inline uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
 
 /* The x86-64 ABI keeps the thread pointer at %fs:0; pthread_self() would cost a call. */
 static inline void *this_thread(void)

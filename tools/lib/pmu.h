@@ -15,11 +15,6 @@
 /* The module has all four events, and the hardware at most the first two. */
 enum { CYCLES, REF_CYCLES, ESTIMATED_CYCLES, ESTIMATED_REF_CYCLES, CLOCK_EVENTS };
 
-struct module_pmu {
-	int type;
-	int config[CLOCK_EVENTS];
-};
-
 struct core_kind {
 	char name[32];
 	int type;	/* 0 where all cores are alike */
@@ -39,18 +34,6 @@ static inline bool pmu_number(const char *pmu, const char *name, const char *pre
 	found = fscanf(file, format, number) == 1;
 	fclose(file);
 	return found;
-}
-
-static inline bool pmu_find_module(struct module_pmu *pmu)
-{
-	static const char *const files[CLOCK_EVENTS] = {
-		"events/aperf", "events/mperf", "events/aperf_estimated", "events/mperf_estimated",
-	};
-
-	for (int i = 0; i < CLOCK_EVENTS; i++)
-		if (!pmu_number("cpuclk", files[i], "event=", &pmu->config[i]))
-			return false;
-	return pmu_number("cpuclk", "type", "", &pmu->type);
 }
 
 /* A hybrid processor has a PMU for each kind of core. Returns how many are online, at least 1. */

@@ -28,6 +28,11 @@ static char *add_retyped(char *end, const char *name, int length)
 	return end;
 }
 
+static const char *const listed[] = {
+	"cycles", "ref-cycles", "INST_RETIRED:ANY_P", "r01c0:u", "cpu_atom/r81/",
+	"cpu/event=0x24, umask=0x3f/",
+};
+
 static void lists(void)
 {
 	int chosen[8], wanted = below(9), most = 1 + below(8), count = 0;
@@ -35,14 +40,14 @@ static void lists(void)
 	const char *fault;
 
 	for (int i = 0; i < wanted; i++) {
-		chosen[i] = below(COUNT(real));
-		end = add_some(stpcpy(end, real[chosen[i]]), ", \t\r\n", i + 1 < wanted);
+		chosen[i] = below(COUNT(listed));
+		end = add_some(stpcpy(end, listed[chosen[i]]), ", \t\r\n", i + 1 < wanted);
 	}
 	fault = split_names(list, names, &count, most);
 	CHECK(!fault == (wanted && wanted <= most));
 	CHECK(fault ? count <= most : count == wanted);
 	for (int i = 0; i < count; i++)
-		CHECK(!strcmp(names[i], real[chosen[i]]));
+		CHECK(!strcmp(names[i], listed[chosen[i]]));
 }
 
 static void patterns(void)
@@ -110,7 +115,8 @@ static void noise(void)
 	CHECK(name_matches("", bytes));
 	split_names(bytes, names, &count, COUNT(names));
 	for (int i = 0; i < count; i++)
-		CHECK(*names[i] && strlen(names[i]) <= MAX_NAME && !strpbrk(names[i], ", \t\n"));
+		CHECK(*names[i] && strlen(names[i]) <= MAX_NAME &&
+		      (strchr(names[i], '/') || !strpbrk(names[i], ", \t\n")));
 	free(bytes);
 }
 

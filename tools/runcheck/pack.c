@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "check.h"
-#include "pack.h"
+#include "lib/pack.h"
 
 #define SMALL 11
 

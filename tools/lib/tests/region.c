@@ -9,6 +9,7 @@
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -135,14 +136,21 @@ static void pester(int turns)
 
 static void *steps(void *argument);
 
-/* Takes the steps up to "join" in another thread or process, which starts with the same handle. */
-static void branch(struct run *run, bool process)
+/*
+ * Takes the steps up to "join" in another "thread", in a "fork", or in a "nest" of this thread.
+ * Each starts with the same handle.
+ */
+static void branch(struct run *run, const char *how)
 {
 	struct run other = { .step = run->step + 1, .prefix = "other_", .clk = run->clk };
 	pthread_t thread;
 
 	fflush(stdout);
-	if (!process) {
+	if (!strcmp(how, "nest")) {
+		steps(&other);
+		run->own += other.own;
+		run->own_ref += other.own_ref;
+	} else if (!strcmp(how, "thread")) {
 		pthread_create(&thread, NULL, steps, &other);
 		pthread_join(thread, NULL);
 	} else if (fork()) {
@@ -203,8 +211,10 @@ static void *steps(void *argument)
 			cost(run);
 		} else if (IS("hammer")) {
 			hammer(run, number);
-		} else if (IS("thread") || IS("fork")) {
-			branch(run, IS("fork"));
+		} else if (IS("thread") || IS("fork") || IS("nest")) {
+			branch(run, step);
+		} else if (IS("disable") || IS("enable")) {
+			prctl(IS("enable") ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE);
 		} else if (IS("sh:")) {
 			if (system(step + 3))
 				errx(1, "%s failed", step);

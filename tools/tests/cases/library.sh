@@ -83,13 +83,36 @@ reports_its_overhead() {
 	note "$1: $instructions instructions for a pair"
 }
 
+# A region is whole or an error, and events that are off between regions do no harm.
+switched_off_is_an_error() {
+	for steps in "begin work10 disable work10 enable" "begin work10 disable work10" "disable begin work10 enable work10"; do
+		# shellcheck disable=SC2086 # steps
+		from region "$1" cpu0 open $steps end
+		expect_match "$steps" "$begin_error $error $cycles" '^(0 11|11 22) -1$'
+	done
+	from region "$1" cpu0 open disable work10 enable begin work50 sleep1 work50 end
+	expect_region 0
+}
+
+nests() {
+	from region "$1" cpu0 open begin work100 nest open begin work100 sleep5 end close join work100 end
+	expect_region 0
+	expect_eq "the inner region" "$other_error $other_flags" "0 0"
+	expect_burnt "its cycles" "$other_cycles" "$other_own"
+	expect_burnt "its reference cycles" "$other_ref_cycles" "$other_own_ref"
+}
+
 # machines: base
 test_says_what_is_missing() {
 	from region module open
 	expect_refusal 19 'modprobe cpuclk'
 	from region rdpmc open
 	expect_refusal 95 'virtual PMU'
-	from region module open4
+	expect_no_match "advice that would not help" "$(cat variables)" 'rdpmc to 1|without CPUCLK_RDPMC'
+	load source=none
+	from region module open
+	expect_refusal 19 'has no counters here'
+	from region module open4096
 	expect_refusal 22 'unknown flag'
 }
 
@@ -103,9 +126,19 @@ test_module_matches_the_true_count_of_a_moving_clock() {
 	matches_the_true_count module
 }
 
-test_module_takes_one_system_call_each() {
+test_module_takes_few_system_calls() {
 	load
-	expect_eq "system calls" "$(system_calls module)" "read read"
+	expect_eq "system calls" "$(system_calls module)" "read read read"
+}
+
+test_module_events_switched_off_are_an_error() {
+	load
+	switched_off_is_an_error module
+}
+
+test_module_regions_nest() {
+	load
+	nests module
 }
 
 test_sandbox_without_perf_is_named() {
@@ -167,6 +200,10 @@ test_rdpmc_takes_no_system_call() {
 }
 
 test_rdpmc_handle_belongs_to_one_thread() { belongs_to_one_thread rdpmc; }
+
+test_rdpmc_regions_nest() { nests rdpmc; }
+
+test_rdpmc_events_switched_off_are_an_error() { switched_off_is_an_error rdpmc; }
 
 # The general counters are loaded with 31 bits at a time.
 test_rdpmc_counts_past_a_wrap() {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # libcpuclk as a package, and the parts of "cpuclk run" that need no counters.
-# packages: g++ pkgconf groff-base binutils
+# packages: g++ clang pkgconf groff-base binutils jq
 # machines: host
 
 stage() {
@@ -23,7 +23,11 @@ test_library_installs_and_serves_c_and_cxx() {
 	read -ra flags < <(pkg-config --cflags --libs cpuclk)
 	cc -Wall -Werror root/opt/x/share/doc/libcpuclk/example.c "${flags[@]}" -o example
 	expect_match "the soname" "$(readelf -d example)" 'NEEDED.*\[libcpuclk\.so\.1\]'
-	expect_match "cpuclk_end is bound at load time" "$(readelf -rW example)" 'GLOB_DAT.*cpuclk_end@CPUCLK_1'
+	for compiler in cc clang "clang -O2 -fno-pie -no-pie -masm=intel"; do
+		$compiler -Wall -Werror root/opt/x/share/doc/libcpuclk/example.c "${flags[@]}" -o example
+		expect_match "$compiler binds cpuclk_end at load time" "$(readelf -rW example)" 'GLOB_DAT.*cpuclk_end@CPUCLK_1'
+		expect_no_match "and not later" "$(readelf -rW example)" 'JUMP_SLOT.*cpuclk_end'
+	done
 	cat >use.c <<-'END'
 		#include <cpuclk.h>
 		#include <stdio.h>
@@ -95,9 +99,34 @@ test_wrong_usage_names_its_cause() {
 	refused 'too many events; give 1 to 60' run -e "$(seq -s, 61)" touch ran
 	refused 'longer than' run -e "$(printf %0300d 0)" touch ran
 	refused 'run --help' run --jsno touch ran
+	refused 'no method' run --method fast touch ran
 	refused 'name is empty' run -o '' touch ran
 	refused 'one pattern' events a b
 	expect "no command ran" [ ! -e ran ]
+}
+
+# Under an emulator, or on a host that is too busy to be timed, there are only the times.
+test_run_answers_on_any_machine() {
+	"$TOP/build/cpuclk" run --json -o json sh -c 'head -c 20000000 /dev/zero | sha256sum' >out || true
+	expect_match "the command ran" "$(cat out)" '^[0-9a-f]{64} '
+	expect "times" jq -e '.cpu_ns > 1e6 and .elapsed_ns > 1e6' json
+	note "$(jq -r '"by \(.method): \(.cycles) cycles at \(.freq_khz) kHz"' json)"
+	[[ $(jq .cycles json) != null ]] || skip "no clock can be had here"
+	expect "a real clock" jq -e '.freq_khz == null or (.freq_khz > 5e4 and .freq_khz < 6.5e6)' json
+}
+
+test_timed_run_is_declared_an_estimate() {
+	"$TOP/build/cpuclk" run --method timed sleep 0.1 2>text || skip "$(cat text)"
+	expect_match "the method" "$(head -n 1 text)" '^cpuclk: method timed'
+	expect_match "the cycles" "$(cat text)" '[1-9][0-9]* +cycles \(estimated\)'
+	"$TOP/build/cpuclk" run --method timed --json -o command sleep 0.1
+	bash -c 'until [[ -e process ]]; do :; done; for ((i = 0; i < 100000; i++)); do :; done' &
+	"$TOP/build/cpuclk" run --method timed --json -o process -p $!
+	for report in command process; do
+		expect "$report" jq -e '.method == "timed" and .cycles > 0 and .estimated_cycles == .cycles and
+			(.cycles / .cpu_ns * 1e6 / .freq_khz - 1 | fabs) < 1e-4' $report
+	done
+	expect "sleep takes no cycles" jq -e '.cpu_ns < .elapsed_ns / 2' command
 }
 
 properties() {

@@ -173,7 +173,8 @@ test_a_line_of_the_report_is_one_write() {
 
 test_a_sandbox_without_the_system_call_is_named() {
 	load
-	expect_status 1 'not implemented.*sandbox' strace -o trace -e inject=perf_event_open:error=ENOSYS cpuclk run true
+	expect_status 1 'not implemented.*sandbox' strace -o trace -e inject=perf_event_open:error=ENOSYS \
+		cpuclk run --method perf true
 }
 
 test_command_keeps_its_signals() {
@@ -223,20 +224,28 @@ test_repeats_give_the_spread() {
 	expect_status 0 'cycles +\+- (49\.[6-9]|50\.0)[0-9]%  \(7[0-9]{8} to 23[0-9]{8}\)' taskset 1 cpuclk run -r 3 sh -c "$grow"
 }
 
-test_reruns_rewind_a_file_and_refuse_a_pipe() {
+test_reruns_rewind_a_file() {
 	load
 	seq 3 >input
 	expect_eq "each run reads from where the first did" \
 		"$({ read -r _ && cpuclk run -r 2 -o text cat; } <input | xargs)" "2 3 2 3"
-	seq 3 | expect_status 2 'run 2 times.*pipe.*</dev/null' cpuclk run -r 2 touch ran
-	expect "the command did not run" [ ! -e ran ]
+}
+
+test_reruns_stop_only_at_a_pipe_that_was_read() {
+	load
+	expect_eq "unread" "$(seq 3 | { cpuclk run -r 2 -o text echo ran && cat; } | xargs)" "ran ran 1 2 3"
+	for writer in "seq 3" yes; do
+		$writer | expect_status 2 'run 2 times.*pipe.*</dev/null' cpuclk run -r 2 --json -o json head -n 1
+		expect_eq "the run that was made" "$(figure repeats) $(figure complete)" "1 false"
+	done
 }
 
 test_reruns_end_when_the_status_changes() {
 	load
 	expect_status 1 '"complete": false.*"repeats": 1' cpuclk run -r 9 --json mkdir made
 	expect_match "the notice" "$(cat text)" 'run 2 of 9 ended with another status'
-	expect_status 1 'Means of 3 repeats' cpuclk run -r 3 false
+	expect_status 1 'failed in every run' cpuclk run -r 3 --json -o json false
+	expect_eq "the report" "$(figure repeats) $(figure complete)" "3 false"
 }
 
 test_attaches_to_all_threads_and_new_children() {
@@ -257,7 +266,13 @@ test_attached_run_ends_on_a_signal() {
 	expect_match "a count of 0 is explained" "$(cat text)" 'did not run'
 	expect_status 1 'no process 99999' cpuclk run -p 99999
 	paranoid 1
-	expect_status 1 "another user's.*root" nobody cpuclk run -p "$RIVAL"
+	expect_status 1 "another user's.*root" nobody cpuclk run --method module -p "$RIVAL"
+}
+
+# There the number 2 is the shell's first child, and in /proc it is the kernel's kthreadd.
+test_attaches_to_no_process_of_another_namespace() {
+	load
+	expect_status 1 'another PID namespace' unshare -pf sh -c 'sleep 1 & cpuclk run --method module -p $!'
 }
 
 test_says_that_a_setuid_program_is_not_counted() {
@@ -271,14 +286,47 @@ test_says_that_a_setuid_program_is_not_counted() {
 	expect_status 0 '"complete": true' nobody cpuclk run --json true
 }
 
-test_without_any_counter_names_the_fix() {
-	expect_status 1 'modprobe cpuclk.*no counter' cpuclk run touch ran
+test_without_hardware_counters_there_are_no_events() {
 	expect_status 1 'no hardware counters.*virtual PMU' cpuclk events
 	load
 	expect_status 1 'no hardware counters' cpuclk run -e cycles touch ran
-	paranoid 2
-	expect_status 1 'perf_event_paranoid is 2; run "sysctl kernel.perf_event_paranoid=1"' nobody cpuclk run touch ran
 	expect "the command did not run" [ ! -e ran ]
+}
+
+test_a_forced_method_fails_with_its_reason() {
+	expect_status 1 'by module: .*modprobe cpuclk' cpuclk run --method module touch ran
+	expect_status 1 'by timed: .*emulated' cpuclk run --method ' Timed' touch ran
+	paranoid 2
+	expect_status 1 'by perf: .*perf_event_paranoid is 2; run "sysctl kernel.perf_event_paranoid=1"' \
+		nobody cpuclk run --method perf touch ran
+	load
+	expect_status 1 'by module: .*mount /proc and /sys' \
+		unshare -m sh -c 'mount -t tmpfs none /sys && cpuclk run --method module -p 1'
+	expect "the command did not run" [ ! -e ran ]
+}
+
+test_without_any_clock_the_times_are_reported() {
+	paranoid 2
+	expect_status 1 'times but no cycles.*emulated' nobody cpuclk run --json -o json region module burn100
+	expect_eq "the report" "$(figure method) $(figure cycles) $(figure freq_khz) $(figure complete)" "timed null null false"
+	expect_near "CPU time" "$(figure cpu_ns)" 100000000 50000
+	expect_match "why" "$(sed 's/.*"note"//' json)" 'modprobe.*perf_event_paranoid is 2'
+	expect_status 7 'not counted +cycles' nobody cpuclk run sh -c 'exit 7'
+}
+
+test_msr_pmu_counts_a_benchmark_that_shares_its_cpu() {
+	shares_its_cpu msr
+	expect_eq "method" "$(figure method)" perf
+	expect_status 0 '^cpuclk: method perf' cpuclk run true
+}
+
+test_msr_pmu_counts_a_running_process() { attach cpuclk run; }
+
+test_msr_pmu_gives_no_figure_after_a_fall_or_leap() {
+	for write in "0xe7 0" "0xe8 0" "0xe7 0x100000000000" "0xe8 0x100000000000"; do
+		expect_status 1 'fell or leapt' taskset 1 cpuclk run --json -o json region module burn5 "sh:wrmsr -p 0 $write"
+		expect_eq "after $write" "$(figure cycles) $(figure freq_khz) $(figure complete)" "null null false"
+	done
 }
 
 # machines: counters
@@ -295,10 +343,9 @@ test_paranoid_1_2_and_3() {
 	expect_match "the fix" "$(cat text)" 'perf_event_paranoid=1'
 	expect_status 1 'cannot count branches:k: kernel.perf_event_paranoid is 2' nobody cpuclk run -e branches:k true
 	paranoid 3
-	expect_status 1 'perf_event_paranoid is 3; run "sysctl kernel.perf_event_paranoid=1"' nobody cpuclk run touch ran
+	expect_status 1 'perf_event_paranoid is 3; run "sysctl kernel.perf_event_paranoid=1"' nobody cpuclk run true
 	unload
-	expect_status 1 'perf_event_paranoid is 3.*modprobe' nobody cpuclk run touch ran
-	expect "the command did not run" [ ! -e ran ]
+	expect_status 1 'modprobe.*perf_event_paranoid is 3' nobody cpuclk run true
 }
 
 test_restrict_is_named() {
@@ -316,7 +363,7 @@ test_dead_counters_are_never_a_silent_0() {
 	dead_counters 1 cpuclk run --json region module burn300 2>json
 	expect_eq "reference cycles" "$(figure ref_cycles)" null
 	expect_count "kHz" "$(figure freq_khz)" 3900000
-	expect_status 1 'stands still' dead_counters 2 cpuclk run true
+	expect_status 0 '"source": "msr"' dead_counters 2 cpuclk run --json true
 	load
 	expect_status 1 'stand still' dead_counters 2 cpuclk run -e branches true
 }
@@ -341,9 +388,20 @@ test_events_that_do_not_fit_take_passes() {
 	expect_raw_events 9 3 $((900 * 3900000))
 	expect_burnt "cycles, of one pass" "$(figure cycles)" $((900 * 3900000))
 	expect_match "the notice comes first" "$(xargs <text)" '^cpuclk: .* 3 passes.* run 3 times ran ran ran$'
-	echo | expect_status 2 'pipe' cpuclk run -e "$(raw_events 5)" true
+	echo | expect_status 2 'pipe' cpuclk run -e "$(raw_events 5)" cat
 	expect_status 2 '2 passes, and a running process cannot be rerun' cpuclk run -e "$(raw_events 5)" -p 1
 	expect_status 0 'run 4 times' cpuclk run -r 2 -e "$(raw_events 5)" true
+}
+
+test_passes_that_did_different_work_are_named() {
+	grow='read -r n <n; echo $((n + 50)) >n; exec region module burn$((n + 50))'
+	for work in "CPU time" cycles; do
+		echo 0 >n
+		expect_status 0 "pass 2 took (1.9|2.0). times the $work of pass 1" \
+			taskset 1 cpuclk run --json -o json -e "$(raw_events 5)" sh -c "$grow"
+		expect_eq "complete" "$(figure complete)" false
+		[ "$work" = cycles ] || load
+	done
 }
 
 # r01c0 fits only counter 1. Taken in order, the first four fill a pass and the rest need two more.
@@ -420,6 +478,22 @@ test_event_of_one_kind_of_core_is_whole_or_left_out() {
 	expect_raw_events 1 1 $((300 * 3900000))
 	expect_status 1 'left out.*taskset' cpuclk run -e r81 region module cpu0 burn10 cpu1 burn10
 	expect_match "the event" "$(cat text)" 'not counted +r81'
+}
+
+test_each_kind_of_core_takes_its_own_code() {
+	need_two_pmus
+	cpuclk run --json -o json -e 'cpu_core/r81/,CPU_ATOM/event=0x42, umask=1/,cpu_atom/branches/' \
+		region module cpu0 burn300 cpu1 burn600
+	expect_eq "complete" "$(figure complete)" true
+	# shellcheck disable=SC2046 # three numbers
+	set -- $(jq '.events[].count' json)
+	expect_burnt "a raw code" "$1" $((300 * 3900000 * 0x81 / 256))
+	expect_burnt "terms" "$2" $((600 * 2200000 * 0x42 / 256))
+	expect_burnt "a generic name" "$3" $((600 * 2200000 * 0xc4 / 256))
+	expect_status 1 'r81: this processor lacks it' taskset 2 cpuclk run -e r81 true
+	for name in cpu/r81/ cpu_atom/event=0x100/ cpu_atom/evnet=1/ cpu_atom/r81; do
+		expect_status 2 'no event' cpuclk run -e $name true
+	done
 }
 
 # machines: amd-counters

@@ -1,38 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counts perf events for a task on every kind of core. */
-#include <err.h>
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "counters.h"
-#include "lib/file.h"
-#include "lib/scan.h"
+#include "file.h"
 
 #define ALL_PMUS ((1U << PMUS) - 1)
 
-struct affinity {
-	cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
-};
-
-/* Where this process may run, and the part of that which each kind of core has. */
-static struct affinity allowed, allowed_on[MAX_CORE_KINDS];
-
-static bool find_allowed_cpus(const struct core_kind *kind, struct affinity *affinity)
+/* Returns whether any CPU is left in @affinity. */
+static bool keep_cpus_of(const struct core_kind *kind, struct affinity *affinity)
 {
 	char path[128], *line;
 	struct cpu_list cpus;
 
 	snprintf(path, sizeof(path), PMU_FOLDER "%s/cpus", kind->name);
 	line = file_text(path);
-	if (!line || scan_cpus(line, &cpus))
-		errx(1, "cannot read the list of CPUs in %s; try again once no CPU is going offline", path);
+	if (line && !scan_cpus(line, &cpus))
+		for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+			if (!cpus.has[cpu])
+				CPU_CLR_S(cpu, sizeof(*affinity), affinity->cpus);
 	free(line);
-	*affinity = allowed;
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		if (!cpus.has[cpu])
-			CPU_CLR_S(cpu, sizeof(*affinity), affinity->cpus);
 	return CPU_COUNT_S(sizeof(*affinity), affinity->cpus);
 }
 
@@ -41,12 +34,15 @@ void counters_init(struct counters *counters)
 	memset(counters, 0, sizeof(*counters));
 	counters->kind_count = pmu_find_core_kinds(counters->kinds);
 	counters->in_reach[0] = true;
-	counters->in_reach[MODULE_PMU] = true;
+	counters->in_reach[SOFTWARE_PMU] = true;
 	if (counters->kind_count == 1)
 		return;
-	sched_getaffinity(0, sizeof(allowed), allowed.cpus);
-	for (int kind = 0; kind < counters->kind_count; kind++)
-		counters->in_reach[kind] = find_allowed_cpus(&counters->kinds[kind], &allowed_on[kind]);
+	sched_getaffinity(0, sizeof(counters->allowed), counters->allowed.cpus);
+	for (int kind = 0; kind < counters->kind_count; kind++) {
+		counters->allowed_on[kind] = counters->allowed;
+		counters->in_reach[kind] = keep_cpus_of(&counters->kinds[kind],
+							&counters->allowed_on[kind]);
+	}
 }
 
 void counters_define(struct counters *counters, int number, const struct perf_event_attr *attr,
@@ -68,12 +64,68 @@ void counters_define(struct counters *counters, int number, const struct perf_ev
 	}
 }
 
+void counters_confine(struct counters *counters, int number, int kind)
+{
+	struct counter *counter = &counters->list[number];
+
+	for (int other = 0; other < counters->kind_count; other++) {
+		if (other == kind)
+			continue;
+		counter->time_only |= ITEM(other);
+		counter->attr[other] = (struct perf_event_attr){
+			.size = sizeof(struct perf_event_attr),
+			.type = PERF_TYPE_HARDWARE,
+			.config = pmu_generic_config(&counters->kinds[other], PERF_COUNT_HW_CPU_CYCLES),
+			.exclude_kernel = 1,
+		};
+	}
+}
+
+bool counters_define_software(struct counters *counters, int number, const char *pmu,
+			      const char *name)
+{
+	char file[64];
+	int type, config;
+
+	snprintf(file, sizeof(file), "events/%s", name);
+	if (!pmu_number(pmu, "type", "", &type) || !pmu_number(pmu, file, "event=", &config))
+		return false;
+	counters->list[number] = (struct counter){
+		.attr[SOFTWARE_PMU] = {
+			.size = sizeof(struct perf_event_attr),
+			.type = type,
+			.config = config,
+		},
+	};
+	return true;
+}
+
+int perf_open(struct perf_event_attr *attr, pid_t task, int leader)
+{
+	int fd = syscall(SYS_perf_event_open, attr, task, -1, leader, PERF_FLAG_FD_CLOEXEC);
+
+	return fd >= 0 ? fd : errno == EPERM ? -EACCES : -errno;
+}
+
+struct perf_event_mmap_page *perf_map(int fd)
+{
+	void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+
+	return page == MAP_FAILED ? NULL : page;
+}
+
+void perf_unmap(struct perf_event_mmap_page *page)
+{
+	if (page)
+		munmap(page, getpagesize());
+}
+
 /*
  * The groups are not pinned: a child's copy of a pinned group that finds no counter stops
  * without a trace, whereas the times of a flexible one show it.
  */
 static int open_pmus(struct gauge *gauge, const struct counters *counters, uint64_t set,
-		     unsigned int pmus, pid_t task, bool at_exec)
+		     unsigned int pmus, pid_t task, enum gauge_mode mode)
 {
 	gauge->count = 0;
 	for_each_item(pmu, pmus) {
@@ -81,22 +133,27 @@ static int open_pmus(struct gauge *gauge, const struct counters *counters, uint6
 
 		for_each_item(number, set) {
 			struct perf_event_attr attr = counters->list[number].attr[pmu];
-			int fd, error;
+			int fd;
 
 			if (!attr.size)
 				continue;
-			attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-			attr.inherit = 1;
+			attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+					   (mode == GAUGE_THREAD ? PERF_FORMAT_GROUP : 0);
+			attr.inherit = mode != GAUGE_THREAD;
 			attr.disabled = leader < 0;
-			attr.enable_on_exec = leader < 0 && at_exec;
-			fd = perf_event_open(&attr, task, -1, leader, PERF_FLAG_FD_CLOEXEC);
+			attr.enable_on_exec = leader < 0 && mode == GAUGE_FROM_EXEC;
+			fd = perf_open(&attr, task, leader);
 			if (fd >= 0) {
-				gauge->events[gauge->count++] = (struct gauge_event){ fd, number, leader < 0 };
+				gauge->events[gauge->count++] = (struct gauge_event){
+					.fd = fd,
+					.counter = number,
+					.leader = leader < 0,
+					.time_only = counters->list[number].time_only & ITEM(pmu),
+				};
 				leader = leader < 0 ? fd : leader;
 			} else if (counters->in_reach[pmu]) {
-				error = errno == EPERM ? -EACCES : -errno;
 				gauge_close(gauge);
-				return error;
+				return fd;
 			}
 		}
 	}
@@ -104,9 +161,9 @@ static int open_pmus(struct gauge *gauge, const struct counters *counters, uint6
 }
 
 int gauge_open(struct gauge *gauge, const struct counters *counters, uint64_t set, pid_t task,
-	       bool at_exec)
+	       enum gauge_mode mode)
 {
-	return open_pmus(gauge, counters, set, ALL_PMUS, task, at_exec);
+	return open_pmus(gauge, counters, set, ALL_PMUS, task, mode);
 }
 
 void gauge_start(const struct gauge *gauge)
@@ -125,7 +182,7 @@ void gauge_stop(const struct gauge *gauge)
 }
 
 /* An event runs only on its own kind of core. Together they must cover the time that all were on. */
-void gauge_add(const struct gauge *gauge, struct tally tallies[MAX_ITEMS])
+int gauge_add(const struct gauge *gauge, struct tally tallies[MAX_ITEMS])
 {
 	uint64_t enabled_ns[MAX_ITEMS], running_ns[MAX_ITEMS] = { 0 }, seen = 0;
 
@@ -136,8 +193,9 @@ void gauge_add(const struct gauge *gauge, struct tally tallies[MAX_ITEMS])
 		} value;
 
 		if (read(gauge->events[i].fd, &value, sizeof(value)) != sizeof(value))
-			errx(1, "the kernel gave no count for an open event; see \"dmesg\"");
-		tallies[number].count += value.count;
+			return -EIO;
+		if (!gauge->events[i].time_only)
+			tallies[number].count += value.count;
 		running_ns[number] += value.running_ns;
 		if (!(seen & ITEM(number)) || value.enabled_ns < enabled_ns[number])
 			enabled_ns[number] = value.enabled_ns;
@@ -147,6 +205,7 @@ void gauge_add(const struct gauge *gauge, struct tally tallies[MAX_ITEMS])
 		tallies[number].running_ns += running_ns[number];
 		tallies[number].missed_ns += enabled_ns[number] - MIN(enabled_ns[number], running_ns[number]);
 	}
+	return 0;
 }
 
 void gauge_close(struct gauge *gauge)
@@ -155,44 +214,41 @@ void gauge_close(struct gauge *gauge)
 		close(gauge->events[--gauge->count].fd);
 }
 
-static int try_pmu(const struct counters *counters, uint64_t set, int pmu, uint64_t *advanced)
+static int try_pmu(const struct counters *counters, uint64_t set, int pmu, bool must_advance)
 {
-	bool move = pmu != MODULE_PMU && counters->kind_count > 1;
+	bool move = pmu != SOFTWARE_PMU && counters->kind_count > 1;
 	struct tally tallies[MAX_ITEMS] = { 0 };
 	struct gauge gauge;
-	int error = open_pmus(&gauge, counters, set, 1U << pmu, 0, false);
+	int error = open_pmus(&gauge, counters, set, 1U << pmu, 0, GAUGE_TASKS);
 
 	if (error || !gauge.count)
 		return error;
 	if (move)
-		sched_setaffinity(0, sizeof(allowed), allowed_on[pmu].cpus);
+		sched_setaffinity(0, sizeof(struct affinity), counters->allowed_on[pmu].cpus);
 	gauge_start(&gauge);
 	/* Long enough for a counter that moves in steps. */
-	for (int i = 0; advanced && i < 10000; i++)
+	for (int i = 0; must_advance && i < 10000; i++)
 		__asm__ __volatile__("");
 	gauge_stop(&gauge);
 	if (move)
-		sched_setaffinity(0, sizeof(allowed), allowed.cpus);
-	gauge_add(&gauge, tallies);
-	gauge_close(&gauge);
-	for_each_item(number, set) {
-		if (tallies[number].missed_ns)
-			return -EBUSY;
-		if (advanced && !tallies[number].count && counters->list[number].attr[pmu].size)
-			*advanced &= ~ITEM(number);
+		sched_setaffinity(0, sizeof(struct affinity), counters->allowed.cpus);
+	error = gauge_add(&gauge, tallies);
+	for (int i = 0; i < gauge.count && !error; i++) {
+		const struct tally *tally = &tallies[gauge.events[i].counter];
+
+		error = tally->missed_ns ? -EBUSY : must_advance && !tally->count ? -ENODATA : 0;
 	}
-	return 0;
+	gauge_close(&gauge);
+	return error;
 }
 
-int counters_try(const struct counters *counters, uint64_t set, uint64_t *advanced)
+int counters_try(const struct counters *counters, uint64_t set, bool must_advance)
 {
 	int error = 0;
 
-	if (advanced)
-		*advanced = set;
 	for (int pmu = 0; pmu < PMUS && !error; pmu++)
 		if (counters->in_reach[pmu])
-			error = try_pmu(counters, set, pmu, advanced);
+			error = try_pmu(counters, set, pmu, must_advance);
 	return error;
 }
 
@@ -204,36 +260,14 @@ int counters_try_alone(struct counters *counters, int number)
 		struct perf_event_attr *attr = &counters->list[number].attr[kind];
 		int error;
 
-		if (!attr->size || !counters->in_reach[kind])
+		if (!attr->size || !counters->in_reach[kind] ||
+		    counters->list[number].time_only & ITEM(kind))
 			continue;
-		error = try_pmu(counters, ITEM(number), kind, NULL);
+		error = try_pmu(counters, ITEM(number), kind, false);
 		if (error == -ENOENT || error == -EINVAL || error == -EOPNOTSUPP)
 			attr->size = 0;
 		else if (result == -ENOENT || error)
 			result = error;
 	}
 	return result;
-}
-
-const char *counters_strerror(int error)
-{
-	static char text[160];
-
-	switch (-error) {
-	case EBUSY:
-		return "others hold the counters; stop any profiler, or free the watchdog's with \"sysctl kernel.nmi_watchdog=0\"";
-	case EMFILE:
-		return "too many open files; raise \"ulimit -n\"";
-	case ENOENT:
-		return "this processor lacks it, or the module was unloaded; see \"cpuclk events\"";
-	default:
-		snprintf(text, sizeof(text), "%s; see \"man perf_event_open\", and let any sandbox allow that call",
-			 strerror(-error));
-		return text;
-	}
-}
-
-void counters_fail(const char *what, int error)
-{
-	errx(1, "cannot count %s: %s", what, counters_strerror(error));
 }

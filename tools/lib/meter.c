@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdlib.h>
+
+#include "meter.h"
+#include "perf_error.h"
+#include "threads.h"
+
+#define POLL_MS 5
+/* Short runs share a timed clock, which would otherwise take longer than they do. */
+#define CLOCK_AGE_NS	20000000
+#define RAMP_NS		8000000
+
+static uint64_t time_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	return clock_gettime(clock, &now) ? 0 : now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static double timed_clock(struct plan *plan)
+{
+	return plan->source == SOURCE_TIMED && plan_has_cycles(plan) ?
+	       estimate_clock(&plan->estimate, CLOCK_AGE_NS, RAMP_NS) : 0;
+}
+
+int meter_init(struct meter *meter, struct plan *plan, int pass, struct refusal *refusal)
+{
+	(void)refusal;
+	*meter = (struct meter){ .plan = plan, .set = plan->passes[pass], .before_hz = timed_clock(plan) };
+	return 0;
+}
+
+static int attach_to_process(struct meter *meter, pid_t pid, struct refusal *refusal)
+{
+	int count = 0;
+
+	if (clock_getcpuclockid(pid, &meter->cpu_clock))
+		return refuse(refusal, -ESRCH, "the process has ended; see \"ps\"");
+	if (meter->set)
+		count = threads_open(pid, &meter->plan->counters, meter->set, &meter->gauges, refusal);
+	if (count < 0)
+		return count;
+	meter->gauge_count = count;
+	return 0;
+}
+
+int meter_attach(struct meter *meter, pid_t task, struct refusal *refusal)
+{
+	enum target target = meter->plan->target;
+	int error;
+
+	if (target == TARGET_PROCESS)
+		return attach_to_process(meter, task, refusal);
+	meter->cpu_clock = CLOCK_THREAD_CPUTIME_ID;
+	meter->gauges = malloc(sizeof(*meter->gauges));
+	error = !meter->gauges ? -ENOMEM :
+		gauge_open(meter->gauges, &meter->plan->counters, meter->set, task,
+			   target == TARGET_COMMAND ? GAUGE_FROM_EXEC : GAUGE_TASKS);
+	if (error) {
+		free(meter->gauges);
+		return refuse_perf(refusal, error, PARANOIA_KERNEL);
+	}
+	meter->gauge_count = 1;
+	return 0;
+}
+
+void meter_start(struct meter *meter)
+{
+	meter->start_ns = time_ns(CLOCK_MONOTONIC);
+	if (meter->plan->target == TARGET_COMMAND)
+		return;
+	meter->first_cpu_ns = meter->last_cpu_ns = time_ns(meter->cpu_clock);
+	for (int i = 0; i < meter->gauge_count; i++)
+		gauge_start(&meter->gauges[i]);
+}
+
+static void read_cpu_time(struct meter *meter)
+{
+	uint64_t cpu_ns = time_ns(meter->cpu_clock);
+
+	if (cpu_ns > meter->last_cpu_ns)
+		meter->last_cpu_ns = cpu_ns;
+}
+
+int meter_poll(struct meter *meter)
+{
+	read_cpu_time(meter);
+	return meter->plan->source == SOURCE_TIMED ? POLL_MS : -1;
+}
+
+/*
+ * The kernel takes the events away from a set-user-ID program, and does not say so. Some time
+ * is always unseen, before the exec and after the exit: hence the wide margins.
+ */
+static bool is_mostly_unseen(uint64_t seen_ns, uint64_t cpu_ns)
+{
+	return cpu_ns > 25 * seen_ns || cpu_ns > 2 * seen_ns + 5000000;
+}
+
+static double average_hz(const struct plan *plan, const struct tally *tallies)
+{
+	const struct tally *ref = &tallies[plan->source == SOURCE_MSR ? MSR_TSC : REF_CYCLES];
+	double cycles = tallies[CYCLES].count;
+
+	if (ref->count && plan->ref_hz)
+		return plan->ref_hz * cycles / ref->count;
+	/* The running time includes the kernel's. */
+	if (plan->with_kernel && tallies[CYCLES].running_ns)
+		return NS_PER_S * cycles / tallies[CYCLES].running_ns;
+	return 0;
+}
+
+static void judge_clock_events(const struct plan *plan, const struct tally *tallies,
+			       struct measurement *result)
+{
+	const struct tally *cycles = &tallies[CYCLES];
+
+	result->unseen_work = plan->target == TARGET_COMMAND &&
+			      is_mostly_unseen(cycles->running_ns + cycles->missed_ns, result->cpu_ns);
+	if (plan->target == TARGET_PROCESS)
+		result->cpu_ns = cycles->running_ns + cycles->missed_ns;	/* with its children */
+	result->reset = plan->source == SOURCE_MSR &&
+			!msr_counts_are_sound(cycles->count, tallies[REF_CYCLES].count,
+					      tallies[MSR_TSC].count);
+	if (result->reset)
+		result->counted &= ~ALL_CLOCKS;
+	else if (!(result->missed & ALL_CLOCKS))
+		result->hz = average_hz(plan, tallies);
+	if (plan->source != SOURCE_MODULE_EVENTS) {
+		result->counts[ESTIMATED_CYCLES] = 0;
+		result->counted |= ITEM(ESTIMATED_CYCLES) | ITEM(ESTIMATED_REF_CYCLES);
+	}
+}
+
+static void estimate_clocks(const struct meter *meter, struct measurement *result)
+{
+	timed_clock(meter->plan);
+	if (!estimate_counts(&meter->plan->estimate, meter->before_hz, result->cpu_ns, result->counts))
+		return;
+	result->counted |= ALL_CLOCKS;
+	if (result->cpu_ns)
+		result->hz = (double)NS_PER_S * result->counts[CYCLES] / result->cpu_ns;
+}
+
+int meter_stop(struct meter *meter, uint64_t cpu_ns, struct measurement *result,
+	       struct refusal *refusal)
+{
+	struct tally tallies[MAX_ITEMS] = { 0 };
+	int error = 0;
+
+	*result = (struct measurement){
+		.elapsed_ns = time_ns(CLOCK_MONOTONIC) - meter->start_ns,
+		.cpu_ns = cpu_ns,
+	};
+	for (int i = 0; i < meter->gauge_count; i++)
+		gauge_stop(&meter->gauges[i]);
+	if (meter->plan->target != TARGET_COMMAND) {
+		read_cpu_time(meter);
+		result->cpu_ns = meter->last_cpu_ns - meter->first_cpu_ns;
+	}
+	for (int i = 0; i < meter->gauge_count && !error; i++)
+		error = gauge_add(&meter->gauges[i], tallies);
+	threads_close(meter->gauges, meter->gauge_count);
+	if (error)
+		return refuse(refusal, error, "the kernel gave no count for an open event; see \"dmesg\"");
+
+	for_each_item(number, meter->set) {
+		result->counts[number] = tallies[number].count;
+		if (tallies[number].missed_ns)
+			result->missed |= ITEM(number);
+	}
+	result->counted = meter->set & ~result->missed;
+	if (meter->plan->source == SOURCE_TIMED)
+		estimate_clocks(meter, result);
+	else if (meter->set & ITEM(CYCLES))
+		judge_clock_events(meter->plan, tallies, result);
+	return 0;
+}

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * How the cycles of a command, a process or a thread are counted, and which hardware events are
+ * counted with them. "cpuclk run" and cpuclk_open() both start here. Not installed.
+ */
+#ifndef CPUCLK_PLAN_H
+#define CPUCLK_PLAN_H
+
+#include "counters.h"
+#include "estimate.h"
+
+/* The first CLOCK_EVENTS counters are the clocks, and the rest are for events. */
+#define MAX_EVENTS (MAX_ITEMS - CLOCK_EVENTS)
+#define ALL_CLOCKS (ITEM(CLOCK_EVENTS) - 1)
+
+/* The msr PMU estimates nothing, and counts the TSC in that place. */
+#define MSR_TSC ESTIMATED_CYCLES
+
+enum target {
+	TARGET_COMMAND,		/* a child that has yet to exec, with all that it starts */
+	TARGET_PROCESS,		/* a running process, with all that it starts */
+	TARGET_THREAD,		/* the calling thread alone */
+};
+
+enum source {
+	SOURCE_MODULE_EVENTS,
+	SOURCE_HARDWARE,	/* the hardware's cycle events */
+	SOURCE_MSR,		/* APERF and MPERF as they are, from the kernel's msr PMU */
+	SOURCE_TIMED,
+};
+
+struct plan {
+	/* The caller sets these, and leaves the rest zero. */
+	enum target target;
+	pid_t pid;		/* of TARGET_PROCESS */
+	bool rdpmc_only;	/* for the method "perf": only events that RDPMC can read */
+	/* Hardware clocks that the thread has open already, and which a trial would compete with. */
+	uint64_t held_clocks;
+	bool held_with_kernel;
+
+	struct method_choice choice;
+	enum source source;
+	struct counters counters;
+	uint64_t clocks;	/* the counters of the clocks that are perf events */
+	bool with_kernel;	/* else the clocks are of user mode only */
+	double ref_hz;		/* the rate of the reference cycles, or 0 */
+	struct estimate estimate;
+
+	bool events_with_kernel;
+	int event_count;
+	int event_counter[MAX_EVENTS];	/* equal events share a counter */
+	int pass_count;
+	uint64_t passes[MAX_ITEMS];	/* the counters of each; the first has the clocks */
+};
+
+/*
+ * Chooses the source of the clocks, and makes one pass of them. Returns as method_choose().
+ *
+ * METHOD_AUTO fails only for a thread. Where not even a clock can be timed, a command or a
+ * process still has its times: the method is then "timed", and plan_has_cycles() is false.
+ */
+int plan_clocks(struct plan *plan, enum method wanted);
+
+static inline bool plan_has_cycles(const struct plan *plan)
+{
+	return !*plan->choice.why_not[plan->choice.method].text;
+}
+
+/* Why no better method is used, or kernel mode is left out, and the fix. Returns @text or NULL. */
+#define PLAN_NOTE_SIZE (METHODS * sizeof(struct refusal))
+const char *plan_note(const struct plan *plan, char text[PLAN_NOTE_SIZE]);
+
+/*
+ * Whether counts of the msr PMU are free of a reset. It subtracts raw values, so a reset takes
+ * away all that the counter had; MPERF then no longer keeps step with the TSC.
+ */
+bool msr_counts_are_sound(uint64_t aperf, uint64_t mperf, uint64_t tsc);
+
+/*
+ * To add events, call plan_allow_events(); for each, define the counter plan_next_counter() and
+ * call plan_add_event(); and last plan_pack(). They return 0 or refuse().
+ */
+int plan_allow_events(struct plan *plan, struct refusal *refusal);
+int plan_add_event(struct plan *plan, struct refusal *refusal);
+int plan_pack(struct plan *plan, struct refusal *refusal);
+
+static inline int plan_next_counter(const struct plan *plan)
+{
+	return CLOCK_EVENTS + plan->event_count;
+}
+
+/* Defines a counter as one of perf's generic events, PERF_COUNT_HW_*. */
+void plan_define_generic(struct plan *plan, int number, uint64_t config, bool with_kernel);
+
+#endif

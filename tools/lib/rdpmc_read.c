@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reads the hardware's clocks at the ends of a region. Each instruction is part of its cost. */
+#include <errno.h>
+#include <stddef.h>
+
+#include "handle.h"
+
+/*
+ * RDPMC is not ordered with other instructions. LFENCE waits for all before it and holds back
+ * all after it (SDM vol. 2, "LFENCE"); Linux sets AMD's processors up to do the same.
+ */
+static __always_inline void fence(void)
+{
+	__asm__ __volatile__("lfence" ::: "memory");
+}
+
+static __always_inline uint32_t locks(struct pages pages)
+{
+	return pages.cycles->lock + pages.ref->lock;
+}
+
+/* False while the event is on no counter. */
+static __always_inline bool read_pmc(const struct perf_event_mmap_page *page, uint64_t *pmc)
+{
+	uint32_t index = __atomic_load_n(&page->index, __ATOMIC_RELAXED);
+	uint64_t low, high;
+
+	if (unlikely(!index))
+		return false;
+	__asm__ __volatile__("rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1));
+	*pmc = high << 32 | low;
+	return true;
+}
+
+static __always_inline bool read_hardware(struct pages pages, uint64_t pmc[RDPMC_CLOCKS],
+					  uint64_t *tsc)
+{
+	fence();
+	if (!read_pmc(pages.cycles, &pmc[CYCLES]) ||
+	    (!unlikely(pages.ref == pages.cycles) && !read_pmc(pages.ref, &pmc[REF_CYCLES])))
+		return false;
+	*tsc = __builtin_ia32_rdtsc();
+	fence();
+	return true;
+}
+
+/* From "lock" up to the field @end, in a few wide moves. */
+#define COPY_PAGE(to, from, end) \
+	memcpy((char *)(to) + FIELD(lock), (char *)(from) + FIELD(lock), FIELD(end) - FIELD(lock))
+#define FIELD(name) offsetof(struct perf_event_mmap_page, name)
+
+/*
+ * The protocol is that of struct perf_event_mmap_page: the kernel raises "lock" whenever it
+ * changes a page, as at a context switch, and what was read meanwhile is void.
+ */
+static __always_inline bool read_counters(struct pages pages, struct rdpmc_reading *now)
+{
+	do {
+		now->locks = locks(pages);
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+		COPY_PAGE(&now->page[CYCLES], pages.cycles, size);
+		COPY_PAGE(&now->page[REF_CYCLES], pages.ref, time_enabled);
+		if (!read_hardware(pages, now->pmc, &now->tsc))
+			return false;
+	} while (unlikely(now->locks != locks(pages)));
+	return true;
+}
+
+static uint64_t count(const struct rdpmc_reading *reading, int event)
+{
+	unsigned int unused_bits = 64 - reading->page[CYCLES].pmc_width;
+
+	return reading->page[event].offset +
+	       ((int64_t)(reading->pmc[event] << unused_bits) >> unused_bits);
+}
+
+/* How long the thread has run while its group was on no counter. */
+static uint64_t missed_ns(const struct perf_event_mmap_page *page)
+{
+	return page->time_enabled - page->time_running;
+}
+
+static __always_inline uint64_t tsc_to_ns(const struct perf_event_mmap_page *page, uint64_t tsc)
+{
+	return (__uint128_t)tsc * page->time_mult >> (page->time_shift & 63);
+}
+
+/* The scheduler's clock, which unlike the bare TSC carries on over a suspend. */
+static uint64_t scheduler_ns(const struct rdpmc_reading *reading)
+{
+	return reading->page->time_zero + tsc_to_ns(reading->page, reading->tsc);
+}
+
+/* For where the pages cannot tell the time, as in most guests. */
+static NOINLINE int take_time(uint64_t *time_ns, uint64_t since_ns)
+{
+	*time_ns = monotonic_ns() - since_ns;
+	return 0;
+}
+
+static __always_inline int begun(struct cpuclk *clk)
+{
+	clk->begun = true;
+	if (unlikely(!clk->start.page->cap_user_time_zero))
+		return take_time(&clk->start_ns, 0);
+	return 0;
+}
+
+/* Only the group for the present kind of core is on the counters. */
+static NOINLINE int begin_on_any_core(struct cpuclk *clk)
+{
+	if (is_tripped(&clk->tripwire))
+		tripwire_reset(&clk->tripwire);
+	for (struct pages *pages = clk->pages; pages->cycles; pages++) {
+		struct pages first = clk->pages[0];
+
+		clk->pages[0] = *pages;
+		*pages = first;
+		if (read_counters(*clk->pages, &clk->start))
+			return begun(clk);
+	}
+	clk->begun = false;
+	return -EAGAIN;
+}
+
+int rdpmc_begin(struct cpuclk *clk)
+{
+	if (unlikely(is_tripped(&clk->tripwire) || !read_counters(*clk->pages, &clk->start)))
+		return begin_on_any_core(clk);
+	return begun(clk);
+}
+
+/* The kernel has stopped the counters since the start, and may have moved or reloaded them. */
+static NOINLINE int end_after_switch(const struct cpuclk *clk, struct cpuclk_result *result)
+{
+	const struct rdpmc_reading *start = &clk->start;
+	struct rdpmc_reading now;
+
+	if (!read_counters(*clk->pages, &now) || is_tripped(&clk->tripwire) ||
+	    missed_ns(now.page) != missed_ns(start->page) ||
+	    now.page->capabilities != start->page->capabilities)
+		return -EAGAIN;
+	*result = clk->blank;
+	result->cycles = count(&now, CYCLES) - count(start, CYCLES);
+	if (clk->pages->ref != clk->pages->cycles)
+		result->ref_cycles = count(&now, REF_CYCLES) - count(start, REF_CYCLES);
+	if (!now.page->cap_user_time_zero)
+		return take_time(&result->elapsed_ns, clk->start_ns);
+	result->elapsed_ns = scheduler_ns(&now) - scheduler_ns(start);
+	return 0;
+}
+
+int rdpmc_end(struct cpuclk *clk, struct cpuclk_result *result)
+{
+	const struct rdpmc_reading *start = &clk->start;
+	uint64_t pmc[RDPMC_CLOCKS] = { [REF_CYCLES] = start->pmc[REF_CYCLES] }, tsc;
+	struct pages pages = *clk->pages;
+
+	if (unlikely(!read_hardware(pages, pmc, &tsc) || locks(pages) != start->locks))
+		return end_after_switch(clk, result);
+	*result = clk->blank;
+	result->cycles = (pmc[CYCLES] - start->pmc[CYCLES]) & clk->pmc_mask;
+	result->ref_cycles = (pmc[REF_CYCLES] - start->pmc[REF_CYCLES]) & clk->pmc_mask;
+	if (unlikely(!start->page->cap_user_time_zero))
+		return take_time(&result->elapsed_ns, clk->start_ns);
+	result->elapsed_ns = tsc_to_ns(start->page, tsc - start->tsc);
+	return 0;
+}

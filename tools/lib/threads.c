@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "file.h"
+#include "perf_error.h"
+#include "threads.h"
+
+#define TRIES 50
+
+struct threads {
+	int count;
+	struct dirent **entries;	/* in versionsort()'s order */
+};
+
+static int is_thread(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+/* A process that has ended has no threads. Returns 0 or -EMFILE. */
+static int list_threads(pid_t pid, struct threads *threads)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	threads->count = scandir(path, &threads->entries, is_thread, versionsort);
+	if (threads->count >= 0)
+		return 0;
+	*threads = (struct threads){ 0 };
+	return errno == EMFILE ? -errno : 0;
+}
+
+static void free_threads(struct threads *threads)
+{
+	for (int i = 0; i < threads->count; i++)
+		free(threads->entries[i]);
+	free(threads->entries);
+}
+
+/* Returns 0, -EAGAIN if the process has a thread that is not @known, or -EMFILE. */
+static int check_no_new_threads(pid_t pid, const struct threads *known)
+{
+	struct threads now;
+	int found = 0, error = list_threads(pid, &now);
+
+	for (int i = 0; i < known->count && found < now.count; i++)
+		found += !strcmp(known->entries[i]->d_name, now.entries[found]->d_name);
+	free_threads(&now);
+	return found < now.count ? -EAGAIN : error;
+}
+
+/* NSpid lists our number in each namespace, from that of /proc down to our own (proc(5)). */
+static bool proc_has_our_numbers(void)
+{
+	char *status = file_text("/proc/self/status");
+	const char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
+	bool ours = status;
+
+	if (line)
+		ours = *strpbrk(line + strlen("\nNSpid:\t"), "\t\n") == '\n';
+	free(status);
+	return ours;
+}
+
+static int refuse_process(struct refusal *refusal, int error)
+{
+	switch (-error) {
+	case EACCES:
+		return refuse(refusal, error, "the process is another user's, or privileged; run as root");
+	case ESRCH:
+		return refuse(refusal, error, "the process has ended, or /proc hides it; see \"ps\"");
+	case EAGAIN:
+		return refuse(refusal, error,
+			      "the process starts threads faster than they can be counted; stop it with \"kill -STOP\" until cpuclk has started");
+	default:
+		return refuse_perf(refusal, error, PARANOIA_KERNEL);
+	}
+}
+
+int threads_check(pid_t pid, const struct counters *counters, uint64_t set, struct refusal *refusal)
+{
+	struct gauge gauge;
+	int error;
+
+	if (!proc_has_our_numbers())
+		return refuse(refusal, -ESRCH,
+			      "/proc is missing, or is that of another PID namespace, so the threads cannot be found; mount this namespace's /proc");
+	error = gauge_open(&gauge, counters, set, pid, GAUGE_TASKS);
+	gauge_close(&gauge);
+	/* The first thread may have ended before the others. */
+	return error && error != -ESRCH ? refuse_process(refusal, error) : 0;
+}
+
+void threads_close(struct gauge *gauges, int count)
+{
+	for (int i = 0; i < count; i++)
+		gauge_close(&gauges[i]);
+	free(gauges);
+}
+
+/* A thread born meanwhile may or may not have inherited the events: only a new start is sure. */
+static int open_once(pid_t pid, const struct counters *counters, uint64_t set, struct gauge **result)
+{
+	struct threads threads;
+	int count = 0, error = list_threads(pid, &threads);
+	struct gauge *gauges = calloc(threads.count + 1, sizeof(*gauges));
+
+	if (!gauges)
+		error = -ENOMEM;
+	for (int i = 0; i < threads.count && !error; i++) {
+		error = gauge_open(&gauges[count], counters, set, atoi(threads.entries[i]->d_name),
+				   GAUGE_TASKS);
+		count += !error;
+		if (error == -ESRCH)
+			error = 0;
+	}
+	error = error ?: count ? check_no_new_threads(pid, &threads) : -ESRCH;
+	free_threads(&threads);
+	if (error)
+		threads_close(gauges, count);
+	else
+		*result = gauges;
+	return error ?: count;
+}
+
+int threads_open(pid_t pid, const struct counters *counters, uint64_t set, struct gauge **gauges,
+		 struct refusal *refusal)
+{
+	int result = threads_check(pid, counters, set, refusal);
+
+	if (result)
+		return result;
+	result = -EAGAIN;
+	for (int try = 0; try < TRIES && result == -EAGAIN; try++)
+		result = open_once(pid, counters, set, gauges);
+	return result < 0 ? refuse_process(refusal, result) : result;
+}
