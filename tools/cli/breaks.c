@@ -17,10 +17,13 @@ enum { SEQ, TIME_NS, CPU, COUNTER, KIND, PID, WHO };
 
 bool breaks_read(struct breaks *breaks)
 {
+	breaks->reloaded = false;
 	/* Each load of the module counts from 1 again, and its folder gets a new inode. */
 	for (uint64_t load_id = file_inode(SYS_DIR);;) {
-		if (load_id != breaks->load_id)
+		if (load_id != breaks->load_id) {
+			breaks->reloaded = breaks->load_id;
 			breaks->last_seq = 0;
+		}
 		breaks->load_id = load_id;
 		free(breaks->text);
 		breaks->text = file_text(PROC_DIR "resets");
@@ -30,6 +33,8 @@ bool breaks_read(struct breaks *breaks)
 		if (load_id == breaks->load_id)
 			break;
 	}
+	breaks->epoch_ns = clock_namespace_offset_ns();
+	breaks->epoch_ns += clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
 	table_open(&breaks->table, breaks->text, names);
 	return true;
 }
@@ -49,7 +54,7 @@ bool breaks_next(struct breaks *breaks, struct counter_break *next)
 		    (strcmp(cells[PID], "-") && scan_number(cells[PID], &next->pid)))
 			machine_malformed(PROC_DIR "resets", "has a malformed number");
 		if (next->seq > breaks->last_seq) {
-			next->realtime_ns = clock_ns(CLOCK_REALTIME) - machine_time_ns() + next->time_ns;
+			next->realtime_ns = next->time_ns + breaks->epoch_ns;
 			breaks->missed = next->seq - breaks->last_seq - 1;
 			breaks->last_seq = next->seq;
 			return true;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "table.h"
+#include "lib/table.h"
 
 struct counter_break {
 	uint64_t seq, time_ns, cpu;
@@ -21,6 +21,10 @@ struct counter_break {
 /* Starts as zeroes. */
 struct breaks {
 	uint64_t load_id, last_seq;
+	/* Whether the last breaks_read() found a new load, and with it a new log. */
+	bool reloaded;
+	/* CLOCK_REALTIME at the module's time 0. */
+	uint64_t epoch_ns;
 	char *text;
 	struct table table;
 	/* How many fell out of the module's log, unseen, before the last one returned. */

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli.h"
 #include "facts.h"
@@ -12,7 +13,7 @@
 static const char usage[] =
 	"Usage: cpuclk info [OPTION]...\n"
 	"Shows where the counts come from, the TSC's rate by every method, and why those\n"
-	"differ. Without the module, it gives the likely cause and the fix.\n"
+	"differ. Without the module, it gives the likely cause, the fix, and what works.\n"
 	"\n"
 	"      --json  the same as one JSON object\n"
 	"  -h, --help  this text\n"
@@ -20,6 +21,21 @@ static const char usage[] =
 	"Examples:\n"
 	"  cpuclk info\n"
 	"  cpuclk info --json | jq .tsc_hz";
+
+static void explain_absence(const json_t *facts)
+{
+	const json_t *name;
+	size_t i;
+
+	warnx("%s; %s", facts_string(facts, "cause"), facts_string(facts, "fix"));
+	/* There the fix is to use these. */
+	if (!strcmp(facts_string(facts, "kind"), "no_counters"))
+		return;
+	fputs("cpuclk: these commands work here without it:", stderr);
+	json_array_foreach(json_object_get(facts, "works"), i, name)
+		fprintf(stderr, "%s %s", i ? "," : "", json_string_value(name));
+	fputc('\n', stderr);
+}
 
 static int run_info(int argc, char **argv)
 {
@@ -42,7 +58,7 @@ static int run_info(int argc, char **argv)
 	facts = facts_gather();
 	loaded = json_is_true(json_object_get(facts, "loaded"));
 	if (!loaded)
-		warnx("%s; %s", facts_string(facts, "cause"), facts_string(facts, "fix"));
+		explain_absence(facts);
 	if (json)
 		print_json_line(json_incref(facts));
 	else if (loaded)

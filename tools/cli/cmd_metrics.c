@@ -3,6 +3,7 @@
 #include <err.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +11,10 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "machine.h"
+#include "lib/clock.h"
+#include "lib/fields.h"
 #include "parse.h"
+#include "snapshot.h"
 #include "text.h"
 
 static const char usage[] =
@@ -25,40 +28,19 @@ static const char usage[] =
 	"  cpuclk metrics | grep aperf\n"
 	"  cpuclk metrics -o /var/lib/prometheus/node-exporter/cpuclk.prom";
 
-static const struct {
-	const char *name, *help;
-	size_t offset;
-} counters[] = {
-	{ "aperf_cycles_total", "Core clock cycles that the CPU has run.",
-	  offsetof(struct sample, aperf) },
-	{ "mperf_cycles_total", "Reference cycles over the same running time.",
-	  offsetof(struct sample, mperf) },
-	{ "tsc_cycles_total", "TSC ticks up to the same sample.", offsetof(struct sample, tsc) },
-	{ "aperf_estimated_cycles_total", "Core clock cycles that were estimated across resets.",
-	  offsetof(struct sample, aperf_estimated) },
-	{ "mperf_estimated_cycles_total", "Reference cycles that were estimated across resets.",
-	  offsetof(struct sample, mperf_estimated) },
-	{ "resets_total", "Resets of APERF or MPERF by someone else.",
-	  offsetof(struct sample, resets) },
-};
-
 static void describe(FILE *out, const char *name, const char *type, const char *help)
 {
 	fprintf(out, "# HELP cpuclk_%s %s\n# TYPE cpuclk_%s %s\n", name, help, name, type);
 }
 
-static void print_counters(FILE *out, const struct sample *first, const struct sample *end)
+static void print_counter(FILE *out, const struct field *field, const struct snapshot *snapshot)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
-		describe(out, counters[i].name, "counter", counters[i].help);
-		for (const struct sample *sample = first; sample < end; sample++) {
-			const void *total = (const char *)sample + counters[i].offset;
-
-			if (sample->counted)
-				fprintf(out, "cpuclk_%s{cpu=\"%d\"} %" PRIu64 "\n",
-					counters[i].name, sample->cpu, *(const uint64_t *)total);
-		}
-	}
+	describe(out, field->metric, "counter", field->help);
+	for (const struct cpuclk_cpu *sample = snapshot->samples;
+	     sample < snapshot->samples + snapshot->count; sample++)
+		if (sample->flags & CPUCLK_CPU_COUNTED)
+			fprintf(out, "cpuclk_%s{cpu=\"%d\"} %" PRIu64 "\n", field->metric,
+				sample->cpu, field_get(field, sample));
 }
 
 static void print_state(FILE *out, int cpu, const char *state, bool holds)
@@ -67,7 +49,7 @@ static void print_state(FILE *out, int cpu, const char *state, bool holds)
 }
 
 /* All the known states, so that no series comes and goes, and that of a newer module. */
-static void print_states(FILE *out, const struct sample *sample)
+static void print_states(FILE *out, const struct cpuclk_cpu *sample)
 {
 	static const char *const states[] = {
 		"running", "idle", "stale", "offline", "unsupported",
@@ -91,24 +73,27 @@ static void print_rate(FILE *out, const char *name, const char *help, uint64_t h
 		fprintf(out, "cpuclk_%s %" PRIu64 "\n", name, hz);
 }
 
-static void print_metrics(FILE *out, const struct machine *machine)
+static void print_metrics(FILE *out, const struct cpuclk_machine *machine,
+			  const struct snapshot *snapshot)
 {
-	const struct sample *first = machine->snapshot.samples;
-	const struct sample *end = first + machine->snapshot.count;
-	uint64_t now_ns = machine_time_ns();
+	const struct cpuclk_cpu *first = snapshot->samples;
+	const struct cpuclk_cpu *end = first + snapshot->count;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC) - machine->offset_ns;
 
-	print_counters(out, first, end);
+	for (size_t i = 0; i < FIELD_COUNT; i++)
+		if (fields[i].metric)
+			print_counter(out, &fields[i], snapshot);
 	describe(out, "sample_age_seconds", "gauge", "Age of the sample when it was read.");
-	for (const struct sample *sample = first; sample < end; sample++)
-		if (sample->counted)
+	for (const struct cpuclk_cpu *sample = first; sample < end; sample++)
+		if (sample->flags & CPUCLK_CPU_COUNTED)
 			fprintf(out, "cpuclk_sample_age_seconds{cpu=\"%d\"} %.6f\n", sample->cpu,
 				now_ns > sample->time_ns ? (now_ns - sample->time_ns) / 1e9 : 0);
 	describe(out, "state", "gauge", "1 for the state that the CPU is in.");
-	for (const struct sample *sample = first; sample < end; sample++)
+	for (const struct cpuclk_cpu *sample = first; sample < end; sample++)
 		print_states(out, sample);
 	print_rate(out, "mperf_hertz", "Rate of the reference cycles while a CPU runs.",
-		   machine->reading.mperf_hz);
-	print_rate(out, "tsc_hertz", "Rate of the TSC.", machine->reading.tsc_hz);
+		   machine->mperf_hz);
+	print_rate(out, "tsc_hertz", "Rate of the TSC.", machine->tsc_hz);
 }
 
 static _Noreturn void fail_to_write(const char *path, const char *temporary)
@@ -121,9 +106,11 @@ static _Noreturn void fail_to_write(const char *path, const char *temporary)
 	    text_for_terminal(path), cause);
 }
 
-static void replace_file(const char *path, const struct machine *machine)
+static void replace_file(const char *path, const struct cpuclk_machine *machine,
+			 const struct snapshot *snapshot)
 {
 	struct stat status;
+	sigset_t all, before;
 	char *temporary;
 	FILE *out;
 	int fd;
@@ -132,6 +119,10 @@ static void replace_file(const char *path, const struct machine *machine)
 	if (!lstat(path, &status) && !S_ISREG(status.st_mode))
 		errx(EXIT_USAGE, "--output: '%s' is not a plain file; name one, or leave it out",
 		     text_for_terminal(path));
+	/* No signal may end the program while the temporary file is there. */
+	signal(SIGXFSZ, SIG_IGN);
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
 	/* node_exporter reads only names that end in ".prom", so never this one. */
 	fd = asprintf(&temporary, "%s.XXXXXX", path) < 0 ? -1 : mkstemp(temporary);
 	if (fd < 0)
@@ -139,9 +130,10 @@ static void replace_file(const char *path, const struct machine *machine)
 	out = fdopen(fd, "w");
 	if (!out || fchmod(fd, 0644))
 		fail_to_write(path, temporary);
-	print_metrics(out, machine);
+	print_metrics(out, machine, snapshot);
 	if (ferror(out) || fclose(out) || rename(temporary, path))
 		fail_to_write(path, temporary);
+	sigprocmask(SIG_SETMASK, &before, NULL);
 	free(temporary);
 }
 
@@ -152,7 +144,9 @@ static int run_metrics(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
-	static struct machine machine;
+	static struct snapshot snapshot;
+	static struct cpuclk_machine *machine;
+	struct method_choice choice;
 	const char *path = "-";
 	int option;
 
@@ -163,11 +157,15 @@ static int run_metrics(int argc, char **argv)
 	}
 	refuse_operands("metrics", argc, argv);
 
-	machine_read(&machine);
+	if (machine_open(&machine, 0, METHOD_MODULE, &choice))
+		die("%s", choice.why_not[METHOD_MODULE].text);
+	machine->now = true;
+	if (snapshot_take(&snapshot, machine))
+		die("%s", machine->refusal.text);
 	if (strcmp(path, "-"))
-		replace_file(path, &machine);
+		replace_file(path, machine, &snapshot);
 	else
-		print_metrics(stdout, &machine);
+		print_metrics(stdout, machine, &snapshot);
 	return 0;
 }
 

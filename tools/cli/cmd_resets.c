@@ -64,9 +64,9 @@ static void print_text(const struct counter_break *next)
 	putchar('\n');
 }
 
-static void print_json(const struct counter_break *next)
+static void print_json(const struct counter_break *next, uint64_t missed)
 {
-	print_json_line(json_pack("{s:I, s:f, s:I, s:I, s:o, s:o, s:o, s:o}",
+	print_json_line(json_pack("{s:I, s:f, s:I, s:I, s:o, s:o, s:o, s:o, s:I}",
 				  "seq", (json_int_t)next->seq,
 				  "time", epoch_seconds(next->realtime_ns),
 				  "time_ns", (json_int_t)next->time_ns,
@@ -74,7 +74,8 @@ static void print_json(const struct counter_break *next)
 				  "counter", text_for_json(next->counter),
 				  "kind", text_for_json(next->kind),
 				  "pid", next->pid ? json_integer(next->pid) : json_null(),
-				  "who", text_for_json(next->who)));
+				  "who", text_for_json(next->who),
+				  "missed", (json_int_t)missed));
 }
 
 static void print_new(struct breaks *breaks, bool json)
@@ -89,7 +90,10 @@ static void print_new(struct breaks *breaks, bool json)
 			warnx("%" PRIu64 " earlier resets are no longer in the module's log",
 			      breaks->missed);
 		}
-		(json ? print_json : print_text)(&next);
+		if (json)
+			print_json(&next, breaks->missed);
+		else
+			print_text(&next);
 		unnamed |= !next.pid && !strcmp(next.who, "unknown");
 	}
 	flush_output();
@@ -103,6 +107,8 @@ static void read_log(struct breaks *breaks)
 {
 	if (!breaks_read(breaks))
 		machine_unreadable(PROC_DIR "resets");
+	if (breaks->reloaded)
+		warnx("the module was reloaded; resets from just before that may be missing");
 }
 
 static int run_resets(int argc, char **argv)

@@ -1,28 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpuclk stat: turbostat's clock columns, interval after interval. */
 #include <err.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli.h"
 #include "columns.h"
+#include "lib/clock.h"
+#include "method_option.h"
 #include "parse.h"
+#include "signals.h"
 #include "text.h"
 
 static const char usage[] =
 	"Usage: cpuclk [stat] [OPTION]...\n"
-	"Prints each CPU's clock and busy share as turbostat does, and needs no privilege.\n"
+	"Prints each CPU's clock and busy share as turbostat does. With the module it\n"
+	"needs no privilege.\n"
 	"\n"
-	"  -i, --interval TIME       such as 0.5, 250ms or 1m; the default is 5 seconds\n"
+	"  -i, --interval TIME       such as 0.5, 250ms or 1h; the default is 5 seconds\n"
 	"  -n, --num_iterations N    stop after N intervals\n"
-	"  -c, --cpu CPUS            rows for these CPUs only: 0-3,8, core or package\n"
+	"  -c, --cpu CPUS            rows for these CPUs: 0-3,8, core, package or all\n"
 	"  -S, --Summary             only the summary row, which always covers all CPUs\n"
 	"  -s, --show COLUMN,...     only these: Package Core CPU Avg_MHz Busy% Bzy_MHz\n"
 	"                            TSC_MHz State Resets Est% Note Seconds Time, or all\n"
 	"  -q, --quiet               no advice on standard error\n"
 	"      --now                 have each CPU sampled at the interval's very end,\n"
 	"                            which wakes them all and needs privilege\n"
+	"      --method METHOD       auto, module, or perf, which needs no module\n"
 	"      --csv                 one header, then a line for each row\n"
 	"      --json                a line for each interval\n"
 	"  -h, --help                this text\n"
@@ -33,11 +38,11 @@ static const char usage[] =
 	"  cpuclk stat -i 10 --json | jq .summary.bzy_mhz";
 
 struct request {
-	uint64_t interval_ns, iterations;
+	struct monitor_request monitor;
+	uint64_t iterations;
 	struct layout layout;
-	bool summary_only, quiet, now, has_list;
-	struct cpu_list list;
-	/* Hides a CPU that compares equal to an online one before it. */
+	bool summary_only, has_list;
+	/* Of the CPUs that compare equal, only the first online one has a row. */
 	int (*compare)(const struct cpu *a, const struct cpu *b);
 };
 
@@ -48,8 +53,8 @@ static void choose_cpus(struct request *request, const char *text)
 	} else if (is_name(text, "package")) {
 		request->compare = compare_packages;
 	} else {
-		parse_cpus("--cpu", text, &request->list);
-		request->has_list = !request->list.all;
+		parse_cpus("--cpu", text, &request->monitor.cpus);
+		request->has_list = !request->monitor.cpus.all;
 	}
 }
 
@@ -75,6 +80,7 @@ static bool parse_request(struct request *request, int argc, char **argv)
 		{ "show", required_argument, NULL, 's' },
 		{ "quiet", no_argument, NULL, 'q' },
 		{ "now", no_argument, NULL, 'N' },
+		{ "method", required_argument, NULL, 'M' },
 		{ "csv", no_argument, NULL, 'C' },
 		{ "json", no_argument, NULL, 'J' },
 		{ "help", no_argument, NULL, 'h' },
@@ -85,7 +91,7 @@ static bool parse_request(struct request *request, int argc, char **argv)
 	while ((option = next_option_long_only("stat", argc, argv, "i:n:c:Ss:qh", options)) >= 0) {
 		switch (option) {
 		case 'i':
-			request->interval_ns = parse_interval("--interval", optarg);
+			request->monitor.interval_ns = parse_interval("--interval", optarg);
 			break;
 		case 'n':
 			request->iterations = parse_number("--num_iterations", optarg, 1,
@@ -101,10 +107,13 @@ static bool parse_request(struct request *request, int argc, char **argv)
 			request->layout.shown |= columns_parse(optarg);
 			break;
 		case 'q':
-			request->quiet = true;
+			request->monitor.quiet = true;
 			break;
 		case 'N':
-			request->now = true;
+			request->monitor.now = true;
+			break;
+		case 'M':
+			request->monitor.method = parse_method(optarg);
 			break;
 		case 'C':
 		case 'J':
@@ -121,19 +130,20 @@ static bool parse_request(struct request *request, int argc, char **argv)
 	return true;
 }
 
-static bool has_row(const struct request *request, const struct monitor *monitor, int index)
+/* For each CPU in turn. @first is the first online one of the latest core or package. */
+static bool has_row(const struct request *request, const struct cpu *cpu, const struct cpu **first)
 {
-	const struct cpu *cpu = monitor->cpus[index];
-
 	if (request->summary_only)
 		return false;
-	while (request->compare && index-- && !request->compare(monitor->cpus[index], cpu))
-		if (!monitor->cpus[index]->track.rates.offline)
+	if (request->compare) {
+		if (cpu->track.rates.offline || (*first && !request->compare(*first, cpu)))
 			return false;
+		*first = cpu;
+	}
 	/* A script for turbostat knows no offline rows, and nothing would mark them. */
 	if (cpu->track.rates.offline && !(request->layout.shown & 1 << COLUMN_STATE))
 		return false;
-	return !request->has_list || request->list.has[cpu->number];
+	return !request->has_list || request->monitor.cpus.has[cpu->number];
 }
 
 static void warn_of_unmarked(const struct request *request, unsigned int notes)
@@ -142,7 +152,9 @@ static void warn_of_unmarked(const struct request *request, unsigned int notes)
 	/* Where every CPU has a row, one without figures shows what the summary lacks. */
 	bool hides_rows = request->summary_only || request->has_list || request->compare;
 
-	notes &= (NOTE_ESTIMATED | NOTE_HELD | NOTE_PENDING | (hides_rows ? NOTE_PARTIAL : 0)) & ~warned;
+	notes &= NOTE_ESTIMATED | NOTE_HELD | NOTE_PENDING | NOTE_RESET |
+		 (hides_rows ? NOTE_PARTIAL : 0);
+	notes &= ~warned;
 	if (!notes || request->layout.shown & 1 << COLUMN_NOTE)
 		return;
 	warnx("some figures are %s; add Note to --show to see which", notes_text(notes));
@@ -155,6 +167,7 @@ static void print_interval(const struct request *request, const struct monitor *
 	struct average average = {};
 	struct rates summary;
 	struct row row = { .rates = &summary, .time = epoch_seconds(clock_ns(CLOCK_REALTIME)) };
+	const struct cpu *first_of_group = NULL;
 	json_t *line = NULL;
 
 	for (int i = 0; i < monitor->count; i++)
@@ -163,15 +176,16 @@ static void print_interval(const struct request *request, const struct monitor *
 	warn_of_unmarked(request, summary.notes);
 
 	if (layout->format == FORMAT_JSON) {
-		line = json_pack("{s:f, s:o, s:[]}", "time", row.time,
-				 "summary", columns_json_row(layout, &row), "cpus");
+		line = json_pack("{s:f, s:o, s:[], s:s}", "time", row.time,
+				 "summary", columns_json_row(layout, &row), "cpus",
+				 "method", method_names[monitor->choice.method]);
 	} else {
 		if (first || (layout->format == FORMAT_TEXT && !request->summary_only))
 			columns_print(layout, NULL);
 		columns_print(layout, &row);
 	}
 	for (int i = 0; i < monitor->count; i++) {
-		if (!has_row(request, monitor, i))
+		if (!has_row(request, monitor->cpus[i], &first_of_group))
 			continue;
 		row.cpu = monitor->cpus[i];
 		row.rates = &row.cpu->track.rates;
@@ -186,54 +200,52 @@ static void print_interval(const struct request *request, const struct monitor *
 	flush_output();
 }
 
-/* Returns the signal that ended the interval early, or 0. */
-static int await_interval(const struct monitor *monitor, const sigset_t *signals)
+/* As in turbostat, both signals end the interval at once, and SIGINT makes it the last. */
+static void await_interval(const struct monitor *monitor)
 {
 	uint64_t left_ns;
-	int caught;
-
-	do {
-		left_ns = monitor_remaining_ns(monitor);
-		caught = sigtimedwait(signals, NULL,
-				      &(struct timespec){ left_ns / NS_PER_S, left_ns % NS_PER_S });
-	} while (caught < 0 && monitor_remaining_ns(monitor));
-	return caught < 0 ? 0 : caught;
-}
-
-static int run_stat(int argc, char **argv)
-{
-	static struct request request = { .interval_ns = 5 * NS_PER_S };
-	static struct monitor monitor;
-	/* One write for each interval, so that a reader of the stream gets whole tables. */
-	static char buffer[1 << 16];
-	uint64_t sampling_ns;
 	sigset_t signals;
+	int caught = -1;
 
-	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
-	if (!parse_request(&request, argc, argv))
-		return 0;
-	monitor_start(&monitor, request.interval_ns, request.now);
-	monitor_check_cpus(&monitor, &request.list);
-	sampling_ns = monitor.machine.reading.sampling_ns;
-	if (request.interval_ns < sampling_ns && !request.quiet)
-		warnx("the module samples every %" PRIu64 " ms, so figures are held in between; use sudo, or lower its interval_ms",
-		      sampling_ns / 1000000);
-
-	/* As in turbostat, both end the interval at once, and SIGINT makes it the last. */
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
-	for (uint64_t done = 0; !request.iterations || done < request.iterations; done++) {
-		int caught = await_interval(&monitor, &signals);
+	while (caught < 0 && !asked_to_end() && (left_ns = monitor_remaining_ns(monitor)))
+		caught = sigtimedwait(&signals, NULL,
+				      &(struct timespec){ left_ns / NS_PER_S, left_ns % NS_PER_S });
+	if (caught == SIGINT)
+		ask_to_end(SIGINT);
+	/* The write that follows may never end. */
+	sigdelset(&signals, SIGUSR1);
+	sigprocmask(SIG_UNBLOCK, &signals, NULL);
+}
 
+static int run_stat(int argc, char **argv)
+{
+	static struct request request = { .monitor.interval_ns = 5 * NS_PER_S };
+	static struct monitor monitor;
+	/* One write for each interval, so that a reader of the stream gets whole tables. */
+	static char buffer[1 << 16];
+
+	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+	if (!parse_request(&request, argc, argv))
+		return 0;
+	monitor_start(&monitor, &request.monitor);
+	if (request.layout.format != FORMAT_JSON)
+		announce_method(&monitor.choice);
+	end_gently_on(SIGINT);
+	for (uint64_t done = 0; !request.iterations || done < request.iterations; done++) {
+		await_interval(&monitor);
 		monitor_update(&monitor);
-		if (monitor.reloaded)
+		if (monitor.snapshot.reloaded)
 			warnx("the module was reloaded, so this interval has no figures");
 		print_interval(&request, &monitor, !done);
-		if (caught == SIGINT)
+		if (asked_to_end())
 			break;
 	}
+	/* The output is complete, however long the exit takes. */
+	alarm(0);
 	return 0;
 }
 

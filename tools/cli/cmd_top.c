@@ -5,15 +5,17 @@
 #include <err.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "breaks.h"
 #include "cli.h"
+#include "method_option.h"
 #include "parse.h"
 #include "screen.h"
+#include "signals.h"
 #include "text.h"
 
 /* A signal that comes just before getch() is noticed this much later at the worst. */
@@ -26,6 +28,7 @@ static const char usage[] =
 	"  -i, --interval TIME  such as 0.5, 250ms or 1m; the default is 1 second\n"
 	"  -c, --cpu CPUS       only these CPUs, such as 0-3,8\n"
 	"  -g, --group BY       cpu, core, package or type\n"
+	"      --method METHOD  auto, module, or perf, which needs no module\n"
 	"  -h, --help           this text\n"
 	"\n"
 	"Keys: g changes the grouping, h the history, the arrows, PgUp, PgDn, Home and\n"
@@ -40,16 +43,10 @@ static struct top {
 	struct groups groups;
 	struct screen screen;
 	struct breaks breaks;
-	struct cpu_list list, *chosen;
+	struct monitor_request request;
+	const struct cpu_list *chosen;
 	uint64_t resets;
-} top;
-
-static atomic_int ending_signal;
-
-static void end_soon(int number)
-{
-	ending_signal = number;
-}
+} top = { .request.interval_ns = NS_PER_S };
 
 static enum grouping parse_grouping(const char *text)
 {
@@ -87,7 +84,7 @@ static void update_notice(void)
 	int cpu = -1;
 
 	strftime(when, sizeof(when), "%T", localtime(&now));
-	if (top.monitor.reloaded)
+	if (top.monitor.snapshot.reloaded)
 		sprintf(notice, "%s the module was reloaded", when);
 	for (int i = 0; i < top.groups.cpu_count; i++) {
 		uint64_t resets = top.groups.cpus[i]->track.rates.resets;
@@ -98,7 +95,10 @@ static void update_notice(void)
 	}
 	if (cpu < 0)
 		return;
-	name_resetter(who, sizeof(who), cpu);
+	if (top.monitor.choice.method == METHOD_PERF)
+		strcpy(who, ", so it has no figures");
+	else
+		name_resetter(who, sizeof(who), cpu);
 	snprintf(notice, sizeof(top.screen.notice),
 		 "%s CPU %d's counters reset%s; %" PRIu64 " so far", when, cpu, who, top.resets);
 }
@@ -108,9 +108,10 @@ static void arrange(void)
 	groups_arrange(&top.groups, &top.monitor, top.chosen);
 	snprintf(top.screen.title, sizeof(top.screen.title),
 		 "cpuclk top  %d CPU%s  TSC %.0f MHz  every %g s%s", top.groups.cpu_count,
-		 top.groups.cpu_count == 1 ? "" : "s", top.monitor.machine.reading.tsc_hz / 1e6,
+		 top.groups.cpu_count == 1 ? "" : "s", top.monitor.reading.tsc_hz / 1e6,
 		 top.monitor.interval_ns / 1e9,
-		 top.monitor.machine.background ? ", from background samples" : "");
+		 top.monitor.choice.method == METHOD_PERF ? ", by perf" :
+		 top.monitor.reading.sampling_ns ? ", from background samples" : "");
 }
 
 /* False to quit. */
@@ -158,7 +159,7 @@ static void watch(void)
 	uint64_t wait_ms;
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-		sigaction(signals[i], &(struct sigaction){ .sa_handler = end_soon }, NULL);
+		end_gently_on(signals[i]);
 	screen_open();
 	arrange();
 	do {
@@ -171,12 +172,11 @@ static void watch(void)
 		screen_draw(&top.screen, &top.groups);
 		wait_ms = (monitor_remaining_ns(&top.monitor) + 999999) / 1000000;
 		timeout(wait_ms < MAX_WAIT_MS ? wait_ms : MAX_WAIT_MS);
-	} while (!ending_signal && obey(getch()) && !ending_signal);
+	} while (!asked_to_end() && obey(getch()) && !asked_to_end());
 	screen_close();
-	if (ending_signal && ending_signal != SIGINT) {
-		signal(ending_signal, SIG_DFL);
-		raise(ending_signal);
-	}
+	alarm(0);
+	if (asked_to_end() && asked_to_end() != SIGINT)
+		end_by_signal();
 }
 
 static int run_top(int argc, char **argv)
@@ -185,31 +185,34 @@ static int run_top(int argc, char **argv)
 		{ "interval", required_argument, NULL, 'i' },
 		{ "cpu", required_argument, NULL, 'c' },
 		{ "group", required_argument, NULL, 'g' },
+		{ "method", required_argument, NULL, 'M' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
-	uint64_t interval_ns = NS_PER_S;
 	int option;
 
 	while ((option = next_option("top", argc, argv, "i:c:g:h", options)) >= 0) {
 		switch (option) {
 		case 'i':
-			interval_ns = parse_interval("--interval", optarg);
+			top.request.interval_ns = parse_interval("--interval", optarg);
 			break;
 		case 'c':
-			parse_cpus("--cpu", optarg, &top.list);
-			top.chosen = top.list.all ? NULL : &top.list;
+			parse_cpus("--cpu", optarg, &top.request.cpus);
+			top.chosen = top.request.cpus.all ? NULL : &top.request.cpus;
 			break;
 		case 'g':
 			top.groups.grouping = parse_grouping(optarg);
+			break;
+		case 'M':
+			top.request.method = parse_method(optarg);
 			break;
 		case 'h':
 			return puts(usage) < 0;
 		}
 	}
 	refuse_operands("top", argc, argv);
-	monitor_start(&top.monitor, interval_ns, false);
-	monitor_check_cpus(&top.monitor, &top.list);
+	monitor_start(&top.monitor, &top.request);
+	announce_method(&top.monitor.choice);
 	watch();
 	return 0;
 }

@@ -75,7 +75,8 @@ struct cell get_cell(enum column column, const struct row *row)
 	case COLUMN_STATE:
 		return (struct cell){ cpu ? cpu->track.sample.state : NULL, NAN };
 	case COLUMN_RESETS:
-		return number_if(!cpu || cpu->track.sample.counted, rates->resets);
+		return number_if(!cpu || cpu->track.sample.flags & CPUCLK_CPU_COUNTED,
+				 rates->resets);
 	case COLUMN_ESTIMATED:
 		return number_if(rates->known, rates->estimated * 100);
 	case COLUMN_NOTE:

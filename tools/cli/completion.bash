@@ -42,6 +42,7 @@ _cpuclk() {
 	stat:-s | stat:--show)
 		_cpuclk_list 'Package Core CPU Avg_MHz Busy% Bzy_MHz TSC_MHz State Resets Est% Note Seconds Time all'
 		;;
+	*:--method) _cpuclk_words 'auto module perf timed' ;;
 	top:-g | top:--group) _cpuclk_words 'cpu core package type' ;;
 	*:-o | *:--output) _filedir ;;
 	run:-p | run:--pid) _pids ;;

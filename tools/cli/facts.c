@@ -9,8 +9,9 @@
 #include "facts.h"
 #include "lib/absence.h"
 #include "lib/file.h"
+#include "lib/machine.h"
+#include "lib/table.h"
 #include "machine.h"
-#include "lib/scan.h"
 #include "text.h"
 
 #define CLOCKSOURCE_DIR "/sys/devices/system/clocksource/clocksource0/"
@@ -23,7 +24,7 @@ static const struct explanation source_limits[] = {
 	{ "amd_ro", "AMD's read-only copies of APERF and MPERF. Resets of the writable pair are counted, and should leave these alone." },
 	{ "msr", "APERF and MPERF themselves. Root, firmware or a hypervisor can reset them. Cycles lost to a reset that was not seen as it happened are estimated, and marked as such." },
 	{ "pmu", "Two of the PMU's counters on each CPU, which profilers then lack; on older Intel processors they lose ref-cycles." },
-	{ "none", "No counter works here, as in most virtual machines, so there are TSC rates but no clocks. The verdict on each source says why, and whether source=pmu would work." },
+	{ "none", "The module reads no counter, so it has TSC rates but no clocks. The verdict on each source says why. " WITHOUT_COUNTERS "." },
 	{}
 }, tsc_rules[] = {
 	{ "measured", "The TSC timed against CLOCK_MONOTONIC_RAW. Where the TSC drives that clock, this finds the kernel's figure again, and is no check of it." },
@@ -169,6 +170,17 @@ void facts_add_kernel(json_t *facts)
 	json_object_set_new(facts, "warnings", gather_warnings(facts));
 }
 
+static json_t *commands_without_module(void)
+{
+	struct cpuclk_machine *machine;
+	struct method_choice choice;
+
+	if (machine_open(&machine, 0, METHOD_PERF, &choice))
+		return json_pack("[sss]", "tsc", "measure", "run");
+	cpuclk_machine_close(machine);
+	return json_pack("[sssss]", "tsc", "measure", "run", "stat", "top");
+}
+
 json_t *facts_gather(void)
 {
 	static const struct {
@@ -194,8 +206,9 @@ json_t *facts_gather(void)
 	if (!source) {
 		const struct absence *absence = absence_diagnose();
 
-		return json_pack("{s:b, s:s, s:s, s:s}", "loaded", false, "kind", absence->kind,
-				 "cause", absence->cause, "fix", absence->fix);
+		return json_pack("{s:b, s:s, s:s, s:s, s:o}", "loaded", false, "kind", absence->kind,
+				 "cause", absence->cause, "fix", absence->fix,
+				 "works", commands_without_module());
 	}
 	facts = json_pack("{s:b, s:s, s:s?}", "loaded", true, "source", source,
 			  "source_limits", explain(source_limits, source));

@@ -38,7 +38,17 @@ static int compare_groups(const void *left, const void *right, void *grouping)
 	}
 }
 
-static void name_group(struct group *group, enum grouping grouping)
+/* Each die may number its cores from 0. */
+static bool has_several_dies(const struct monitor *monitor)
+{
+	for (int i = 1; i < monitor->count; i++)
+		if (!compare_packages(monitor->cpus[i - 1], monitor->cpus[i]) &&
+		    monitor->cpus[i - 1]->topology.die != monitor->cpus[i]->topology.die)
+			return true;
+	return false;
+}
+
+static void name_group(struct group *group, enum grouping grouping, bool with_die)
 {
 	const struct cpu *cpu = group->members[0];
 
@@ -50,6 +60,9 @@ static void name_group(struct group *group, enum grouping grouping)
 		strcpy(group->label, "unknown");
 	else if (grouping == BY_PACKAGE)
 		sprintf(group->label, "%d", cpu->topology.package);
+	else if (with_die)
+		sprintf(group->label, "%d/%d/%d", cpu->topology.package, cpu->topology.die,
+			cpu->topology.core);
 	else
 		sprintf(group->label, "%d/%d", cpu->topology.package, cpu->topology.core);
 }
@@ -58,6 +71,7 @@ void groups_arrange(struct groups *groups, const struct monitor *monitor,
 		    const struct cpu_list *chosen)
 {
 	const struct cpu **cpus = resize_array(groups->cpus, monitor->count, sizeof(*cpus));
+	bool with_die = has_several_dies(monitor);
 	struct group *group = NULL;
 
 	groups->cpus = cpus;
@@ -72,7 +86,7 @@ void groups_arrange(struct groups *groups, const struct monitor *monitor,
 		if (!group || compare_groups(group->members, &cpus[i], &groups->grouping)) {
 			group = &groups->list[groups->count++];
 			*group = (struct group){ .members = &cpus[i] };
-			name_group(group, groups->grouping);
+			name_group(group, groups->grouping, with_die);
 		}
 		group->count++;
 	}

@@ -12,7 +12,7 @@ enum grouping { BY_CPU, BY_CORE, BY_PACKAGE, BY_TYPE, GROUPINGS };
 extern const char *const grouping_names[GROUPINGS];
 
 struct group {
-	char label[24];
+	char label[40];
 	const struct cpu **members;
 	int count;
 };

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <err.h>
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli.h"
+#include "lib/absence.h"
+#include "lib/clock.h"
+#include "method_option.h"
 #include "monitor.h"
 
 #define MIN_SAMPLES 10
+/* Two readings of the raw clock that lie further apart were interrupted. */
+#define MAX_PAIR_NS 20000
 
 /* Unsigned, so that what is unknown comes last. */
 static int compare_ids(unsigned int a, unsigned int b)
@@ -32,18 +39,56 @@ static int compare_cpus(const void *left, const void *right)
 	return compare_cores(a, b) ?: compare_ids(a->number, b->number);
 }
 
+static uint64_t now_ns(const struct monitor *monitor)
+{
+	return clock_ns(CLOCK_MONOTONIC) - monitor->machine->offset_ns;
+}
+
+static void read_time(struct monitor *monitor)
+{
+	struct reading *reading = &monitor->reading;
+	uint64_t time_ns, before_ns, raw_ns;
+	int tries = 3;
+
+	do {
+		before_ns = clock_ns(CLOCK_MONOTONIC_RAW);
+		time_ns = now_ns(monitor);
+		raw_ns = clock_ns(CLOCK_MONOTONIC_RAW);
+	} while (raw_ns - before_ns > MAX_PAIR_NS && --tries);
+	if (monitor->raw_ns && time_ns > reading->time_ns && raw_ns > monitor->raw_ns)
+		reading->slew = (double)(raw_ns - monitor->raw_ns) / (time_ns - reading->time_ns) - 1;
+	reading->time_ns = time_ns;
+	monitor->raw_ns = raw_ns;
+}
+
+static void read_machine(struct monitor *monitor)
+{
+	struct cpuclk_machine *machine = monitor->machine;
+	struct reading *reading = &monitor->reading;
+	int error;
+
+	read_time(monitor);
+	error = snapshot_take(&monitor->snapshot, machine);
+	if (error == -EACCES && machine->flags & CPUCLK_MACHINE_NOW)
+		die("--now needs privilege; use sudo or CAP_PERFMON, or leave it out");
+	if (error)
+		die("%s", machine->refusal.text);
+	reading->interval_ns = machine->interval_ns;
+	reading->sampling_ns = machine->now ? 0 : machine->interval_ns;
+	reading->mperf_hz = machine->mperf_hz;
+	reading->tsc_hz = machine->tsc_hz;
+	reading->tsc_varies = !machine->tsc_stable;
+}
+
 static void take_snapshot(struct monitor *monitor)
 {
-	struct machine *machine = &monitor->machine;
-	const struct snapshot *snapshot = &machine->snapshot;
-	unsigned int loads = machine->loads;
+	const struct snapshot *snapshot = &monitor->snapshot;
 	bool changed;
 
-	machine_read(machine);
-	monitor->reloaded = loads && loads != machine->loads;
+	read_machine(monitor);
 	changed = monitor->count != snapshot->count;
 	for (int i = 0; i < snapshot->count; i++) {
-		const struct sample *sample = &snapshot->samples[i];
+		const struct cpuclk_cpu *sample = &snapshot->samples[i];
 		struct cpu *cpu = monitor->by_number[sample->cpu];
 		bool is_new = !cpu, was_offline = cpu && cpu->track.rates.offline;
 
@@ -52,9 +97,9 @@ static void take_snapshot(struct monitor *monitor)
 			*cpu = (struct cpu){ .number = sample->cpu };
 			monitor->by_number[sample->cpu] = cpu;
 		}
-		if (monitor->reloaded)
+		if (snapshot->reloaded)
 			cpu->track = (struct track){};
-		rates_update(&cpu->track, sample, &machine->reading);
+		rates_update(&cpu->track, sample, &monitor->reading);
 		/* The kernel tells where a CPU is only while that is online. */
 		if (is_new || (was_offline && !cpu->track.rates.offline)) {
 			topology_read(cpu->number, &cpu->topology);
@@ -73,54 +118,83 @@ static void take_snapshot(struct monitor *monitor)
 static void need_counters(const struct monitor *monitor)
 {
 	for (int i = 0; i < monitor->count; i++)
-		if (monitor->cpus[i]->track.sample.counted)
+		if (monitor->cpus[i]->track.sample.flags & CPUCLK_CPU_COUNTED)
 			return;
-	die("this machine has no working clock counters; 'cpuclk info' says why, and what helps");
+	die(NO_SOURCE);
 }
 
-void monitor_start(struct monitor *monitor, uint64_t interval_ns, bool now)
-{
-	const struct reading *reading = &monitor->machine.reading;
-
-	/* New samples wake every CPU, so take them only where the old ones would be too coarse. */
-	monitor->machine.background = !now && interval_ns >= MIN_SAMPLES * machine_sampling_ns();
-	take_snapshot(monitor);
-	if (now && monitor->machine.background)
-		die("--now needs privilege; use sudo or CAP_PERFMON, or leave it out");
-	need_counters(monitor);
-	/* So short an interval may see no new sample, and then needs figures to hold. */
-	if (reading->sampling_ns && interval_ns <= rates_due_ns(reading)) {
-		usleep(rates_due_ns(reading) / 1000);
-		take_snapshot(monitor);
-	}
-	monitor->interval_ns = interval_ns;
-	monitor->deadline_ns = reading->time_ns + interval_ns;
-}
-
-uint64_t monitor_remaining_ns(const struct monitor *monitor)
-{
-	uint64_t now_ns = machine_time_ns();
-
-	return monitor->deadline_ns > now_ns ? monitor->deadline_ns - now_ns : 0;
-}
-
-void monitor_update(struct monitor *monitor)
-{
-	uint64_t now_ns;
-
-	take_snapshot(monitor);
-	now_ns = monitor->machine.reading.time_ns;
-	/* Keep the beat, so that there is no drift, but do not hurry to make up for a stop. */
-	if (now_ns < monitor->deadline_ns ||
-	    now_ns - monitor->deadline_ns > monitor->interval_ns / 2)
-		monitor->deadline_ns = now_ns;
-	monitor->deadline_ns += monitor->interval_ns;
-}
-
-void monitor_check_cpus(const struct monitor *monitor, const struct cpu_list *chosen)
+static void check_cpus(const struct monitor *monitor, const struct cpu_list *chosen)
 {
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 		if (chosen->has[cpu] && !monitor->by_number[cpu])
 			errx(EXIT_USAGE, "--cpu: there is no CPU %d; 'lscpu' lists the %d here",
 			     cpu, monitor->count);
+}
+
+static void open_machine(struct monitor *monitor, const struct monitor_request *request)
+{
+	unsigned int flags = MACHINE_NEEDS_COUNTERS | (request->now ? CPUCLK_MACHINE_NOW : 0);
+	struct rlimit files, more;
+	int error;
+
+	/* Perf takes three files for each CPU. */
+	getrlimit(RLIMIT_NOFILE, &files);
+	more = (struct rlimit){ files.rlim_max, files.rlim_max };
+	setrlimit(RLIMIT_NOFILE, &more);
+	error = machine_open(&monitor->machine, flags, request->method, &monitor->choice);
+	if (monitor->choice.method != METHOD_PERF)
+		setrlimit(RLIMIT_NOFILE, &files);
+	if (error)
+		die_without_method("watch the clocks", &monitor->choice);
+}
+
+/* So short an interval may see no new sample, and then needs figures to hold. */
+static void await_first_samples(struct monitor *monitor, const struct monitor_request *request)
+{
+	const struct reading *reading = &monitor->reading;
+	uint64_t due_ns = rates_due_ns(reading);
+
+	if (!reading->sampling_ns || request->interval_ns > due_ns)
+		return;
+	if (request->interval_ns < reading->sampling_ns && !request->quiet)
+		warnx("the module samples every %.0f ms, so figures are held in between; use sudo, or lower its interval_ms",
+		      reading->sampling_ns / 1e6);
+	if (due_ns > NS_PER_S && !request->quiet)
+		warnx("waiting %.0f s for the module's next samples", due_ns / 1e9);
+	usleep(due_ns / 1000);
+	take_snapshot(monitor);
+}
+
+void monitor_start(struct monitor *monitor, const struct monitor_request *request)
+{
+	open_machine(monitor, request);
+	/* New samples wake every CPU, so take them only where the old ones would be too coarse. */
+	if (request->interval_ns < MIN_SAMPLES * monitor->machine->interval_ns)
+		monitor->machine->now = true;
+	take_snapshot(monitor);
+	need_counters(monitor);
+	check_cpus(monitor, &request->cpus);
+	await_first_samples(monitor, request);
+	monitor->interval_ns = request->interval_ns;
+	monitor->deadline_ns = monitor->reading.time_ns + request->interval_ns;
+}
+
+uint64_t monitor_remaining_ns(const struct monitor *monitor)
+{
+	uint64_t time_ns = now_ns(monitor);
+
+	return monitor->deadline_ns > time_ns ? monitor->deadline_ns - time_ns : 0;
+}
+
+void monitor_update(struct monitor *monitor)
+{
+	uint64_t time_ns;
+
+	take_snapshot(monitor);
+	time_ns = monitor->reading.time_ns;
+	/* Count from the deadline, so that there is no drift, but do not catch up after a stop. */
+	if (time_ns < monitor->deadline_ns ||
+	    time_ns - monitor->deadline_ns > monitor->interval_ns / 2)
+		monitor->deadline_ns = time_ns;
+	monitor->deadline_ns += monitor->interval_ns;
 }

@@ -3,8 +3,9 @@
 #ifndef CPUCLK_MONITOR_H
 #define CPUCLK_MONITOR_H
 
-#include "machine.h"
-#include "lib/scan.h"
+#include "lib/topology.h"
+#include "rates.h"
+#include "snapshot.h"
 
 struct cpu {
 	int number;
@@ -14,30 +15,41 @@ struct cpu {
 
 /* Starts as zeroes. */
 struct monitor {
-	struct machine machine;
+	struct cpuclk_machine *machine;
+	struct method_choice choice;
+	/* The latest snapshot. */
+	struct reading reading;
+	struct snapshot snapshot;
+	uint64_t raw_ns;
 	/* The present CPUs in turbostat's order: by package, then core, then number. */
 	struct cpu **cpus;
 	int count;
 	struct cpu *by_number[MAX_CPUS];
-	/* Whether the module was loaded anew during the last interval. */
-	bool reloaded;
 	uint64_t interval_ns, deadline_ns;
+};
+
+struct monitor_request {
+	enum method method;
+	uint64_t interval_ns;
+	/* New samples at each read, which needs privilege. */
+	bool now;
+	/* No advice on standard error. */
+	bool quiet;
+	/* The program ends with status 2 where one of these does not exist. */
+	struct cpu_list cpus;
 };
 
 /*
  * Takes the first snapshot, and dies where there is nothing to count with. A privileged caller
- * gets new samples where the interval is short, and always with now, which needs privilege.
+ * gets new samples where the interval is short.
  */
-void monitor_start(struct monitor *monitor, uint64_t interval_ns, bool now);
+void monitor_start(struct monitor *monitor, const struct monitor_request *request);
 
 /* What is left of the interval. */
 uint64_t monitor_remaining_ns(const struct monitor *monitor);
 
 /* Ends the interval, early or not, and begins the next. */
 void monitor_update(struct monitor *monitor);
-
-/* Ends the program with status 2 where a chosen CPU does not exist. */
-void monitor_check_cpus(const struct monitor *monitor, const struct cpu_list *chosen);
 
 /* As for sorting: 0 where the two CPUs share their package, or their core. */
 int compare_packages(const struct cpu *a, const struct cpu *b);

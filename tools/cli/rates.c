@@ -6,17 +6,23 @@
  * two samples would spread a waking CPU's work over its whole sleep. So a window ends at the
  * sample while that is recent, and otherwise at the read, since the CPU must have been asleep.
  * The next window starts there, and each cycle is reported once.
+ *
+ * Those moments are times of CLOCK_MONOTONIC, which a time daemon slews by up to a tenth. The
+ * length of a window therefore comes from the TSC where both of its ends are samples, and is
+ * otherwise corrected by the raw clock.
  */
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "cli.h"
+#include "lib/fields.h"
 #include "rates.h"
-#include "lib/scan.h"
 
 /* Over less running time, the counters' steps and the gap between their reads spoil the ratio. */
 #define MIN_RUNNING_NS 100000
+/* As in the module, a CPU that is less busy is idle. */
+#define MIN_BUSY 0.001
 
 /* The kernel's timer wheel is late by up to an eighth, and by a tick of at most 10 ms. */
 uint64_t rates_due_ns(const struct reading *reading)
@@ -24,17 +30,20 @@ uint64_t rates_due_ns(const struct reading *reading)
 	return reading->sampling_ns + reading->sampling_ns / 8 + NS_PER_S / 100;
 }
 
-static bool is_in_state(const struct sample *sample, const char *state)
+static bool is_in_state(const struct cpuclk_cpu *sample, const char *state)
 {
 	return !memcmp(sample->state, state, strlen(state) + 1);
 }
 
-static bool has_fallen(const struct sample *old, const struct sample *new)
+static bool has_fallen(const struct cpuclk_cpu *old, const struct cpuclk_cpu *new)
 {
-	return new->time_ns < old->time_ns || new->tsc < old->tsc || new->aperf < old->aperf ||
-	       new->mperf < old->mperf || new->resets < old->resets ||
-	       new->aperf_estimated < old->aperf_estimated ||
-	       new->mperf_estimated < old->mperf_estimated;
+	bool fallen = false;
+
+#pragma GCC unroll 16
+	for (size_t i = 0; i < FIELD_COUNT; i++)
+		if (fields[i].is_total && field_get(&fields[i], new) < field_get(&fields[i], old))
+			fallen = true;
+	return fallen;
 }
 
 static double share(double part, double whole)
@@ -42,39 +51,51 @@ static double share(double part, double whole)
 	return whole > 0 ? part / whole : 0;
 }
 
-static struct rates measure(const struct track *track, const struct sample *new, uint64_t edge_ns,
-			    const struct reading *reading)
+/* The TSC's rate, and the window's true length, for a CPU that has a new sample. */
+static void time_window(struct rates *rates, const struct track *track, const struct cpuclk_cpu *new,
+			uint64_t edge_ns, const struct reading *reading, double running_ns)
 {
-	const struct sample *old = &track->sample;
+	const struct cpuclk_cpu *old = &track->sample;
+	double ticks = new->tsc - old->tsc, pace = 1 + reading->slew;
+
+	if (reading->tsc_varies || !reading->tsc_hz) {
+		if (!track->rates.offline)
+			rates->tsc_hz = ticks * NS_PER_S / ((new->time_ns - old->time_ns) * pace);
+	} else if (ticks && track->edge_ns == old->time_ns && edge_ns == new->time_ns) {
+		rates->window_ns = ticks * NS_PER_S / reading->tsc_hz;
+		return;
+	}
+	/*
+	 * The first sample after a sleep also brings work from before the window. Reach back,
+	 * at most to the old sample, until that work fits and cannot dominate.
+	 */
+	rates->window_ns = MAX(rates->window_ns, MIN(MAX(running_ns, reading->sampling_ns),
+						     (edge_ns - old->time_ns) * pace));
+}
+
+static struct rates measure(const struct track *track, const struct cpuclk_cpu *new,
+			    uint64_t edge_ns, const struct reading *reading)
+{
+	const struct cpuclk_cpu *old = &track->sample;
 	double aperf = new->aperf - old->aperf, mperf = new->mperf - old->mperf;
 	double running_ns = mperf * NS_PER_S / reading->mperf_hz;
-	uint64_t apart_ns = new->time_ns - old->time_ns;
 	struct rates rates = {
 		.known = true,
-		.window_ns = edge_ns - track->edge_ns,
+		.window_ns = (edge_ns - track->edge_ns) * (1 + reading->slew),
 		.tsc_hz = reading->tsc_hz,
 		.busy_hz = new->freq_khz * 1e3,
-		.estimated = fmax(share(new->aperf_estimated - old->aperf_estimated, aperf),
-				  share(new->mperf_estimated - old->mperf_estimated, mperf)),
 	};
 
-	if (apart_ns) {
-		/*
-		 * The first sample after a sleep also brings work from before the window. Reach
-		 * back, at most to the old sample, until that work fits and cannot dominate.
-		 */
-		double least_ns = fmin(fmax(running_ns, reading->sampling_ns),
-				       edge_ns - old->time_ns);
-
-		if (least_ns > rates.window_ns)
-			rates.window_ns = least_ns;
-		if (!track->rates.offline)
-			rates.tsc_hz = (double)(new->tsc - old->tsc) * NS_PER_S / apart_ns;
-	} else if (is_in_state(new, "running")) {
+	if (new->time_ns != old->time_ns)
+		time_window(&rates, track, new, edge_ns, reading, running_ns);
+	else if (is_in_state(new, "running"))
 		rates.notes |= NOTE_PENDING;
-	}
-	if (rates.estimated > 0)
+	if (new->aperf_estimated != old->aperf_estimated ||
+	    new->mperf_estimated != old->mperf_estimated) {
 		rates.notes |= NOTE_ESTIMATED;
+		rates.estimated = fmax(share(new->aperf_estimated - old->aperf_estimated, aperf),
+				       share(new->mperf_estimated - old->mperf_estimated, mperf));
+	}
 	rates.avg_hz = aperf * NS_PER_S / rates.window_ns;
 	rates.busy = running_ns / rates.window_ns;
 	if (running_ns >= MIN_RUNNING_NS || !new->freq_khz)
@@ -82,10 +103,23 @@ static struct rates measure(const struct track *track, const struct sample *new,
 	return rates;
 }
 
-void rates_update(struct track *track, const struct sample *sample, const struct reading *reading)
+/* The module's state is that of its own latest interval, which can be much older than the row. */
+static void judge_state(struct track *track, const struct reading *reading)
 {
-	const struct sample *old = &track->sample;
-	bool comparable = old->counted && sample->counted && !has_fallen(old, sample);
+	const struct rates *rates = &track->rates;
+	struct cpuclk_cpu *sample = &track->sample;
+
+	if (reading->sampling_ns || !rates->known || rates->window_ns >= reading->interval_ns ||
+	    !(is_in_state(sample, "running") || is_in_state(sample, "idle")))
+		return;
+	strncpy(sample->state, rates->busy >= MIN_BUSY ? "running" : "idle", sizeof(sample->state));
+}
+
+void rates_update(struct track *track, const struct cpuclk_cpu *sample,
+		  const struct reading *reading)
+{
+	const struct cpuclk_cpu *old = &track->sample;
+	bool comparable = old->flags & sample->flags & CPUCLK_CPU_COUNTED && !has_fallen(old, sample);
 	struct rates rates = { .offline = is_in_state(sample, "offline") };
 	uint64_t edge_ns = sample->time_ns;
 
@@ -94,12 +128,12 @@ void rates_update(struct track *track, const struct sample *sample, const struct
 	if (comparable)
 		edge_ns = MAX(edge_ns, track->edge_ns);
 
-	if (rates.offline || !sample->counted || !reading->mperf_hz ||
+	if (rates.offline || !(sample->flags & CPUCLK_CPU_COUNTED) || !reading->mperf_hz ||
 	    is_in_state(sample, "stale")) {
 		/* The state says why there are no figures. */
-	} else if (!comparable || is_in_state(old, "stale")) {
+	} else if (!comparable || sample->flags & CPUCLK_CPU_GAP || is_in_state(old, "stale")) {
 		/* A stale sample lacks any amount of work, from any time. */
-		rates.notes = NOTE_RESTARTED;
+		rates.notes = sample->flags & CPUCLK_CPU_RESET ? NOTE_RESET : NOTE_RESTARTED;
 	} else if (edge_ns == track->edge_ns && sample->time_ns == old->time_ns) {
 		rates = track->rates;
 		rates.offline = false;
@@ -109,7 +143,10 @@ void rates_update(struct track *track, const struct sample *sample, const struct
 		rates = measure(track, sample, edge_ns, reading);
 	}
 	rates.resets = comparable ? sample->resets - old->resets : 0;
-	*track = (struct track){ *sample, edge_ns, rates };
+	track->sample = *sample;
+	track->edge_ns = edge_ns;
+	track->rates = rates;
+	judge_state(track, reading);
 }
 
 void average_add(struct average *average, const struct rates *rates)
@@ -155,7 +192,7 @@ struct rates average_result(const struct average *average)
 const char *notes_text(unsigned int notes)
 {
 	static const char *const words[] = {
-		"estimated", "held", "pending", "restarted", "partial",
+		"estimated", "held", "pending", "restarted", "partial", "reset",
 	};
 	static char text[64];
 	char *end = text;

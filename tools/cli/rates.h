@@ -3,7 +3,7 @@
 #ifndef CPUCLK_RATES_H
 #define CPUCLK_RATES_H
 
-#include "snapshot.h"
+#include "lib/machine.h"
 
 /* What holds for all the samples of one snapshot. */
 struct reading {
@@ -12,6 +12,12 @@ struct reading {
 	/* The module's background interval, or 0 where the samples are new. */
 	uint64_t sampling_ns;
 	uint64_t mperf_hz, tsc_hz;
+	/* The module's interval, also where the samples are new. */
+	uint64_t interval_ns;
+	/* How much more time has really passed since the last snapshot than time_ns says, as a share. */
+	double slew;
+	/* Whether the TSC's rate changes with the power state, so that it cannot tell the time. */
+	bool tsc_varies;
 };
 
 enum note {
@@ -20,6 +26,7 @@ enum note {
 	NOTE_PENDING = 1 << 2,		/* it runs, but its work is in no sample yet */
 	NOTE_RESTARTED = 1 << 3,	/* there is nothing to compare the sample with */
 	NOTE_PARTIAL = 1 << 4,		/* an average that lacks an online CPU */
+	NOTE_RESET = 1 << 5,		/* by perf: a reset has spoilt the counts, or may have */
 };
 
 struct rates {
@@ -33,13 +40,13 @@ struct rates {
 	/* 0 where the CPU has never been seen to run. */
 	double busy_hz;
 	/* The length of the window that the figures describe. */
-	uint64_t window_ns;
+	double window_ns;
 	uint64_t resets;
 };
 
 /* Starts as zeroes. Zero it again where the totals have started again. */
 struct track {
-	struct sample sample;
+	struct cpuclk_cpu sample;
 	/* Where the last window ended. */
 	uint64_t edge_ns;
 	struct rates rates;
@@ -55,7 +62,8 @@ struct average {
 /* The greatest age that the sample of a CPU reaches while it keeps running. */
 uint64_t rates_due_ns(const struct reading *reading);
 
-void rates_update(struct track *track, const struct sample *sample, const struct reading *reading);
+void rates_update(struct track *track, const struct cpuclk_cpu *sample,
+		  const struct reading *reading);
 
 void average_add(struct average *average, const struct rates *rates);
 struct rates average_result(const struct average *average);

@@ -191,6 +191,7 @@ static void draw_group(const struct groups *groups, const struct group *group,
 		bool waits = !groups->intervals || first->track.rates.notes;
 
 		printw("  %.*s", MAX(at->width - at->label - 2, 0),
+		       rates.notes & NOTE_RESET ? "reset" :
 		       waits ? "..." : first->track.sample.state);
 		return;
 	}

@@ -1,32 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Pure: the text of /proc/cpuclk/stat or /proc/cpuclk/now, as structs. */
+/* One read of every CPU, however many there are. */
 #ifndef CPUCLK_SNAPSHOT_H
 #define CPUCLK_SNAPSHOT_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "table.h"
-
-struct sample {
-	int cpu;
-	/* Only of [a-z0-9_], so that no output has to quote it. */
-	char state[24];
-	/* False where the row has no totals. */
-	bool counted;
-	uint64_t time_ns, tsc, aperf, mperf, resets, aperf_estimated, mperf_estimated;
-	/* 0 where unknown. */
-	uint64_t freq_khz;
-};
+#include "lib/machine.h"
 
 /* Starts as zeroes, and can be filled again and again. */
 struct snapshot {
-	struct sample *samples;
-	int count, capacity;
-	struct table table;
+	struct cpuclk_cpu *samples;
+	int count;
+	/* Whether the module was loaded anew since the last one. */
+	bool reloaded;
 };
 
-/* Returns NULL, or what is wrong with the text. */
-const char *snapshot_parse(struct snapshot *snapshot, char *text);
+/*
+ * Returns 0, or an error that @machine->refusal explains. One who may not have new samples gets
+ * the background ones, unless the machine was opened with CPUCLK_MACHINE_NOW.
+ */
+int snapshot_take(struct snapshot *snapshot, struct cpuclk_machine *machine);
 
 #endif

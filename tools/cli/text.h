@@ -4,6 +4,7 @@
 #define CPUCLK_TEXT_H
 
 #include <jansson.h>
+#include <stdint.h>
 
 /* For json_dump*(): with it no escape code reaches a terminal, not even in UTF-8. */
 #define JSON_SAFE JSON_ENSURE_ASCII
@@ -16,6 +17,12 @@ char *text_from_file(const char *path);
 
 /* A JSON string: of the bytes where they are UTF-8, else of text_for_terminal(). */
 json_t *text_for_json(const char *bytes);
+
+/* A time of CLOCK_REALTIME as programs get it: in seconds, cut to the millisecond. */
+static inline double epoch_seconds(uint64_t realtime_ns)
+{
+	return realtime_ns / 1000000 / 1e3;
+}
 
 /* Prints the value on one line of standard output, and frees it. */
 void print_json_line(json_t *value);

@@ -10,6 +10,8 @@
 /* The fix wherever no counter works: the commands that need none. */
 #define WITHOUT_COUNTERS "'cpuclk measure', 'cpuclk run' and 'cpuclk tsc' work without counters"
 
+#define NO_SOURCE "the module has no working clock counters; 'cpuclk info' says why. " WITHOUT_COUNTERS
+
 struct absence {
 	/*
 	 * For programs: no_counters, hidden, loading, no_modules, not_built, secure_boot,

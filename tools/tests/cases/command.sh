@@ -22,6 +22,11 @@ test_rates_from_background_samples() {
 	expect stories "$TOP/build/sanitized/check-rates"
 }
 
+test_perfs_counts_under_resets() {
+	build build/sanitized/check-perf-totals
+	expect stories "$TOP/build/sanitized/check-perf-totals"
+}
+
 # The summary's clock is (3000 + 250 + 1000) / (1 + 0.25 + 0.5).
 test_stat_has_turbostats_layout() {
 	fake_four
@@ -61,6 +66,14 @@ test_an_offline_cpu_does_not_stand_for_its_core() {
 	fake_machine 4
 	printf '%s\n' 'offline 0 800' 'running 100 1000' 'running 100 2000' 'running 100 3000' | fake_load 1
 	expect_eq rows "$(once -c core -s CPU,Avg_MHz | xargs)" 'CPU Avg_MHz - 2000 2 2000 1 1000'
+}
+
+# As under nosmt, where the kernel does not say to which core an offline CPU belongs.
+test_offline_siblings_are_no_cores() {
+	fake_machine 4
+	rm -r root/sys/devices/system/cpu/cpu[23]
+	printf '%s\n' 'running 100 1000' 'running 100 2000' 'offline 0 800' 'offline 0 800' | fake_load 1
+	expect_eq rows "$(once -c core -s CPU,State | xargs)" 'CPU State - - 0 running 1 running'
 }
 
 test_a_summary_that_lacks_a_cpu_is_never_unmarked() {
@@ -127,6 +140,29 @@ test_stat_streams_and_obeys_signals() {
 	expect "status after SIGINT" wait $pid
 	expect_eq rows "$(xargs <out)" 'Avg_MHz 1063 1063'
 	expect_status 1 'cannot write.*No space' sh -c 'cpuclk -i 1ms >/dev/full'
+}
+
+test_an_interrupt_ends_stat_though_nobody_reads() {
+	fake_four
+	mkfifo pipe
+	exec 3<>pipe
+	cpuclk -i 1ms --json >pipe &
+	pid=$!
+	trap 'kill -9 $pid 2>/dev/null || true' EXIT
+	eventually "the pipe is full" grep -q pipe_write /proc/$pid/wchan
+	kill -INT $pid
+	eventually "the end" not grep -qs '^State:.[^Z]' /proc/$pid/status
+}
+
+test_methods() {
+	fake_four
+	expect_eq "in JSON" "$(once --json --method ' Module' | jq -r .method)" module
+	expect_eq "the module is not announced" "$(once 2>&1 >/dev/null)" ''
+	for command in stat top; do
+		expect_status 1 "cannot watch one; 'cpuclk measure'" cpuclk $command --method timed
+		expect_status 1 'by perf: ' cpuclk $command --method perf
+		expect_status 2 "'msr' is no method" cpuclk $command --method msr
+	done
 }
 
 test_a_newer_module_changes_nothing() {
@@ -225,6 +261,7 @@ test_info_tells_why_the_module_is_missing() {
 	variable=sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c
 	printf '\6\0\0\0\0' | put $variable
 	expect_absence not_loaded "not loaded; run 'sudo modprobe cpuclk'"
+	expect_absence not_loaded 'work here without it: tsc, measure, run$'
 	for command in stat top metrics resets; do expect_status 1 'modprobe cpuclk' cpuclk $command; done
 	put sys/kernel/security/lockdown 'none [integrity] confidentiality'
 	expect_absence signature 'only signed'
@@ -291,8 +328,23 @@ test_resets_keeps_names_as_text() {
 	expect_match "what is lost" "$(<said)" '6 earlier resets'
 	expect_match advice "$(<said)" trace_writes
 	cpuclk resets --json >out
+	expect_eq "what is lost, in JSON" "$(jq .missed out | xargs)" '6 0 0'
 	expect_no_match "raw bytes in JSON" "$(<out)" '[^ -~]'
 	expect_eq JSON "$(jq -j '.pid, " ", .who, "|"' out)" $'42 a"b,c\\x0a\\x1b[2J \\x5c\\xff|null unknown|5 caf\xc3\xa9\n\e"|'
+}
+
+test_following_tells_of_all_that_it_misses() {
+	fake_machine 4
+	fake_resets '1 5 1 both write 42 first'
+	cpuclk resets -f >out 2>said &
+	trap 'kill $!' EXIT
+	eventually "the first" grep -q first out
+	printf '%s\n' 'seq time_ns cpu counter kind pid who' '300 9 1 both write 42 later' >new
+	mv new root/proc/cpuclk/resets
+	eventually "the number missed" grep -q '298 earlier resets' said
+	mv root/sys/kernel/cpuclk old
+	mkdir root/sys/kernel/cpuclk
+	eventually "a reload" grep -q 'reloaded; resets .* may be missing' said
 }
 
 # The limit only ends a hang.

@@ -8,34 +8,13 @@
 # files: /usr/lib/locale/C.utf8 /lib/terminfo
 # shellcheck source=tools/tests/cli/terminal.sh
 . "$TESTS/cli/terminal.sh"
+# shellcheck source=tools/tests/cli/cells.sh
+. "$TESTS/cli/cells.sh"
 CPUCLK=cpuclk
 [ "$MACHINE" != command_asan ] || CPUCLK=cpuclk-sanitized
 # The host's tests look for leaks; here that would take seconds at each exit.
 export ASAN_OPTIONS=detect_leaks=0
 let_cpus_sleep
-
-# cells FILE CPU COLUMN: from each interval of a table.
-cells() {
-	awk -F'\t' -v cpu="$2" -v name="$3" '$1 == "CPU" { for (i = 1; i <= NF; i++) at[$i] = i }
-		$1 == cpu { printf "%s%s", n++ ? " " : "", $at[name] }' "$1"
-}
-
-# expect_cells FILE CPU COLUMN LOW HIGH
-expect_cells() {
-	local values value
-
-	values=$(cells "$1" "$2" "$3")
-	for value in ${values:-none}; do expect_range "$3 of CPU $2 in $(cat "$1")" "$value" "$4" "$5"; done
-}
-
-# await FILE REGEX
-await() {
-	for _ in $(seq 100); do
-		! grep -qE "$2" "$1" || return 0
-		sleep 0.1
-	done
-	fail "no '$2' in $(cat "$1")"
-}
 
 # The isolated CPU serves as the sleeping one, since the kernel's own threads keep off it.
 # machines: command command_asan
@@ -268,6 +247,37 @@ test_info_and_restrict() {
 }
 
 # machines: command
+
+# The idle CPU's windows end at the reads, and the busy one's at its samples.
+test_a_slewed_clock_changes_no_figure() {
+	load
+	work 1 busy 9 &
+	trap 'adjtimex -q -t 10000' EXIT
+	for tick in 9167 10833; do
+		adjtimex -q -t $tick
+		sleep 0.3
+		nobody $CPUCLK -i 0.5 -n 1 >by_module
+		$CPUCLK -i 0.3 -n 1 --method perf >by_perf 2>/dev/null
+		for file in by_module by_perf; do
+			expect_clock $file 1 3100
+			expect_cells $file - TSC_MHz 2700 2700
+		done
+	done
+}
+
+test_a_long_sampling_interval() {
+	load interval_ms=10000 sample_isolated=1
+	work 4 busy 0.3
+	work 1 busy 2.5 &
+	$CPUCLK -i 2 -n 1 >out
+	expect_eq "root's states" "$(cells out 1 State) $(cells out 4 State)" 'running idle'
+	nobody $CPUCLK -i 1 -n 1 >out 2>said &
+	sleep 1
+	expect_match "what the user is told meanwhile" "$(cat said)" 'waiting 1[0-9] s for the module'
+	wait $!
+	expect_eq "the user's state and note" "$(cells out 4 State) $(cells out 4 Note)" 'idle -'
+}
+
 test_stat_across_a_suspend() {
 	load
 	work 1 busy 9 &
@@ -284,9 +294,10 @@ test_stat_across_a_suspend() {
 # define: command_bare 6.12 -i -c 1 -o counters=absent -a tsc=unstable
 # machines: command_bare
 test_without_counters_or_a_trusted_tsc() {
+	expect_error "without the module" "would not help.*'cpuclk measure'" cpuclk -n 1
 	load
 	expect_error stat "no working clock counters; 'cpuclk info'" cpuclk -n 1
-	expect_match "info names the way out" "$(cpuclk info)" 'source=pmu'
+	expect_match "info names the way out" "$(cpuclk info | xargs -0 | tr -s ' \n' ' ')" "'cpuclk measure'"
 	expect_match "info warns" "$(cpuclk info)" 'distrusts the TSC'
 	expect_eq metrics "$(cpuclk metrics | grep -v -e '^#' -e ' 0$' | cut -d' ' -f1)" \
 		"$(printf '%s\n' 'cpuclk_state{cpu="0",state="unsupported"}' cpuclk_tsc_hertz)"

@@ -52,8 +52,7 @@ test_the_file_is_replaced_whole_or_not_at_all() {
 	expect "the new file" cmp folder/cpuclk.prom <(cpuclk metrics)
 
 	echo old >folder/cpuclk.prom
-	expect_status 1 'cannot write.*too large' \
-		bash -c "trap '' XFSZ; ulimit -f 1; exec cpuclk metrics -o folder/cpuclk.prom"
+	expect_status 1 'cannot write.*too large' bash -c "ulimit -f 1; exec cpuclk metrics -o folder/cpuclk.prom"
 	expect_status 1 "cannot write 'none/x'.*folder must exist" cpuclk metrics -o none/x
 	mkfifo pipe
 	expect_status 2 'not a plain file' cpuclk metrics -o pipe

@@ -63,6 +63,16 @@ test_four_cpus_and_their_groups() {
 	expect_restored 0
 }
 
+test_cores_of_different_dies_have_different_labels() {
+	fake_four
+	for cpu in 0 1 2 3; do
+		put sys/devices/system/cpu/cpu$cpu/topology/physical_package_id 0
+		put sys/devices/system/cpu/cpu$cpu/topology/die_id $((cpu % 2))
+	done
+	start 80 24 'cpuclk top -i 0.05 -g core -c all'
+	expect_screen '^0/0/0 3000' '^0/1/0 1667'
+}
+
 cpus_shown() { [ "$(screen | grep -oE '[0-9]+ +[0-9]{4} +50\.0' | awk '$2 == 1000 + 10 * $1' | sort -u | wc -l)" = "$1" ]; }
 
 test_128_cpus_follow_a_resize() {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Seeded properties of the parsers: what is printed is read back, and noise does no harm. */
 #include "check.h"
-#include "snapshot.h"
+#include "lib/fields.h"
 #include "text.h"
 
 #define ROUNDS 5000
@@ -132,15 +132,17 @@ static void print_table(char *text, uint64_t cells[ROWS][COLUMNS])
 	}
 }
 
-static struct snapshot snapshot;
+static struct cpuclk_cpu rows[ROWS + 3];
+static int row_count;
 
-static const char *parse_copy(const char *text)
+/* True where the text is refused. */
+static bool parse_copy(const char *text)
 {
-	char *copy = strdup(text);
-	const char *fault = snapshot_parse(&snapshot, copy);
+	char *copy = strdup(text), fault[64];
 
+	row_count = fields_parse(copy, rows, ARRAY_SIZE(rows), fault);
 	free(copy);
-	return fault;
+	return row_count < 0;
 }
 
 static void columns_are_found_by_name(char *text)
@@ -148,12 +150,13 @@ static void columns_are_found_by_name(char *text)
 	uint64_t cells[ROWS][COLUMNS];
 
 	print_table(text, cells);
-	CHECK(!parse_copy(text) && snapshot.count == ROWS);
+	CHECK(!parse_copy(text) && row_count == ROWS);
 	for (int row = 0; row < ROWS; row++) {
-		const struct sample *got = &snapshot.samples[row];
+		const struct cpuclk_cpu *got = &rows[row];
 		const uint64_t *wanted = cells[row];
 
-		CHECK(got->counted && got->cpu == (int)wanted[0] && !strcmp(got->state, "idle"));
+		CHECK(got->flags == CPUCLK_CPU_COUNTED);
+		CHECK(got->cpu == wanted[0] && !strcmp(got->state, "idle"));
 		CHECK(got->time_ns == wanted[2] && got->tsc == wanted[3]);
 		CHECK(got->aperf == wanted[4] && got->mperf == wanted[5]);
 		CHECK(got->freq_khz == wanted[6] && got->resets == wanted[7]);
@@ -181,10 +184,10 @@ static void damaged_tables_do_no_harm(char *text)
 		text[below(strlen(text))] = below(2) ? "\n -\",9"[below(6)] : (char)(1 + below(255));
 	if (parse_copy(text))
 		return;
-	for (int i = 0; i < snapshot.count; i++) {
-		const char *state = snapshot.samples[i].state;
+	for (int i = 0; i < row_count; i++) {
+		const char *state = rows[i].state;
 
-		CHECK(snapshot.samples[i].cpu >= 0 && snapshot.samples[i].cpu < MAX_CPUS);
+		CHECK(rows[i].cpu < MAX_CPUS);
 		CHECK(!state[strspn(state, "abcdefghijklmnopqrstuvwxyz0123456789_")]);
 	}
 }

@@ -8,13 +8,22 @@
 #define MS 1000000ULL
 #define SAMPLING_MS 100
 
+/* The stories are told in true time. A time daemon may slew the clock that the command sees. */
+static double slew;
+
 /* The CPU runs at 3 GHz, MPERF at 2 GHz and the TSC at 2.1 GHz. */
 static void update(struct track *track, int read_ms, const char *state, int sample_ms, int work_ms)
 {
-	struct reading reading = { read_ms * MS, SAMPLING_MS * MS, 2000000000, 2100000000 };
-	struct sample sample = {
-		.counted = true,
-		.time_ns = sample_ms * MS,
+	struct reading reading = {
+		.time_ns = read_ms * MS / (1 + slew) + 0.5,
+		.sampling_ns = SAMPLING_MS * MS,
+		.mperf_hz = 2000000000,
+		.tsc_hz = 2100000000,
+		.slew = slew,
+	};
+	struct cpuclk_cpu sample = {
+		.flags = CPUCLK_CPU_COUNTED,
+		.time_ns = sample_ms * MS / (1 + slew) + 0.5,
 		.tsc = sample_ms * 2100000ULL,
 		.aperf = work_ms * 3000000ULL,
 		.mperf = work_ms * 2000000ULL,
@@ -74,7 +83,7 @@ static const struct story {
 
 static bool near(double got, double wanted)
 {
-	return fabs(got - wanted) <= 1e-9 * wanted;
+	return fabs(got - wanted) <= (slew ? 1e-7 : 1e-9) * wanted;
 }
 
 static void tell(const struct story *told)
@@ -132,8 +141,13 @@ static void simulate(int interval_ms)
 
 int main(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(stories); i++)
-		tell(&stories[i]);
+	static const double slews[] = { 0.0909, -0.0769, 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(slews); i++) {
+		slew = slews[i];
+		for (size_t j = 0; j < ARRAY_SIZE(stories); j++)
+			tell(&stories[j]);
+	}
 	seed_cases();
 	story = "a simulated load";
 	for (int round = 0; round < 60; round++)

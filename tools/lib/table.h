@@ -4,20 +4,14 @@
 #define CPUCLK_TABLE_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #define TABLE_MAX_WANTED 16
-#define TABLE_NO_NUMBER UINT64_MAX
 
 struct table {
 	char *rest;
 	int count;
-	/* The wanted columns in the table's order: place in a row, and index among the names. */
-	struct {
-		int place, index;
-	} wanted[TABLE_MAX_WANTED];
-	/* For each cell of the row: its value, or TABLE_NO_NUMBER unless it is 1 to 19 digits. */
-	uint64_t numbers[TABLE_MAX_WANTED];
+	/* Where in a row each wanted column is. */
+	int places[TABLE_MAX_WANTED];
 	/* Empty, or why the table cannot be read. */
 	char fault[64];
 };

@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# stat and top without the module, through the kernel's own perf events.
+# packages: tmux
+# programs: tmux
+# files: /usr/lib/locale/C.utf8 /lib/terminfo
+# shellcheck source=tools/tests/cli/terminal.sh
+. "$TESTS/cli/terminal.sh"
+# shellcheck source=tools/tests/cli/cells.sh
+. "$TESTS/cli/cells.sh"
+
+# MPERF is 0.8% slower than the TSC on skylake, and counts in steps of 1024 on knl. On
+# ivybridge-absent only the hardware's cycles are there.
+# define: locked-down 6.12 -i -c 2 -p skylake -a lockdown=confidentiality
+# machines: locked-down knl ivybridge-absent
+test_the_figures_are_true() {
+	khz=$(model 1 core_khz)
+	work 1 busy 5 &
+	# Until the kernel has refined its figure for the TSC, its own clock is 0.8% off on skylake.
+	while grep -q tsc-early /sys/devices/system/clocksource/*/current_clocksource; do sleep 0.1; done
+	sleep 0.1
+	cpuclk -i 0.3 -n 2 >out 2>said
+	expect_clock out 1 $((khz / 1000))
+	expect_eq "the one line on stderr" "$(cut -d: -f2 said)" ' method perf'
+	expect_match JSON "$(cpuclk -i 0.1 -n 1 --json 2>&1)" '^\{.*"method":"perf"\}$'
+	kill $!
+}
+
+# machines: ivybridge-absent
+test_perf_stands_in_for_a_module_without_a_source() {
+	load
+	expect_match JSON "$(cpuclk -i 0.1 -n 1 --json)" '"method":"perf"'
+	expect_error "when forced" 'no working clock counters' cpuclk -n 1 --method module
+}
+
+# machines: leaf16-zero
+test_counters_that_stand_still_are_refused() {
+	expect_error stat "by perf: the counters do not run.*'cpuclk measure'" cpuclk -n 1
+}
+
+# machines: command
+test_a_mixed_load_on_harsh_silicon() {
+	stay_on_cpu0
+	model 2 silicon 1 sweep_us 20000
+	cpuclk -i 60 -n 2 --csv -c 2 -s CPU,Bzy_MHz,Busy%,Seconds,Note >out 2>/dev/null &
+	sleep 0.3
+	before="$(model 2 aperf) $(model 2 mperf)"
+	kill -USR1 $!
+	work 2 mixed 2
+	kill -USR1 $!
+	wait $!
+	# shellcheck disable=SC2046,SC2086 # numbers
+	set -- $(model 2 aperf) $(model 2 mperf) $before $(tail -n 1 out | tr , ' ')
+	expect_eq "cells, and no note, in $(cat out)" $# 8
+	expect_near "running time" "$(awk "BEGIN { printf \"%d\", $6 * $8 * 1e4 }")" $((($2 - $4) / 2700)) 1000
+	expect_near "busy clock" "$7" "$(awk "BEGIN { print ($1 - $3) / ($2 - $4) * 2700 }")" 1000
+}
+
+# In most of these intervals the counters stand higher at the end than at the start.
+test_resets_give_marked_rows() {
+	work 1 busy 9 &
+	work 2 busy 9 &
+	model 1 reset_us 100000
+	cpuclk -i 0.4 -n 6 >out 2>/dev/null &
+	sleep 0.6
+	wrmsr -p 2 0xe7 0 && wrmsr -p 2 0xe8 0
+	wait $!
+	expect_eq "under hidden resets" "$(cells out 1 Note), $(cells out 1 Avg_MHz)" \
+		'reset reset reset reset reset reset, - - - - - -'
+	expect_eq "after one write" "$(cells out 2 Note), $(cells out 2 Resets), $(cells out 2 Avg_MHz)" \
+		'- reset - - - -, 0 1 0 0 0 0, 2200 - 2200 2200 2200 2200'
+	expect_match "the summary" "$(cells out - Note)" '^partial\+reset'
+}
+
+test_hotplug_suspend_and_isolation() {
+	stay_on_cpu0
+	work 4 busy 3 &
+	set_online 2 0
+	sleep 0.1
+	calls=$(interrupts 4 CAL)
+	cpuclk -i 60 >out 2>/dev/null &
+	stat=$!
+	next_row() { sleep 0.3 && kill -USR1 $stat && sleep 0.05; }
+	next_row
+	expect_eq "calls to the isolated CPU" "$(interrupts 4 CAL)" "$calls"
+	set_online 2 1
+	set_online 3 0
+	set_online 3 1
+	work 2 busy 1 &
+	next_row
+	next_row
+	suspend_to_ram
+	next_row
+	next_row
+	expect_match "CPU 2" "$(cells out 2 State), $(cells out 2 Avg_MHz)" '^offline .*, - - 2200 - [0-9]+$'
+	expect_eq "CPU 3" "$(cells out 3 Note)" '- restarted - restarted -'
+	expect_match "CPU 0" "$(cells out 0 Note)" '^- - - (restarted|reset) '
+	expect_eq "the isolated CPU" "$(cells out 4 State)" 'stale stale stale stale stale'
+}
+
+test_who_may_use_perf() {
+	paranoid 2
+	expect_error "an ordinary user" 'by perf: .*perf_event_paranoid=0' nobody cpuclk -n 1
+	expect_error info 'without it: tsc, measure, run, stat, top$' cpuclk info
+	paranoid 0
+	expect_match "once it is allowed" "$(nobody cpuclk -i 0.1 -n 1 --json)" '"method":"perf"'
+	work 1 busy 3 &
+	terminal 80 24 "cpuclk top -i 0.3"
+	sleep 1.2
+	screen=$(tmux capture-pane -p)
+	for line in 'by perf' '^ +1 3100 100.0' '^ +4 +stale'; do expect_match top "$screen" "$line"; done
+}
