@@ -17,6 +17,7 @@
 
 #include "cli.h"
 #include "lib/fields.h"
+#include "overdue.h"
 #include "rates.h"
 
 /* Over less running time, the counters' steps and the gap between their reads spoil the ratio. */
@@ -24,10 +25,10 @@
 /* As in the module, a CPU that is less busy is idle. */
 #define MIN_BUSY 0.001
 
-/* The kernel's timer wheel is late by up to an eighth, and by a tick of at most 10 ms. */
+/* The kernel's tick is unknown here, but is 10 ms at the most. */
 uint64_t rates_due_ns(const struct reading *reading)
 {
-	return reading->sampling_ns + reading->sampling_ns / 8 + NS_PER_S / 100;
+	return cpuclk_overdue_age(reading->sampling_ns, NS_PER_S / 100);
 }
 
 static bool is_in_state(const struct cpuclk_cpu *sample, const char *state)
