@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <err.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 
 #include "cli.h"
 #include "columns.h"
+#include "lib/fields.h"
 #include "text.h"
 
 #define IN_TEXT (1 << FORMAT_TEXT)
@@ -35,6 +37,10 @@ static const struct {
 	[COLUMN_SECONDS] = { "Seconds", "seconds", 1000000, IN_CSV | IN_JSON },
 	[COLUMN_TIME] = { "Time", "time", 1000, IN_CSV },
 };
+
+/* The fields of /proc/cpuclk/stat follow as they are, under their own names, but only on request. */
+#define FIELD_BIT(i) (1U << (COLUMN_COUNT + (i)))
+_Static_assert(COLUMN_COUNT + FIELD_COUNT <= 32, "layout.shown has a bit for each");
 
 /* Room for the longest cell, which is all the notes together. */
 #define MAX_CELL 64
@@ -88,6 +94,12 @@ struct cell get_cell(enum column column, const struct row *row)
 	}
 }
 
+static bool has_field(const struct field *field, const struct row *row)
+{
+	return row->cpu && row->cpu->track.sample.flags & CPUCLK_CPU_COUNTED &&
+	       (field->is_total || field_get(field, &row->cpu->track.sample));
+}
+
 unsigned int columns_default(enum format format)
 {
 	unsigned int shown = 0;
@@ -109,8 +121,11 @@ static unsigned int find_column(const char *name)
 			return 1 << i;
 		end += sprintf(end, "%s,", columns[i].heading);
 	}
-	errx(EXIT_USAGE, "--show: no column '%s'; choose from %sall", text_for_terminal(name),
-	     known);
+	for (size_t i = 0; i < FIELD_COUNT; i++)
+		if (is_name(name, fields[i].name))
+			return FIELD_BIT(i);
+	errx(EXIT_USAGE, "--show: no column '%s'; choose from %sall, or those of /proc/cpuclk/stat",
+	     text_for_terminal(name), known);
 }
 
 unsigned int columns_parse(const char *names)
@@ -149,12 +164,34 @@ static char *put_number(char *start, double number, int scale)
 	return start;
 }
 
+static char *put_fields(char *start, const struct layout *layout, const struct row *row,
+			char separator)
+{
+	for (int i = FIELD_COUNT - 1; i >= 0; i--) {
+		const char *unknown = layout->format == FORMAT_TEXT ? "-" : "";
+		char digits[24];
+
+		if (!(layout->shown & FIELD_BIT(i)))
+			continue;
+		*--start = separator;
+		if (row && has_field(&fields[i], row)) {
+			sprintf(digits, "%" PRIu64, field_get(&fields[i], &row->cpu->track.sample));
+			start = put_word(start, digits);
+		} else {
+			start = put_word(start, row ? unknown : fields[i].name);
+		}
+	}
+	return start;
+}
+
 void columns_print(const struct layout *layout, const struct row *row)
 {
-	char line[COLUMN_COUNT * MAX_CELL], *end = line + sizeof(line), *start = end;
+	char line[(COLUMN_COUNT + FIELD_COUNT) * MAX_CELL], *end = line + sizeof(line), *start = end;
 	char separator = layout->format == FORMAT_CSV ? ',' : '\t';
 
-	for (unsigned int left = layout->shown; left;) {
+	if (layout->shown >= FIELD_BIT(0))
+		start = put_fields(start, layout, row, separator);
+	for (unsigned int left = layout->shown % FIELD_BIT(0); left;) {
 		int i = 31 - __builtin_clz(left);
 		struct cell cell = row ? get_cell(i, row) : (struct cell){ columns[i].heading, 0 };
 
@@ -190,5 +227,10 @@ json_t *columns_json_row(const struct layout *layout, const struct row *row)
 		if (layout->shown & 1 << i)
 			json_object_set_new(object, columns[i].key,
 					    cell_to_json(get_cell(i, row), columns[i].scale));
+	for (size_t i = 0; i < FIELD_COUNT; i++)
+		if (layout->shown & FIELD_BIT(i))
+			json_object_set_new(object, fields[i].name, has_field(&fields[i], row) ?
+					    json_integer(field_get(&fields[i], &row->cpu->track.sample)) :
+					    json_null());
 	return object;
 }

@@ -19,7 +19,7 @@ enum column {
 
 struct layout {
 	enum format format;
-	/* A bit for each column. */
+	/* A bit for each column, and after those for each of the module's own fields. */
 	unsigned int shown;
 };
 

@@ -25,12 +25,12 @@ static bool parse_row(struct cpuclk_cpu *cpu, char *const cells[])
 	*cpu = (struct cpuclk_cpu){ .cpu = number, .flags = CPUCLK_CPU_COUNTED };
 	copy_word(cpu->state, cells[STATE], sizeof(cpu->state));
 	for (size_t i = 0; i < FIELD_COUNT; i++) {
-		if (!strcmp(cells[i], "-"))
-			cpu->flags &= fields[i].is_total ? ~CPUCLK_CPU_COUNTED : ~0U;
-		else if (scan_number(cells[i], &number))
-			return false;
-		else
+		if (!scan_number(cells[i], &number))
 			field_set(&fields[i], cpu, number);
+		else if (strcmp(cells[i], "-"))
+			return false;
+		else if (fields[i].is_total)
+			cpu->flags = 0;
 	}
 	return true;
 }

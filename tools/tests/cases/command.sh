@@ -56,6 +56,15 @@ test_columns_can_be_typed_as_the_help_lists_them() {
 	expect_status 2 "no column ' ,'" once -s ' ,'
 }
 
+test_the_modules_own_fields_show_in_every_format() {
+	fake_machine 4
+	printf '%s\n' 'running 50 3000' unsupported | fake_load 1
+	set -- -s 'freq_khz,CPU,APERF'
+	expect_eq text "$(once "$@" | xargs)" 'CPU aperf freq_khz - - - 0 1500000000 3000000 1 - -'
+	expect_eq CSV "$(once "$@" --csv | xargs)" 'CPU,aperf,freq_khz -,, 0,1500000000,3000000 1,,'
+	expect_eq JSON "$(once "$@" --json | jq -c '[.cpus[].aperf]')" '[1500000000,null]'
+}
+
 test_stat_takes_turbostats_abbreviations() {
 	fake_four
 	expect_eq rows "$(cpuclk --Sum --sh Avg_MHz --int 1ms --num 2 | xargs)" 'Avg_MHz 1063 1063'
