@@ -3,7 +3,7 @@
 CLI_SOURCES := $(wildcard tools/cli/*.c tools/cli/*/*.c)
 CLI_OBJECTS := $(CLI_SOURCES:tools/%.c=build/%.o) build/rules/tsc_rules.o
 CLI_CFLAGS = $(TOOL_CFLAGS) $(RULES_CFLAGS) -DVERSION='"$(VERSION)"'
-CLI_LIBS = $(shell pkg-config --libs jansson ncursesw) -lpfm -lm
+CLI_LIBS = $(shell pkg-config --libs jansson ncursesw) -lpfm -lm -pthread
 
 .PHONY: tools
 tools: build/cpuclk ## build the cpuclk command and libcpuclk, into build/

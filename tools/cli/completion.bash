@@ -38,7 +38,8 @@ _cpuclk() {
 	*:-i | *:--interval) _cpuclk_words '0.1 0.5 1 2 5 10' ;;
 	*:-n | *:--num[_-]iterations | run:-r | run:--repeat) ;;
 	stat:-c | stat:--cpu) _cpuclk_words "core package $(</sys/devices/system/cpu/present)" ;;
-	top:-c | top:--cpu) _cpuclk_words "$(</sys/devices/system/cpu/present)" ;;
+	measure:-t | measure:--time) _cpuclk_words '0.15 1 10' ;;
+	top:-c | top:--cpu | measure:-c | measure:--cpu) _cpuclk_words "$(</sys/devices/system/cpu/present)" ;;
 	stat:-s | stat:--show)
 		_cpuclk_list 'Package Core CPU Avg_MHz Busy% Bzy_MHz TSC_MHz State Resets Est% Note Seconds Time all'
 		;;

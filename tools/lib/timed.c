@@ -5,11 +5,9 @@
  * chain can only make it slower. Therefore each round keeps the fastest of several short windows.
  */
 #include <errno.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "timed.h"
-#include "tsc.h"
 
 /* A window lasts about 32,000 cycles: 10 us at 3 GHz, which few interrupts hit. */
 #define UNROLL		64
@@ -166,26 +164,45 @@ int timed_judge(const struct timed_round *rounds, int count, double tsc_hz,
 	return 0;
 }
 
-int timed_measure(uint64_t budget_ns, struct timed_clock *clock)
+/* The TSC is timed here too, since on an old processor its rate follows the clock. */
+void timed_begin(struct timed_loop *loop)
 {
-	struct timed_round rounds[TIMED_ROUNDS];
-	/* Timed here, since the rate of an old processor's TSC follows its clock. */
-	struct tsc_stamp first = tsc_stamp(), last;
-	uint64_t stride = 1;
-	int count = 0;
+	loop->rounds = loop->count = 0;
+	loop->stride = 1;
+	loop->first = tsc_stamp();
+}
 
-	for (uint64_t i = 0; i < MIN_ROUNDS || tsc_raw_clock_ns() - first.ns < budget_ns; i++) {
+void timed_run(struct timed_loop *loop, uint64_t end_ns)
+{
+	do {
 		struct timed_round round = run_round();
 
-		if (i % stride)
+		if (loop->rounds++ % loop->stride)
 			continue;
-		if (count == TIMED_ROUNDS) {
-			for (count = 0; count < TIMED_ROUNDS / 2; count++)
-				rounds[count] = rounds[2 * count];
-			stride *= 2;
+		if (loop->count == TIMED_ROUNDS) {
+			for (loop->count = 0; loop->count < TIMED_ROUNDS / 2; loop->count++)
+				loop->kept[loop->count] = loop->kept[2 * loop->count];
+			loop->stride *= 2;
 		}
-		rounds[count++] = round;
-	}
+		loop->kept[loop->count++] = round;
+	} while (tsc_raw_clock_ns() < end_ns);
+}
+
+int timed_end(struct timed_loop *loop, struct timed_clock *clock)
+{
+	struct tsc_stamp last;
+
+	while (loop->rounds < MIN_ROUNDS)
+		timed_run(loop, 0);
 	last = tsc_stamp();
-	return timed_judge(rounds, count, tsc_hz_between(&first, &last), clock);
+	return timed_judge(loop->kept, loop->count, tsc_hz_between(&loop->first, &last), clock);
+}
+
+int timed_measure(uint64_t budget_ns, struct timed_clock *clock)
+{
+	struct timed_loop loop;
+
+	timed_begin(&loop);
+	timed_run(&loop, loop.first.ns + budget_ns);
+	return timed_end(&loop, clock);
 }

@@ -9,6 +9,8 @@
 
 #include <stdint.h>
 
+#include "tsc.h"
+
 /* The most rounds that are kept. Of a longer measurement, an even selection is. */
 #define TIMED_ROUNDS 512
 
@@ -35,6 +37,19 @@ void timed_ramp_up(uint64_t limit_ns);
  * can ever be had, as in an emulator; or -EAGAIN where the chains disagreed this time.
  */
 int timed_measure(uint64_t budget_ns, struct timed_clock *clock);
+
+/* The same in steps, for a caller who reads counters between them. */
+struct timed_loop {
+	struct timed_round kept[TIMED_ROUNDS];
+	struct tsc_stamp first;
+	uint64_t rounds, stride;
+	int count;
+};
+
+void timed_begin(struct timed_loop *loop);
+/* Runs one round at least, and more until tsc_raw_clock_ns() reaches @end_ns. */
+void timed_run(struct timed_loop *loop, uint64_t end_ns);
+int timed_end(struct timed_loop *loop, struct timed_clock *clock);
 
 /* Pure: what timed_measure() makes of at most TIMED_ROUNDS rounds, and returns. */
 int timed_judge(const struct timed_round *rounds, int count, double tsc_hz,

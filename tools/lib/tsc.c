@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "file.h"
+#include "module_files.h"
 #include "tsc.h"
 
 #define READINGS	64
@@ -120,10 +121,10 @@ int tsc_perf_hz(uint64_t *hz)
 
 static int by_module(void *job, struct refusal *refusal)
 {
-	if (file_number("/sys/kernel/cpuclk/tsc_hz", job))
+	if (file_number(SYS_DIR "tsc_hz", job))
 		return 0;
-	return refuse(refusal, -ENODEV, errno == ENODATA ? "the module knows no rate" :
-		      "the module is not loaded; see 'cpuclk info'");
+	return errno == ENODATA ? refuse(refusal, -ENODATA, "the module knows no rate") :
+	       refuse_unreadable(refusal, SYS_DIR "tsc_hz");
 }
 
 static int by_perf(void *job, struct refusal *refusal)

@@ -4,8 +4,11 @@ verify: build/cpuclk-verify ## as root: check the module on this machine; ARGS='
 	@test -d /sys/module/cpuclk || $(MAKE) -s module
 	@build/cpuclk-verify --module cpuclk.ko $(ARGS)
 
-build/cpuclk-verify build/guest/cpuclk-verify: $(wildcard tools/verify/*.[ch] tools/lib/scan.[ch])
+build/cpuclk-verify build/guest/cpuclk-verify: $(wildcard tools/verify/*.[ch]) $(LIB_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(TOOL_CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.c,$^) -lm
+	$(CC) $(TOOL_CFLAGS) $(LDFLAGS) $(VERIFY_FAKES) -pthread -o $@ $(filter %.c %.o,$^) -lm
+
+build/guest/cpuclk-verify: VERIFY_FAKES := -Wl,--wrap=timed_measure
+build/guest/cpuclk-verify: tools/tests/cli/fake-timed.c
 
 test-programs: build/guest/cpuclk-verify

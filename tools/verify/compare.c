@@ -79,6 +79,11 @@ static double turbostat_error(const struct trial *t)
 	return t->raw_fell ? UNCOMPARED : against(mhz, t->turbostat_mhz);
 }
 
+static double timed_error(const struct trial *t)
+{
+	return t->timed_hz.high ? outside(t->loop_hz, t->timed_hz.low, t->timed_hz.high) : UNCOMPARED;
+}
+
 struct check {
 	const char *subject, *witness;
 	double (*error)(const struct trial *t);
@@ -143,6 +148,7 @@ bool compare(const struct trials *trials)
 		  "perf has no free cycle counter here" },
 		{ "turbostat", "Bzy_MHz", turbostat_error, 1e-2,
 		  trials->each->raw_fell ? reset : trials->no_turbostat },
+		{ "timed", "timed instructions", timed_error, 2e-2, trials->not_timed },
 	};
 	bool compared = judge(checks, trials);
 

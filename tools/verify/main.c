@@ -73,6 +73,7 @@ static void announce(bool loaded)
 		fputs("- load the msr driver, to read the raw counters, and unload it at the end\n",
 		      stderr);
 	fprintf(stderr, "- keep every CPU that is not isolated busy for %g seconds\n"
+		"- time chains of instructions on a few of them, for a tenth of a second each\n"
 		"- run turbostat, which briefly visits every CPU\n", seconds);
 	if (suspend)
 		fputs("- suspend to RAM for 10 seconds, and repeat the load; if the machine\n"
@@ -105,6 +106,7 @@ static bool measure(struct trials *trials)
 	if (least > seconds)
 		warnx("the module's interval_ms makes the load last %g seconds", least);
 	run_load(trials, fmax(seconds, least), least);
+	time_instructions(trials);
 	return compare(trials);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * cpuclk-verify holds the module against witnesses that owe it nothing. It therefore shares
- * no code with the module or the command.
+ * no code with the module, and none that reads the module with the command.
  */
 #ifndef VERIFY_H
 #define VERIFY_H
@@ -53,12 +53,15 @@ struct trial {
 	double freq_khz;		/* the module's; NAN where it has none */
 	struct range cycles, event;	/* by perf's cycles and cpuclk/aperf/, first to last */
 	double turbostat_mhz;		/* NAN where turbostat gave no row */
+	struct range timed_hz;		/* by timing instructions, as cpuclk measure does */
+	double loop_hz;			/* the module's clock over that same loop */
 };
 
 struct trials {
 	struct trial *each;
 	int count;
 	const char *no_turbostat;	/* why it gave no rows */
+	const char *not_timed;		/* why timing gave no figure */
 };
 
 /* modules.c. Without @path, cpuclk is loaded already. Returns the status to exit with. */
@@ -81,6 +84,9 @@ struct reading take_reading(int cpu, int msr);
 /* load.c. freq_khz is held against the last @recent_seconds of the load. */
 struct trials choose_cpus(void);
 void run_load(struct trials *trials, double seconds, double recent_seconds);
+
+/* timed.c */
+void time_instructions(struct trials *trials);
 
 /* turbostat.c. It measures from start to finish. */
 void turbostat_start(void);

@@ -12,6 +12,8 @@
 #include "cli/facts.h"
 #include "cli/method_option.h"
 #include "cli/text.h"
+#include "lib/absence.h"
+#include "lib/file.h"
 #include "lib/tsc.h"
 #include "registers.h"
 
@@ -54,6 +56,27 @@ static uint64_t logged_hz(void)
 	return hz;
 }
 
+/*
+ * In a guest that is told its rate, and has neither APERF nor cpufreq, "cpu MHz" is that rate
+ * (arch_freq_get_on_cpu()). Only then is the file read, since it can interrupt every CPU.
+ */
+static uint64_t cpuinfo_hz(void)
+{
+	unsigned int mhz, khz;
+	char *text, *line;
+	uint64_t hz = 0;
+
+	if (processor_shows_counters() || file_inode("/sys/devices/system/cpu/cpu0/cpufreq"))
+		return 0;
+	text = file_text("/proc/cpuinfo");
+	line = text ? strstr(text, "cpu MHz") : NULL;
+	if (line && strstr(line, " tsc_known_freq ") && strstr(line, " hypervisor ") &&
+	    sscanf(line, "cpu MHz : %u.%3u", &mhz, &khz) == 2)
+		hz = mhz * 1000000ULL + khz * 1000;
+	free(text);
+	return hz;
+}
+
 static json_t *measured_rule(enum method method, uint64_t tsc_hz)
 {
 	uint64_t hz = method == METHOD_TIMED ? tsc_hz : tsc_measure_hz();
@@ -71,6 +94,10 @@ static json_t *kernel_rule(enum method method, uint64_t tsc_hz)
 	if (!tsc_perf_hz(&hz))
 		return facts_rule("tsc", "kernel", method == METHOD_PERF ? "taken" : "unused", hz,
 				  "as perf publishes it", tsc_hz);
+	hz = cpuinfo_hz();
+	if (hz)
+		return facts_rule("tsc", "kernel", "unused", hz,
+				  "from /proc/cpuinfo; the hypervisor told the kernel", tsc_hz);
 	hz = logged_hz();
 	return facts_rule("tsc", "kernel", hz ? "unused" : "rejected", hz,
 			  hz ? "from the kernel's log" :
@@ -156,11 +183,9 @@ static int run_tsc(int argc, char **argv)
 	uint64_t hz;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) >= 0) {
+	while ((option = next_option("tsc", argc, argv, "h", options)) >= 0) {
 		if (option == 'h')
 			return puts(usage) < 0;
-		if (option == '?')
-			refuse_option("tsc");
 		if (option == 'M')
 			wanted = parse_method(optarg);
 		json |= option == 'J';

@@ -32,7 +32,8 @@ test_right_module_passes_every_witness() {
 	for subject in aperf mperf freq_khz mperf_hz tsc_hz 'perf event' cycles turbostat; do
 		expect_line ok "$subject" 'worst of 2'
 	done
-	expect_line result passed: '9 passed, 0 failed, 0 skipped'
+	expect_line skipped timed emulated
+	expect_line result passed: '9 passed, 0 failed, 1 skipped'
 	expect_eq status $STATUS 0
 	expect_match "the plan" "$SAID" 'load /work/cpuclk.ko'
 	expect_no_match "the report" "$REPORT" "private-host|/work|$(uname -r)"
@@ -175,6 +176,7 @@ test_write_needs_a_yes() {
 
 test_finds_what_the_model_assumes() {
 	before=$(writes)
+	export TIMED_MHZ=4150
 	verify ' Yes \n' --write --suspend
 	expect_line found suspend 'MPERF restarts, APERF restarts, the TSC restarts'
 	expect_line found suspend 'read-only MPERF restarts, the read-only APERF restarts'
@@ -182,6 +184,7 @@ test_finds_what_the_model_assumes() {
 	expect_line found rdpru 'the writable pair'
 	expect_line ok suspend
 	expect_line ok write
+	expect_line ok timed '[+]1[.]2'
 	expect_line ok turbostat
 	expect_eq status $STATUS 0
 	expect_eq "writes to the counters" "$(writes)" $((before + 2))
@@ -229,11 +232,11 @@ test_wrong_module_fails() {
 	modules=$(wrong/tools/vm/build-module small CPUCLK_TESTS=)
 	# For its first moments the clock is higher than the module will claim at the end.
 	echo 'model 0 core_khz 4200000; (sleep 0.4; model 0 core_khz 3900000) &
-		cpuclk-verify --seconds 1 2>/dev/null' >script
+		TIMED_MHZ=3900 cpuclk-verify --seconds 1 2>/dev/null' >script
 	STATUS=0
 	REPORT=$("$TOP/tools/vm/run" -k small -i -c 1 -o pmu=1 -w "$TOP/build/guest/cpuclk-verify" -w turbostat \
 		-w "$TOP/build/guest/model" -f "$modules/cpuclk.ko" script) || STATUS=$?
-	for subject in aperf freq_khz cycles turbostat; do expect_line FAIL $subject '[+][23][.]'; done
+	for subject in aperf freq_khz cycles turbostat timed; do expect_line FAIL $subject '[+][23][.]'; done
 	expect_line FAIL 'perf event' 'no figure'
 	expect_line FAIL tsc_hz '-0[.]2'
 	expect_line ok mperf
