@@ -3,9 +3,9 @@ obj-m += cpuclk.o
 obj-$(CPUCLK_TESTS) += kunit/ tools/tests/modules/
 
 cpuclk-y := $(addprefix module/, main.o params.o \
-	source.o source_msr.o source_pmu.o calibrate.o tsc.o tsc_check.o tsc_rules.o core_type.o \
-	sampler.o beat.o parking.o idle_time.o power.o watch.o writer.o \
-	account.o ledger.o window.o snapshot.o resets.o \
+	source.o source_msr.o source_pmu.o calibrate.o mperf_rate.o tsc.o tsc_check.o tsc_rules.o core_type.o \
+	sampler.o beat.o parking.o power.o watch.o writer.o \
+	account.o ledger.o estimate.o tsc_total.o window.o snapshot.o resets.o \
 	sysfs.o procfs.o tables.o row.o perf.o)
 
 cpuclk-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)

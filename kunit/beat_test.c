@@ -38,7 +38,7 @@ static void timer_is_never_rounded_far_past_the_due_time(struct kunit *test)
 	for (lag = 1; lag <= U32_MAX; lag *= 3) {
 		wheel = START - lag;
 		for (steps = 0; ; steps++) {
-			expiry = cpuclk_beat_expiry(&beat, START, wheel);
+			expiry = cpuclk_beat_expiry(&beat, START, wheel, 2);
 			if (expiry == beat.due)
 				break;
 			KUNIT_ASSERT_LE(test, (expiry - wheel) * 8 / 7, START - wheel);
@@ -50,48 +50,49 @@ static void timer_is_never_rounded_far_past_the_due_time(struct kunit *test)
 	}
 }
 
-static void only_a_cpu_without_a_tick_needs_a_timer(struct kunit *test)
+static void hrtimer_waits_until_the_sample_is_due(struct kunit *test)
 {
 	struct cpuclk_beat beat = { .due = START + 100 };
 
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, false), 0);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, true), 100 * TICK_NSEC);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 200, true), TICK_NSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, false), 100 * TICK_NSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 200, false), TICK_NSEC);
 }
 
-static void hurry_slows_with_the_calm_and_ends(struct kunit *test)
+static void fast_sampling_slows_with_the_calm_and_ends(struct kunit *test)
 {
 	struct cpuclk_beat beat = { .due = START + 10 * HZ };
 
-	cpuclk_beat_hurry(&beat, START);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, false), NSEC_PER_MSEC);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, false) / NSEC_PER_MSEC,
-			31);
+	cpuclk_beat_start_fast(&beat, START);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, true), NSEC_PER_MSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_expiry(&beat, START, START, 2), START + 2);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, true) / NSEC_PER_MSEC, 20);
 	beat.due = START + 4 * HZ + 1;
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, false), TICK_NSEC);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ + 1, false), 0);
-	KUNIT_EXPECT_FALSE(test, beat.hurried);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, true), TICK_NSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_beat_expiry(&beat, beat.due - 1, beat.due - 1, 2), beat.due);
+	KUNIT_EXPECT_TRUE(test, cpuclk_beat_stays_fast(&beat, START + 4 * HZ));
+	KUNIT_EXPECT_FALSE(test, cpuclk_beat_stays_fast(&beat, START + 4 * HZ + 1));
 }
 
-static void idle_periods_are_fenced_in_a_hurry_and_sparingly(struct kunit *test)
+static void only_a_run_of_brief_wakes_foretells_another(struct kunit *test)
 {
 	struct cpuclk_beat beat = {};
-	int us, fenced = 0;
+	int i;
 
-	KUNIT_EXPECT_FALSE(test, cpuclk_beat_fence(&beat, NSEC_PER_SEC));
-	cpuclk_beat_hurry(&beat, START);
-	for (us = 0; us < 1000; us++)
-		fenced += cpuclk_beat_fence(&beat, NSEC_PER_SEC + us * NSEC_PER_USEC);
-	KUNIT_EXPECT_EQ(test, fenced, 10);
+	for (i = 0; i < 1000; i++) {
+		KUNIT_EXPECT_EQ(test, cpuclk_beat_expects_brief_wake(&beat), i >= 16);
+		cpuclk_beat_note_wake(&beat, 100000);
+	}
+	cpuclk_beat_note_wake(&beat, 3000000);
+	KUNIT_EXPECT_FALSE(test, cpuclk_beat_expects_brief_wake(&beat));
 }
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(small_delays_do_not_add_up),
 	KUNIT_CASE(window_after_a_delay_is_not_cut_short),
 	KUNIT_CASE(timer_is_never_rounded_far_past_the_due_time),
-	KUNIT_CASE(only_a_cpu_without_a_tick_needs_a_timer),
-	KUNIT_CASE(hurry_slows_with_the_calm_and_ends),
-	KUNIT_CASE(idle_periods_are_fenced_in_a_hurry_and_sparingly),
+	KUNIT_CASE(hrtimer_waits_until_the_sample_is_due),
+	KUNIT_CASE(fast_sampling_slows_with_the_calm_and_ends),
+	KUNIT_CASE(only_a_run_of_brief_wakes_foretells_another),
 	{}
 };
 

@@ -5,7 +5,9 @@
 
 #include <kunit/test.h>
 
+#include "../module/estimate.c"
 #include "../module/ledger.c"
+#include "../module/tsc_total.c"
 
 #define MPERF_KHZ	2000000
 #define TICKS_PER_US	2000ULL
@@ -20,24 +22,31 @@ struct cpu {
 	struct cpuclk_reading reading;
 	struct cpuclk_hint hint;
 	u32 mhz;
-	bool no_idle_time;
+	unsigned int stuck;
 };
 
-/* The counters count for @us if @counts, and the kernel sees that time as idle if @idle. */
-static inline void pass(struct cpu *cpu, u64 us, bool counts, bool idle)
+/* What the counters show of @us at work. */
+static inline struct cpuclk_pair shown(const struct cpu *cpu, u64 us)
 {
-	struct cpuclk_pair gain = { us * cpu->mhz, us * TICKS_PER_US };
+	return (struct cpuclk_pair) {
+		.aperf = cpu->stuck & CPUCLK_APERF ? 0 : us * cpu->mhz,
+		.mperf = cpu->stuck & CPUCLK_MPERF ? 0 : us * TICKS_PER_US,
+	};
+}
 
-	if (counts) {
-		pair_add(&cpu->truth, &gain);
-		pair_add(&cpu->reading.raw, &gain);
+/* The core runs for @us if @runs, and the kernel sees that time as idle if @idle. */
+static inline void pass(struct cpu *cpu, u64 us, bool runs, bool idle)
+{
+	struct cpuclk_pair gain = { us * cpu->mhz, us * TICKS_PER_US }, seen = shown(cpu, us);
+
+	if (runs) {
+		cpuclk_pair_add(&cpu->truth, &gain);
+		cpuclk_pair_add(&cpu->reading.raw, &seen);
 	}
 	cpu->reading.tsc += us * TICKS_PER_US;
-	cpu->hint.time_ns += us * NSEC_PER_USEC;
-	if (cpu->no_idle_time)
-		cpu->hint.idle_ns = CPUCLK_IDLE_UNKNOWN;
-	else if (idle)
-		cpu->hint.idle_ns += us * NSEC_PER_USEC;
+	cpu->hint.clock_ns += us * NSEC_PER_USEC;
+	if (!idle || cpu->hint.idle_unseen)
+		cpu->reading.busy_tsc += us * TICKS_PER_US;
 }
 
 static inline void work(struct cpu *cpu, u64 us)
@@ -50,6 +59,12 @@ static inline void rest(struct cpu *cpu, u64 us)
 	pass(cpu, us, false, true);
 }
 
+/* The counters stand still while the kernel takes the CPU to be busy. */
+static inline void stall(struct cpu *cpu, u64 us)
+{
+	pass(cpu, us, false, false);
+}
+
 static inline void zero(struct cpu *cpu)
 {
 	cpu->reading.raw = (struct cpuclk_pair) {};
@@ -57,7 +72,21 @@ static inline void zero(struct cpu *cpu)
 
 static inline unsigned int sample(struct cpu *cpu)
 {
-	return cpuclk_ledger_update(&cpu->ledger, &cpu->reading, &cpu->hint, 0);
+	cpu->hint.probed = cpuclk_ledger_wants_probe(&cpu->ledger, &cpu->reading);
+	cpu->hint.probe = shown(cpu, 1);
+	return cpuclk_ledger_update(&cpu->ledger, &cpu->reading, &cpu->hint);
+}
+
+static inline bool advance(struct cpu *cpu)
+{
+	return cpuclk_ledger_advance(&cpu->ledger, &cpu->reading);
+}
+
+static inline void resume(struct cpu *cpu)
+{
+	cpu->hint.probed = true;
+	cpu->hint.probe = shown(cpu, 1);
+	cpuclk_ledger_resume(&cpu->ledger, &cpu->reading, &cpu->hint);
 }
 
 /* A CPU at 3 GHz, whose counters both stand at @raw. */
@@ -68,9 +97,41 @@ static inline struct cpu *new_cpu(struct kunit *test, u64 raw)
 	KUNIT_ASSERT_NOT_NULL(test, cpu);
 	cpu->mhz = 3000;
 	cpu->reading = (struct cpuclk_reading) { .raw = { raw, raw }, .tsc = OLD };
-	cpu->hint.mperf_khz = MPERF_KHZ;
-	cpuclk_ledger_init(&cpu->ledger, &cpu->reading, &cpu->hint, CPUCLK_RATIO_ONE);
+	cpu->hint.mperf_per_tsc = CPUCLK_RATIO_ONE;
+	cpu->hint.tsc_khz = MPERF_KHZ;
+	cpuclk_ledger_init(&cpu->ledger, OLD, 0);
+	resume(cpu);
 	return cpu;
+}
+
+/* The same after 10 ms of work. */
+static inline struct cpu *warm_cpu(struct kunit *test, u64 raw)
+{
+	struct cpu *cpu = new_cpu(test, raw);
+
+	work(cpu, 10 * MS);
+	KUNIT_ASSERT_EQ(test, sample(cpu), 0);
+	return cpu;
+}
+
+/* A gap of nothing is declared as one cycle, and ratios are rounded. */
+static inline void expect_near(struct kunit *test, u64 value, u64 expected)
+{
+	KUNIT_EXPECT_EQ(test, clamp_t(u64, value, cpuclk_excess(expected, 4), expected + 4), value);
+}
+
+static inline void expect_true_totals(struct kunit *test, const struct cpu *cpu)
+{
+	expect_near(test, cpu->ledger.total.aperf, cpu->truth.aperf);
+	expect_near(test, cpu->ledger.total.mperf, cpu->truth.mperf);
+}
+
+static inline void expect_estimated(struct kunit *test, const struct cpu *cpu, u64 aperf, u64 mperf)
+{
+	KUNIT_EXPECT_EQ(test, !cpu->ledger.estimated.aperf, !aperf);
+	KUNIT_EXPECT_EQ(test, !cpu->ledger.estimated.mperf, !mperf);
+	expect_near(test, cpu->ledger.estimated.aperf, aperf);
+	expect_near(test, cpu->ledger.estimated.mperf, mperf);
 }
 
 #endif

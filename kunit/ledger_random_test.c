@@ -51,6 +51,9 @@ static void check(struct run *run, bool honest)
 	u64 aperf = ledger->total.aperf - run->total.aperf;
 	u64 mperf = ledger->total.mperf - run->total.mperf;
 
+	/* Junk can look like a TSC that was set back. */
+	if (!honest)
+		elapsed += MAX_SETBACK_MS * MPERF_KHZ;
 	/* Unsigned, so a fall fails these too. */
 	CHECK(run, mperf <= elapsed + elapsed / 16 + slack);
 	CHECK(run, aperf <= 5 * (elapsed + elapsed / 16 + 2 * slack));
@@ -90,8 +93,8 @@ static void step(struct run *run, unsigned int mischief)
 	pass(cpu, below(run, 2) * any_time(run), false, honest || below(run, 4));
 
 	if ((mischief & RESETS) && !below(run, 4)) {
-		/* A loss below the ledger's tolerance, 0.2% of a stretch, cannot be seen. */
-		work(cpu, 5 * MS);
+		/* A loss that halts could explain, a sixteenth of a stretch, cannot be seen. */
+		work(cpu, 200 * MS);
 		zero(cpu);
 		work(cpu, below(run, 2) * any_time(run));
 	}
@@ -102,7 +105,7 @@ static void step(struct run *run, unsigned int mischief)
 	if ((mischief & WRITES) && !below(run, 4)) {
 		seen_write(run, honest);
 	} else if (below(run, 4)) {
-		if (below(run, 2) || !cpuclk_ledger_advance(&cpu->ledger, &cpu->reading, false))
+		if (below(run, 2) || !advance(cpu))
 			sample(cpu);
 		check(run, honest);
 	}

@@ -1,27 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The ledger, one story at a time. */
+/* What the ledger takes for a reset, and what it does not. */
 #include "cpu.h"
 
-/* A gap of nothing is declared as one cycle, so a total may be a few cycles high. */
-static void expect_true_totals(struct kunit *test, const struct cpu *cpu)
+/* A write of zero to both counters that the hooks see. */
+static void write_zero(struct cpu *cpu)
 {
-	KUNIT_EXPECT_LE(test, cpu->ledger.total.aperf - cpu->truth.aperf, 4);
-	KUNIT_EXPECT_LE(test, cpu->ledger.total.mperf - cpu->truth.mperf, 4);
-}
-
-static void expect_estimated(struct kunit *test, const struct cpu *cpu, u64 aperf, u64 mperf)
-{
-	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.aperf, aperf);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.mperf, mperf);
-}
-
-static struct cpu *warm_cpu(struct kunit *test, u64 raw)
-{
-	struct cpu *cpu = new_cpu(test, raw);
-
-	work(cpu, 10 * MS);
-	KUNIT_ASSERT_EQ(test, sample(cpu), 0);
-	return cpu;
+	work(cpu, 1);
+	zero(cpu);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_BOTH);
 }
 
 static void work_and_sleep_are_exact(struct kunit *test)
@@ -33,6 +19,7 @@ static void work_and_sleep_are_exact(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
 	KUNIT_EXPECT_EQ(test, cpu->ledger.total.aperf, 90000000);
 	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, 60000000);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.tsc, 200000000);
 	expect_estimated(test, cpu, 0, 0);
 }
 
@@ -52,113 +39,24 @@ static void ten_years_in_one_stretch_do_not_overflow(struct kunit *test)
 	expect_true_totals(test, cpu);
 }
 
-static void reset_loses_only_the_gap_before_it(struct kunit *test)
-{
-	struct cpu *cpu = warm_cpu(test, OLD);
-
-	work(cpu, 20 * MS);
-	rest(cpu, 50 * MS);
-	zero(cpu);
-	work(cpu, 30 * MS);
-	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
-	expect_true_totals(test, cpu);
-	expect_estimated(test, cpu, 60000000, 40000000);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 80000000);
-}
-
-static void reset_during_idle_adds_nothing_but_is_declared(struct kunit *test)
-{
-	struct cpu *cpu = warm_cpu(test, OLD);
-
-	rest(cpu, 5 * SECONDS);
-	zero(cpu);
-	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
-	expect_estimated(test, cpu, 1, 1);
-}
-
-static void reset_that_passes_the_old_value_is_found(struct kunit *test)
-{
-	struct cpu *cpu = warm_cpu(test, 0);
-
-	work(cpu, 5 * MS);
-	zero(cpu);
-	work(cpu, 50 * MS);
-	KUNIT_EXPECT_FALSE(test, cpuclk_ledger_advance(&cpu->ledger, &cpu->reading, false));
-	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
-	expect_true_totals(test, cpu);
-	expect_estimated(test, cpu, 15000000, 10000000);
-}
-
-static void halting_while_busy_is_no_reset(struct kunit *test)
-{
-	struct cpu *cpu = warm_cpu(test, OLD);
-
-	work(cpu, MS);
-	pass(cpu, 99 * MS, false, false);
-	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-	/* And the next gap is sized by what this CPU really does. */
-	work(cpu, MS);
-	pass(cpu, 99 * MS, false, false);
-	zero(cpu);
-	sample(cpu);
-	expect_estimated(test, cpu, 3000000, 2000000);
-}
-
-/* As under a virtual CPU that is allowed to halt. */
-static void halting_for_hours_on_an_isolated_cpu_is_no_reset(struct kunit *test)
-{
-	struct cpu *cpu = warm_cpu(test, 3 * SECONDS * TICKS_PER_US);
-
-	work(cpu, 3600 * SECONDS);
-	pass(cpu, 3600 * SECONDS, false, false);
-	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-	expect_true_totals(test, cpu);
-}
-
-static void gap_includes_a_polling_idle_loop(struct kunit *test)
-{
-	struct cpu *cpu = new_cpu(test, OLD);
-
-	pass(cpu, 100 * MS, true, true);
-	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-	pass(cpu, 40 * MS, true, true);
-	zero(cpu);
-	pass(cpu, 60 * MS, true, true);
-	sample(cpu);
-	expect_true_totals(test, cpu);
-}
-
-static void gap_without_idle_time_follows_the_last_load(struct kunit *test)
-{
-	struct cpu *cpu = new_cpu(test, OLD);
-
-	cpu->no_idle_time = true;
-	work(cpu, 25 * MS);
-	rest(cpu, 75 * MS);
-	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-	work(cpu, 25 * MS);
-	rest(cpu, 75 * MS);
-	zero(cpu);
-	sample(cpu);
-	expect_true_totals(test, cpu);
-}
-
 static void leap_of_one_counter_leaves_the_other_exact(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
 
 	work(cpu, 10 * MS);
 	cpu->reading.raw.aperf += OLD;
+	KUNIT_EXPECT_FALSE(test, advance(cpu));
 	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_APERF);
 	expect_estimated(test, cpu, 30000000, 0);
 	work(cpu, 10 * MS);
 	cpu->reading.raw.mperf += OLD;
+	KUNIT_EXPECT_FALSE(test, advance(cpu));
 	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_MPERF);
 	expect_estimated(test, cpu, 30000000, 20000000);
 	expect_true_totals(test, cpu);
 }
 
-/* MPERF's difference modulo 2^64 looks quite possible here, and is 6 ms too large. */
+/* The differences modulo 2^64 look quite possible here, and MPERF's is 21 ms too large. */
 static void overflow_restarts_both(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, -66000000ULL);
@@ -172,20 +70,151 @@ static void overflow_restarts_both(struct kunit *test)
 	expect_true_totals(test, cpu);
 }
 
-static void write_that_is_seen_costs_only_its_moment(struct kunit *test)
+static void fall_of_aperf_alone_leaves_mperf_exact(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, 0);
+
+	work(cpu, MS);
+	rest(cpu, 90 * MS);
+	cpu->reading.raw.aperf = 0;
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_APERF);
+	expect_estimated(test, cpu, 3000000, 0);
+	expect_true_totals(test, cpu);
+}
+
+/* MPERF passes its old value of 10 us, but APERF, at a lower clock now, does not. */
+static void fall_of_aperf_beside_a_small_mperf_is_a_restart(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
 
-	work(cpu, 1);
-	cpu->reading.raw.aperf += 100;
-	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_APERF);
-	expect_estimated(test, cpu, 3000, 0);
-	/* A value that overflows at once takes the other counter with it. */
-	work(cpu, 1);
+	write_zero(cpu);
+	work(cpu, 10);
+	sample(cpu);
 	zero(cpu);
-	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_MPERF);
-	expect_estimated(test, cpu, 6000, 2000);
+	cpu->mhz = 1000;
+	work(cpu, 12);
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+	expect_near(test, cpu->ledger.total.mperf, cpu->truth.mperf);
+}
+
+static void reset_that_passes_the_old_value_is_found(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, 0);
+
+	work(cpu, 5 * MS);
+	zero(cpu);
+	work(cpu, 50 * MS);
+	KUNIT_EXPECT_FALSE(test, advance(cpu));
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
 	expect_true_totals(test, cpu);
+	expect_estimated(test, cpu, 15000000, 10000000);
+}
+
+static void halting_while_busy_is_no_reset(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, MS);
+	stall(cpu, 99 * MS);
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+}
+
+/* As under a virtual CPU that is allowed to halt. */
+static void halting_for_hours_on_an_isolated_cpu_is_no_reset(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, 3 * SECONDS * TICKS_PER_US);
+
+	work(cpu, 3600 * SECONDS);
+	stall(cpu, 3600 * SECONDS);
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	expect_true_totals(test, cpu);
+}
+
+static void sleep_that_the_kernel_cannot_see_is_no_reset(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, 0);
+
+	cpu->hint.idle_unseen = true;
+	work(cpu, MS);
+	rest(cpu, 99 * MS);
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	/* Nor does it hide a later one. */
+	cpu->hint.idle_unseen = false;
+	work(cpu, 100 * MS);
+	sample(cpu);
+	write_zero(cpu);
+	work(cpu, 30 * MS);
+	zero(cpu);
+	work(cpu, 70 * MS);
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+}
+
+static void halts_after_a_seen_write_are_no_reset(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	write_zero(cpu);
+	work(cpu, 95 * MS);
+	stall(cpu, 5 * MS);
+	KUNIT_EXPECT_TRUE(test, advance(cpu));
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	expect_true_totals(test, cpu);
+}
+
+static void halts_after_a_hidden_reset_are_no_reset(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	zero(cpu);
+	work(cpu, 5);
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+	work(cpu, MS);
+	stall(cpu, 43);
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+}
+
+/* What a reset is found to be, that comes 200 us after a seen write and @calm_us after a fall. */
+static unsigned int second_reset(struct kunit *test, u64 calm_us)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	zero(cpu);
+	sample(cpu);
+	work(cpu, calm_us);
+	sample(cpu);
+	write_zero(cpu);
+	work(cpu, 200);
+	zero(cpu);
+	work(cpu, 800);
+	return sample(cpu);
+}
+
+static void small_shortfall_is_a_reset_only_soon_after_a_fall(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, second_reset(test, 3 * SECONDS), CPUCLK_BOTH);
+	KUNIT_EXPECT_EQ(test, second_reset(test, 5 * SECONDS), 0);
+}
+
+/* What a loss of 10 ms after a seen write is taken for, @calm_us after a host stole as much. */
+static unsigned int second_steal(struct kunit *test, u64 calm_us)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 90 * MS);
+	stall(cpu, 10 * MS);
+	sample(cpu);
+	work(cpu, calm_us);
+	sample(cpu);
+	write_zero(cpu);
+	stall(cpu, 10 * MS);
+	work(cpu, MS);
+	return sample(cpu);
+}
+
+static void stolen_time_is_remembered_for_a_minute(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, second_steal(test, 50 * SECONDS), 0);
+	KUNIT_EXPECT_EQ(test, second_steal(test, 70 * SECONDS), CPUCLK_BOTH);
 }
 
 static void interrupted_reading_is_no_leap(struct kunit *test)
@@ -193,84 +222,195 @@ static void interrupted_reading_is_no_leap(struct kunit *test)
 	struct cpu *cpu = warm_cpu(test, OLD);
 	u64 tsc = cpu->reading.tsc;
 
-	work(cpu, 5 * MS);
+	work(cpu, 2 * MS);
 	cpu->reading.width = cpu->reading.tsc - tsc;
 	cpu->reading.tsc = tsc;
-	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	KUNIT_EXPECT_TRUE(test, advance(cpu));
 }
 
-static void tsc_that_is_set_back_is_no_break(struct kunit *test)
+static void move_tsc(struct cpu *cpu, s64 us)
 {
-	struct cpu *cpu = warm_cpu(test, OLD);
-
-	cpu->reading.tsc = 0;
-	work(cpu, 50 * MS);
-	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	cpu->reading.tsc += us * TICKS_PER_US;
+	cpu->reading.busy_tsc += us * TICKS_PER_US;
 }
 
-static void resume_keeps_what_can_be_read(struct kunit *test)
+static void tsc_that_is_set_back_is_no_reset(struct kunit *test)
 {
+	static const s64 setbacks_us[] = { 10 * MS, 90 * MS, 400 * SECONDS };
 	struct cpu *cpu = warm_cpu(test, OLD);
+	size_t i;
 
-	work(cpu, 2 * MS);
-	rest(cpu, SECONDS);
-	cpuclk_ledger_resume(&cpu->ledger, &cpu->reading, &cpu->hint);
+	for (i = 0; i < ARRAY_SIZE(setbacks_us); i++) {
+		work(cpu, 100 * MS);
+		move_tsc(cpu, -setbacks_us[i]);
+		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	}
 	expect_true_totals(test, cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.tsc, 310 * MS * TICKS_PER_US);
+}
 
-	rest(cpu, SECONDS);
+static void tsc_that_is_set_back_with_the_clock_is_no_reset(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 190 * MS);
+	move_tsc(cpu, -90 * MS);
+	cpu->hint.clock_ns -= 90 * NSEC_PER_MSEC;
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	expect_true_totals(test, cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.tsc, 200 * MS * TICKS_PER_US);
+}
+
+/* What a hidden write is taken for, that adds these many microseconds' counts to @raw. */
+static unsigned int raise_by(struct kunit *test, u64 raw, u64 aperf_us, u64 mperf_us)
+{
+	struct cpu *cpu = warm_cpu(test, raw);
+
+	work(cpu, MS);
+	cpu->reading.raw.aperf += aperf_us * cpu->mhz;
+	cpu->reading.raw.mperf += mperf_us * TICKS_PER_US;
+	return sample(cpu);
+}
+
+static void leap_is_not_taken_for_a_tsc_that_was_set_back(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, raise_by(test, OLD, 0, 50 * MS), CPUCLK_MPERF);
+	KUNIT_EXPECT_EQ(test, raise_by(test, OLD, SECONDS, SECONDS), CPUCLK_BOTH);
+	KUNIT_EXPECT_EQ(test, raise_by(test, 0, 50 * MS, 50 * MS), CPUCLK_BOTH);
+}
+
+/* A suspend to idle looks like this too: the TSC runs on unseen, and the clock does not. */
+static void tsc_that_leaps_adds_no_cycles(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, 0);
+
+	work(cpu, 5 * MS);
+	rest(cpu, 50 * MS);
+	move_tsc(cpu, 10 * SECONDS);
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	work(cpu, 5 * MS);
+	rest(cpu, 50 * MS);
+	move_tsc(cpu, 3600 * SECONDS);
 	zero(cpu);
-	cpu->reading.tsc = 0;
-	work(cpu, 3 * MS);
-	cpuclk_ledger_resume(&cpu->ledger, &cpu->reading, &cpu->hint);
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
 	expect_true_totals(test, cpu);
-
-	rest(cpu, SECONDS);
-	cpu->reading.raw = (struct cpuclk_pair) { 7 * OLD, 5 * OLD };
-	cpuclk_ledger_resume(&cpu->ledger, &cpu->reading, &cpu->hint);
-	expect_true_totals(test, cpu);
-	expect_estimated(test, cpu, 0, 0);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.tsc, 120 * MS * TICKS_PER_US);
 }
 
-static void stalled_aperf_gives_no_clock(struct kunit *test)
+static void tsc_total_follows_a_tsc_that_does_not_jump(struct kunit *test)
+{
+	const u64 second = 2000000000;
+
+	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(second + 7, NSEC_PER_SEC, 2000000, true), second + 7);
+	/* A clock that moves by jiffies; an old TSC, which stops in deep idle. */
+	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(5000, TICK_NSEC, 2000000, false), 5000);
+	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(5, NSEC_PER_SEC, 2000000, true), 5);
+	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(5, NSEC_PER_SEC, 2000000, false), second);
+}
+
+static void rate_that_is_too_low_is_noticed_and_no_reset(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
 
-	cpu->mhz = 0;
+	KUNIT_EXPECT_EQ(test, cpu->ledger.outruns, 0);
+	cpu->hint.mperf_per_tsc = CPUCLK_RATIO_ONE / 1000 * 999;
 	work(cpu, 100 * MS);
 	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-	work(cpu, 90 * MS);
-	cpu->mhz = 3000;
-	work(cpu, 10 * MS);
+	cpu->hint.mperf_per_tsc = CPUCLK_RATIO_ONE / 100 * 94;
+	work(cpu, 100 * MS);
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.outruns, 2);
+	expect_true_totals(test, cpu);
+}
+
+static void stuck_counter_is_marked_declared_and_no_reset(struct kunit *test)
+{
+	unsigned int stuck;
+
+	for (stuck = CPUCLK_APERF; stuck <= CPUCLK_BOTH; stuck++) {
+		struct cpu *cpu = warm_cpu(test, OLD);
+
+		work(cpu, 98 * MS);
+		cpu->stuck = stuck;
+		work(cpu, 2 * MS);
+		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+		KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, stuck);
+		work(cpu, 100 * MS);
+		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+		KUNIT_EXPECT_FALSE(test, cpu->hint.probed);
+		work(cpu, 90 * MS);
+		cpu->stuck = 0;
+		work(cpu, 10 * MS);
+		KUNIT_EXPECT_FALSE(test, advance(cpu));
+		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+		KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, 0);
+		expect_true_totals(test, cpu);
+		expect_estimated(test, cpu, stuck & CPUCLK_APERF ? 900000000 : 0,
+				 stuck & CPUCLK_MPERF ? 600000000 : 0);
+		KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 20000000);
+	}
+}
+
+/* As where a perf event is read at every context switch. */
+static void counter_that_stops_between_quick_readings_is_found(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 5);
+	cpu->stuck = CPUCLK_APERF;
+	work(cpu, 5);
+	KUNIT_EXPECT_TRUE(test, advance(cpu));
+	work(cpu, 2);
+	KUNIT_EXPECT_FALSE(test, advance(cpu));
 	sample(cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, CPUCLK_APERF);
+	expect_estimated(test, cpu, 6000, 0);
+}
+
+static void slow_clock_is_not_stuck(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	cpu->mhz = 10;
+	work(cpu, 100 * MS);
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, 0);
 	work(cpu, 100 * MS);
 	sample(cpu);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.aperf, 330000000);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 220000000);
-	expect_true_totals(test, cpu);
+	KUNIT_EXPECT_FALSE(test, cpu->hint.probed);
+	expect_estimated(test, cpu, 0, 0);
 }
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(work_and_sleep_are_exact),
 	KUNIT_CASE(ten_years_in_one_stretch_do_not_overflow),
-	KUNIT_CASE(reset_loses_only_the_gap_before_it),
-	KUNIT_CASE(reset_during_idle_adds_nothing_but_is_declared),
+	KUNIT_CASE(leap_of_one_counter_leaves_the_other_exact),
+	KUNIT_CASE(overflow_restarts_both),
+	KUNIT_CASE(fall_of_aperf_alone_leaves_mperf_exact),
+	KUNIT_CASE(fall_of_aperf_beside_a_small_mperf_is_a_restart),
 	KUNIT_CASE(reset_that_passes_the_old_value_is_found),
 	KUNIT_CASE(halting_while_busy_is_no_reset),
 	KUNIT_CASE(halting_for_hours_on_an_isolated_cpu_is_no_reset),
-	KUNIT_CASE(gap_includes_a_polling_idle_loop),
-	KUNIT_CASE(gap_without_idle_time_follows_the_last_load),
-	KUNIT_CASE(leap_of_one_counter_leaves_the_other_exact),
-	KUNIT_CASE(overflow_restarts_both),
-	KUNIT_CASE(write_that_is_seen_costs_only_its_moment),
+	KUNIT_CASE(sleep_that_the_kernel_cannot_see_is_no_reset),
+	KUNIT_CASE(halts_after_a_seen_write_are_no_reset),
+	KUNIT_CASE(halts_after_a_hidden_reset_are_no_reset),
+	KUNIT_CASE(small_shortfall_is_a_reset_only_soon_after_a_fall),
+	KUNIT_CASE(stolen_time_is_remembered_for_a_minute),
 	KUNIT_CASE(interrupted_reading_is_no_leap),
-	KUNIT_CASE(tsc_that_is_set_back_is_no_break),
-	KUNIT_CASE(resume_keeps_what_can_be_read),
-	KUNIT_CASE(stalled_aperf_gives_no_clock),
+	KUNIT_CASE(tsc_that_is_set_back_is_no_reset),
+	KUNIT_CASE(tsc_that_is_set_back_with_the_clock_is_no_reset),
+	KUNIT_CASE(leap_is_not_taken_for_a_tsc_that_was_set_back),
+	KUNIT_CASE(tsc_that_leaps_adds_no_cycles),
+	KUNIT_CASE(tsc_total_follows_a_tsc_that_does_not_jump),
+	KUNIT_CASE(rate_that_is_too_low_is_noticed_and_no_reset),
+	KUNIT_CASE(stuck_counter_is_marked_declared_and_no_reset),
+	KUNIT_CASE(counter_that_stops_between_quick_readings_is_found),
+	KUNIT_CASE(slow_clock_is_not_stuck),
 	{}
 };
 
 static struct kunit_suite suite = { .name = "cpuclk_ledger", .test_cases = cases };
 kunit_test_suite(suite);
 
-MODULE_DESCRIPTION("Tests of cpuclk's ledger");
+MODULE_DESCRIPTION("Tests of how cpuclk's ledger finds resets");
 MODULE_LICENSE("GPL");

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The clock, the state and the TSC's total. */
+/* The clock and the state. */
 #include "cpu.h"
 #include "../module/window.c"
 
 static u64 close_khz(struct cpuclk_window *window, struct cpu *cpu)
 {
 	sample(cpu);
-	cpuclk_window_close(window, &cpu->ledger, &cpu->hint);
+	cpuclk_window_close(window, &cpu->ledger);
 	return cpuclk_scale_khz(window->ratio, MPERF_KHZ);
 }
 
@@ -77,7 +77,7 @@ static void idle_is_under_a_thousandth(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, window.busy);
 }
 
-static void glance_gives_a_first_clock_and_changes_no_later_one(struct kunit *test)
+static void peek_gives_a_first_clock_and_changes_no_later_one(struct kunit *test)
 {
 	struct cpu *cpu = new_cpu(test, OLD);
 	struct cpuclk_window window = {};
@@ -86,23 +86,53 @@ static void glance_gives_a_first_clock_and_changes_no_later_one(struct kunit *te
 	for (i = 0; i < 2; i++, cpu->mhz = 1000) {
 		work(cpu, 5 * MS);
 		sample(cpu);
-		cpuclk_window_glance(&window, &cpu->ledger, &cpu->hint, 100);
+		cpuclk_window_peek(&window, &cpu->ledger, 100);
 		KUNIT_EXPECT_EQ(test, cpuclk_scale_khz(window.ratio, MPERF_KHZ), 3000000);
 		KUNIT_EXPECT_TRUE(test, window.busy);
 	}
 }
 
-static void tsc_total_survives_a_tsc_that_jumps(struct kunit *test)
+static void too_few_cycles_are_carried(struct kunit *test)
 {
-	const u64 second = 2000000000;
+	struct cpu *cpu = new_cpu(test, OLD);
+	struct cpuclk_window window = {};
 
-	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(second + 7, NSEC_PER_SEC, 2000000, true), second + 7);
-	/* Set back; ran on through a suspend; restarted in one. */
-	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(-second, NSEC_PER_SEC, 2000000, false), second);
-	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(60 * second, NSEC_PER_SEC, 2000000, false), second);
-	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(5, NSEC_PER_SEC, 2000000, true), second);
-	/* An old TSC stops in deep idle. */
-	KUNIT_EXPECT_EQ(test, cpuclk_tsc_gain(5, NSEC_PER_SEC, 2000000, false), 5);
+	cpu->mhz = 50;
+	work(cpu, 5 * MS);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 0);
+	work(cpu, 5 * MS);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 50000);
+}
+
+static void slow_clock_shows_at_once(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	struct cpuclk_window window = {};
+
+	close_khz(&window, cpu);
+	cpu->mhz = 25;
+	work(cpu, 100 * MS);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 25000);
+}
+
+/* APERF stands still for most of the window, as where the core's clock is gated. */
+static u64 gated_khz(struct cpuclk_window *window, struct cpu *cpu, u64 running_ms)
+{
+	cpu->mhz = 0;
+	work(cpu, (100 - running_ms) * MS);
+	cpu->mhz = 3000;
+	work(cpu, running_ms * MS);
+	return close_khz(window, cpu);
+}
+
+static void stall_within_one_window_gives_no_clock_but_a_lasting_one_does(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	struct cpuclk_window window = {};
+
+	close_khz(&window, cpu);
+	KUNIT_EXPECT_EQ(test, gated_khz(&window, cpu, 3), 3000000);
+	KUNIT_EXPECT_EQ(test, gated_khz(&window, cpu, 2), 60000);
 }
 
 static struct kunit_case cases[] = {
@@ -111,8 +141,10 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(estimates_do_not_enter_the_clock),
 	KUNIT_CASE(window_of_ten_years_does_not_overflow),
 	KUNIT_CASE(idle_is_under_a_thousandth),
-	KUNIT_CASE(glance_gives_a_first_clock_and_changes_no_later_one),
-	KUNIT_CASE(tsc_total_survives_a_tsc_that_jumps),
+	KUNIT_CASE(peek_gives_a_first_clock_and_changes_no_later_one),
+	KUNIT_CASE(too_few_cycles_are_carried),
+	KUNIT_CASE(slow_clock_shows_at_once),
+	KUNIT_CASE(stall_within_one_window_gives_no_clock_but_a_lasting_one_does),
 	{}
 };
 

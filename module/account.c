@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* This CPU's books. */
+/* One CPU's state, and the way of a sample: read, book, log, publish. */
 #include <linux/hardirq.h>
 #include <linux/ktime.h>
 #include <linux/percpu.h>
 #include <asm/tsc.h>
 
 #include "account.h"
+#include "calibrate.h"
 #include "idle_time.h"
 #include "params.h"
 #include "snapshot.h"
@@ -16,28 +17,41 @@
 /* A reading that took more TSC ticks than this was interrupted, by an SMI or a hypervisor. */
 #define MAX_WIDTH	BIT(15)
 #define MAX_READS	3
+/* Enough reads for the counters that step once in 1024 clocks. */
+#define PROBE_READS	128
+/* One outrun can be a write to the TSC. This many mean that MPERF's rate is wrong. */
+#define MAX_OUTRUNS	3
 
+/* How the ledgers' last reading relates to the next. */
+enum phase {
+	OFFLINE,	/* there is no next, for now */
+	RESUMING,	/* the CPU was down in between, or there is no last */
+	LOST,		/* the source has failed in between */
+	COUNTING,	/* nothing is known to lie in between */
+	WRITING,	/* the last is from just before a write */
+};
+
+/* Only its own CPU touches this, with interrupts off. */
 struct account {
-	struct cpuclk_ledger ledger;
-	bool open;
-	bool busy;		/* keeps an NMI out */
-	bool started;		/* the ledgers have had their first reading */
-	bool away;		/* their last reading is from before the CPU went down */
-	bool lost;		/* the source has failed since their last reading */
-	bool noticed;		/* their last reading is from just before a write */
-	bool excused;
+	enum phase phase;
+	bool entered;		/* keeps an NMI out */
+	bool in_suspend;	/* a suspend is under way, and what it does is no reset */
 	unsigned int written;	/* counters whose write the ledgers have yet to hear of */
-	u64 time_ns, raw_tsc, tsc;
+	struct cpuclk_ledger ledger;
+	u64 time_ns;		/* of the latest published sample */
 	struct cpuclk_window window;
-	/* Finds breaks in MSRs 0xE7 and 0xE8; there only where those are beside the source. */
-	struct cpuclk_ledger beside[];
+	/* Finds resets of MSRs 0xE7 and 0xE8; there only where those are not the source. */
+	struct cpuclk_ledger msr_ledger[];
 };
 
 static struct account __percpu *accounts __ro_after_init;
 
+DEFINE_PER_CPU(u64, cpuclk_idle_word);
+bool cpuclk_idle_is_timed __ro_after_init;
+
 int __init cpuclk_account_init(void)
 {
-	u64 time_ns = ktime_get_ns(), raw_tsc = rdtsc_ordered();
+	u64 clock_ns = ktime_get_raw_ns(), raw_tsc = rdtsc_ordered();
 	unsigned int cpu;
 
 	accounts = __alloc_percpu(sizeof(struct account) +
@@ -45,10 +59,8 @@ int __init cpuclk_account_init(void)
 				  __alignof__(struct account));
 	if (!accounts)
 		return -ENOMEM;
-	for_each_possible_cpu(cpu) {
-		per_cpu_ptr(accounts, cpu)->time_ns = time_ns;
-		per_cpu_ptr(accounts, cpu)->raw_tsc = raw_tsc;
-	}
+	for_each_possible_cpu(cpu)
+		cpuclk_ledger_init(&per_cpu_ptr(accounts, cpu)->ledger, raw_tsc, clock_ns);
 	return 0;
 }
 
@@ -61,9 +73,9 @@ static __always_inline struct account *enter(void)
 {
 	struct account *account = this_cpu_ptr(accounts);
 
-	if (unlikely(!account->open || READ_ONCE(account->busy)))
+	if (unlikely(account->phase == OFFLINE || READ_ONCE(account->entered)))
 		return NULL;
-	WRITE_ONCE(account->busy, true);
+	WRITE_ONCE(account->entered, true);
 	barrier();
 	return account;
 }
@@ -71,20 +83,12 @@ static __always_inline struct account *enter(void)
 static __always_inline void leave(struct account *account)
 {
 	barrier();
-	WRITE_ONCE(account->busy, false);
+	WRITE_ONCE(account->entered, false);
 }
 
-/* ktime_get() would hang in a probe within the timekeeping. The fast clock can step back. */
-static __always_inline void read_hint(struct cpuclk_hint *hint)
-{
-	hint->time_ns = max_t(u64, ktime_get_mono_fast_ns(), this_cpu_read(accounts->time_ns));
-	hint->idle_ns = cpuclk_idle_time_ns(hint->time_ns);
-	hint->mperf_khz = cpuclk_mperf_khz();
-}
-
-/* Reads the counters and, unless @hint is NULL, the kernel's view of the same moment. */
+/* Reads the counters and, unless @time_ns is NULL, CLOCK_MONOTONIC at the same moment. */
 static __always_inline bool read_source(const struct cpuclk_source *source,
-					struct cpuclk_reading *reading, struct cpuclk_hint *hint)
+					struct cpuclk_reading *reading, u64 *time_ns)
 {
 	unsigned int tries = MAX_READS;
 
@@ -92,30 +96,58 @@ static __always_inline bool read_source(const struct cpuclk_source *source,
 		reading->tsc = rdtsc_ordered();
 		if (unlikely(!source->read(&reading->raw)))
 			return false;
-		if (hint)
-			read_hint(hint);
+		/* ktime_get() would hang in a probe within the timekeeping. */
+		if (time_ns)
+			*time_ns = ktime_get_mono_fast_ns();
 		reading->width = rdtsc_ordered() - reading->tsc;
 	} while (unlikely(reading->width > MAX_WIDTH) && --tries);
+	reading->busy_tsc = cpuclk_busy_tsc(reading->tsc);
 	return true;
+}
+
+/* Reads on until both counters have moved from @raw. One that never does is stuck. */
+static void probe(const struct cpuclk_source *source, const struct cpuclk_pair *raw,
+		  struct cpuclk_hint *hint)
+{
+	unsigned int reads = PROBE_READS;
+	struct cpuclk_pair now;
+
+	do {
+		hint->probed = source->read(&now);
+		if (!hint->probed)
+			return;
+		hint->probe = cpuclk_pair_since(&now, raw);
+	} while ((!hint->probe.aperf || !hint->probe.mperf) && --reads);
+}
+
+/* Books @reading from @source. Returns the counters that were reset, or @written. */
+static unsigned int book(const struct account *account, struct cpuclk_ledger *ledger,
+			 const struct cpuclk_source *source, const struct cpuclk_reading *reading,
+			 unsigned int written)
+{
+	struct cpuclk_hint hint = {
+		.clock_ns = ktime_get_raw_fast_ns(),
+		.mperf_per_tsc = cpuclk_mperf_per_tsc(),
+		.tsc_khz = cpuclk_tsc_khz(),
+		.tsc_stops = !boot_cpu_has(X86_FEATURE_NONSTOP_TSC),
+		/* A suspend to idle halts the CPU without passing the idle hook. */
+		.idle_unseen = !cpuclk_idle_is_timed || account->in_suspend,
+		.written = written,
+	};
+
+	if (unlikely(account->phase == RESUMING)) {
+		probe(source, &reading->raw, &hint);
+		cpuclk_ledger_resume(ledger, reading, &hint);
+		return 0;
+	}
+	if (cpuclk_ledger_wants_probe(ledger, reading))
+		probe(source, &reading->raw, &hint);
+	return cpuclk_ledger_update(ledger, reading, &hint);
 }
 
 static bool source_is_writable(void)
 {
 	return cpuclk_choice.id == CPUCLK_SOURCE_MSR;
-}
-
-/* Returns the counters that broke. */
-static unsigned int book(const struct account *account, struct cpuclk_ledger *ledger,
-			 const struct cpuclk_reading *reading, const struct cpuclk_hint *hint,
-			 unsigned int written)
-{
-	if (unlikely(!account->started))
-		cpuclk_ledger_init(ledger, reading, hint, cpuclk_choice.mperf_per_tsc);
-	else if (unlikely(account->away))
-		cpuclk_ledger_resume(ledger, reading, hint);
-	else
-		return cpuclk_ledger_update(ledger, reading, hint, written);
-	return 0;
 }
 
 void cpuclk_account_blame(unsigned int counters, const struct cpuclk_writer *writer)
@@ -124,62 +156,63 @@ void cpuclk_account_blame(unsigned int counters, const struct cpuclk_writer *wri
 	cpuclk_resets_add(counters, writer);
 }
 
-/* Books a reading in the ledgers, and logs what broke unseen. */
-static bool update(struct account *account, struct cpuclk_reading *reading,
-		   struct cpuclk_hint *hint)
+/* Books @reading, and logs the resets that no hook saw. Returns true where the totals had a gap. */
+static bool update(struct account *account, const struct cpuclk_reading *reading)
 {
-	unsigned int written = 0, found = 0;
-	struct cpuclk_reading beside;
+	unsigned int unread = account->phase == LOST ? CPUCLK_BOTH : 0;
+	unsigned int written = 0, broken, found = 0;
+	struct cpuclk_reading msrs;
 
-	if (unlikely(!read_source(cpuclk_choice.source, reading, hint))) {
-		account->lost = true;
-		return false;
-	}
 	if (unlikely(READ_ONCE(account->written)))
 		written = this_cpu_xchg(accounts->written, 0);
+	if (source_is_writable())
+		unread |= written;
 
-	if (source_is_writable()) {
-		written |= account->lost ? CPUCLK_BOTH : 0;
-		found = book(account, &account->ledger, reading, hint, written);
-	} else {
-		book(account, &account->ledger, reading, hint, account->lost ? CPUCLK_BOTH : 0);
-		if (cpuclk_choice.msr_beside && read_source(&cpuclk_source_msr, &beside, NULL))
-			found = book(account, account->beside, &beside, hint, written);
-	}
-	if (unlikely(found & ~written) && !account->excused)
-		cpuclk_account_blame(found & ~written, NULL);
-	return true;
+	broken = book(account, &account->ledger, cpuclk_choice.source, reading, unread);
+	if (source_is_writable())
+		found = broken & ~unread;
+	else if (cpuclk_choice.msr_beside && read_source(&cpuclk_source_msr, &msrs, NULL))
+		found = book(account, account->msr_ledger, &cpuclk_source_msr, &msrs, written) &
+			~written;
+	if (unlikely(found) && !account->in_suspend)
+		cpuclk_account_blame(found, NULL);
+	return broken;
 }
 
-static void judge_window(struct account *account, const struct cpuclk_hint *hint, unsigned int how)
+static void judge_window(struct account *account, unsigned int how)
 {
+	const struct cpuclk_ledger *ledger = &account->ledger;
+	bool forget = (how & CPUCLK_FORGET_CLOCK) || ledger->stuck;
 	struct cpuclk_window *window = &account->window;
 
-	if (unlikely(!account->started || account->away || (how & CPUCLK_FORGET_CLOCK))) {
-		cpuclk_window_restart(window, &account->ledger, hint->time_ns);
+	if (unlikely(account->phase == RESUMING || forget)) {
+		cpuclk_window_restart(window, ledger);
 		window->busy = true;
-		if (how & CPUCLK_FORGET_CLOCK)
+		if (forget)
 			window->ratio = 0;
 	} else if (how & CPUCLK_CLOSE_WINDOW) {
-		cpuclk_window_close(window, &account->ledger, hint);
+		cpuclk_window_close(window, ledger);
 		if (how & (CPUCLK_SLEPT | CPUCLK_WOKE))
 			window->busy = how & CPUCLK_WOKE;
 	} else if (how & CPUCLK_PUBLISH) {
-		cpuclk_window_glance(window, &account->ledger, hint,
-				     READ_ONCE(cpuclk_params.interval_ms));
+		cpuclk_window_peek(window, ledger, READ_ONCE(cpuclk_params.interval_ms));
 	}
 }
 
-static void publish(const struct account *account)
+static void publish(struct account *account, u64 time_ns)
 {
+	const struct cpuclk_ledger *ledger = &account->ledger;
 	const struct cpuclk_sample sample = {
-		.time_ns = account->time_ns,
-		.tsc = account->tsc,
-		.total = account->ledger.total,
-		.estimated = account->ledger.estimated,
+		/* The lockless clock can step back. */
+		.time_ns = max(time_ns, account->time_ns),
+		.tsc = ledger->tsc,
+		.total = ledger->total,
+		.estimated = ledger->estimated,
 	};
 
+	account->time_ns = sample.time_ns;
 	cpuclk_snapshot_publish(&sample, account->window.ratio,
+				ledger->stuck ? CPUCLK_UNSUPPORTED :
 				account->window.busy ? CPUCLK_RUNNING : CPUCLK_IDLE);
 }
 
@@ -187,44 +220,37 @@ bool cpuclk_account_sample(unsigned int how)
 {
 	struct account *account = enter();
 	struct cpuclk_reading reading;
-	struct cpuclk_pair estimated;
-	struct cpuclk_hint hint;
+	bool had_gap = false;
+	u64 time_ns = 0;
 
 	lockdep_assert_irqs_disabled();
 	if (unlikely(!account))
 		return false;
 
-	estimated = account->ledger.estimated;
-	if (likely(update(account, &reading, &hint))) {
-		account->tsc += cpuclk_tsc_gain(reading.tsc - account->raw_tsc,
-						hint.time_ns - account->time_ns, cpuclk_tsc_khz(),
-						account->away);
-		account->raw_tsc = reading.tsc;
-		account->time_ns = hint.time_ns;
-		judge_window(account, &hint, how);
-		account->started = true;
-		account->away = false;
-		account->lost = false;
+	if (likely(read_source(cpuclk_choice.source, &reading,
+			       how & CPUCLK_PUBLISH ? &time_ns : NULL))) {
+		had_gap = update(account, &reading);
+		judge_window(account, how);
+		account->phase = COUNTING;
 		if (how & CPUCLK_PUBLISH)
-			publish(account);
+			publish(account, time_ns);
 	} else {
+		if (account->phase != RESUMING)
+			account->phase = LOST;
 		cpuclk_snapshot_set_state(CPUCLK_UNSUPPORTED);
 	}
 	leave(account);
-
-	return estimated.aperf != account->ledger.estimated.aperf ||
-	       estimated.mperf != account->ledger.estimated.mperf;
+	return had_gap;
 }
 
-/* Goes on from a ledger's last reading without the kernel's view, if nothing speaks against it. */
+/* Goes on from a ledger's last reading without a hint, if nothing speaks against it. */
 static __always_inline bool advance(const struct account *account, struct cpuclk_ledger *ledger,
-				    const struct cpuclk_source *source, bool trusting)
+				    const struct cpuclk_source *source)
 {
 	struct cpuclk_reading reading;
 
-	return !account->away && !account->lost && !READ_ONCE(account->written) &&
-	       read_source(source, &reading, NULL) &&
-	       cpuclk_ledger_advance(ledger, &reading, trusting);
+	return account->phase == COUNTING && !READ_ONCE(account->written) &&
+	       read_source(source, &reading, NULL) && cpuclk_ledger_advance(ledger, &reading);
 }
 
 bool cpuclk_account_advance(void)
@@ -234,7 +260,7 @@ bool cpuclk_account_advance(void)
 
 	if (unlikely(!account))
 		return true;
-	advanced = advance(account, &account->ledger, cpuclk_choice.source, false);
+	advanced = advance(account, &account->ledger, cpuclk_choice.source);
 	leave(account);
 	return advanced;
 }
@@ -244,30 +270,46 @@ const struct cpuclk_ledger *cpuclk_account_ledger(void)
 	return &this_cpu_ptr(accounts)->ledger;
 }
 
+bool cpuclk_account_is_current(void)
+{
+	return this_cpu_read(accounts->phase) >= COUNTING;
+}
+
+void cpuclk_account_review(void)
+{
+	struct cpuclk_ledger *ledger = &this_cpu_ptr(accounts)->ledger;
+
+	if (unlikely(ledger->stuck))
+		pr_notice_once("CPU %u: %s stands still while the CPU runs; the CPU is unavailable until it counts again\n",
+			       smp_processor_id(),
+			       ledger->stuck & CPUCLK_APERF ? "APERF" : "MPERF");
+	if (unlikely(ledger->outruns >= MAX_OUTRUNS || !cpuclk_mperf_is_timed())) {
+		ledger->outruns = 0;
+		cpuclk_calibrate_again();
+	}
+}
+
 void cpuclk_account_open(void)
 {
-	struct account *account = this_cpu_ptr(accounts);
-
-	account->away = true;
-	account->excused = false;
-	barrier();
-	account->open = cpuclk_choice.source;
-	if (account->open)
-		cpuclk_account_sample(CPUCLK_PUBLISH);
-	else
+	if (!cpuclk_choice.source) {
 		cpuclk_snapshot_set_state(CPUCLK_UNSUPPORTED);
+		return;
+	}
+	this_cpu_write(accounts->phase, RESUMING);
+	cpuclk_account_sample(CPUCLK_PUBLISH);
 }
 
 void cpuclk_account_close(void)
 {
 	cpuclk_account_sample(CPUCLK_PUBLISH | CPUCLK_CLOSE_WINDOW);
-	this_cpu_write(accounts->open, false);
+	this_cpu_write(accounts->phase, OFFLINE);
+	this_cpu_write(accounts->in_suspend, false);
 	cpuclk_snapshot_set_state(CPUCLK_OFFLINE);
 }
 
-void cpuclk_account_excuse(bool excused)
+void cpuclk_account_set_in_suspend(bool in_suspend)
 {
-	this_cpu_write(accounts->excused, excused);
+	this_cpu_write(accounts->in_suspend, in_suspend);
 }
 
 void cpuclk_account_before_write(void)
@@ -276,10 +318,10 @@ void cpuclk_account_before_write(void)
 
 	if (!account)
 		return;
-	/* Trusting, since a sample has just been taken, or else cannot be. */
-	account->noticed = (!cpuclk_choice.msr_beside ||
-			    advance(account, account->beside, &cpuclk_source_msr, true)) &&
-			   advance(account, &account->ledger, cpuclk_choice.source, true);
+	if ((!cpuclk_choice.msr_beside ||
+	     advance(account, account->msr_ledger, &cpuclk_source_msr)) &&
+	    advance(account, &account->ledger, cpuclk_choice.source))
+		account->phase = WRITING;
 	leave(account);
 }
 
@@ -296,16 +338,15 @@ void cpuclk_account_after_write(unsigned int counters)
 {
 	struct account *account = enter();
 
-	if (!account || !account->noticed) {
-		this_cpu_or(accounts->written, counters);
-	} else {
+	if (account && account->phase == WRITING) {
 		/* Another source should feel nothing of the write; no manual promises that. */
 		bridge(&account->ledger, cpuclk_choice.source, source_is_writable() ? counters : 0);
 		if (cpuclk_choice.msr_beside)
-			bridge(account->beside, &cpuclk_source_msr, counters);
+			bridge(account->msr_ledger, &cpuclk_source_msr, counters);
+		account->phase = COUNTING;
+	} else {
+		this_cpu_or(accounts->written, counters);
 	}
-	if (account) {
-		account->noticed = false;
+	if (account)
 		leave(account);
-	}
 }

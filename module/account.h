@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * This CPU's books: reads the source, hands the reading to the ledger, logs the
- * breaks and publishes the result.
+ * This CPU's state: reads the source, hands the reading to the ledger, logs the
+ * resets and publishes the result.
  *
  * All but init and exit act on the calling CPU and need interrupts off. Those
  * marked "NMI" may be called from one, even one that interrupts another call.
@@ -25,8 +25,8 @@ void cpuclk_account_exit(void);
 /* The CPU has come online or resumed, or is about to go offline or suspend. */
 void cpuclk_account_open(void);
 void cpuclk_account_close(void);
-/* Breaks are part of a system sleep, and no resets, while this is set. */
-void cpuclk_account_excuse(bool excused);
+/* While this is set, what happens to the counters is part of a system sleep, and no reset. */
+void cpuclk_account_set_in_suspend(bool in_suspend);
 
 /* Returns true where a gap in the totals had to be estimated. */
 bool cpuclk_account_sample(unsigned int how);
@@ -34,6 +34,10 @@ bool cpuclk_account_sample(unsigned int how);
 bool cpuclk_account_advance(void);
 /* NMI. */
 const struct cpuclk_ledger *cpuclk_account_ledger(void);
+/* NMI. False while the ledger lags, because the CPU is down or its source cannot be read. */
+bool cpuclk_account_is_current(void);
+/* Logs a stuck counter, and has a wrong rate timed again. Not from a probe or the idle hook. */
+void cpuclk_account_review(void);
 
 /* NMI. MSR 0xE7 or 0xE8 is about to be written. */
 void cpuclk_account_before_write(void);

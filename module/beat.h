@@ -3,22 +3,56 @@
 #ifndef CPUCLK_BEAT_H
 #define CPUCLK_BEAT_H
 
+#include <linux/bits.h>
+#include <linux/jiffies.h>
 #include <linux/types.h>
+
+/* A CPU that sleeps again within this many TSC ticks, about 0.4 ms, woke only briefly. */
+#define CPUCLK_BRIEF_WAKE_TSC	BIT(20)
+#define CPUCLK_MANY_WAKES	16
+#define CPUCLK_FAST_JIFFIES	(4 * HZ)
 
 struct cpuclk_beat {
 	unsigned long due;	/* the end of the open window */
-	bool hurried;		/* a gap was found lately */
+	bool fast;		/* a gap was found lately */
 
 	/* private: */
+	u8 brief_wakes;		/* in a row, up to CPUCLK_MANY_WAKES */
 	unsigned long gap_found;
-	u64 fenced_ns;
 };
 
 bool cpuclk_beat_next(struct cpuclk_beat *beat, unsigned long now, unsigned long interval);
 unsigned long cpuclk_beat_expiry(const struct cpuclk_beat *beat, unsigned long now,
-				 unsigned long expired);
-void cpuclk_beat_hurry(struct cpuclk_beat *beat, unsigned long now);
-u64 cpuclk_beat_wait_ns(struct cpuclk_beat *beat, unsigned long now, bool tickless);
-bool cpuclk_beat_fence(struct cpuclk_beat *beat, u64 now_ns);
+				 unsigned long expired, unsigned long fast_period);
+u64 cpuclk_beat_wait_ns(const struct cpuclk_beat *beat, unsigned long now, bool fast);
+
+static inline void cpuclk_beat_start_fast(struct cpuclk_beat *beat, unsigned long now)
+{
+	beat->fast = true;
+	beat->gap_found = now;
+}
+
+/* Ends fast sampling once no gap was found for a while. Returns true while it lasts. */
+static inline bool cpuclk_beat_stays_fast(struct cpuclk_beat *beat, unsigned long now)
+{
+	if (now - beat->gap_found > CPUCLK_FAST_JIFFIES)
+		beat->fast = false;
+	return beat->fast;
+}
+
+/* The CPU has been awake for @awake_tsc ticks. */
+static inline void cpuclk_beat_note_wake(struct cpuclk_beat *beat, u64 awake_tsc)
+{
+	if (awake_tsc >= CPUCLK_BRIEF_WAKE_TSC)
+		beat->brief_wakes = 0;
+	else if (beat->brief_wakes < CPUCLK_MANY_WAKES)
+		beat->brief_wakes++;
+}
+
+/* Starting an hrtimer for such a wake would cost a quarter as much again, and it would not fire. */
+static inline bool cpuclk_beat_expects_brief_wake(const struct cpuclk_beat *beat)
+{
+	return beat->brief_wakes == CPUCLK_MANY_WAKES;
+}
 
 #endif

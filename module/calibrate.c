@@ -3,29 +3,31 @@
  * Times MPERF against the TSC. No manual promises that they run at one rate,
  * and on Skylake clients and their successors they differ by up to 1.2%.
  */
+#include <linux/cpu.h>
 #include <linux/irqflags.h>
-#include <linux/math64.h>
-#include <linux/sort.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
 #include <asm/tsc.h>
 
 #include "calibrate.h"
 #include "compat.h"
+#include "isolation.h"
+#include "mperf_rate.h"
 #include "tsc.h"
 
-#define SPINS		5
-#define MAX_TRIES	40
-#define LONGEST_SPIN_US	2048
-#define SHORTEST_SPIN_US 128
-/* The smallest real difference known is 1,000 ppm; below 200 it is noise. */
-#define SAME_RATE	(CPUCLK_RATIO_ONE / 5000)
+#define PIECE_US	20
+/* A new timing that differs by less than 200 ppm only confirms the old one. */
+#define SAME_RATE_DIVISOR 5000
 
-struct stamp {
-	u64 tsc;
-	u64 mperf;
-};
+static bool (*read_counters)(struct cpuclk_pair *raw) __ro_after_init;
+static u64 mperf_per_tsc __read_mostly;
+static bool timed __read_mostly;
+/* In jiffies: when the next timing is allowed, and the pause after it. */
+static unsigned long next_allowed __read_mostly, pause;
 
 /* Not udelay(), which is MWAITX on AMD and TPAUSE on Intel: the counters may stop in those. */
-void __init cpuclk_spin(unsigned int us)
+void cpuclk_spin(unsigned int us)
 {
 	u64 start = rdtsc(), ticks = (u64)us * cpuclk_tsc_khz() / USEC_PER_MSEC;
 
@@ -34,24 +36,24 @@ void __init cpuclk_spin(unsigned int us)
 }
 
 /* Of a few moments at which MPERF moved (it may count in steps), the one timed most narrowly. */
-static bool __init take_stamp(const struct cpuclk_source *source, struct stamp *stamp)
+static bool take_stamp(struct cpuclk_stamp *stamp)
 {
-	u64 narrowest = U64_MAX, before, after, previous = 0, mperf = 0;
+	u64 before, after, width, previous = 0, mperf = 0;
 	struct cpuclk_pair raw;
 	int i, moves = 0;
 
+	stamp->width = U64_MAX;
 	local_irq_disable();
-	for (i = 0; i < 256 && moves < 4; i++) {
+	for (i = 0; i < 256 && moves < 3; i++) {
 		before = rdtsc_ordered();
-		if (!source->read(&raw))
+		if (!read_counters(&raw))
 			break;
 		after = rdtsc_ordered();
 		if (i && raw.mperf != mperf) {
 			moves++;
-			if (after - previous < narrowest) {
-				narrowest = after - previous;
-				*stamp = (struct stamp) { before, raw.mperf };
-			}
+			width = after - previous;
+			if (width < stamp->width)
+				*stamp = (struct cpuclk_stamp) { before, raw.mperf, width };
 		}
 		previous = before;
 		mperf = raw.mperf;
@@ -60,47 +62,94 @@ static bool __init take_stamp(const struct cpuclk_source *source, struct stamp *
 	return moves;
 }
 
-/* Returns 0 where a reset may have spoilt the spin. */
-static u64 __init time_spin(const struct cpuclk_source *source, unsigned int us)
+/* Returns the ratio, or 0. */
+static long time_mperf(void *unused)
 {
-	struct stamp start, end;
-	u64 mperf, tsc;
+	struct cpuclk_spin *spin = kvmalloc(sizeof(*spin), GFP_KERNEL);
+	unsigned int i;
+	u64 ratio;
 
-	if (!take_stamp(source, &start))
-		return 0;
-	cpuclk_spin(us);
-	if (!take_stamp(source, &end))
-		return 0;
-
-	mperf = end.mperf - start.mperf;
-	tsc = end.tsc - start.tsc;
-	if (end.mperf <= start.mperf || end.mperf <= tsc || mperf >= 8 * tsc || mperf < tsc / 256)
-		return 0;
-	return mul_u64_u64_div_u64(mperf, CPUCLK_RATIO_ONE, tsc);
-}
-
-static int __init compare(const void *a, const void *b)
-{
-	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
-}
-
-u64 __init cpuclk_calibrate(const struct cpuclk_source *source)
-{
-	unsigned int us = LONGEST_SPIN_US, count = 0, try;
-	u64 ratios[SPINS], median;
-
-	for (try = 1; try <= MAX_TRIES && count < SPINS; try++) {
-		ratios[count] = time_spin(source, us);
-		if (ratios[count])
-			count++;
-		else if (try > SPINS && us > SHORTEST_SPIN_US)
-			us /= 2;
+	for (i = 0; spin && i < CPUCLK_STAMPS && take_stamp(&spin->stamps[i]); i++) {
+		cpuclk_spin(PIECE_US);
 		cond_resched();
 	}
-	if (count < SPINS)
-		return 0;
+	ratio = i == CPUCLK_STAMPS ? cpuclk_mperf_rate(spin) : 0;
+	kvfree(spin);
+	return ratio;
+}
 
-	sort(ratios, SPINS, sizeof(*ratios), compare, NULL);
-	median = ratios[SPINS / 2];
-	return abs((s64)(median - CPUCLK_RATIO_ONE)) < SAME_RATE ? CPUCLK_RATIO_ONE : median;
+static void recalibrate(struct work_struct *work)
+{
+	u64 ratio, old = mperf_per_tsc;
+	u32 old_khz = cpuclk_mperf_khz();
+
+	pause = min(2 * pause, 3600UL * HZ);
+	WRITE_ONCE(next_allowed, jiffies + pause);
+	cpus_read_lock();
+	ratio = work_on_cpu(cpuclk_housekeeper(), time_mperf, NULL);
+	cpus_read_unlock();
+	if (!ratio)
+		return;
+
+	WRITE_ONCE(timed, true);
+	if (cpuclk_distance(ratio, old) < old / SAME_RATE_DIVISOR)
+		return;
+	WRITE_ONCE(mperf_per_tsc, ratio);
+	pr_notice_once("MPERF was timed again: it runs at %u kHz, not %u\n", cpuclk_mperf_khz(),
+		       old_khz);
+}
+
+static DECLARE_WORK(recalibration, recalibrate);
+
+void __init cpuclk_calibrate(bool (*read)(struct cpuclk_pair *raw))
+{
+	read_counters = read;
+	mperf_per_tsc = time_mperf(NULL);
+	timed = mperf_per_tsc;
+	if (!timed) {
+		mperf_per_tsc = CPUCLK_RATIO_ONE;
+		pr_warn("MPERF's rate: %s\n", cpuclk_mperf_verdict().reason);
+	}
+	next_allowed = jiffies;
+	pause = HZ / 2;
+}
+
+void cpuclk_calibrate_again(void)
+{
+	if (time_after_eq(jiffies, READ_ONCE(next_allowed)))
+		queue_work(system_freezable_power_efficient_wq, &recalibration);
+}
+
+void cpuclk_calibrate_exit(void)
+{
+	cancel_work_sync(&recalibration);
+}
+
+u64 cpuclk_mperf_per_tsc(void)
+{
+	return READ_ONCE(mperf_per_tsc);
+}
+
+u64 cpuclk_mperf_hz(void)
+{
+	return cpuclk_scale(cpuclk_mperf_per_tsc(), cpuclk_tsc_hz());
+}
+
+u32 cpuclk_mperf_khz(void)
+{
+	return cpuclk_scale_khz(cpuclk_mperf_per_tsc(), cpuclk_tsc_khz());
+}
+
+bool cpuclk_mperf_is_timed(void)
+{
+	return READ_ONCE(timed);
+}
+
+struct cpuclk_verdict cpuclk_mperf_verdict(void)
+{
+	if (!cpuclk_mperf_is_timed())
+		return (struct cpuclk_verdict) { "assumed", CPUCLK_TAKEN, cpuclk_mperf_hz(),
+			"no steady rate could be timed, so the TSC's stands in" };
+	return (struct cpuclk_verdict) { "measured", CPUCLK_TAKEN, cpuclk_mperf_hz(),
+		"timed against the TSC" };
 }

@@ -1,14 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* MPERF's rate. It is timed against the TSC at load, and again if it proves wrong. */
 #ifndef CPUCLK_CALIBRATE_H
 #define CPUCLK_CALIBRATE_H
 
-#include "source.h"
+#include "pair.h"
+#include "verdict.h"
 
 /*
- * The rate of @source's reference counter as a ratio to the TSC's, or 0.
- * Spins for some milliseconds, preemptibly, in a thread that is bound to one CPU.
+ * Times the counters that @read gives. It spins for 10 ms, preemptibly, in a
+ * thread that is bound to one CPU.
  */
-u64 cpuclk_calibrate(const struct cpuclk_source *source);
+void cpuclk_calibrate(bool (*read)(struct cpuclk_pair *raw));
+/* Has that done again soon, but ever more rarely. Not from a probe or an NMI. */
+void cpuclk_calibrate_again(void);
+/* After the last of those calls. */
+void cpuclk_calibrate_exit(void);
+
+/* Any context. All are 0 where there are no counters. */
+u64 cpuclk_mperf_per_tsc(void);
+u64 cpuclk_mperf_hz(void);
+u32 cpuclk_mperf_khz(void);
+/* False while the TSC's rate only stands in. */
+bool cpuclk_mperf_is_timed(void);
+struct cpuclk_verdict cpuclk_mperf_verdict(void);
 
 /* Waits with the core running. */
 void cpuclk_spin(unsigned int us);

@@ -90,6 +90,16 @@ static inline bool cpuclk_cpu_is_tickless(unsigned int cpu)
 	return !housekeeping_cpu(cpu, HK_TYPE_TICK);
 }
 
+/* By 7.3 HK_TYPE_DOMAIN includes the isolated cpusets, and this is isolcpus= alone. */
+#ifndef HAVE_HK_DOMAIN_BOOT
+#define HK_TYPE_DOMAIN_BOOT HK_TYPE_DOMAIN
+#endif
+
+static inline bool cpuclk_cpu_is_isolated_for_good(unsigned int cpu)
+{
+	return cpuclk_cpu_is_tickless(cpu) || !housekeeping_cpu(cpu, HK_TYPE_DOMAIN_BOOT);
+}
+
 /* Not cpu_is_isolated(): 5.10 lacks it, and in 7.2 it ignores nohz_full. */
 static inline bool cpuclk_cpu_is_isolated(unsigned int cpu)
 {

@@ -1,19 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* This CPU's idle periods. Preemption is off; nothing here takes or waits for a lock. */
+/*
+ * This CPU's time outside its idle periods, in TSC ticks. Interrupts are off;
+ * nothing here takes or waits for a lock, so an NMI may read it too.
+ *
+ * The kernel's get_cpu_idle_time_us() would not do: it needs NOHZ, misses short
+ * sleeps by Linux 7.3, waits for seqcounts that a probe may have interrupted, and
+ * rests on a clock that is slewed and can take a microsecond to read.
+ *
+ * A period can include the interrupt that ends it, which errs on the safe side:
+ * too little busy time is never taken for a reset.
+ */
 #ifndef CPUCLK_IDLE_TIME_H
 #define CPUCLK_IDLE_TIME_H
 
-#include <linux/types.h>
+#include <linux/percpu.h>
+#include <asm/msr.h>
 
-/* Before any sample, if cpuclk_idle_time_mark() will see every idle period. */
-void cpuclk_idle_time_enable(void);
-bool cpuclk_idle_time_enabled(void);
-/* With interrupts off: a sample from one would count idle time that is then taken back. */
-void cpuclk_idle_time_mark(bool idle);
+/*
+ * One word, so that an NMI never sees half a change. Above its lowest bit it holds
+ * the busy ticks so far while CPUCLK_ASLEEP is set, and else the TSC less those.
+ */
+DECLARE_PER_CPU(u64, cpuclk_idle_word);
+#define CPUCLK_ASLEEP	BIT_ULL(0)
 
-/* The sum of the periods up to @now_ns, or CPUCLK_IDLE_UNKNOWN. */
-u64 cpuclk_idle_time_ns(u64 now_ns);
-/* The time since the last period; 0 within one, or where that is unknown. */
-u64 cpuclk_idle_time_awake_ns(void);
+/* Set before any sample, where the idle hook is in place. Otherwise all time counts as busy. */
+extern bool cpuclk_idle_is_timed;
+
+static __always_inline bool cpuclk_is_asleep(void)
+{
+	return this_cpu_read(cpuclk_idle_word) & CPUCLK_ASLEEP;
+}
+
+/* Begins an idle period, or ends the open one, at @tsc. */
+static __always_inline void cpuclk_idle_toggle(u64 tsc)
+{
+	this_cpu_write(cpuclk_idle_word, (tsc | CPUCLK_ASLEEP) - this_cpu_read(cpuclk_idle_word));
+}
+
+static __always_inline u64 cpuclk_busy_tsc(u64 tsc)
+{
+	u64 word = this_cpu_read(cpuclk_idle_word);
+
+	return word & CPUCLK_ASLEEP ? word : tsc - word;
+}
 
 #endif

@@ -1,142 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Totals that survive breaks. Times here are in ticks, the unit of MPERF. */
+/*
+ * Totals that survive resets. Times are in MPERF's ticks, unless a name says otherwise.
+ *
+ * Each static function that returns a bool is one rule. "make test-rules" makes
+ * each in turn return false, and requires a KUnit case to fail.
+ */
 #include <linux/kernel.h>
-#include <linux/math64.h>
 #include <linux/time64.h>
 
 #include "ledger.h"
+#include "stretch.h"
+#include "tsc_total.h"
 
-/* Assumptions: no core runs above 10 GHz, or below 1/64 of MPERF's rate. */
-#define MAX_CORE_KHZ	10000000
-#define MAX_SLOWDOWN	64
-/* Longer than any sampling interval. */
-#define MAX_WATCHED_MS	12000
+/* An assumption: no core runs above 10 GHz. */
+#define MAX_CORE_KHZ		10000000
+/* A CPU runs for about this long between its last reading and a loss of power (on the model). */
+#define POWER_DOWN_MS		1
+#define FALL_MEMORY_NS		(4ULL * NSEC_PER_SEC)
+#define HALT_MEMORY_NS		(60ULL * NSEC_PER_SEC)
 
-/* What is known of the stretch from the last reading to a new one. */
-struct stretch {
-	struct cpuclk_pair delta;
-	u64 elapsed;
-	u64 slack;	/* how far two things read together may be apart */
-	u64 limit;	/* the most that MPERF can have gained */
-};
-
-/* How far MPERF should have moved in a stretch. */
-struct forecast {
-	u64 likely;
-	u64 surely;
-	u64 tolerance;
-	bool slept;
-};
-
-static u64 less(u64 a, u64 b)
+/* The two counters are not read at one instant, so tiny counts give no ratio. */
+static __always_inline bool is_tiny(const struct cpuclk_ledger *ledger, u64 mperf)
 {
-	return a > b ? a - b : 0;
+	return mperf < micros(ledger, 1) / 2;
 }
 
-static u64 millisecond(const struct cpuclk_ledger *ledger)
+static __always_inline void credit(struct cpuclk_ledger *ledger, const struct stretch *stretch)
 {
-	return ledger->hint.mperf_khz;
+	const struct cpuclk_pair *gain = &stretch->delta;
+
+	if (unlikely(ledger->wake_resets) && slept(stretch))
+		ledger->wake_resets = 0;
+	cpuclk_pair_add(&ledger->total, gain);
+	cpuclk_pair_add(&ledger->measured, gain);
+	if (!is_tiny(ledger, gain->mperf))
+		ledger->history.recent = *gain;
 }
 
-static u64 ticks(const struct cpuclk_ledger *ledger, u64 ns)
-{
-	return mul_u64_u32_div(ns, ledger->hint.mperf_khz, NSEC_PER_MSEC);
-}
-
-static void trend_add(struct cpuclk_trend *trend, u64 part, u64 whole, u64 horizon)
-{
-	if (whole >= horizon) {
-		trend->part = 0;
-		trend->whole = 0;
-	} else if (whole && trend->whole >= horizon) {
-		trend->part /= 2;
-		trend->whole /= 2;
-	}
-	trend->part += part;
-	trend->whole += whole;
-}
-
-/* The trend's share of @value. A share that has seen under 1 ms is damped. */
-static u64 share_of(const struct cpuclk_ledger *ledger, const struct cpuclk_trend *trend, u64 value)
-{
-	return mul_u64_u64_div_u64(value, trend->part, max(trend->whole, millisecond(ledger)));
-}
-
-/* Below this, a difference between MPERF and the kernel's view is the cost of going idle. */
-static bool is_marked(const struct cpuclk_trend *trend)
-{
-	return trend->part > trend->whole / 16;
-}
-
-static __always_inline struct stretch measure(const struct cpuclk_ledger *ledger,
-					      const struct cpuclk_reading *reading, u64 elapsed)
-{
-	u64 slack = millisecond(ledger) / 256 + ledger->last.width + reading->width;
-
-	return (struct stretch) {
-		.delta.aperf = reading->raw.aperf - ledger->last.raw.aperf,
-		.delta.mperf = reading->raw.mperf - ledger->last.raw.mperf,
-		.elapsed = elapsed,
-		.slack = slack,
-		.limit = elapsed + elapsed / 16 + slack,
-	};
-}
-
-static __always_inline u64 elapsed_by_tsc(const struct cpuclk_ledger *ledger,
-					  const struct cpuclk_reading *reading)
-{
-	return mul_u64_u64_shr(less(reading->tsc, ledger->last.tsc), ledger->mperf_per_tsc,
-			       CPUCLK_RATIO_SHIFT);
-}
-
-/* The counters that fell, wrapped, or gained more than time allows. */
-static __always_inline unsigned int impossible(const struct cpuclk_ledger *ledger,
-					       const struct cpuclk_reading *reading,
-					       const struct stretch *stretch, unsigned int broken)
-{
-	u64 running = stretch->limit;
-
-	if (reading->raw.mperf < ledger->last.raw.mperf || stretch->delta.mperf > stretch->limit)
-		broken |= CPUCLK_MPERF;
-	if (!(broken & CPUCLK_MPERF))
-		running = stretch->delta.mperf + stretch->slack;
-	if (reading->raw.aperf < ledger->last.raw.aperf ||
-	    stretch->delta.aperf > running * ledger->max_ratio)
-		broken |= CPUCLK_APERF;
-	return broken;
-}
-
-/* Could both counters have counted up to @raw from zero within the stretch? */
-static bool looks_restarted(const struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
-			    const struct stretch *stretch)
-{
-	return raw->mperf <= stretch->limit &&
-	       raw->aperf <= (raw->mperf + stretch->slack) * ledger->max_ratio &&
-	       raw->aperf + stretch->slack >= raw->mperf / MAX_SLOWDOWN;
-}
-
-static __always_inline void pair_add(struct cpuclk_pair *sum, const struct cpuclk_pair *gain)
-{
-	sum->aperf += gain->aperf;
-	sum->mperf += gain->mperf;
-}
-
-/*
- * Books counts that were read. APERF can stand still after a resume; neither
- * such a stretch nor the one in which APERF recovers tells the core's clock.
- */
-static __always_inline void credit(struct cpuclk_ledger *ledger, const struct cpuclk_pair *gain)
-{
-	pair_add(&ledger->total, gain);
-	if (unlikely(gain->aperf <= gain->mperf / MAX_SLOWDOWN))
-		ledger->stalled = true;
-	else if (unlikely(ledger->stalled))
-		ledger->stalled = false;
-	else
-		pair_add(&ledger->measured, gain);
-}
-
-/* Books @gain, declaring the counters in @guessed. A break never passes undeclared. */
+/* Books @gain, and declares the counters in @guessed, by one count where the gap was empty. */
 static void credit_guess(struct cpuclk_ledger *ledger, struct cpuclk_pair gain,
 			 unsigned int guessed)
 {
@@ -148,282 +49,314 @@ static void credit_guess(struct cpuclk_ledger *ledger, struct cpuclk_pair gain,
 		gain.mperf = max_t(u64, gain.mperf, 1);
 		ledger->estimated.mperf += gain.mperf;
 	}
-	pair_add(&ledger->total, &gain);
+	cpuclk_pair_add(&ledger->total, &gain);
 }
 
-/* After a sleep, a few microseconds tell more of the clock than what came before. */
-static void learn_ratio(struct cpuclk_ledger *ledger, const struct stretch *stretch)
+static u64 guess_aperf(const struct cpuclk_ledger *ledger, u64 mperf,
+		       const struct cpuclk_pair *after)
 {
-	u64 aperf = ledger->measured.aperf - ledger->learned.aperf;
-	u64 mperf = ledger->measured.mperf - ledger->learned.mperf;
-
-	if (mperf > millisecond(ledger) / 512 && mperf < stretch->elapsed / 2)
-		ledger->short_ratio = (struct cpuclk_trend) {};
-	trend_add(&ledger->short_ratio, aperf, mperf, millisecond(ledger) / 8);
-	trend_add(&ledger->long_ratio, aperf, mperf, millisecond(ledger) * 256);
-	ledger->learned = ledger->measured;
-}
-
-/*
- * APERF's gain in a gap of @mperf, from the counts just before it and @after it.
- * A gap that is longer than those leans on the long run for the rest.
- */
-static u64 guess_aperf(const struct cpuclk_ledger *ledger, u64 mperf, struct cpuclk_pair after)
-{
-	u64 part = ledger->short_ratio.part + after.aperf;
-	u64 whole = ledger->short_ratio.whole + after.mperf;
-	u64 rest = min(less(mperf, whole), ledger->long_ratio.whole);
-
-	if (rest) {
-		part += mul_u64_u64_div_u64(rest, ledger->long_ratio.part,
-					    ledger->long_ratio.whole);
-		whole += rest;
-	}
-	if (!whole)
-		return mperf;
-	return mul_u64_u64_div_u64(mperf, min(part, whole * ledger->max_ratio), whole);
+	return min(cpuclk_estimate_aperf(&ledger->history, mperf, after, ledger->mperf_khz),
+		   mperf * ledger->max_ratio);
 }
 
 /* Books a stretch in which MPERF gained about @mperf, and the counters in @broken say nothing. */
-static void credit_broken(struct cpuclk_ledger *ledger, const struct stretch *stretch, u64 mperf,
+static void credit_broken(struct cpuclk_ledger *ledger, struct cpuclk_pair gain, u64 mperf,
 			  unsigned int broken)
 {
-	struct cpuclk_pair gain = stretch->delta;
-
 	if (broken & CPUCLK_MPERF)
 		gain.mperf = mperf;
 	if (broken & CPUCLK_APERF)
-		gain.aperf = guess_aperf(ledger, gain.mperf, (struct cpuclk_pair) {});
+		gain.aperf = guess_aperf(ledger, gain.mperf, NULL);
 	credit_guess(ledger, gain, broken);
 }
 
-static bool may_overflow(const struct cpuclk_ledger *ledger, const struct stretch *stretch)
+static u64 magnitude(s64 value)
 {
-	return ~ledger->last.raw.mperf < stretch->limit ||
-	       ~ledger->last.raw.aperf < stretch->limit * ledger->max_ratio;
+	return max(value, -value);
 }
 
-/* Books a stretch in which both counters were zeroed: @raw was read, and the rest is lost. */
+/*
+ * Software zeroes one counter some time after the other. Counts that are off the
+ * ratio from before by only @delay may show that, and not a new clock.
+ */
+static bool was_zeroed_in_turn(const struct cpuclk_ledger *ledger, s64 delay)
+{
+	return magnitude(delay) < micros(ledger, 32);
+}
+
+/* Changes of clock go either way, but the same software keeps its order and its delay. */
+static bool was_zeroed_as_before(const struct cpuclk_ledger *ledger, s64 delay)
+{
+	return magnitude(delay) < 4 * magnitude(ledger->zeroing_delay);
+}
+
+/* That delay would spoil the clock. But where no stretch is whole, there is nothing better. */
+static bool is_unfit_for_clock(const struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw)
+{
+	return raw->mperf < millis(ledger, 8) && !ledger->broke;
+}
+
+/* Books a stretch of about @mperf in which both were zeroed: only @raw was read. */
 static void credit_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
-			   const struct stretch *stretch, const struct forecast *forecast)
+			   const struct stretch *stretch, u64 mperf)
 {
-	struct cpuclk_pair gap = { .mperf = less(forecast->likely, raw->mperf) };
-	/* The two are not zeroed, or read, at one instant: tiny counts give no ratio. */
-	bool has_ratio = raw->mperf > stretch->slack;
+	struct cpuclk_pair gap = { .mperf = cpuclk_excess(mperf, raw->mperf) };
+	u64 ratio = cpuclk_estimate_ratio(&ledger->history);
+	s64 delay = raw->mperf - cpuclk_unscale(ratio, raw->aperf);
+	bool in_turn = false;
 
-	/*
-	 * Software zeroes one counter and then the other, and the later one's
-	 * count is short by the time between. In a brief stretch of work that
-	 * follows a whole one, the ratio from before is the better guide.
-	 */
-	if (stretch->elapsed < 3 * millisecond(ledger) && !forecast->slept && !ledger->broke &&
-	    !may_overflow(ledger, stretch)) {
-		credit_broken(ledger, stretch, raw->mperf + gap.mperf, CPUCLK_BOTH);
-		return;
+	if (!slept(stretch)) {
+		in_turn = was_zeroed_in_turn(ledger, delay) || was_zeroed_as_before(ledger, delay);
+		delay = clamp_t(s64, delay, -millis(ledger, 1), millis(ledger, 1));
+		ledger->zeroing_delay += (delay - ledger->zeroing_delay) / 32;
 	}
-	gap.aperf = guess_aperf(ledger, gap.mperf, has_ratio ? *raw : (struct cpuclk_pair) {});
-	credit_guess(ledger, gap, CPUCLK_BOTH);
-	if (has_ratio)
-		credit(ledger, raw);
-	else
-		pair_add(&ledger->total, raw);
-}
-
-static bool knows_idle(const struct cpuclk_ledger *ledger, const struct cpuclk_hint *hint)
-{
-	return hint->idle_ns != CPUCLK_IDLE_UNKNOWN && ledger->hint.idle_ns != CPUCLK_IDLE_UNKNOWN;
-}
-
-/* Splits the time since the last hint as the kernel saw it. Unknown time counts as idle. */
-static void split_time(const struct cpuclk_ledger *ledger, const struct cpuclk_hint *hint,
-		       u64 *busy, u64 *idle)
-{
-	u64 span_ns = less(hint->time_ns, ledger->hint.time_ns), idle_ns = span_ns;
-
-	if (knows_idle(ledger, hint))
-		idle_ns = min(less(hint->idle_ns, ledger->hint.idle_ns), span_ns);
-	*busy = ticks(ledger, span_ns - idle_ns);
-	*idle = ticks(ledger, idle_ns);
-}
-
-/* The kernel's view, corrected by how this CPU has differed from it: idle=poll, acpi_pad. */
-static struct forecast foresee(const struct cpuclk_ledger *ledger, const struct cpuclk_hint *hint,
-			       const struct stretch *stretch)
-{
-	u64 booked = ledger->total.mperf - ledger->hinted_mperf;
-	u64 busy, idle, spun = 0;
-
-	split_time(ledger, hint, &busy, &idle);
-	if (is_marked(&ledger->halted_while_busy))
-		busy -= share_of(ledger, &ledger->halted_while_busy, busy);
-	if (is_marked(&ledger->ran_while_idle) || !knows_idle(ledger, hint))
-		spun = share_of(ledger, &ledger->ran_while_idle, idle);
-
-	return (struct forecast) {
-		.likely = min(less(busy + spun, booked), stretch->elapsed),
-		.surely = min(less(busy, booked), stretch->elapsed),
-		/* NTP may slew the kernel's clock by 500 ppm. */
-		.tolerance = stretch->slack + busy / 512,
-		.slept = idle > stretch->slack,
-	};
-}
-
-/* Estimates count too: where every wake resets, the whole stretches are those without a sleep. */
-static void learn_activity(struct cpuclk_ledger *ledger, const struct cpuclk_hint *hint)
-{
-	u64 ran = ledger->total.mperf - ledger->hinted_mperf;
-	u64 horizon = millisecond(ledger) * 64;
-	u64 busy, idle;
-
-	split_time(ledger, hint, &busy, &idle);
-	trend_add(&ledger->ran_while_idle, min(less(ran, busy), idle), idle, horizon);
-	trend_add(&ledger->halted_while_busy, less(busy, ran), busy, horizon);
-}
-
-static void take_hint(struct cpuclk_ledger *ledger, const struct cpuclk_hint *hint)
-{
-	ledger->hint = *hint;
-	ledger->hinted_mperf = ledger->total.mperf;
-}
-
-/**
- * cpuclk_ledger_init() - start the totals at zero
- * @ledger: the ledger
- * @reading: the first reading
- * @hint: the kernel's view at @reading; its rate is never zero
- * @mperf_per_tsc: MPERF's rate as a ratio to the TSC's
- */
-void cpuclk_ledger_init(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
-			const struct cpuclk_hint *hint, u64 mperf_per_tsc)
-{
-	*ledger = (struct cpuclk_ledger) {
-		.last = *reading,
-		.hint = *hint,
-		.mperf_per_tsc = mperf_per_tsc,
-		.max_ratio = DIV_ROUND_UP(MAX_CORE_KHZ, hint->mperf_khz),
-	};
-}
-
-/**
- * cpuclk_ledger_update() - book a reading, whatever has happened since the last
- * @ledger: the ledger
- * @reading: the new reading
- * @hint: the kernel's view at @reading
- * @written: the counters that are known to have been written
- *
- * Return: the counters that broke, @written included.
- */
-unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
-				  const struct cpuclk_reading *reading,
-				  const struct cpuclk_hint *hint, unsigned int written)
-{
-	const struct cpuclk_pair *raw = &reading->raw;
-	u64 elapsed = elapsed_by_tsc(ledger, reading);
-	struct forecast forecast = {};
-	struct stretch stretch;
-	unsigned int broken;
-
-	if (unlikely(reading->tsc < ledger->last.tsc))
-		elapsed = ticks(ledger, less(hint->time_ns, ledger->hint.time_ns));
-	stretch = measure(ledger, reading, elapsed);
-	broken = impossible(ledger, reading, &stretch, written);
-
-	/*
-	 * MPERF may have been zeroed and then passed its old value. It also falls
-	 * short for harmless reasons, so it must be small enough to have restarted.
-	 * After hours without a sample, as on an isolated CPU, any value is that.
-	 */
-	if (broken || raw->mperf <= stretch.limit) {
-		forecast = foresee(ledger, hint, &stretch);
-		if (forecast.surely < MAX_WATCHED_MS * millisecond(ledger) &&
-		    raw->mperf <= forecast.surely + forecast.tolerance &&
-		    stretch.delta.mperf + forecast.tolerance < forecast.surely)
-			broken |= CPUCLK_MPERF;
-	}
-
-	if (likely(!broken)) {
-		credit(ledger, &stretch.delta);
+	if (in_turn) {
+		gap.aperf = guess_aperf(ledger, gap.mperf, NULL) + cpuclk_scale(ratio, raw->mperf);
+		gap.aperf = cpuclk_excess(gap.aperf, raw->aperf);
+	} else if (is_tiny(ledger, raw->mperf)) {
+		gap.aperf = guess_aperf(ledger, gap.mperf, NULL);
 	} else {
-		/* A fall of APERF alone is APERF's own, where MPERF is too large for a restart. */
-		bool only_aperf = broken == CPUCLK_APERF && knows_idle(ledger, hint) &&
-				  raw->mperf > forecast.likely + forecast.tolerance;
+		gap.aperf = guess_aperf(ledger, gap.mperf, raw);
+		ledger->history.recent = *raw;
+	}
+	credit_guess(ledger, gap, CPUCLK_BOTH);
+	cpuclk_pair_add(&ledger->total, raw);
+	if (!is_unfit_for_clock(ledger, raw))
+		cpuclk_pair_add(&ledger->measured, raw);
+}
 
-		learn_ratio(ledger, &stretch);
-		if (!written && !only_aperf && looks_restarted(ledger, raw, &stretch)) {
-			credit_restart(ledger, raw, &stretch, &forecast);
-			broken = CPUCLK_BOTH;
-		} else {
-			credit_broken(ledger, &stretch, forecast.likely, broken);
-		}
+/* Books a stretch in which the counters in @unread are known to say nothing. Returns all such. */
+static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
+			 const struct stretch *stretch, unsigned int unread)
+{
+	unsigned int broken = impossible(ledger, raw, stretch, unread);
+	u64 mperf;
+
+	if (!(broken & CPUCLK_MPERF) && restarted_unseen(ledger, raw, stretch))
+		broken |= CPUCLK_MPERF;
+	if (likely(!broken && !resets_at_each_wake(ledger, raw, stretch))) {
+		credit(ledger, stretch);
+		return 0;
 	}
 
-	learn_ratio(ledger, &stretch);
-	ledger->broke = broken;
-	ledger->last = *reading;
-	learn_activity(ledger, hint);
-	take_hint(ledger, hint);
+	mperf = cpuclk_estimate_mperf(&ledger->history, stretch->busy, ledger->mperf_khz);
+	/* This is only a guess: it is declared, but not reported as a reset. */
+	if (!broken) {
+		ledger->wake_resets--;
+		credit_restart(ledger, raw, stretch, mperf);
+		return 0;
+	}
+	if (fallen(ledger, raw) & ~unread) {
+		ledger->fall_expires_ns = ledger->hint.clock_ns + FALL_MEMORY_NS;
+		if (slept(stretch) && ledger->wake_resets < 2 * WAKE_RESETS_SEEN)
+			ledger->wake_resets++;
+	}
+	if (!unread && looks_restarted(ledger, raw, stretch) &&
+	    (broken != CPUCLK_APERF || !is_too_large_to_be_new(ledger, raw->mperf, stretch))) {
+		credit_restart(ledger, raw, stretch, mperf);
+		return CPUCLK_BOTH;
+	}
+	credit_broken(ledger, stretch->delta, mperf, broken);
 	return broken;
 }
 
-/**
- * cpuclk_ledger_advance() - book a reading without a hint, if it shows no break
- * @ledger: the ledger
- * @reading: the new reading
- * @trusting: accept it also where the counters might have restarted and passed their old values
- *
- * Return: false, with nothing changed, where it takes cpuclk_ledger_update() to tell.
- */
-bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
-			   bool trusting)
+/* Measures a stretch by the TSC, or by the clock where the TSC has jumped since the last hint. */
+static struct stretch take_hint(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
+				const struct cpuclk_hint *hint, bool tsc_stops)
 {
-	struct stretch stretch = measure(ledger, reading, elapsed_by_tsc(ledger, reading));
+	u64 delta_tsc = reading->tsc - ledger->at_hint.raw_tsc;
+	u64 gain = cpuclk_tsc_gain(delta_tsc, since(hint->clock_ns, ledger->hint.clock_ns),
+				   hint->tsc_khz, tsc_stops);
+	u64 busy_tsc = since(reading->busy_tsc, ledger->last.busy_tsc);
+	u64 jump = since(delta_tsc, gain);
 
-	if (impossible(ledger, reading, &stretch, 0) ||
-	    (reading->raw.mperf <= stretch.limit && !trusting &&
-	     stretch.delta.mperf + stretch.slack < stretch.elapsed))
-		return false;
-	credit(ledger, &stretch.delta);
-	ledger->last = *reading;
-	return true;
+	ledger->tsc += gain;
+	ledger->hint = *hint;
+	ledger->mperf_khz = cpuclk_scale_khz(hint->mperf_per_tsc, hint->tsc_khz);
+	ledger->max_ratio = DIV_ROUND_UP(MAX_CORE_KHZ, ledger->mperf_khz);
+	if (likely(gain == delta_tsc))
+		return measure(ledger, reading);
+
+	/* A jump that is larger than the busy time happened in the idle loop. */
+	if (jump < busy_tsc) {
+		busy_tsc -= jump;
+		ledger->at_hint.busy_tsc += jump;
+	}
+	return measure_over(ledger, reading, gain, busy_tsc);
 }
 
-/**
- * cpuclk_ledger_bridge() - book the moment around a write
- * @ledger: the ledger, whose last reading is from just before the write
- * @reading: from just after the write; the CPU has run throughout
- * @written: the counters that were written
- */
-void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
-			  unsigned int written)
+static bool is_new_worst_halt(const struct cpuclk_ledger *ledger, u64 halted)
 {
-	struct stretch stretch = measure(ledger, reading, elapsed_by_tsc(ledger, reading));
-
-	/* The other counter restarts too, where the new value overflows at once. */
-	credit_broken(ledger, &stretch, stretch.elapsed,
-		      impossible(ledger, reading, &stretch, written));
-	ledger->last = *reading;
+	return halted > ledger->worst_halt || ledger->hint.clock_ns > ledger->worst_halt_expires_ns;
 }
 
-/**
- * cpuclk_ledger_resume() - go on after the CPU was offline or suspended
- * @ledger: the ledger
- * @reading: the first reading since
- * @hint: the kernel's view at @reading
- *
- * The counters may have gone on, restarted or come back as anything, and none
- * of that is a break. The TSC may have restarted too.
+/* Learns from the time since the last hint, in which nothing broke. */
+static void learn(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
+{
+	struct cpuclk_pair gain = cpuclk_pair_since(&ledger->measured, &ledger->at_hint.measured);
+	u64 ran = ledger->total.mperf - ledger->at_hint.mperf;
+	u64 busy = cpuclk_scale(ledger->hint.mperf_per_tsc,
+				since(reading->busy_tsc, ledger->at_hint.busy_tsc));
+
+	cpuclk_history_learn(&ledger->history, &gain, ran, busy, ledger->mperf_khz);
+	if (!ledger->hint.idle_unseen && is_new_worst_halt(ledger, cpuclk_excess(busy, ran))) {
+		ledger->worst_halt = cpuclk_excess(busy, ran);
+		ledger->worst_halt_expires_ns = ledger->hint.clock_ns + HALT_MEMORY_NS;
+	}
+}
+
+static __always_inline bool stood_still(u64 gain)
+{
+	return !gain;
+}
+
+static __always_inline unsigned int standing(const struct cpuclk_pair *gain)
+{
+	return (stood_still(gain->aperf) ? CPUCLK_APERF : 0) |
+	       (stood_still(gain->mperf) ? CPUCLK_MPERF : 0);
+}
+
+/* Makes @reading the start of the next stretch, and of the next span between hints. */
+static void go_on_from(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
+{
+	if (ledger->hint.probed)
+		ledger->stuck = standing(&ledger->hint.probe);
+	ledger->last = *reading;
+	ledger->at_hint.raw_tsc = reading->tsc;
+	ledger->at_hint.busy_tsc = reading->busy_tsc;
+	ledger->at_hint.mperf = ledger->total.mperf;
+	ledger->at_hint.measured = ledger->measured;
+}
+
+/* Starts the totals at zero. The first reading goes to cpuclk_ledger_resume(). */
+void cpuclk_ledger_init(struct cpuclk_ledger *ledger, u64 raw_tsc, u64 clock_ns)
+{
+	*ledger = (struct cpuclk_ledger) { .at_hint.raw_tsc = raw_tsc, .hint.clock_ns = clock_ns };
+}
+
+/*
+ * Goes on after the CPU was offline or suspended. The counters may have gone on,
+ * restarted or come back as anything, and none of that is a reset.
  */
 void cpuclk_ledger_resume(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
 			  const struct cpuclk_hint *hint)
 {
-	struct stretch stretch = measure(ledger, reading,
-					 ticks(ledger, less(hint->time_ns, ledger->hint.time_ns)));
+	bool has_last = ledger->mperf_khz;
+	struct stretch stretch = take_hint(ledger, reading, hint, false);
 
-	if (!impossible(ledger, reading, &stretch, 0))
-		pair_add(&ledger->total, &stretch.delta);
-	else if (looks_restarted(ledger, &reading->raw, &stretch))
-		pair_add(&ledger->total, &reading->raw);
-	ledger->stalled = true;
+	if (has_last && !impossible(ledger, &reading->raw, &stretch, 0)) {
+		cpuclk_pair_add(&ledger->total, &stretch.delta);
+	} else if (has_last) {
+		credit_broken(ledger, stretch.delta, millis(ledger, POWER_DOWN_MS), CPUCLK_BOTH);
+		if (looks_restarted(ledger, &reading->raw, &stretch))
+			cpuclk_pair_add(&ledger->total, &reading->raw);
+	}
+	go_on_from(ledger, reading);
+}
+
+/* By over 0.1%, which is the precision of freq_khz. */
+static bool lags(u64 gain, u64 expected, u64 slack)
+{
+	return gain + slack < expected - expected / 1024;
+}
+
+/*
+ * Has a counter gained so little that it may be stuck? A slow clock or a halt
+ * looks the same, and only a probe tells: those gain at least something in it.
+ */
+bool cpuclk_ledger_wants_probe(const struct cpuclk_ledger *ledger,
+			       const struct cpuclk_reading *reading)
+{
+	const struct cpuclk_history *history = &ledger->history;
+	struct stretch stretch = measure(ledger, reading);
+	const struct cpuclk_pair *delta = &stretch.delta;
+
+	if (ledger->stuck || standing(delta))
+		return ledger->stuck != standing(delta);
+	return lags(delta->mperf, cpuclk_estimate_mperf(history, stretch.busy, ledger->mperf_khz),
+		    stretch.slack) ||
+	       lags(delta->aperf, cpuclk_scale(cpuclk_estimate_ratio(history), delta->mperf),
+		    stretch.slack);
+}
+
+/*
+ * Books a reading, whatever has happened since the last. Returns the counters
+ * that were reset, with those that the hint calls written.
+ */
+unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
+				  const struct cpuclk_reading *reading,
+				  const struct cpuclk_hint *hint)
+{
+	struct stretch stretch = take_hint(ledger, reading, hint, hint->tsc_stops);
+	unsigned int stuck = ledger->stuck | (hint->probed ? standing(&hint->probe) : 0);
+	unsigned int broken;
+
+	/* The latest ratio may be from the stretch in which the counter stopped. */
+	if (unlikely(stuck))
+		ledger->history.recent = (struct cpuclk_pair) {};
+	if (unlikely(!hint->written && tsc_was_set_back(ledger, &stretch))) {
+		u64 setback = stretch.delta.mperf - stretch.elapsed;
+
+		stretch.limit += setback;
+		ledger->tsc += cpuclk_unscale(hint->mperf_per_tsc, setback);
+	}
+
+	broken = book(ledger, &reading->raw, &stretch, hint->written | stuck);
+	if (likely(!broken)) {
+		ledger->outruns += outran_its_rate(&stretch);
+		learn(ledger, reading);
+	}
+	ledger->broke = broken;
+	go_on_from(ledger, reading);
+	return (broken & ~stuck) | hint->written;
+}
+
+/*
+ * Books a reading without a hint, if it shows no break. Returns false, with
+ * nothing changed, where it takes cpuclk_ledger_update() to tell.
+ */
+bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
+{
+	struct stretch stretch = measure(ledger, reading);
+
+	if (ledger->stuck || standing(&stretch.delta) ||
+	    impossible(ledger, &reading->raw, &stretch, 0) ||
+	    resets_at_each_wake(ledger, &reading->raw, &stretch))
+		return false;
+	/* The first two tests only spare most readings the cost of the third. */
+	if (!is_too_large_to_be_new(ledger, reading->raw.mperf, &stretch) &&
+	    !is_usual_halt(ledger, &stretch, cpuclk_excess(stretch.busy, stretch.delta.mperf)) &&
+	    restarted_unseen(ledger, &reading->raw, &stretch))
+		return false;
+	credit(ledger, &stretch);
 	ledger->last = *reading;
-	take_hint(ledger, hint);
+	return true;
+}
+
+/* The TSC runs on through a halt, but APERF shows one: it gains far less than it should. */
+static bool halted_meanwhile(u64 by_aperf, const struct stretch *stretch, u64 shortest_halt)
+{
+	return 2 * by_aperf + shortest_halt < stretch->elapsed;
+}
+
+/*
+ * Books the moment around a write to the counters in @written. The last reading
+ * is from just before it, and @reading from just after.
+ */
+void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
+			  unsigned int written)
+{
+	struct stretch stretch = measure(ledger, reading);
+	/* The other counter restarts too, where the new value overflows at once. */
+	unsigned int broken = impossible(ledger, &reading->raw, &stretch, written | ledger->stuck);
+	u64 ratio = cpuclk_estimate_ratio(&ledger->history), mperf = stretch.elapsed;
+
+	if (broken == CPUCLK_MPERF) {
+		u64 by_aperf = cpuclk_unscale(ratio, stretch.delta.aperf);
+
+		if (halted_meanwhile(by_aperf, &stretch, micros(ledger, 4)))
+			mperf = by_aperf;
+	}
+	credit_broken(ledger, stretch.delta, mperf, broken);
+	ledger->last = *reading;
 }

@@ -1,79 +1,71 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The ledger turns raw readings of APERF and MPERF into totals that survive
- * breaks. It is pure: the caller reads the hardware, and serialises the calls.
+ * resets. It is pure: the caller reads the hardware, and serialises the calls.
  * docs/resets.md explains the method.
  */
 #ifndef CPUCLK_LEDGER_H
 #define CPUCLK_LEDGER_H
 
-#include <linux/bits.h>
-#include <linux/limits.h>
-#include <linux/types.h>
-
-#define CPUCLK_APERF	BIT(0)
-#define CPUCLK_MPERF	BIT(1)
-#define CPUCLK_BOTH	(CPUCLK_APERF | CPUCLK_MPERF)
-
-/* Ratios of two rates are fixed-point numbers. */
-#define CPUCLK_RATIO_SHIFT	32
-#define CPUCLK_RATIO_ONE	BIT_ULL(CPUCLK_RATIO_SHIFT)
-
-struct cpuclk_pair {
-	u64 aperf;
-	u64 mperf;
-};
+#include "estimate.h"
 
 /* The counters held @raw at some time from @tsc to @tsc + @width. */
 struct cpuclk_reading {
 	struct cpuclk_pair raw;
 	u64 tsc;
 	u64 width;
+	u64 busy_tsc;		/* TSC ticks outside the idle loop, from any fixed start */
 };
 
-#define CPUCLK_IDLE_UNKNOWN	U64_MAX
-
-/* What the kernel knew at a reading, which tells how far MPERF should have moved. */
+/* What else is known at a reading. */
 struct cpuclk_hint {
-	u64 time_ns;
-	u64 idle_ns;		/* from some fixed start */
-	u32 mperf_khz;
-};
-
-/* A fraction of two sums in which old terms fade. */
-struct cpuclk_trend {
-	u64 part;
-	u64 whole;
+	u64 clock_ns;		/* CLOCK_MONOTONIC_RAW, which no time daemon slews */
+	u64 mperf_per_tsc;	/* a ratio; never zero */
+	u32 tsc_khz;		/* never zero */
+	bool tsc_stops;		/* in deep idle */
+	bool idle_unseen;	/* @busy_tsc may include sleep */
+	bool probed;		/* the counters were read until both moved, or for a while... */
+	struct cpuclk_pair probe;	/* ...and gained this much */
+	unsigned int written;	/* counters that are known to have been written */
 };
 
 struct cpuclk_ledger {
 	struct cpuclk_pair total;
 	struct cpuclk_pair estimated;	/* the part of @total that was not read */
 	struct cpuclk_pair measured;	/* the part of @total that may give a frequency */
+	unsigned int stuck;		/* counters that stand still while the CPU runs */
+	unsigned int outruns;		/* how often MPERF has run faster than its rate */
+
+	/* As of the latest hint: */
+	u64 tsc;			/* the total of TSC ticks */
+	u32 mperf_khz;
+	struct cpuclk_hint hint;
 
 	/* private: */
-	struct cpuclk_reading last;
-	struct cpuclk_hint hint;	/* the latest one */
-	u64 hinted_mperf;		/* total.mperf at @hint */
-	u64 mperf_per_tsc;
 	u32 max_ratio;			/* of APERF to MPERF */
-	bool stalled;			/* APERF may stand still in the next stretch */
-	bool broke;			/* in the last stretch */
-	struct cpuclk_pair learned;	/* how much of @measured is in the two ratios */
-	struct cpuclk_trend short_ratio, long_ratio;
-	struct cpuclk_trend ran_while_idle, halted_while_busy;
+	bool broke;			/* in the last stretch that had a hint */
+	u8 wake_resets;			/* of the latest sleeps, how many ended in a fall */
+	struct cpuclk_reading last;
+	struct cpuclk_history history;
+	struct {
+		u64 raw_tsc, busy_tsc, mperf;
+		struct cpuclk_pair measured;
+	} at_hint;
+	s64 zeroing_delay;		/* by how much APERF is zeroed after MPERF, on average */
+	u64 fall_expires_ns;		/* until then, a hidden reset is expected */
+	u64 worst_halt, worst_halt_expires_ns;
 };
 
-void cpuclk_ledger_init(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
-			const struct cpuclk_hint *hint, u64 mperf_per_tsc);
-unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
-				  const struct cpuclk_reading *reading,
-				  const struct cpuclk_hint *hint, unsigned int written);
-bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
-			   bool trusting);
-void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
-			  unsigned int written);
+void cpuclk_ledger_init(struct cpuclk_ledger *ledger, u64 raw_tsc, u64 clock_ns);
 void cpuclk_ledger_resume(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
 			  const struct cpuclk_hint *hint);
+bool cpuclk_ledger_wants_probe(const struct cpuclk_ledger *ledger,
+			       const struct cpuclk_reading *reading);
+unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
+				  const struct cpuclk_reading *reading,
+				  const struct cpuclk_hint *hint);
+bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading);
+void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
+			  unsigned int written);
 
 #endif

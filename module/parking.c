@@ -1,57 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Nothing tells a module that a cpuset has given a CPU back, so the others look once a second. */
-#include <linux/jiffies.h>
-#include <linux/percpu.h>
-#include <linux/smp.h>
+/*
+ * Nothing tells a module that a cpuset has given a CPU back. So while a cpuset
+ * isolates one, a housekeeping CPU checks again and again, and is woken for that.
+ * Isolation from the kernel's command line never ends, and needs no check.
+ */
+#include <linux/cpu.h>
+#include <linux/workqueue.h>
 
 #include "isolation.h"
 #include "parking.h"
 
+/* With the timer wheel's rounding, this is still within the second that the docs promise. */
+#define RECHECK_JIFFIES	(HZ * 3 / 4)
+
 struct cpumask cpuclk_parked __read_mostly;
 
-static void (*on_recall)(void) __ro_after_init;
-static DEFINE_PER_CPU(call_single_data_t, summons);
-static DEFINE_PER_CPU(atomic_t, summoned);	/* another CPU has claimed the summons */
-static DEFINE_PER_CPU(unsigned long, last_patrol);
+static smp_call_func_t on_recall __ro_after_init;
 
-static void answer_summons(void *unused)
+static void recheck(struct work_struct *work);
+static DECLARE_DELAYED_WORK(recheck_work, recheck);
+
+static void recheck_later(unsigned int cpu)
 {
-	on_recall();
-	atomic_set(this_cpu_ptr(&summoned), 0);
+	if (!cpuclk_cpu_is_isolated_for_good(cpu) && !delayed_work_pending(&recheck_work))
+		queue_delayed_work_on(cpuclk_housekeeper(), system_freezable_wq, &recheck_work,
+				      RECHECK_JIFFIES);
 }
 
-void cpuclk_parking_patrol(void)
+static void recheck(struct work_struct *work)
 {
 	unsigned int cpu;
 
-	if (jiffies - this_cpu_read(last_patrol) < HZ)
-		return;
-	this_cpu_write(last_patrol, jiffies);
+	cpus_read_lock();
 	for_each_cpu(cpu, &cpuclk_parked) {
-		atomic_t *claim = per_cpu_ptr(&summoned, cpu);
-
-		if (!cpuclk_leave_alone(cpu) && !atomic_xchg(claim, 1) &&
-		    smp_call_function_single_async(cpu, per_cpu_ptr(&summons, cpu)))
-			atomic_set(claim, 0);
+		if (cpuclk_leave_alone(cpu))
+			recheck_later(cpu);
+		else
+			smp_call_function_single(cpu, on_recall, NULL, true);
 	}
+	cpus_read_unlock();
 }
 
-void __init cpuclk_parking_init(void (*recall)(void))
+void cpuclk_parking_add(unsigned int cpu)
 {
-	unsigned int cpu;
+	cpumask_set_cpu(cpu, &cpuclk_parked);
+	/* A check that is no longer pending sees the bit. Pairs with the workqueue's barrier. */
+	smp_mb__after_atomic();
+	recheck_later(cpu);
+}
 
+void __init cpuclk_parking_init(smp_call_func_t recall)
+{
 	on_recall = recall;
-	for_each_possible_cpu(cpu)
-		per_cpu(summons, cpu).func = answer_summons;
-}
-
-static void do_nothing(void *unused)
-{
 }
 
 void cpuclk_parking_exit(void)
 {
-	/* A summons may run just after a call in the same interrupt, but not after the next. */
-	on_each_cpu(do_nothing, NULL, true);
-	on_each_cpu(do_nothing, NULL, true);
+	cancel_delayed_work_sync(&recheck_work);
 }

@@ -4,16 +4,17 @@
 #define CPUCLK_PARKING_H
 
 #include <linux/cpumask.h>
+#include <linux/smp.h>
 
 /* Each CPU changes its own bit. */
 extern struct cpumask cpuclk_parked;
 
 /* @recall will run, in an interrupt, on a parked CPU that is no longer isolated. */
-void cpuclk_parking_init(void (*recall)(void));
-/* After the last patrol. */
+void cpuclk_parking_init(smp_call_func_t recall);
+/* Once no CPU is parked. */
 void cpuclk_parking_exit(void);
 
-/* For the CPUs that are not parked, now and then. Interrupts are off. */
-void cpuclk_parking_patrol(void);
+/* The calling CPU, @cpu, has stopped its timers. Interrupts are off. */
+void cpuclk_parking_add(unsigned int cpu);
 
 #endif

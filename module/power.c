@@ -61,7 +61,7 @@ CPUCLK_DEFINE_SYSCORE(syscore, last_cpu_suspends, last_cpu_resumes);
 static void mark_sleep(void *begins)
 {
 	cpuclk_account_sample(CPUCLK_PUBLISH);
-	cpuclk_account_excuse(begins);
+	cpuclk_account_set_in_suspend(begins);
 }
 
 /* A suspend to idle calls neither of the above, and may still lose the counters. */

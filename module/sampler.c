@@ -8,6 +8,9 @@
  * - an hrtimer that runs only between two idle periods, where the tick is too
  *   slow (just after a hidden reset) or absent (nohz_full).
  *
+ * Without the idle hook nothing stops that hrtimer for a sleep. Fast sampling
+ * then makes do with the tick, and only a nohz_full CPU gets the hrtimer.
+ *
  * Only a sample that is due, or that a privileged reader asked for, is
  * published: the others would give everyone a fine-grained view of the clock.
  */
@@ -26,7 +29,13 @@
 #include "parking.h"
 #include "sampler.h"
 #include "source.h"
+#include "tsc.h"
 #include "window.h"
+
+/* Every x86 idle driver's state 0 is a loop, in which the counters run as they do at work. */
+#define IDLE_STATE_POLL		0
+/* How soon the tick notices a long wake that was expected to be brief. */
+#define FAST_TICK_JIFFIES	DIV_ROUND_UP(HZ, 125)
 
 /* Only its own CPU touches this, with interrupts off. */
 struct sampler {
@@ -34,10 +43,11 @@ struct sampler {
 	bool online;
 	bool ticking;		/* online, and not left alone */
 	bool tickless;
-	bool fenced;		/* a hurry sampled on the way into this idle */
+	bool fine_timer_runs;
+	u64 woke_tsc;		/* the end of the latest idle period, or 0 */
 	struct timer_list timer;
 	struct hrtimer fine_timer;
-	struct irq_work hurry_work;
+	struct irq_work gap_work;
 };
 
 static struct sampler __percpu *samplers __ro_after_init;
@@ -47,7 +57,10 @@ static unsigned long interval_jiffies(void)
 	return max(READ_ONCE(cpuclk_params.interval_ms) * HZ / MSEC_PER_SEC, 1L);
 }
 
-/* Long ago, since the timer wheel's clock may lag by any amount; see cpuclk_beat_expiry(). */
+/*
+ * Has the timer run at the next tick. An expiry of "now" could be rounded far into
+ * the future after a sleep, as cpuclk_beat_expiry() explains; one in the past is not.
+ */
 static void start_timer(struct sampler *sampler)
 {
 	mod_timer(&sampler->timer, jiffies - U32_MAX);
@@ -55,10 +68,27 @@ static void start_timer(struct sampler *sampler)
 
 static void start_fine_timer(struct sampler *sampler)
 {
-	u64 ns = cpuclk_beat_wait_ns(&sampler->beat, jiffies, sampler->tickless);
+	bool fast = cpuclk_beat_stays_fast(&sampler->beat, jiffies) && cpuclk_idle_is_timed &&
+		    (sampler->tickless || !cpuclk_beat_expects_brief_wake(&sampler->beat));
 
-	if (ns)
-		hrtimer_start(&sampler->fine_timer, ns, HRTIMER_MODE_REL_PINNED_HARD);
+	if (!fast && !sampler->tickless)
+		return;
+	sampler->fine_timer_runs = true;
+	hrtimer_start(&sampler->fine_timer, cpuclk_beat_wait_ns(&sampler->beat, jiffies, fast),
+		      HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+static unsigned long fast_jiffies(void)
+{
+	return cpuclk_idle_is_timed ? FAST_TICK_JIFFIES : 1;
+}
+
+/* Brings both timers forward, once a gap has started fast sampling. */
+static void hasten_timers(struct sampler *sampler)
+{
+	if (time_after(sampler->timer.expires, jiffies + fast_jiffies()))
+		start_timer(sampler);
+	start_fine_timer(sampler);
 }
 
 /*
@@ -67,11 +97,18 @@ static void start_fine_timer(struct sampler *sampler)
  */
 static void stop_fine_timer(struct sampler *sampler)
 {
+	sampler->fine_timer_runs = false;
 	if (boot_cpu_has(X86_FEATURE_ARAT))
 		hrtimer_try_to_cancel(&sampler->fine_timer);
 	else if (hrtimer_is_queued(&sampler->fine_timer))
 		hrtimer_start(&sampler->fine_timer, ktime_set(U32_MAX, 0),
 			      HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+/* The TSC ticks since the latest idle period; 0 within one, or where that is unknown. */
+static u64 awake_tsc(const struct sampler *sampler)
+{
+	return sampler->woke_tsc && !cpuclk_is_asleep() ? rdtsc() - sampler->woke_tsc : 0;
 }
 
 /* A window that closes long after it was due ends in a sleep, which tells the state. */
@@ -81,11 +118,12 @@ static unsigned int end_window(struct sampler *sampler)
 	unsigned int how = CPUCLK_CLOSE_WINDOW | CPUCLK_PUBLISH;
 
 	if (cpuclk_beat_next(&sampler->beat, jiffies, interval) && sampler->ticking) {
-		u64 awake_ns = cpuclk_idle_time_awake_ns();
+		u64 interval_tsc = (u64)jiffies_to_msecs(interval) * cpuclk_tsc_khz();
+		u64 awake = awake_tsc(sampler);
 
-		if (awake_ns > interval * TICK_NSEC / CPUCLK_IDLE_DIVISOR)
+		if (awake > interval_tsc / CPUCLK_IDLE_DIVISOR)
 			how |= CPUCLK_WOKE;
-		else if (awake_ns || is_idle_task(current))
+		else if (awake || is_idle_task(current))
 			how |= CPUCLK_SLEPT;
 	}
 	return how;
@@ -101,19 +139,19 @@ static unsigned int end_window_if_due(struct sampler *sampler)
 	return is_due(sampler) ? end_window(sampler) : 0;
 }
 
-/* Returns true where a hurry has begun. */
+/* Returns true where it found a gap, and so started fast sampling. */
 static bool take_sample(struct sampler *sampler, unsigned int how)
 {
 	if (likely(!cpuclk_account_sample(how)) || !sampler->ticking)
 		return false;
-	cpuclk_beat_hurry(&sampler->beat, jiffies);
+	cpuclk_beat_start_fast(&sampler->beat, jiffies);
 	return true;
 }
 
 static void sample(struct sampler *sampler, unsigned int how)
 {
 	if (unlikely(take_sample(sampler, how | end_window_if_due(sampler))))
-		start_fine_timer(sampler);
+		hasten_timers(sampler);
 }
 
 /* Starts or parks the timers, as isolation now demands. */
@@ -129,7 +167,7 @@ static void reconcile(struct sampler *sampler)
 	sampler->ticking = !park;
 	sampler->beat.due = jiffies + interval_jiffies();
 	if (park) {
-		cpumask_set_cpu(cpu, &cpuclk_parked);
+		cpuclk_parking_add(cpu);
 		timer_delete(&sampler->timer);
 		stop_fine_timer(sampler);
 	} else {
@@ -139,7 +177,7 @@ static void reconcile(struct sampler *sampler)
 	}
 }
 
-static void on_recall(void)
+static void on_recall(void *unused)
 {
 	reconcile(this_cpu_ptr(samplers));
 }
@@ -147,15 +185,23 @@ static void on_recall(void)
 static void on_timer(struct timer_list *timer)
 {
 	struct sampler *sampler = container_of(timer, struct sampler, timer);
-	unsigned long flags;
+	unsigned long flags, expired = timer->expires;
 
 	local_irq_save(flags);
 	reconcile(sampler);
 	if (sampler->ticking) {
-		if (is_due(sampler))
+		bool stands_in = cpuclk_beat_stays_fast(&sampler->beat, jiffies) &&
+				 !sampler->fine_timer_runs;
+
+		if (is_due(sampler) || stands_in)
 			sample(sampler, 0);
-		mod_timer(timer, cpuclk_beat_expiry(&sampler->beat, jiffies, timer->expires));
-		cpuclk_parking_patrol();
+		if (stands_in && awake_tsc(sampler) >= CPUCLK_BRIEF_WAKE_TSC) {
+			cpuclk_beat_note_wake(&sampler->beat, awake_tsc(sampler));
+			start_fine_timer(sampler);
+		}
+		mod_timer(timer,
+			  cpuclk_beat_expiry(&sampler->beat, jiffies, expired, fast_jiffies()));
+		cpuclk_account_review();
 	}
 	local_irq_restore(flags);
 }
@@ -164,50 +210,66 @@ static enum hrtimer_restart on_fine_timer(struct hrtimer *timer)
 {
 	struct sampler *sampler = container_of(timer, struct sampler, fine_timer);
 
+	sampler->fine_timer_runs = false;
 	if (sampler->ticking) {
-		take_sample(sampler, end_window_if_due(sampler));
-		start_fine_timer(sampler);
+		sample(sampler, 0);
+		if (!sampler->fine_timer_runs)
+			start_fine_timer(sampler);
 	}
 	return HRTIMER_NORESTART;
 }
 
-static void enter_idle(struct sampler *sampler)
+/* With a reading on either side of an idle period, a reset within it costs no work. */
+static void bracket_idle(struct sampler *sampler)
 {
-	stop_fine_timer(sampler);
-	sampler->fenced = cpuclk_beat_fence(&sampler->beat, ktime_get_mono_fast_ns());
-	if (!sampler->fenced && !is_due(sampler))
-		return;
-	reconcile(sampler);
-	if (sampler->ticking)
-		take_sample(sampler, end_window_if_due(sampler));
+	if (sampler->beat.fast && !cpuclk_account_advance())
+		take_sample(sampler, 0);
 }
 
-static void leave_idle(struct sampler *sampler)
+static noinline void enter_idle(struct sampler *sampler, bool polls)
 {
+	if (!sampler->ticking)
+		return;
+	if (is_due(sampler)) {
+		reconcile(sampler);
+		if (sampler->ticking)
+			sample(sampler, 0);
+	} else if (!polls) {
+		bracket_idle(sampler);
+	}
+	if (polls)
+		return;
+	cpuclk_beat_note_wake(&sampler->beat, awake_tsc(sampler));
+	if (sampler->fine_timer_runs)
+		stop_fine_timer(sampler);
+}
+
+static noinline void leave_idle(struct sampler *sampler)
+{
+	if (!sampler->ticking)
+		return;
 	start_fine_timer(sampler);
-	if (sampler->fenced)
-		take_sample(sampler, 0);
-	sampler->fenced = false;
+	bracket_idle(sampler);
 }
 
 static void on_idle(void *unused, unsigned int state, unsigned int cpu)
 {
 	struct sampler *sampler = this_cpu_ptr(samplers);
-	bool leaving = state == PWR_EVENT_EXIT;
 	unsigned long flags;
 
 	/* Some kernels report the end of idle with interrupts on. */
 	local_irq_save(flags);
-	if (leaving)
-		cpuclk_idle_time_mark(false);
-	if (unlikely(is_due(sampler) || sampler->beat.hurried || sampler->tickless)) {
-		if (sampler->ticking && leaving)
+	if (state != PWR_EVENT_EXIT) {
+		if (unlikely(is_due(sampler) || sampler->beat.fast || sampler->tickless))
+			enter_idle(sampler, state == IDLE_STATE_POLL);
+		if (state != IDLE_STATE_POLL && !cpuclk_is_asleep())
+			cpuclk_idle_toggle(rdtsc());
+	} else if (cpuclk_is_asleep()) {
+		sampler->woke_tsc = rdtsc();
+		cpuclk_idle_toggle(sampler->woke_tsc);
+		if (unlikely(sampler->beat.fast || sampler->tickless))
 			leave_idle(sampler);
-		else if (sampler->ticking)
-			enter_idle(sampler);
 	}
-	if (!leaving)
-		cpuclk_idle_time_mark(true);
 	local_irq_restore(flags);
 }
 
@@ -245,27 +307,27 @@ int cpuclk_sampler_refresh_all(void)
 	return here;
 }
 
-static void on_hurry_work(struct irq_work *work)
+static void on_gap_work(struct irq_work *work)
 {
-	struct sampler *sampler = container_of(work, struct sampler, hurry_work);
+	struct sampler *sampler = container_of(work, struct sampler, gap_work);
 	unsigned long flags;
 
 	local_irq_save(flags);
 	if (sampler->ticking)
-		start_fine_timer(sampler);
+		hasten_timers(sampler);
 	local_irq_restore(flags);
 }
 
 /*
  * Perf reads an event from anywhere. An NMI may have interrupted a change to
- * the beat; a probe may hold the lock that starting a timer takes.
+ * the schedule; a probe may hold the lock that starting a timer takes.
  */
 void cpuclk_sampler_settle(void)
 {
 	struct sampler *sampler = this_cpu_ptr(samplers);
 
 	if (!in_nmi() && take_sample(sampler, end_window_if_due(sampler)))
-		irq_work_queue(&sampler->hurry_work);
+		irq_work_queue(&sampler->gap_work);
 }
 
 const struct cpuclk_ledger *cpuclk_sampler_ledger(void)
@@ -303,7 +365,8 @@ void cpuclk_sampler_start(void)
 	sampler->online = cpuclk_choice.source;
 	sampler->ticking = sampler->online;
 	sampler->tickless = cpuclk_cpu_is_tickless(smp_processor_id());
-	sampler->beat.hurried = false;
+	sampler->beat.fast = false;
+	sampler->fine_timer_runs = false;
 	sampler->beat.due = jiffies + interval_jiffies();
 	reconfigure_here(NULL);
 	local_irq_enable();
@@ -320,17 +383,18 @@ void cpuclk_sampler_stop(void)
 	cpumask_clear_cpu(smp_processor_id(), &cpuclk_parked);
 	local_irq_enable();
 
-	irq_work_sync(&sampler->hurry_work);
+	irq_work_sync(&sampler->gap_work);
 	timer_delete_sync(&sampler->timer);
 	hrtimer_cancel(&sampler->fine_timer);
 }
 
 struct cpuclk_verdict cpuclk_sampler_idle_verdict(void)
 {
-	if (!cpuclk_idle_time_enabled())
+	if (!cpuclk_idle_is_timed)
 		return (struct cpuclk_verdict) {
 			.rule = "idle",
-			.reason = "no cpu-idle tracepoint: samples may lag, and resets be missed",
+			.reason =
+			"no cpu-idle tracepoint: samples lag, resets hide, tickless CPUs wake",
 		};
 	return (struct cpuclk_verdict) {
 		.rule = "idle",
@@ -352,7 +416,7 @@ int __init cpuclk_sampler_init(void)
 		timer_setup(&sampler->timer, on_timer, TIMER_DEFERRABLE | TIMER_PINNED);
 		hrtimer_setup(&sampler->fine_timer, on_fine_timer, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);
-		init_irq_work(&sampler->hurry_work, on_hurry_work);
+		init_irq_work(&sampler->gap_work, on_gap_work);
 	}
 	cpuclk_parking_init(on_recall);
 	if (!cpuclk_choice.source)
@@ -361,13 +425,13 @@ int __init cpuclk_sampler_init(void)
 	if (register_trace_cpu_idle(on_idle, NULL))
 		pr_notice("%s\n", cpuclk_sampler_idle_verdict().reason);
 	else
-		cpuclk_idle_time_enable();
+		cpuclk_idle_is_timed = true;
 	return 0;
 }
 
 void cpuclk_sampler_exit(void)
 {
-	if (cpuclk_idle_time_enabled()) {
+	if (cpuclk_idle_is_timed) {
 		unregister_trace_cpu_idle(on_idle, NULL);
 		tracepoint_synchronize_unregister();
 	}

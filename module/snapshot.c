@@ -9,7 +9,6 @@
 #include "parking.h"
 #include "snapshot.h"
 #include "source.h"
-#include "window.h"
 
 struct snapshot {
 	seqcount_t seq;		/* guards @state, @sample and @ratio */

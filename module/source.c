@@ -8,7 +8,6 @@
 #include "params.h"
 #include "source.h"
 #include "tsc.h"
-#include "window.h"
 
 const char * const cpuclk_source_names[] = {
 	[CPUCLK_SOURCE_AMD_RO] = "amd_ro",
@@ -25,16 +24,6 @@ static const struct cpuclk_source * const sources[CPUCLK_SOURCE_NONE] = {
 };
 
 struct cpuclk_choice cpuclk_choice __ro_after_init = { .id = CPUCLK_SOURCE_NONE };
-
-u64 cpuclk_mperf_hz(void)
-{
-	return mul_u64_u64_shr(cpuclk_tsc_hz(), cpuclk_choice.mperf_per_tsc, CPUCLK_RATIO_SHIFT);
-}
-
-u32 cpuclk_mperf_khz(void)
-{
-	return cpuclk_scale_khz(cpuclk_choice.mperf_per_tsc, cpuclk_tsc_khz());
-}
 
 /* Returns NULL, or what is wrong with the counters. */
 static const char *__init check_counters(const struct cpuclk_source *source)
@@ -57,19 +46,9 @@ static const char *__init check_counters(const struct cpuclk_source *source)
 
 static void __init take(enum cpuclk_source_id id)
 {
-	u64 ratio = cpuclk_calibrate(sources[id]);
-
 	cpuclk_choice.id = id;
 	cpuclk_choice.source = sources[id];
-	cpuclk_choice.mperf_per_tsc = ratio ?: CPUCLK_RATIO_ONE;
-	cpuclk_choice.rate = (struct cpuclk_verdict) {
-		.rule = ratio ? "measured" : "assumed",
-		.outcome = CPUCLK_TAKEN,
-		.reason = ratio ? "timed against the TSC at load" :
-				  "no steady rate could be timed, so the TSC's stands in",
-	};
-	if (!ratio)
-		pr_warn("MPERF's rate: %s\n", cpuclk_choice.rate.reason);
+	cpuclk_calibrate(sources[id]->read);
 }
 
 static void __init try_source(enum cpuclk_source_id id, struct cpuclk_verdict *verdict)
@@ -118,6 +97,7 @@ void cpuclk_source_exit(void)
 {
 	enum cpuclk_source_id id;
 
+	cpuclk_calibrate_exit();
 	for (id = 0; id < ARRAY_SIZE(sources); id++)
 		if (sources[id]->exit)
 			sources[id]->exit();

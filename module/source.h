@@ -3,7 +3,7 @@
 #ifndef CPUCLK_SOURCE_H
 #define CPUCLK_SOURCE_H
 
-#include "ledger.h"
+#include "calibrate.h"
 #include "verdict.h"
 
 /* In order of preference. */
@@ -38,16 +38,12 @@ struct cpuclk_choice {
 	enum cpuclk_source_id id;
 	const struct cpuclk_source *source;	/* NULL for none */
 	bool msr_beside;			/* 0xE7 and 0xE8 work, but are not the source */
-	u64 mperf_per_tsc;
 	struct cpuclk_verdict verdicts[CPUCLK_SOURCE_NONE];
-	struct cpuclk_verdict rate;		/* how @mperf_per_tsc was found */
 };
 
 extern struct cpuclk_choice cpuclk_choice;
 
 int cpuclk_source_init(void);
 void cpuclk_source_exit(void);
-u64 cpuclk_mperf_hz(void);
-u32 cpuclk_mperf_khz(void);
 
 #endif

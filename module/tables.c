@@ -141,7 +141,6 @@ static void put_verdict(struct text *text, const char *subject, struct cpuclk_ve
 
 static size_t write_probe(char *start, size_t room)
 {
-	struct cpuclk_verdict rate = cpuclk_choice.rate;
 	struct text text = { start, start + room };
 	struct cpuclk_tsc_nominal nominal;
 	size_t i;
@@ -157,8 +156,7 @@ static size_t write_probe(char *start, size_t room)
 		put_verdict(&text, "tsc", nominal.verdicts[i]);
 
 	if (cpuclk_choice.source) {
-		rate.hz = cpuclk_mperf_hz();
-		put_verdict(&text, "mperf", rate);
+		put_verdict(&text, "mperf", cpuclk_mperf_verdict());
 		put_verdict(&text, "watch", cpuclk_watch_device_verdict());
 		put_verdict(&text, "watch", cpuclk_watch_kernel_verdict());
 		put_verdict(&text, "watch", cpuclk_sampler_idle_verdict());

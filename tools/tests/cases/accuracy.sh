@@ -1,11 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# The error of the totals under each kind of break: 5 seconds of a clock that jumps every 5 ms,
-# at full load and with mixed work and sleep, worst of five seeds.
+# The figures of docs/accuracy.md, with the habits of real processors, at full load and with mixed
+# work and sleep. The machines named long-* run the published form: "make test-accuracy".
+# The other runs a shorter one against the same bounds.
+# define: long-accuracy 6.12 -i -c 6 -o core_khz=3900000 -o silicon=1
+# define: long-accuracy-calm 6.12 -i -c 6 -o core_khz=3900000 -o silicon=1
+# define: long-accuracy-loads 6.12 -i -c 2 -p skylake -o silicon=1
+# define: long-accuracy-host-time 6.12 -c 2 -o core_khz=3900000 -o silicon=1
 SEEDS='1 2 3 4 5'
 
-# side_by_side PPM CONTROL VALUE [SECONDS]: one seed on each of five CPUs. The comparison
-# begins after SECONDS, 1 by default, when the resets have gone on for about a second.
+# form SHORT LONG: the one for this machine.
+form() { case $MACHINE in long-*) echo "$2" ;; *) echo "$1" ;; esac }
+
+# side_by_side PPM CONTROL VALUE [SECONDS]: 5 seconds of a clock that jumps every 5 ms, one seed on
+# each of five CPUs. They begin after SECONDS, 1 by default, when the resets are under way.
 side_by_side() {
 	load
 	for mode in busy mixed; do
@@ -22,55 +30,135 @@ side_by_side() {
 			worst=$(max "$worst" "$ERROR") declared=$((declared + APERF_ESTIMATED * 200000 / TRUE_APERF))
 			[ "$mode $2" = "busy idle_reset" ] || expect_range "resets" "$RESETS" 2 100000
 		done
-		[ "$mode $2" = "busy idle_reset" ] || expect_range "ppm declared" $declared 1 500000
+		[ "$2" = idle_reset ] || expect_range "ppm declared" $declared 1 500000
 		note "$mode: worst $worst ppm, $declared ppm declared as estimated"
 	done
 }
 
-# clock_under PPM CONTROL VALUE: with a steady clock, no reading of it is ever off.
-clock_under() {
-	model 1 sweep_us 0 "$2" "$3"
-	work 1 mixed 2 &
-	sleep 0.3
-	monitor /proc/cpuclk/stat 1 1.5 50000 >seen
+# clock_is KHZ SECONDS: no reading of CPU 1's clock in that time is 0.1% off.
+clock_is() {
+	monitor /proc/cpuclk/stat 1 "$2" 50000 >seen
 	read -r _ _ low high _ <seen
-	expect_near "lowest freq_khz" "$low" 3900000 "$1"
-	expect_near "highest freq_khz" "$high" 3900000 "$1"
-	note "freq_khz within $(max "$(ppm "$low" 3900000)" "$(ppm "$high" 3900000)") ppm"
+	expect_near "lowest freq_khz" "$low" "$1" 1000
+	expect_near "highest freq_khz" "$high" "$1" 1000
+	CLOCK_ERROR=$(max "${CLOCK_ERROR:-0}" "$(ppm "$low" "$1")" "$(ppm "$high" "$1")")
 }
 
-# machines: breaks
+# clock_under CONTROL VALUE
+clock_under() {
+	model 1 sweep_us 0 "$1" "$2"
+	work 1 mixed 2 &
+	sleep 0.3
+	clock_is 3900000 1.5
+	note "freq_khz within $CLOCK_ERROR ppm"
+}
+
+# machines: breaks long-accuracy-calm
+test_no_resets() {
+	seconds=$(form 2 600)
+	load
+	for mode in busy mixed; do
+		for cpu in $SEEDS; do
+			model "$cpu" seed "$cpu" sweep_us 5000
+			mark "$cpu"
+		done
+		for cpu in $SEEDS; do work "$cpu" $mode "$seconds" "$cpu" & done
+		wait
+		worst=0
+		for cpu in $SEEDS; do
+			expect_totals "$cpu" 1
+			expect_undisturbed
+			worst=$(max "$worst" "$ERROR")
+		done
+		note "$mode: worst $worst ppm in $seconds s"
+	done
+}
+
+# machines: breaks long-accuracy-loads
+# The long form runs where MPERF's rate is not the TSC's, so that nothing is rounded to that.
+test_mperf_hz_at_each_load() {
+	# Until the kernel has refined the TSC's rate.
+	sleep 2
+	worst=0
+	for seed in $(seq "$(form 8 200)"); do
+		model 0 seed "$seed" sweep_us $((seed % 2 * 1000))
+		[ $((seed % 4)) -lt 2 ] || work 0 mixed 0.05 "$seed" &
+		load
+		expect_near mperf_hz "$(value mperf_hz)" "$(form 2700000000 1500000000)" 100
+		expect_match probe "$(probe_row mperf measured)" ^taken
+		worst=$(max "$worst" "$(ppm "$(value mperf_hz)" "$(form 2700000000 1500000000)")")
+		unload
+		wait
+	done
+	note "worst $worst ppm"
+}
+
+# machines: long-accuracy-host-time
+# Here a wake takes as long as the host needs to run the CPU's thread again.
+test_reset_at_each_slow_wake() {
+	load
+	for mode in mixed bursts; do
+		worst=0
+		for seed in $SEEDS; do
+			model 1 seed "$seed" sweep_us 5000 idle_reset 1
+			work 1 $mode 4 "$seed" &
+			sleep 1
+			mark 1
+			wait
+			expect_totals 1 10000
+			worst=$(max "$worst" "$ERROR")
+		done
+		note "$mode: worst $worst ppm"
+	done
+}
+
+# machines: breaks long-accuracy
+test_any_clock() {
+	load
+	for mode in busy mixed; do
+		for seed in $(form 1 "$SEEDS"); do
+			work 1 $mode 99 "$seed" &
+			for khz in $(form '50000 6500000' '50000 6500000 100000 400000 2700000'); do
+				model 1 seed "$seed" core_khz "$khz"
+				sleep 0.22
+				clock_is "$khz" 0.3
+			done
+			kill $!
+		done
+	done
+	expect_eq resets "$(value cpu1/resets) $(value cpu1/aperf_estimated)" "0 0"
+	note "freq_khz within $CLOCK_ERROR ppm"
+}
+
 test_hidden_resets_every_10_ms() {
 	side_by_side 2000 reset_us 10000
-	clock_under 10000 reset_us 10000
+	clock_under reset_us 10000
 }
 
 test_hidden_resets_every_100_ms() {
 	side_by_side 2000 reset_us 100000
-	clock_under 10000 reset_us 100000
+	clock_under reset_us 100000
 }
 
 test_hidden_resets_every_second() { side_by_side 2000 reset_us 1000000 2; }
 
 test_reset_at_each_wake() {
-	side_by_side 50000 idle_reset 1
-	clock_under 20000 idle_reset 1
+	side_by_side 10000 idle_reset 1
+	clock_under idle_reset 1
 }
 
-# one_by_one PPM WRITER...: WRITER, which gets the seed, runs on CPU 0 and breaks CPU 1's counters.
-one_by_one() {
-	bound=$1
-	shift
+# seen_writes ARGUMENT...: zap runs on CPU 0 with these, for 5 seconds, and writes CPU 1's counters.
+seen_writes() {
 	load
 	for mode in busy mixed; do
 		worst=0
-		for seed in $SEEDS; do
+		for seed in $(form 1 "$SEEDS"); do
 			model 1 seed "$seed" sweep_us 5000
 			mark 1
 			work 1 $mode 5 "$seed" &
-			writes=$(taskset 1 "$@" "$seed")
+			writes=$(taskset 1 zap 1 "$1" 5 both "$2" "$seed")
 			wait
-			expect_totals 1 "$bound"
+			expect_totals 1 5
 			expect_eq resets "$RESETS" "$writes"
 			worst=$(max "$worst" "$ERROR")
 		done
@@ -78,14 +166,17 @@ one_by_one() {
 	done
 }
 
-test_writes_of_any_value_1000_times_a_second() { one_by_one 20 zap 1 1000 5 both any; }
+test_writes_of_any_value_1000_times_a_second() { seen_writes 1000 any; }
+
+# Each stretch then starts with small counts, and its halts look like a further reset.
+test_writes_of_zero_10_times_a_second() { seen_writes 10 zero; }
 
 # by_writer START STOP: as a hidden reset every 20 ms, by something that no hook sees coming.
 by_writer() {
 	load
 	for mode in busy mixed; do
 		worst=0
-		for seed in $SEEDS; do
+		for seed in $(form 1 "$SEEDS"); do
 			model 1 seed "$seed" sweep_us 5000
 			work 1 $mode 6 "$seed" &
 			$1
@@ -112,7 +203,7 @@ test_writes_by_kernel_code() { by_writer 'insmod /work/meddler.ko act=write cpu=
 once() {
 	for mode in busy mixed; do
 		worst=0 longest=0
-		for seed in $SEEDS; do
+		for seed in $(form '1 2' "$SEEDS"); do
 			model 1 seed "$seed" sweep_us 5000
 			load
 			work 1 $mode 1 "$seed" &

@@ -108,7 +108,8 @@ test_isolated_cpuset_is_followed() {
 	sleep 0.5
 	expect_eq "isolated" "$(value cpu1/state) $(value cpu1/sample)" "stale $sample"
 	echo member >$group/cpuset.cpus.partition
-	work 0 mixed 1.5
+	# A second until it is sampled again, and an interval until it has a clock.
+	sleep 1.1
 	expect_eq "given back" "$(column state 1)" running
 	expect_near clock "$(column freq_khz 1)" 3100000 1000
 	kill $! && sleep 0.1 && rmdir $group

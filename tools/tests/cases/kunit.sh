@@ -11,10 +11,17 @@ suite() {
 	expect_match "the suite passed" "$(cat ktap)" "^ok [0-9]+ cpuclk_$1$"
 }
 
+# machines: host
+test_each_rule_is_needed_by_a_case() { expect "make test-rules" "$TOP/tools/tests/mutate"; }
+
 # machines: small
 test_ledger() { suite ledger; }
 
 test_ledger_random() { suite ledger_random; }
+
+test_estimate() { suite estimate; }
+
+test_mperf_rate() { suite mperf_rate; }
 
 test_window() { suite window; }
 

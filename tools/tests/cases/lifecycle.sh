@@ -14,7 +14,7 @@ test_offline_cpu_keeps_its_totals() {
 	expect_near "clock while offline" "$(value cpu2/freq_khz)" 2200000 1000
 	set_online 2 1
 	work 2 busy 0.5
-	expect_totals 2 100
+	expect_totals 2 1
 	expect_undisturbed
 	note "within $ERROR ppm"
 	expect_near "tsc, with the time offline" "$(value cpu2/sample | cut -d' ' -f2)" \
@@ -49,7 +49,15 @@ test_unloading_under_readers_is_safe() {
 	expect "nothing is left" [ ! -e "$SYS" ] && expect "in /proc" [ ! -e /proc/cpuclk ]
 }
 
-# across_sleep COMMAND PPM: under load.
+# expect_loss_declared: the last comparison saw a suspend to RAM. What runs between the module's last
+# reading and the loss of power cannot be read by anyone.
+expect_loss_declared() {
+	expect_eq resets "$RESETS" 0
+	expect_range "us estimated" $((MPERF_ESTIMATED / 2700)) 990 1010
+	expect_range "us of error" $(((MPERF - TRUE_MPERF) / 2700)) -1000 1000
+}
+
+# across_sleep COMMAND CHECK: under load.
 across_sleep() {
 	allow_warning 'ACPI|TSC|clocksource|PM:'
 	load
@@ -62,22 +70,30 @@ across_sleep() {
 	wait
 	expect "no total fell or leapt" [ -s seen ]
 	for cpu in 0 1; do
-		expect_totals $cpu "$2"
-		expect_undisturbed
+		compare $cpu
+		$2
 		expect_near clock "$(value cpu$cpu/freq_khz)" "$(model $cpu core_khz)" 1000
 		note "cpu$cpu within $ERROR ppm: $(((TRUE_MPERF - MPERF) / 2700)) us of running time"
 	done
 }
 
-test_suspend_to_idle_is_no_reset() { across_sleep suspend_to_idle 100; }
+expect_exact() {
+	expect_range "ppm of error" "$ERROR" 0 1
+	expect_undisturbed
+}
 
-# machines: base s3-keeps
+test_suspend_to_idle_is_no_reset() { across_sleep suspend_to_idle expect_exact; }
+
+test_suspend_to_ram_is_no_reset() { across_sleep suspend_to_ram expect_loss_declared; }
+
+expect_read_or_declared() { if [ "$MPERF_ESTIMATED" = 0 ]; then expect_exact; else expect_loss_declared; fi; }
+
+# machines: s3-keeps
 # define: s3-keeps small -i -c 2 -o core_khz=3100000 -o s3_keeps=1
-# What runs between the module's last reading and the loss of power cannot be read by anyone.
-test_suspend_to_ram_is_no_reset() { across_sleep suspend_to_ram 2000; }
+test_suspend_to_ram_that_keeps_the_counters_is_no_reset() { across_sleep suspend_to_ram expect_read_or_declared; }
 
 # machines: base
-test_each_of_many_suspends_loses_little() {
+test_each_of_many_suspends_is_declared() {
 	allow_warning 'ACPI|TSC|clocksource|PM:'
 	load
 	work 1 mixed 99 &
@@ -85,8 +101,7 @@ test_each_of_many_suspends_loses_little() {
 		mark 1
 		suspend_to_ram
 		compare 1
-		expect_range "us of running time lost" $(((TRUE_MPERF - MPERF) / 2700)) 0 2000
-		expect_undisturbed
+		expect_loss_declared
 	done
 }
 

@@ -174,7 +174,7 @@ readings() {
 	echo $((($(model 3 reads) - before) / 2))
 }
 
-test_hurry_wakes_no_idle_cpu_and_calms_down() {
+test_fast_sampling_wakes_no_idle_cpu_and_calms_down() {
 	stay_on_cpu0
 	load
 	work 3 busy 0.2
@@ -185,19 +185,19 @@ test_hurry_wakes_no_idle_cpu_and_calms_down() {
 	expect_range "wakes in the second after a reset" $(($(model 3 wakes) - wakes)) 0 40
 	work 3 busy 9 &
 	sleep 0.1
-	hurried=$(readings)
+	fast=$(readings)
 	sleep 3
 	calm=$(readings)
 	unload
 	without=$(readings)
-	expect_range "readings in a hurry" "$hurried" $((without + 50)) $((without + 150))
+	expect_range "readings soon after the reset" "$fast" $((without + 50)) $((without + 150))
 	expect_range "readings 5 s after the reset" "$calm" 0 $((without + 20))
 }
 
 # Without ARAT the APIC timer stops in deep idle. The arguments leave the module's timer the only one.
 # define: apic-stops 6.12 -i -c 2 -p thuban -a nowatchdog -a mce=off -a nohz_full=1 -a isolcpus=1
 # machines: apic-stops
-test_hurry_where_the_apic_timer_stops_in_idle() {
+test_fast_sampling_where_the_apic_timer_stops_in_idle() {
 	stay_on_cpu0
 	load sample_isolated=1
 	sleep 0.5

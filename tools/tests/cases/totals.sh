@@ -16,7 +16,7 @@ test_match_the_truth_on_every_cpu() {
 	wait
 	worst=0 worst_khz=0
 	for cpu in $CPUS; do
-		expect_totals "$cpu" 100
+		expect_totals "$cpu" 1
 		expect_undisturbed
 		khz=$(value "cpu$cpu/freq_khz")
 		expect_near "cpu$cpu freq_khz" "$khz" "$(model "$cpu" core_khz)" 1000
@@ -141,11 +141,12 @@ test_small_reads_get_one_snapshot() {
 # the hook then takes back, and soon after a write the next sample would find a reset.
 test_no_sample_falls_within_the_timing_of_an_idle_period() {
 	load
-	trace_function cpuclk:cpuclk_idle_time_mark
+	model 1 reset_us 20000
+	trace_function cpuclk:leave_idle
 	: >"$TRACING/trace"
-	work 1 mixed 0.2
+	work 1 mixed 0.3
 	echo 0 >"$TRACING/events/kprobes/traced/enable"
-	expect_range "calls" "$(grep -c 'traced:' "$TRACING/trace")" 20 100000
+	expect_range "calls" "$(grep -c 'traced:' "$TRACING/trace")" 10 100000
 	expect_eq "calls with interrupts on" "$(grep 'traced:' "$TRACING/trace" | grep -cv '\] d')" 0
 }
 
@@ -156,7 +157,7 @@ undisturbed_by() {
 	"$@"
 	work 1 mixed 2
 	sleep 1
-	expect_totals 1 100
+	expect_totals 1 1
 	expect_undisturbed
 	expect_near freq_khz "$(value cpu1/freq_khz)" "$(model 1 core_khz)" 1000
 	note "within $ERROR ppm"

@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the ledger books for counts that it could not read. */
+#include "cpu.h"
+
+static void reset_loses_only_the_gap_before_it(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 20 * MS);
+	rest(cpu, 50 * MS);
+	zero(cpu);
+	work(cpu, 30 * MS);
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+	expect_true_totals(test, cpu);
+	expect_estimated(test, cpu, 60000000, 40000000);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 80000000);
+}
+
+static void reset_during_idle_adds_nothing_but_is_declared(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	rest(cpu, 5 * SECONDS);
+	zero(cpu);
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+	expect_estimated(test, cpu, 1, 1);
+}
+
+/* Each wake resets the counters, and runs for 100 us before the kernel calls the sleep over. */
+static void slow_wakes_add_nothing(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	int i;
+
+	for (i = 0; i < 100; i++) {
+		rest(cpu, i % 2 ? 4 * MS : 200);
+		zero(cpu);
+		cpu->mhz = i % 2 ? 3000 : 2500;
+		pass(cpu, 100, true, true);
+		KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+		work(cpu, 3 * MS);
+		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	}
+	expect_estimated(test, cpu, 100, 100);
+}
+
+/* A sleep that ends in @us of interrupts, and goes on. */
+static unsigned int tick(struct cpu *cpu, u64 us, bool resets)
+{
+	rest(cpu, 4 * MS);
+	if (resets)
+		zero(cpu);
+	pass(cpu, us, true, true);
+	return advance(cpu) ? 0 : sample(cpu);
+}
+
+static void wake_that_hides_its_reset_is_expected_while_all_reset(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	int i;
+
+	for (i = 0; i < 10; i++)
+		KUNIT_EXPECT_EQ(test, tick(cpu, 50 - i, true), CPUCLK_BOTH);
+	KUNIT_EXPECT_EQ(test, tick(cpu, 100, true), 0);
+	/* Eleven gaps of nothing. */
+	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 11);
+
+	work(cpu, 2 * MS);
+	sample(cpu);
+	tick(cpu, 10, false);
+	KUNIT_EXPECT_EQ(test, tick(cpu, 10, true), CPUCLK_BOTH);
+	tick(cpu, 10, false);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 12);
+}
+
+static void gap_is_sized_by_how_much_this_cpu_halts(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, MS);
+	stall(cpu, 99 * MS);
+	sample(cpu);
+	work(cpu, MS);
+	stall(cpu, 99 * MS);
+	zero(cpu);
+	sample(cpu);
+	expect_estimated(test, cpu, 3000000, 2000000);
+}
+
+static void one_early_halt_does_not_shrink_a_gap(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+
+	work(cpu, 10);
+	stall(cpu, 10);
+	sample(cpu);
+	work(cpu, 50 * MS);
+	zero(cpu);
+	sample(cpu);
+	expect_true_totals(test, cpu);
+}
+
+static void gap_without_idle_time_follows_the_last_load(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+	int i;
+
+	cpu->hint.idle_unseen = true;
+	work(cpu, SECONDS);
+	sample(cpu);
+	/* In short stretches, the full load fades. */
+	for (i = 0; i < 100; i++) {
+		work(cpu, 5 * MS);
+		rest(cpu, 15 * MS);
+		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	}
+	work(cpu, 25 * MS);
+	rest(cpu, 75 * MS);
+	zero(cpu);
+	sample(cpu);
+	KUNIT_EXPECT_EQ(test, (cpu->ledger.estimated.mperf + 1000) / TICKS_PER_US, 25 * MS);
+}
+
+static void gap_lies_between_the_clocks_on_either_side(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 200);
+	cpu->mhz = 1000;
+	work(cpu, 200);
+	zero(cpu);
+	work(cpu, 600);
+	sample(cpu);
+	expect_true_totals(test, cpu);
+	/* The next gap starts from the new clock. */
+	work(cpu, MS);
+	zero(cpu);
+	sample(cpu);
+	expect_true_totals(test, cpu);
+}
+
+static void long_gap_leans_on_the_mean_clock(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	cpu->mhz = 1000;
+	work(cpu, 10 * MS);
+	sample(cpu);
+	work(cpu, 12 * MS);
+	cpu->mhz = 2000;
+	work(cpu, 88 * MS);
+	zero(cpu);
+	sample(cpu);
+	expect_true_totals(test, cpu);
+}
+
+static void tiny_counts_give_no_ratio(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	/* Counts of 0.1 us, between whose two reads 200 cycles have passed. */
+	cpu->reading.raw.aperf += 500;
+	cpu->reading.raw.mperf += 200;
+	advance(cpu);
+	work(cpu, MS);
+	rest(cpu, MS);
+	cpu->reading.raw = (struct cpuclk_pair) { 500, 200 };
+	sample(cpu);
+	expect_estimated(test, cpu, 2999700, 1999800);
+}
+
+static void counters_that_are_zeroed_in_turn_lose_nothing(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 500);
+	cpu->reading.raw.mperf = 0;
+	work(cpu, 20);
+	cpu->reading.raw.aperf = 0;
+	work(cpu, 480);
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+	expect_true_totals(test, cpu);
+	/* Nor does the delay enter the clock. */
+	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 20000000);
+}
+
+static void long_delay_between_the_two_is_learned(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	u64 lost = 0;
+	int i;
+
+	for (i = 0; i < 50; i++) {
+		if (i == 12)
+			lost = cpu->truth.aperf - cpu->ledger.total.aperf;
+		work(cpu, 300);
+		cpu->reading.raw.mperf = 0;
+		work(cpu, 200);
+		cpu->reading.raw.aperf = 0;
+		work(cpu, 500);
+		sample(cpu);
+		work(cpu, 10 * MS);
+		sample(cpu);
+	}
+	expect_near(test, cpu->ledger.total.aperf + lost, cpu->truth.aperf);
+}
+
+static void resets_in_every_stretch_leave_a_clock(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	int i;
+
+	for (i = 0; i < 3; i++) {
+		work(cpu, 500);
+		zero(cpu);
+		work(cpu, 500);
+		KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+	}
+	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 22000000);
+}
+
+static void write_that_is_seen_costs_only_its_moment(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 1);
+	cpu->reading.raw.aperf += 100;
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_APERF);
+	expect_estimated(test, cpu, 3000, 0);
+	/* A value that overflows at once takes the other counter with it. */
+	work(cpu, 1);
+	zero(cpu);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_MPERF);
+	expect_estimated(test, cpu, 6000, 2000);
+	expect_true_totals(test, cpu);
+}
+
+static void halt_during_a_write_is_not_counted(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 1);
+	stall(cpu, 9);
+	cpu->reading.raw.mperf = 0;
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_MPERF);
+	expect_true_totals(test, cpu);
+}
+
+static void write_that_is_only_reported_voids_the_stretch(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 10 * MS);
+	cpu->reading.raw = (struct cpuclk_pair) { 1500000, 1000000 };
+	cpu->hint.written = CPUCLK_BOTH;
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+	expect_estimated(test, cpu, 30000000, 20000000);
+}
+
+static void time_offline_is_read(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 2 * MS);
+	stall(cpu, SECONDS);
+	resume(cpu);
+	expect_true_totals(test, cpu);
+	expect_estimated(test, cpu, 0, 0);
+}
+
+static void loss_of_power_is_declared(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, MS);
+	stall(cpu, SECONDS);
+	zero(cpu);
+	cpu->reading.tsc = 0;
+	work(cpu, 3 * MS);
+	resume(cpu);
+	expect_true_totals(test, cpu);
+	expect_estimated(test, cpu, 3000000, 2000000);
+
+	work(cpu, MS);
+	stall(cpu, SECONDS);
+	cpu->reading.raw = (struct cpuclk_pair) { 7 * OLD, 5 * OLD };
+	resume(cpu);
+	expect_true_totals(test, cpu);
+	expect_estimated(test, cpu, 6000000, 4000000);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(reset_loses_only_the_gap_before_it),
+	KUNIT_CASE(reset_during_idle_adds_nothing_but_is_declared),
+	KUNIT_CASE(slow_wakes_add_nothing),
+	KUNIT_CASE(wake_that_hides_its_reset_is_expected_while_all_reset),
+	KUNIT_CASE(gap_is_sized_by_how_much_this_cpu_halts),
+	KUNIT_CASE(one_early_halt_does_not_shrink_a_gap),
+	KUNIT_CASE(gap_without_idle_time_follows_the_last_load),
+	KUNIT_CASE(gap_lies_between_the_clocks_on_either_side),
+	KUNIT_CASE(long_gap_leans_on_the_mean_clock),
+	KUNIT_CASE(tiny_counts_give_no_ratio),
+	KUNIT_CASE(counters_that_are_zeroed_in_turn_lose_nothing),
+	KUNIT_CASE(long_delay_between_the_two_is_learned),
+	KUNIT_CASE(resets_in_every_stretch_leave_a_clock),
+	KUNIT_CASE(write_that_is_seen_costs_only_its_moment),
+	KUNIT_CASE(halt_during_a_write_is_not_counted),
+	KUNIT_CASE(write_that_is_only_reported_voids_the_stretch),
+	KUNIT_CASE(time_offline_is_read),
+	KUNIT_CASE(loss_of_power_is_declared),
+	{}
+};
+
+static struct kunit_suite suite = { .name = "cpuclk_estimate", .test_cases = cases };
+kunit_test_suite(suite);
+
+MODULE_DESCRIPTION("Tests of cpuclk's estimates");
+MODULE_LICENSE("GPL");

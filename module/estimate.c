@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Each function here that returns a bool is a rule, as in ledger.c. */
+#include <linux/kernel.h>
+
+#include "estimate.h"
+
+/* How much running time the trends remember. */
+#define CLOCK_HORIZON_MS	256
+#define HALTED_HORIZON_MS	64
+/* For about this long, a clock is taken to stay what it was. */
+#define CLOCK_LASTS_MS		2
+
+/* A trend forgets: a CPU's load and clock of an hour ago say nothing of the present. */
+static bool is_outdated(u64 whole, u64 horizon)
+{
+	return whole >= horizon;
+}
+
+static void trend_add(struct cpuclk_trend *trend, u64 part, u64 whole, u64 horizon)
+{
+	if (is_outdated(whole, horizon)) {
+		*trend = (struct cpuclk_trend) {};
+	} else if (whole && is_outdated(trend->whole, horizon)) {
+		trend->part /= 2;
+		trend->whole /= 2;
+	}
+	trend->part += part;
+	trend->whole += whole;
+}
+
+void cpuclk_history_learn(struct cpuclk_history *history, const struct cpuclk_pair *gain,
+			  u64 ran, u64 busy, u64 ms)
+{
+	trend_add(&history->clock, gain->aperf, gain->mperf, CLOCK_HORIZON_MS * ms);
+	trend_add(&history->halted, cpuclk_excess(busy, ran), busy, HALTED_HORIZON_MS * ms);
+}
+
+/* One halt of microseconds would be a large share of so short a time. */
+static bool has_seen_little(const struct cpuclk_trend *trend, u64 ms)
+{
+	return trend->whole < 4 * ms;
+}
+
+u64 cpuclk_estimate_mperf(const struct cpuclk_history *history, u64 busy, u64 ms)
+{
+	const struct cpuclk_trend *halted = &history->halted;
+
+	if (has_seen_little(halted, ms) || !halted->part)
+		return busy;
+	return busy - mul_u64_u64_div_u64(busy, halted->part, halted->whole);
+}
+
+static u64 long_ratio(const struct cpuclk_history *history)
+{
+	const struct cpuclk_trend *clock = &history->clock;
+
+	return clock->whole ? cpuclk_ratio(clock->part, clock->whole) : CPUCLK_RATIO_ONE;
+}
+
+u64 cpuclk_estimate_ratio(const struct cpuclk_history *history)
+{
+	const struct cpuclk_pair *recent = &history->recent;
+
+	return recent->mperf ? cpuclk_ratio(recent->aperf, recent->mperf) : long_ratio(history);
+}
+
+/* In a gap much longer than the counts on either side, the clock has returned to its mean. */
+static bool outlasts(u64 gap, u64 known)
+{
+	return gap > known;
+}
+
+u64 cpuclk_estimate_aperf(const struct cpuclk_history *history, u64 mperf,
+			  const struct cpuclk_pair *after, u64 ms)
+{
+	u64 known = history->recent.mperf + CLOCK_LASTS_MS * ms;
+	u64 ratio = cpuclk_estimate_ratio(history);
+
+	/* The clock is as likely to have changed early in the gap as late. */
+	if (after) {
+		u64 later = cpuclk_ratio(after->aperf, after->mperf);
+
+		ratio = history->recent.mperf ? (ratio + later) / 2 : later;
+		known += after->mperf;
+	}
+	if (outlasts(mperf, known) && history->clock.whole)
+		return cpuclk_scale(ratio, known) +
+		       cpuclk_scale(long_ratio(history), mperf - known);
+	return cpuclk_scale(ratio, mperf);
+}

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A stretch is the time between two readings. These are the rules that find a
+ * reset in one. They are private to ledger.c, which says what a rule is.
+ */
+#ifndef CPUCLK_STRETCH_H
+#define CPUCLK_STRETCH_H
+
+#include <linux/kernel.h>
+
+#include "ledger.h"
+
+/* Longer than any sampling interval. */
+#define MAX_WATCHED_MS	12000
+/* The furthest that the TSC is believed to have been set back, with no clock to show it. */
+#define MAX_SETBACK_MS	250
+/* The longest that the interrupts which end a sleep are taken to run. */
+#define MAX_WAKE_MS	1
+/* This many sleeps in a row that reset the counters are a habit. */
+#define WAKE_RESETS_SEEN 8
+
+struct stretch {
+	struct cpuclk_pair delta;
+	u64 elapsed;
+	u64 busy;	/* the part of @elapsed outside the idle loop */
+	u64 slack;	/* how far two things that are read together may be apart */
+	u64 limit;	/* the most that MPERF can have gained */
+};
+
+/* About @us microseconds. */
+static __always_inline u64 micros(const struct cpuclk_ledger *ledger, u64 us)
+{
+	return ledger->mperf_khz * us / 1024;
+}
+
+static __always_inline u64 millis(const struct cpuclk_ledger *ledger, u64 ms)
+{
+	return ledger->mperf_khz * ms;
+}
+
+/* For counts that may wrap, or be set back. */
+static __always_inline u64 since(u64 now, u64 before)
+{
+	return max_t(s64, now - before, 0);
+}
+
+static __always_inline struct stretch measure_over(const struct cpuclk_ledger *ledger,
+						   const struct cpuclk_reading *reading,
+						   u64 elapsed_tsc, u64 busy_tsc)
+{
+	u64 slack = micros(ledger, 4) + ledger->last.width + reading->width;
+	u64 elapsed = cpuclk_scale(ledger->hint.mperf_per_tsc, elapsed_tsc);
+
+	return (struct stretch) {
+		.delta = cpuclk_pair_since(&reading->raw, &ledger->last.raw),
+		.elapsed = elapsed,
+		.busy = cpuclk_scale(ledger->hint.mperf_per_tsc, min(busy_tsc, elapsed_tsc)),
+		.slack = slack,
+		.limit = elapsed + elapsed / 16 + slack,
+	};
+}
+
+static __always_inline struct stretch measure(const struct cpuclk_ledger *ledger,
+					      const struct cpuclk_reading *reading)
+{
+	return measure_over(ledger, reading, since(reading->tsc, ledger->last.tsc),
+			    since(reading->busy_tsc, ledger->last.busy_tsc));
+}
+
+/* Also true of a counter that wrapped, which restarts both. */
+static __always_inline bool fell(u64 now, u64 before)
+{
+	return now < before;
+}
+
+static __always_inline bool mperf_leapt(const struct stretch *stretch)
+{
+	return stretch->delta.mperf > stretch->limit;
+}
+
+static __always_inline bool aperf_leapt(const struct cpuclk_ledger *ledger, u64 aperf, u64 mperf)
+{
+	return aperf > mperf * ledger->max_ratio;
+}
+
+static __always_inline unsigned int fallen(const struct cpuclk_ledger *ledger,
+					   const struct cpuclk_pair *raw)
+{
+	return (fell(raw->aperf, ledger->last.raw.aperf) ? CPUCLK_APERF : 0) |
+	       (fell(raw->mperf, ledger->last.raw.mperf) ? CPUCLK_MPERF : 0);
+}
+
+/* @broken, and the counters that fell or gained more than time allows. */
+static __always_inline unsigned int impossible(const struct cpuclk_ledger *ledger,
+					       const struct cpuclk_pair *raw,
+					       const struct stretch *stretch, unsigned int broken)
+{
+	broken |= fallen(ledger, raw) | (mperf_leapt(stretch) ? CPUCLK_MPERF : 0);
+	if (aperf_leapt(ledger, stretch->delta.aperf, broken & CPUCLK_MPERF ?
+			stretch->limit : stretch->delta.mperf + stretch->slack))
+		broken |= CPUCLK_APERF;
+	return broken;
+}
+
+/*
+ * Where the kernel keeps time by the TSC, no clock shows that it was set back,
+ * and MPERF seems to leap. A write to MPERF would hardly land just above the
+ * old value, and APERF would not have kept up with it.
+ */
+static inline bool tsc_was_set_back(const struct cpuclk_ledger *ledger,
+				    const struct stretch *stretch)
+{
+	u64 most = min(millis(ledger, MAX_SETBACK_MS), ledger->last.raw.mperf);
+	u64 mperf = stretch->delta.mperf;
+
+	return mperf > stretch->limit && mperf - stretch->elapsed < most &&
+	       stretch->delta.aperf >=
+	       cpuclk_scale(cpuclk_estimate_ratio(&ledger->history), mperf) / 2;
+}
+
+/* MPERF's rate is known to 200 ppm, so it cannot be 500 ppm faster unless that rate is wrong. */
+static inline bool outran_its_rate(const struct stretch *stretch)
+{
+	return stretch->delta.mperf > stretch->elapsed + stretch->elapsed / 2048 + stretch->slack;
+}
+
+/* Intel's cores halt for some 10 us at each change of clock, hundreds of times a second. */
+static __always_inline u64 usual_halts(const struct cpuclk_ledger *ledger,
+				       const struct stretch *stretch)
+{
+	return stretch->slack + micros(ledger, 32) + stretch->busy / 32;
+}
+
+static __always_inline bool is_usual_halt(const struct cpuclk_ledger *ledger,
+					  const struct stretch *stretch, u64 shortfall)
+{
+	return shortfall <= usual_halts(ledger, stretch);
+}
+
+/* Stolen time and threads that halt can cost any amount, but they tend to come again. */
+static inline bool is_rare_halt(const struct cpuclk_ledger *ledger, const struct stretch *stretch,
+				u64 shortfall)
+{
+	return shortfall <= micros(ledger, 256) + stretch->busy / 16 + 2 * ledger->worst_halt;
+}
+
+/* Once a counter was seen to fall, another reset is likelier than a rare halt. */
+static inline bool expects_a_reset(const struct cpuclk_ledger *ledger)
+{
+	return ledger->hint.clock_ns < ledger->fall_expires_ns;
+}
+
+/* MPERF holds more than it could have counted since the last reading. */
+static __always_inline bool is_too_large_to_be_new(const struct cpuclk_ledger *ledger,
+						   u64 raw_mperf, const struct stretch *stretch)
+{
+	return raw_mperf > stretch->busy + usual_halts(ledger, stretch);
+}
+
+/* After hours without a sample, as on an isolated CPU, any value is small enough to be new. */
+static inline bool was_unwatched(const struct cpuclk_ledger *ledger, const struct stretch *stretch)
+{
+	return stretch->busy > millis(ledger, MAX_WATCHED_MS);
+}
+
+/* A zeroed counter may pass its old value before the next reading, and only gain too little. */
+static inline bool restarted_unseen(const struct cpuclk_ledger *ledger,
+				    const struct cpuclk_pair *raw, const struct stretch *stretch)
+{
+	u64 shortfall = cpuclk_excess(cpuclk_estimate_mperf(&ledger->history, stretch->busy,
+							    ledger->mperf_khz),
+				      stretch->delta.mperf);
+
+	if (ledger->hint.idle_unseen || was_unwatched(ledger, stretch) ||
+	    is_too_large_to_be_new(ledger, raw->mperf, stretch) ||
+	    is_usual_halt(ledger, stretch, shortfall))
+		return false;
+	return expects_a_reset(ledger) || !is_rare_halt(ledger, stretch, shortfall);
+}
+
+static __always_inline bool slept(const struct stretch *stretch)
+{
+	return stretch->busy + stretch->slack < stretch->elapsed;
+}
+
+/*
+ * A wake that zeroes the counters goes unseen if it runs for longer than the whole
+ * wake before it: the idle time hides the shortfall. But some CPUs do so each time.
+ */
+static __always_inline bool resets_at_each_wake(const struct cpuclk_ledger *ledger,
+						const struct cpuclk_pair *raw,
+						const struct stretch *stretch)
+{
+	return ledger->wake_resets >= WAKE_RESETS_SEEN && slept(stretch) &&
+	       raw->mperf < min(millis(ledger, MAX_WAKE_MS), stretch->limit);
+}
+
+/* Could both counters have counted up to @raw from zero within the stretch? */
+static inline bool looks_restarted(const struct cpuclk_ledger *ledger,
+				   const struct cpuclk_pair *raw, const struct stretch *stretch)
+{
+	return raw->mperf <= stretch->limit &&
+	       !aperf_leapt(ledger, raw->aperf, raw->mperf + stretch->slack);
+}
+
+#endif
