@@ -2,14 +2,15 @@
 obj-m += cpuclk.o
 obj-$(CPUCLK_TESTS) += kunit/ tools/tests/modules/
 
-cpuclk-y := $(addprefix module/, main.o params.o \
-	source.o source_msr.o source_pmu.o calibrate.o mperf_rate.o tsc.o tsc_check.o tsc_rules.o core_type.o \
-	sampler.o beat.o parking.o power.o watch.o writer.o \
-	account.o ledger.o estimate.o tsc_total.o window.o snapshot.o resets.o \
-	sysfs.o procfs.o tables.o row.o perf.o)
+cpuclk-y := module/main.o module/params.o
+cpuclk-y += $(addprefix module/rules/, estimate.o ledger.o mperf_rate.o row.o schedule.o tsc_rules.o tsc_total.o window.o)
+cpuclk-y += $(addprefix module/hardware/, calibrate.o core_type.o source.o source_msr.o source_pmu.o tsc.o tsc_check.o)
+cpuclk-y += $(addprefix module/records/, resets.o snapshot.o)
+cpuclk-y += $(addprefix module/sampling/, cpu_state.o hotplug.o recheck.o sampler.o write_hooks.o writer.o)
+cpuclk-y += $(addprefix module/views/, perf.o procfs.o sysfs.o tables.o)
 
 cpuclk-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
-ccflags-y := -I$(obj)/module -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+ccflags-y := -I$(src)/module -I$(obj)/module -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 CFLAGS_module/main.o := -DCPUCLK_VERSION='"$(cpuclk-version)"'
 
 # For compat.h: HAVE_NAME is defined where module/features/name.c compiles with this kernel.

@@ -5,9 +5,9 @@
 
 #include <kunit/test.h>
 
-#include "../module/estimate.c"
-#include "../module/ledger.c"
-#include "../module/tsc_total.c"
+#include "../module/rules/estimate.c"
+#include "../module/rules/ledger.c"
+#include "../module/rules/tsc_total.c"
 
 #define MPERF_KHZ	2000000
 #define TICKS_PER_US	2000ULL

@@ -2,7 +2,7 @@
 /* MPERF's rate from a spin that is disturbed. The TSC runs at 1512 MHz, as on a Skylake client. */
 #include <kunit/test.h>
 
-#include "../module/mperf_rate.c"
+#include "../module/rules/mperf_rate.c"
 
 #define PIECE_TSC	30240
 #define WIDTH_TSC	1000

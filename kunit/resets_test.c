@@ -2,7 +2,7 @@
 /* The ring of resets, with writers that are held up halfway. */
 #include <kunit/test.h>
 
-#include "../module/resets.c"
+#include "../module/records/resets.c"
 
 static int empty_the_ring(struct kunit *test)
 {

@@ -3,7 +3,7 @@
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
-#include "../module/row.c"
+#include "../module/rules/row.c"
 
 static void expect_as_printf(struct kunit *test, unsigned int cpu, u64 value)
 {

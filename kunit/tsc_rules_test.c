@@ -6,7 +6,7 @@
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
-#include "../module/tsc_rules.c"
+#include "../module/rules/tsc_rules.c"
 
 #define INTEL(model_, max)	.vendor = CPUCLK_INTEL, .family = 6, .model = model_, \
 				.max_leaf = max

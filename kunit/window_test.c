@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The clock and the state. */
 #include "cpu.h"
-#include "../module/window.c"
+#include "../module/rules/window.c"
 
 static u64 close_khz(struct cpuclk_window *window, struct cpu *cpu)
 {

@@ -5,15 +5,15 @@
  */
 #include <linux/module.h>
 
-#include "account.h"
+#include "hardware/source.h"
+#include "hardware/tsc.h"
 #include "params.h"
-#include "power.h"
-#include "sampler.h"
-#include "snapshot.h"
-#include "source.h"
-#include "tsc.h"
-#include "views.h"
-#include "watch.h"
+#include "records/snapshot.h"
+#include "sampling/cpu_state.h"
+#include "sampling/hotplug.h"
+#include "sampling/sampler.h"
+#include "sampling/write_hooks.h"
+#include "views/views.h"
 
 static void apply_params(void)
 {

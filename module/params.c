@@ -5,8 +5,8 @@
 #include <linux/string.h>
 #include <linux/sysfs.h>
 
+#include "hardware/source.h"
 #include "params.h"
-#include "source.h"
 
 #define MIN_INTERVAL_MS	10
 #define MAX_INTERVAL_MS	10000

@@ -17,8 +17,8 @@
 
 #include "cli.h"
 #include "lib/fields.h"
-#include "overdue.h"
 #include "rates.h"
+#include "rules/overdue.h"
 
 /* Over less running time, the counters' steps and the gap between their reads spoil the ratio. */
 #define MIN_RUNNING_NS 100000

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The headers here stand in for the kernel's, so that the tools compile the module's pure rules
-# unchanged. A program that needs module/NAME.c links build/rules/NAME.o, and includes
-# "NAME.h" with $(RULES_CFLAGS).
-RULES_DIR := module
-RULES_CFLAGS := -isystem tools/shim -iquote $(RULES_DIR)
+# unchanged. A program that needs module/rules/NAME.c links build/rules/NAME.o, and includes
+# "rules/NAME.h" with $(RULES_CFLAGS).
+RULES_DIR := module/rules
+RULES_CFLAGS := -isystem tools/shim -iquote module
 RULES_HEADERS := $(wildcard tools/shim/linux/*.h $(RULES_DIR)/*.h)
 
 # The kernel's style leaves out fields that are zero, and compares signed with unsigned.

@@ -3,7 +3,7 @@
 #ifndef CPUCLK_REGISTERS_H
 #define CPUCLK_REGISTERS_H
 
-#include "tsc_rules.h"
+#include "rules/tsc_rules.h"
 
 /* MSRs are read only where /dev/cpu/N/msr opens. */
 void registers_read(struct cpuclk_tsc_regs *regs);

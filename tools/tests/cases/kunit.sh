@@ -25,7 +25,7 @@ test_mperf_rate() { suite mperf_rate; }
 
 test_window() { suite window; }
 
-test_beat() { suite beat; }
+test_schedule() { suite schedule; }
 
 test_resets() { suite resets; }
 

@@ -225,8 +225,8 @@ test_no_counters_is_inconclusive() {
 test_wrong_module_fails() {
 	mkdir wrong
 	(cd "$TOP" && cp -r --parents Kbuild dkms.conf module kunit tools/vm tools/tests/modules "$SCRATCH/wrong")
-	sed -i 's/^\traw->aperf <<= .*/\traw->aperf += raw->aperf \/ 32;/' wrong/module/source_msr.c
-	sed -i 's/show_rate(text, cpuclk_tsc_hz())/show_rate(text, 2694000000)/' wrong/module/sysfs.c
+	sed -i 's/^\traw->aperf <<= .*/\traw->aperf += raw->aperf \/ 32;/' wrong/module/hardware/source_msr.c
+	sed -i 's/show_rate(text, cpuclk_tsc_hz())/show_rate(text, 2694000000)/' wrong/module/views/sysfs.c
 	sed -i '/{ "the perf PMU"/d' wrong/module/main.c
 	expect_eq "files patched" "$(diff -rq "$TOP/module" wrong/module | grep -c differ)" 3
 	modules=$(wrong/tools/vm/build-module small CPUCLK_TESTS=)

@@ -8,7 +8,7 @@
 
 #include "check.h"
 #include "lib/file.h"
-#include "tsc_rules.h"
+#include "rules/tsc_rules.h"
 
 enum {
 	SIGNATURE, MAX_LEAF, LEAF15_EAX, LEAF15_EBX, LEAF15_ECX, LEAF16_EAX, MAX_EXT_LEAF, EXT7_EDX,

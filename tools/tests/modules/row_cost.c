@@ -3,7 +3,7 @@
 #include <linux/ktime.h>
 #include <linux/module.h>
 
-#include "../../../module/row.c"
+#include "../../../module/rules/row.c"
 
 #define ROWS	100
 

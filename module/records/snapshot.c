@@ -5,10 +5,10 @@
 #include <linux/percpu.h>
 #include <linux/seqlock.h>
 
-#include "isolation.h"
-#include "parking.h"
+#include "hardware/isolation.h"
+#include "hardware/source.h"
+#include "sampling/recheck.h"
 #include "snapshot.h"
-#include "source.h"
 
 struct snapshot {
 	seqcount_t seq;		/* guards @state, @sample and @ratio */

@@ -6,7 +6,7 @@
 #ifndef CPUCLK_SNAPSHOT_H
 #define CPUCLK_SNAPSHOT_H
 
-#include "row.h"
+#include "rules/row.h"
 
 /* What all the rows of one read are judged by. */
 struct cpuclk_view {

@@ -21,16 +21,16 @@
 #include <linux/timer.h>
 #include <trace/events/power.h>
 
-#include "account.h"
-#include "beat.h"
 #include "compat.h"
+#include "cpu_state.h"
+#include "hardware/isolation.h"
+#include "hardware/source.h"
+#include "hardware/tsc.h"
 #include "idle_time.h"
-#include "isolation.h"
-#include "parking.h"
+#include "recheck.h"
+#include "rules/schedule.h"
+#include "rules/window.h"
 #include "sampler.h"
-#include "source.h"
-#include "tsc.h"
-#include "window.h"
 
 /* Every x86 idle driver's state 0 is a loop, in which the counters run as they do at work. */
 #define IDLE_STATE_POLL		0

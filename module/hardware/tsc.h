@@ -5,7 +5,7 @@
 
 #include <asm/tsc.h>
 
-#include "tsc_rules.h"
+#include "rules/tsc_rules.h"
 
 int cpuclk_tsc_init(void);
 void cpuclk_tsc_exit(void);

@@ -7,7 +7,7 @@
 #ifndef CPUCLK_WRITER_H
 #define CPUCLK_WRITER_H
 
-#include "resets.h"
+#include "records/resets.h"
 
 /* The code at @caller, running now, is about to have @cpu write @msr. */
 void cpuclk_writer_note(unsigned int cpu, u32 msr, unsigned long caller);

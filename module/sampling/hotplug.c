@@ -4,13 +4,13 @@
 #include <linux/cpuhotplug.h>
 #include <linux/suspend.h>
 
-#include "account.h"
 #include "compat.h"
-#include "core_type.h"
-#include "power.h"
+#include "cpu_state.h"
+#include "hardware/core_type.h"
+#include "hardware/source.h"
+#include "hotplug.h"
 #include "sampler.h"
-#include "source.h"
-#include "watch.h"
+#include "write_hooks.h"
 
 static enum cpuhp_state hotplug_state __ro_after_init;
 

@@ -5,14 +5,14 @@
 #include <linux/percpu.h>
 #include <asm/tsc.h>
 
-#include "account.h"
-#include "calibrate.h"
+#include "cpu_state.h"
+#include "hardware/calibrate.h"
+#include "hardware/source.h"
+#include "hardware/tsc.h"
 #include "idle_time.h"
 #include "params.h"
-#include "snapshot.h"
-#include "source.h"
-#include "tsc.h"
-#include "window.h"
+#include "records/snapshot.h"
+#include "rules/window.h"
 
 /* A reading that took more TSC ticks than this was interrupted, by an SMI or a hypervisor. */
 #define MAX_WIDTH	BIT(15)

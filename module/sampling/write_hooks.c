@@ -16,12 +16,12 @@
 #include <asm/msr.h>
 #include <asm/msr-trace.h>
 
-#include "account.h"
 #include "compat.h"
+#include "cpu_state.h"
+#include "hardware/source.h"
 #include "params.h"
 #include "sampler.h"
-#include "source.h"
-#include "watch.h"
+#include "write_hooks.h"
 #include "writer.h"
 
 /* Each takes a CPU and an MSR's number first. Kernels have some of these names, none has all. */

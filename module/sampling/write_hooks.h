@@ -3,7 +3,7 @@
 #ifndef CPUCLK_WATCH_H
 #define CPUCLK_WATCH_H
 
-#include "verdict.h"
+#include "rules/probe_result.h"
 
 int cpuclk_watch_init(void);
 void cpuclk_watch_exit(void);

@@ -3,8 +3,8 @@
 #ifndef CPUCLK_CALIBRATE_H
 #define CPUCLK_CALIBRATE_H
 
-#include "pair.h"
-#include "verdict.h"
+#include "rules/pair.h"
+#include "rules/probe_result.h"
 
 /*
  * Times the counters that @read gives. It spins for 10 ms, preemptibly, in a

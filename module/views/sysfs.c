@@ -7,11 +7,11 @@
 #include <linux/sysfs.h>
 
 #include "access.h"
-#include "core_type.h"
-#include "sampler.h"
-#include "snapshot.h"
-#include "source.h"
-#include "tsc.h"
+#include "hardware/core_type.h"
+#include "hardware/source.h"
+#include "hardware/tsc.h"
+#include "records/snapshot.h"
+#include "sampling/sampler.h"
 #include "views.h"
 
 static struct kobject *top_folder __ro_after_init;

@@ -4,7 +4,7 @@
 #define CPUCLK_SOURCE_H
 
 #include "calibrate.h"
-#include "verdict.h"
+#include "rules/probe_result.h"
 
 /* In order of preference. */
 enum cpuclk_source_id {

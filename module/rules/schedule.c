@@ -6,8 +6,8 @@
  */
 #include <linux/kernel.h>
 
-#include "beat.h"
 #include "overdue.h"
+#include "schedule.h"
 
 #define MAX_WHEEL_LAG		16
 #define FAST_MIN_PERIOD_NS	NSEC_PER_MSEC

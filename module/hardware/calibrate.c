@@ -13,7 +13,7 @@
 #include "calibrate.h"
 #include "compat.h"
 #include "isolation.h"
-#include "mperf_rate.h"
+#include "rules/mperf_rate.h"
 #include "tsc.h"
 
 #define PIECE_US	20

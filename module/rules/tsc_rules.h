@@ -3,7 +3,7 @@
 #ifndef CPUCLK_TSC_RULES_H
 #define CPUCLK_TSC_RULES_H
 
-#include "verdict.h"
+#include "probe_result.h"
 
 #define CPUCLK_AMD_PSTATES	8
 

@@ -7,8 +7,8 @@
 #include <linux/cpu.h>
 #include <linux/workqueue.h>
 
-#include "isolation.h"
-#include "parking.h"
+#include "hardware/isolation.h"
+#include "recheck.h"
 
 /* With the timer wheel's rounding, this is still within the second that the docs promise. */
 #define RECHECK_JIFFIES	(HZ * 3 / 4)

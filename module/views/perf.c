@@ -6,8 +6,8 @@
 
 #include "access.h"
 #include "compat.h"
-#include "sampler.h"
-#include "source.h"
+#include "hardware/source.h"
+#include "sampling/sampler.h"
 #include "views.h"
 
 /* The index is the event's number, which is ABI. */

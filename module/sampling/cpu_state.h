@@ -9,8 +9,8 @@
 #ifndef CPUCLK_ACCOUNT_H
 #define CPUCLK_ACCOUNT_H
 
-#include "ledger.h"
-#include "resets.h"
+#include "records/resets.h"
+#include "rules/ledger.h"
 
 /* What to do with a sample. With none of these it only keeps the totals right. */
 #define CPUCLK_PUBLISH		BIT(0)

@@ -3,7 +3,7 @@
 #include <kunit/test.h>
 #include <linux/module.h>
 
-#include "../module/beat.c"
+#include "../module/rules/schedule.c"
 
 /* So that every case crosses the wrap of jiffies. */
 #define START	(-50UL)
@@ -96,7 +96,7 @@ static struct kunit_case cases[] = {
 	{}
 };
 
-static struct kunit_suite suite = { .name = "cpuclk_beat", .test_cases = cases };
+static struct kunit_suite suite = { .name = "cpuclk_schedule", .test_cases = cases };
 kunit_test_suite(suite);
 
 MODULE_DESCRIPTION("Tests of cpuclk's beat");

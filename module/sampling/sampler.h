@@ -3,8 +3,8 @@
 #ifndef CPUCLK_SAMPLER_H
 #define CPUCLK_SAMPLER_H
 
-#include "ledger.h"
-#include "verdict.h"
+#include "rules/ledger.h"
+#include "rules/probe_result.h"
 
 int cpuclk_sampler_init(void);
 void cpuclk_sampler_exit(void);

@@ -6,13 +6,13 @@
 #include <linux/string.h>
 
 #include "access.h"
-#include "resets.h"
-#include "sampler.h"
-#include "snapshot.h"
-#include "source.h"
+#include "hardware/source.h"
+#include "hardware/tsc.h"
+#include "records/resets.h"
+#include "records/snapshot.h"
+#include "sampling/sampler.h"
+#include "sampling/write_hooks.h"
 #include "tables.h"
-#include "tsc.h"
-#include "watch.h"
 
 struct text {
 	char *at, *end;
