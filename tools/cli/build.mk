@@ -2,7 +2,7 @@
 # packages: libjansson-dev libncurses-dev libpfm4-dev pkgconf
 CLI_SOURCES := $(wildcard tools/cli/*.c tools/cli/*/*.c)
 CLI_OBJECTS := $(CLI_SOURCES:tools/%.c=build/%.o) build/rules/tsc_rules.o
-CLI_CFLAGS = $(TOOL_CFLAGS) $(RULES_CFLAGS) -DVERSION='"$(VERSION)"'
+CLI_CFLAGS = $(TOOL_CFLAGS) $(RULES_CFLAGS) -iquote tools/cli -DVERSION='"$(VERSION)"'
 CLI_LIBS = $(shell pkg-config --libs jansson ncursesw) -lpfm -lm -pthread
 
 .PHONY: tools
@@ -39,7 +39,7 @@ build/sanitized/check-%: tools/tests/cli/check-%.c tools/tests/cli/check.h $(SAN
 	$(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Werror $(SANITIZE) -Itools/cli -o $@ $(filter-out %.h %/main.o,$^) $(CLI_LIBS)
 
 CLI_ROOT = $(DESTDIR)$(PREFIX)
-CLI_MANUALS = $(wildcard tools/cli/*.1)
+CLI_MANUALS = $(wildcard tools/cli/man/*.1)
 CLI_UNITS = $(CLI_ROOT)/lib/systemd/system/cpuclk-metrics
 CLI_COMPLETION = $(CLI_ROOT)/share/bash-completion/completions/cpuclk
 
@@ -57,5 +57,5 @@ install-cli: build/cpuclk ## install the command, its manuals, completion, timer
 uninstall-cli: ## remove what install-cli installed
 	rm -f "$(CLI_ROOT)/bin/cpuclk" "$(CLI_COMPLETION)" "$(CLI_UNITS).timer" \
 		"$(CLI_UNITS).service" "$(CLI_ROOT)/share/cpuclk/cpuclk.rules.yml" \
-		$(CLI_MANUALS:tools/cli/%="$(CLI_ROOT)/share/man/man1/%")
+		$(CLI_MANUALS:tools/cli/man/%="$(CLI_ROOT)/share/man/man1/%")
 	test ! -d "$(CLI_ROOT)/share/cpuclk" || rmdir --ignore-fail-on-non-empty "$(CLI_ROOT)/share/cpuclk"

@@ -11,12 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include "common/cli.h"
+#include "common/method_option.h"
+#include "common/parse.h"
+#include "common/text.h"
 #include "lib/measure.h"
 #include "lib/topology.h"
-#include "method_option.h"
-#include "parse.h"
-#include "text.h"
 
 #define DEFAULT_NS	150000000
 #define STACK_BYTES	(256 * 1024)

@@ -8,11 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "breaks.h"
-#include "cli.h"
-#include "machine.h"
+#include "common/breaks.h"
+#include "common/cli.h"
+#include "common/machine.h"
+#include "common/text.h"
 #include "lib/scan.h"
-#include "text.h"
 
 #define POLL_MS 200
 

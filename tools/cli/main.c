@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli.h"
+#include "common/cli.h"
+#include "common/text.h"
 #include "lib/scan.h"
-#include "text.h"
 
 static const struct command *const commands[] = {
 	&stat_command, &top_command, &info_command, &resets_command, &metrics_command,

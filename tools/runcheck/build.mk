@@ -2,7 +2,7 @@
 # Seeded property tests of the pure parts of "cpuclk run", under ASan and UBSan.
 test-programs: build/runcheck/names build/runcheck/pack
 
-build/runcheck/names: tools/cli/names.c tools/cli/names.h $(addprefix tools/lib/,event_names.c file.c scan.c)
+build/runcheck/names: tools/cli/run/names.c tools/cli/run/names.h $(addprefix tools/lib/,event_names.c file.c scan.c)
 build/runcheck/pack: tools/lib/pack.c tools/lib/pack.h
 build/runcheck/%: tools/runcheck/%.c tools/runcheck/check.h
 	@mkdir -p $(@D)

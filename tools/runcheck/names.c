@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "check.h"
-#include "names.h"
+#include "cli/run/names.h"
 
 static const char *const real[] = {
 	"cycles", "ref-cycles", "instructions", "branch-misses", "INST_RETIRED:ANY_P",

@@ -367,8 +367,8 @@ options_in() { sed -nE 's/^ +(-., )?(--[A-Za-z_-]+).*/\2/p'; }
 
 test_help_version_and_manual_agree() {
 	expect_eq version "$(cpuclk --version)" "cpuclk $(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$TOP/dkms.conf")"
-	expect "the manual is well formed" mandoc -Tlint -Wwarning "$TOP/tools/cli/cpuclk.1"
-	manual=$(sed 's/\\-/-/g' "$TOP/tools/cli/cpuclk.1")
+	expect "the manual is well formed" mandoc -Tlint -Wwarning "$TOP/tools/cli/man/cpuclk.1"
+	manual=$(sed 's/\\-/-/g' "$TOP/tools/cli/man/cpuclk.1")
 	for command in stat top info resets metrics; do
 		expect_match "the list of commands" "$(cpuclk --help)" "^  $command +[a-z]"
 		expect_match "$command has examples" "$(cpuclk $command --help)" '^Examples:'

@@ -66,14 +66,14 @@ test_header_defines_only_its_documented_macros() {
 }
 
 test_manual_pages_are_sound_and_name_every_option() {
-	for page in lib/libcpuclk.3 cli/cpuclk-run.1 cli/cpuclk-events.1; do
+	for page in lib/libcpuclk.3 cli/man/cpuclk-run.1 cli/man/cpuclk-events.1; do
 		expect_eq "warnings in $page" "$(groff -t -man -ww -z "$TOP/tools/$page" 2>&1)" ""
 	done
 	for command in run events; do
 		help=$("$TOP/build/cpuclk" $command --help)
 		expect_match "examples" "$help" "^  cpuclk $command "
 		while read -r option; do
-			expect_match "cpuclk-$command.1" "$(tr -d "\\\\" <"$TOP/tools/cli/cpuclk-$command.1")" "$option"
+			expect_match "cpuclk-$command.1" "$(tr -d "\\\\" <"$TOP/tools/cli/man/cpuclk-$command.1")" "$option"
 		done < <(grep -oE -- '--[a-z]+' <<<"$help")
 	done
 }

@@ -60,7 +60,7 @@ static ssize_t fake_pread(int device, void *value, size_t size, u32 msr)
 #define file_open(path) (privileged && strstr(path, "/msr") ? dup(0) : -1)
 #define registers_read read_fake_registers
 #define registers_invariant fake_is_invariant
-#include "cli/tsc/registers.c"
+#include "cli/info/registers.c"
 
 /* With no real rate to hold them against, the rules stand alone. */
 static double nominal_mhz(bool with_msrs, double real_mhz)

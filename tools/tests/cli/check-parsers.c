@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Seeded properties of the parsers: what is printed is read back, and noise does no harm. */
 #include "check.h"
+#include "cli/common/text.h"
 #include "lib/fields.h"
-#include "text.h"
 
 #define ROUNDS 5000
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "check.h"
-#include "rates.h"
+#include "cli/common/rates.h"
 
 #define MS 1000000ULL
 #define SAMPLING_MS 100

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include "cli/common/cli.h"
 #include "lib/scan.h"
 
 /* The story that a failure names. */

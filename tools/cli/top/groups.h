@@ -3,7 +3,7 @@
 #ifndef CPUCLK_GROUPS_H
 #define CPUCLK_GROUPS_H
 
-#include "monitor.h"
+#include "common/monitor.h"
 
 #define HISTORY_LENGTH 64
 

@@ -10,12 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "common/cli.h"
+#include "common/parse.h"
+#include "common/snapshot.h"
+#include "common/text.h"
 #include "lib/clock.h"
 #include "lib/fields.h"
-#include "parse.h"
-#include "snapshot.h"
-#include "text.h"
 
 static const char usage[] =
 	"Usage: cpuclk metrics [OPTION]...\n"

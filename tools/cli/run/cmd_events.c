@@ -5,11 +5,11 @@
 #include <errno.h>
 #include <getopt.h>
 
-#include "cli.h"
+#include "common/cli.h"
+#include "common/text.h"
 #include "events.h"
 #include "lib/perf_error.h"
 #include "names.h"
-#include "text.h"
 
 static const char help[] =
 	"Usage: cpuclk events [--names] [PATTERN]\n"

@@ -5,13 +5,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli.h"
 #include "columns.h"
+#include "common/cli.h"
+#include "common/method_option.h"
+#include "common/parse.h"
+#include "common/signals.h"
+#include "common/text.h"
 #include "lib/clock.h"
-#include "method_option.h"
-#include "parse.h"
-#include "signals.h"
-#include "text.h"
 
 static const char usage[] =
 	"Usage: cpuclk [stat] [OPTION]...\n"

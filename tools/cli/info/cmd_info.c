@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include "common/cli.h"
+#include "common/text.h"
 #include "facts.h"
-#include "text.h"
 
 static const char usage[] =
 	"Usage: cpuclk info [OPTION]...\n"

@@ -8,10 +8,10 @@
 #include <string.h>
 #include <sys/klog.h>
 
-#include "cli/cli.h"
-#include "cli/facts.h"
-#include "cli/method_option.h"
-#include "cli/text.h"
+#include "common/cli.h"
+#include "common/method_option.h"
+#include "common/text.h"
+#include "facts.h"
 #include "lib/absence.h"
 #include "lib/file.h"
 #include "lib/tsc.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include "common/cli.h"
 #include "groups.h"
 
 const char *const grouping_names[GROUPINGS] = { "cpu", "core", "package", "type" };

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "common/cli.h"
 #include "screen.h"
 
 enum { TITLE_LINE, TOTAL_LINE, NOTICE_LINE, HEADING_LINE, FIRST_LINE };

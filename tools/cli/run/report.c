@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cli.h"
+#include "common/cli.h"
+#include "common/text.h"
 #include "lib/statistics.h"
 #include "run.h"
-#include "text.h"
 
 /* Passes whose work differs by more than this share, and by more than a program's start does. */
 #define WORK_TOLERANCE	0.1

@@ -10,13 +10,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "breaks.h"
-#include "cli.h"
-#include "method_option.h"
-#include "parse.h"
+#include "common/breaks.h"
+#include "common/cli.h"
+#include "common/method_option.h"
+#include "common/parse.h"
+#include "common/signals.h"
+#include "common/text.h"
 #include "screen.h"
-#include "signals.h"
-#include "text.h"
 
 /* A signal that comes just before getch() is noticed this much later at the worst. */
 #define MAX_WAIT_MS 1000

@@ -9,14 +9,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "common/cli.h"
+#include "common/method_option.h"
+#include "common/parse.h"
+#include "common/text.h"
 #include "events.h"
 #include "lib/file.h"
-#include "method_option.h"
 #include "names.h"
-#include "parse.h"
 #include "run.h"
-#include "text.h"
 
 #define MAX_REPEATS 1000000
 

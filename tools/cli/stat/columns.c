@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
 #include "columns.h"
+#include "common/cli.h"
+#include "common/text.h"
 #include "lib/fields.h"
-#include "text.h"
 
 #define IN_TEXT (1 << FORMAT_TEXT)
 #define IN_CSV (1 << FORMAT_CSV)

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "monitor.h"
+#include "common/monitor.h"
 
 enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
 

@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include "common/cli.h"
+#include "common/machine.h"
+#include "common/text.h"
 #include "facts.h"
 #include "lib/absence.h"
 #include "lib/file.h"
 #include "lib/machine.h"
 #include "lib/table.h"
-#include "machine.h"
-#include "text.h"
 
 #define CLOCKSOURCE_DIR "/sys/devices/system/clocksource/clocksource0/"
 

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/text.h"
 #include "run.h"
-#include "text.h"
 
 /* What cpuclk was started with, and so each run is. */
 static sigset_t first_mask;

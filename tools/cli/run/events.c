@@ -6,10 +6,10 @@
 #include <linux/perf_event.h>
 #include <perfmon/pfmlib_perf_event.h>
 
-#include "cli.h"
+#include "common/cli.h"
+#include "common/text.h"
 #include "events.h"
 #include "names.h"
-#include "text.h"
 
 void events_init(void)
 {
