@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 obj-m += cpuclk.o
-obj-$(CPUCLK_TESTS) += kunit/ tools/tests/modules/
+obj-$(CPUCLK_TESTS) += kunit/ tools/tests/modules/ tools/bench/modules/
 
 cpuclk-y := module/main.o module/params.o
 cpuclk-y += $(addprefix module/rules/, estimate.o ledger.o mperf_rate.o row.o schedule.o tsc_rules.o tsc_total.o window.o)

@@ -17,27 +17,6 @@ build/cli/%.o: tools/cli/%.c
 build/cpuclk: $(CLI_OBJECTS) $(LIB_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
 
-test-programs: build/guest/cpuclk
-build/guest/cpuclk: build/cpuclk
-	@mkdir -p $(@D)
-	cp $< $@
-
-# For the tests: the same sources under ASan and UBSan, and able to read a made-up machine.
-SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-SANITIZED := $(patsubst build/%,build/sanitized/%,$(CLI_OBJECTS) $(LIB_OBJECTS))
-
-build/sanitized/%.o: tools/%.c
-	@mkdir -p $(@D)
-	$(CC) $(CLI_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
--include $(CLI_OBJECTS:.o=.d) $(SANITIZED:.o=.d)
-
-test-programs: build/sanitized/cpuclk-sanitized
-build/sanitized/cpuclk-sanitized: tools/tests/cli/fake-root.c $(SANITIZED)
-	$(CC) $(TOOL_CFLAGS) $(SANITIZE) -Wl,--wrap=open -o $@ $^ $(CLI_LIBS)
-
-build/sanitized/check-%: tools/tests/cli/check-%.c tools/tests/cli/check.h $(SANITIZED)
-	$(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Werror $(SANITIZE) -Itools/cli -o $@ $(filter-out %.h %/main.o,$^) $(CLI_LIBS)
-
 CLI_ROOT = $(DESTDIR)$(PREFIX)
 CLI_MANUALS = $(wildcard tools/cli/man/*.1)
 CLI_UNITS = $(CLI_ROOT)/lib/systemd/system/cpuclk-metrics

@@ -54,20 +54,3 @@ uninstall-lib: ## remove what install-lib installed
 	rm -f "$(DESTDIR)$(PREFIX)/include/cpuclk.h" "$(LIB_DOC)/example.c"
 	test ! -d "$(LIB_DOC)" || rmdir --ignore-fail-on-non-empty "$(LIB_DOC)"
 	$(LIB_LDCONFIG)
-
-# Programs that test the library, for the guests. Linked statically, they start in fewer cycles.
-test-programs: lib build/guest/example $(patsubst tools/lib/tests/%.c,build/guest/%,$(wildcard tools/lib/tests/*.c))
-
-build/guest/%: tools/lib/tests/%.c tools/tests/programs/model.h build/libcpuclk.a
-	@mkdir -p $(@D)
-	$(CC) $(TOOL_CFLAGS) -Werror -static -pthread -Itools/lib -Itools/tests/programs -o $@ $< \
-		build/libcpuclk.a
-
-build/guest/example: tools/lib/example.c build/libcpuclk.a
-	@mkdir -p $(@D)
-	$(CC) $(TOOL_CFLAGS) -Werror -Itools/lib -o $@ $^
-
-build/guest/old-program: $(wildcard tools/tests/released/*.[ch]) build/libcpuclk.so
-	@mkdir -p $(@D)
-	$(CC) $(TOOL_CFLAGS) -Werror -o $@ $(filter %.c,$^) -Lbuild -lcpuclk -Wl,-rpath,$(CURDIR)/build
-test-programs: build/guest/old-program

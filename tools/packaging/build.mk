@@ -39,4 +39,4 @@ dist: ## build the source archive, into build/
 		--mode=go=rX,u+w --mtime=@$$(git log -1 --format=%ct) -czf build/cpuclk-$(VERSION).tar.gz
 
 test-install: ## install, boot, upgrade and remove in fresh Debian 12 roots; T=deb or T=git for one
-	@tools/packaging/tests/run $(T)
+	@tools/tests/install/run $(T)

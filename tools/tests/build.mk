@@ -25,3 +25,51 @@ test-programs: $(patsubst tools/tests/programs/%.c,build/guest/%,$(wildcard tool
 build/guest/%: tools/tests/programs/%.c $(wildcard tools/tests/programs/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) -Werror -pthread -o $@ $<
+
+# Programs that test the library, for the guests. Linked statically, they start in fewer cycles.
+test-programs: lib build/guest/example $(patsubst tools/tests/programs/with-library/%.c,build/guest/%,$(wildcard tools/tests/programs/with-library/*.c))
+
+build/guest/%: tools/tests/programs/with-library/%.c tools/tests/programs/model.h build/libcpuclk.a
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) -Werror -static -pthread -Itools/lib -Itools/tests/programs -o $@ $< \
+		build/libcpuclk.a
+
+build/guest/example: tools/lib/example.c build/libcpuclk.a
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) -Werror -Itools/lib -o $@ $^
+
+build/guest/old-program: $(wildcard tools/tests/released/*.[ch]) build/libcpuclk.so
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) -Werror -o $@ $(filter %.c,$^) -Lbuild -lcpuclk -Wl,-rpath,$(CURDIR)/build
+test-programs: build/guest/old-program
+
+test-programs: build/guest/cpuclk
+build/guest/cpuclk: build/cpuclk
+	@mkdir -p $(@D)
+	cp $< $@
+
+# For the tests: the same sources under ASan and UBSan, and able to read a made-up machine.
+SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+SANITIZED := $(patsubst build/%,build/sanitized/%,$(CLI_OBJECTS) $(LIB_OBJECTS))
+
+build/sanitized/%.o: tools/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CLI_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+-include $(CLI_OBJECTS:.o=.d) $(SANITIZED:.o=.d)
+
+test-programs: build/sanitized/cpuclk-sanitized
+build/sanitized/cpuclk-sanitized: tools/tests/common/fake-root.c $(SANITIZED)
+	$(CC) $(TOOL_CFLAGS) $(SANITIZE) -Wl,--wrap=open -o $@ $^ $(CLI_LIBS)
+
+build/sanitized/check-%: tools/tests/unit/check-%.c tools/tests/unit/check.h $(SANITIZED)
+	$(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Werror $(SANITIZE) -iquote tools/cli -o $@ $(filter-out %.h %/main.o,$^) $(CLI_LIBS)
+
+# Seeded property tests of the pure parts of "cpuclk run", under ASan and UBSan.
+test-programs: build/unit/names build/unit/pack
+
+build/unit/names: tools/cli/run/names.c tools/cli/run/names.h $(addprefix tools/lib/,event_names.c file.c scan.c)
+build/unit/pack: tools/lib/pack.c tools/lib/pack.h
+build/unit/%: tools/tests/unit/check-%.c tools/tests/unit/properties.h
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
+		-o $@ $(filter %.c,$^)

@@ -3,10 +3,10 @@
 # Runs the tests FILE/TEST... in turn, in a guest or, where TOP is set, on the host.
 # Prints each one's output, then "@pass", "@fail" or "@skip" with its name, then "@end".
 TESTS=$(dirname "$0")
-# shellcheck source=tools/tests/assert.sh
-. "$TESTS/assert.sh"
-# shellcheck source=tools/tests/guest.sh
-[ -n "$TOP" ] || . "$TESTS/guest.sh"
+# shellcheck source=tools/tests/common/assert.sh
+. "$TESTS/common/assert.sh"
+# shellcheck source=tools/tests/common/guest.sh
+[ -n "$TOP" ] || . "$TESTS/common/guest.sh"
 
 for name; do
 	SCRATCH=$(mktemp -d)
@@ -16,7 +16,7 @@ for name; do
 		set -e
 		cd "$SCRATCH"
 		# shellcheck disable=SC1090
-		. "$TESTS/cases/${name%/*}.sh"
+		. "$(find "$TESTS/host" "$TESTS/guest" -name "${name%/*}.sh")"
 		"test_${name#*/}"
 	) >"$SCRATCH/.output" 2>&1
 	status=$?

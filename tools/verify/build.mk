@@ -9,6 +9,6 @@ build/cpuclk-verify build/guest/cpuclk-verify: $(wildcard tools/verify/*.[ch]) $
 	$(CC) $(TOOL_CFLAGS) $(LDFLAGS) $(VERIFY_FAKES) -pthread -o $@ $(filter %.c %.o,$^) -lm
 
 build/guest/cpuclk-verify: VERIFY_FAKES := -Wl,--wrap=timed_measure
-build/guest/cpuclk-verify: tools/tests/cli/fake-timed.c
+build/guest/cpuclk-verify: tools/tests/common/fake-timed.c
 
 test-programs: build/guest/cpuclk-verify

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "check.h"
 #include "cli/run/names.h"
+#include "properties.h"
 
 static const char *const real[] = {
 	"cycles", "ref-cycles", "instructions", "branch-misses", "INST_RETIRED:ANY_P",

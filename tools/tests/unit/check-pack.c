@@ -2,8 +2,8 @@
 /* The packing by itself, against processors made of rules and a search of all partitions. */
 #include <sys/param.h>
 
-#include "check.h"
 #include "lib/pack.h"
+#include "properties.h"
 
 #define SMALL 11
 

@@ -4,10 +4,10 @@
 # packages: tmux
 # programs: tmux
 # files: /usr/lib/locale/C.utf8 /lib/terminfo
-# shellcheck source=tools/tests/cli/terminal.sh
-. "$TESTS/cli/terminal.sh"
-# shellcheck source=tools/tests/cli/cells.sh
-. "$TESTS/cli/cells.sh"
+# shellcheck source=tools/tests/common/terminal.sh
+. "$TESTS/common/terminal.sh"
+# shellcheck source=tools/tests/common/cells.sh
+. "$TESTS/common/cells.sh"
 
 # MPERF is 0.8% slower than the TSC on skylake, and counts in steps of 1024 on knl. On
 # ivybridge-absent only the hardware's cycles are there.

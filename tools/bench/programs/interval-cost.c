@@ -6,7 +6,7 @@
  */
 #include <signal.h>
 
-#include "model.h"
+#include "tests/programs/model.h"
 
 #define ROUNDS 41
 /* 100 ms, in which either tool ends its interval and goes back to sleep. */

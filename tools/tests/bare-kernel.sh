@@ -3,7 +3,7 @@
 # On the kernel that lacks every feature in this folder, the module works and says what is missing.
 set -e
 SCRATCH=/tmp
-# shellcheck source=tools/tests/assert.sh
+# shellcheck source=tools/tests/common/assert.sh
 . ./assert.sh
 
 dmesg -c >/dev/null

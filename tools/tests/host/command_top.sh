@@ -3,8 +3,8 @@
 # cpuclk top in tmux, on made-up machines, under ASan and UBSan.
 # machines: host
 # packages: tmux
-# shellcheck source=tools/tests/cli/fake.sh
-. "$TESTS/cli/fake.sh"
+# shellcheck source=tools/tests/common/fake.sh
+. "$TESTS/common/fake.sh"
 export LC_ALL=C.UTF-8
 unset NO_COLOR TMUX
 

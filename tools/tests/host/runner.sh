@@ -5,12 +5,13 @@
 
 # run_copy LINE...: a copy of the runner, whose only tests are these lines of one file.
 run_copy() {
-	mkdir -p tools/tests/cases
+	mkdir -p tools/tests/{host,guest}
+	touch tools/tests/guest/none.sh
 	cp -r "$TOP/tools/vm" tools/
-	cp "$TESTS"/{run,driver.sh,assert.sh} tools/tests/
+	cp -r "$TESTS"/{run,driver.sh,common} tools/tests/
 	ln -sf /bin/true tools/tests/prepare
 	echo 'host -' >tools/tests/machines
-	printf '%s\n' '# machines: host' "$@" >tools/tests/cases/made_up.sh
+	printf '%s\n' '# machines: host' "$@" >tools/tests/host/made_up.sh
 	tools/tests/run -m host
 }
 

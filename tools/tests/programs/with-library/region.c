@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "model.h"
+#include "tests/programs/model.h"
 
 #define PAIRS 100
 

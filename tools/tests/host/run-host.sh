@@ -131,7 +131,7 @@ test_timed_run_is_declared_an_estimate() {
 
 properties() {
 	for property in "${@:2}"; do
-		expect "$1 $property" "$TOP/build/runcheck/$1" "$property" "${SEED:-1}"
+		expect "$1 $property" "$TOP/build/unit/$1" "$property" "${SEED:-1}"
 	done
 }
 

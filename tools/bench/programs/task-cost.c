@@ -2,7 +2,7 @@
 /* For "make bench", in a guest where a nanosecond is an instruction: what tasks pay. */
 #include <signal.h>
 
-#include "event.h"
+#include "tests/programs/event.h"
 
 #define SWITCHES 100
 

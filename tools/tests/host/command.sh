@@ -3,8 +3,8 @@
 # The command on made-up machines, under ASan and UBSan: usage, stat, info, resets, installing.
 # machines: host
 # packages: jq mandoc bash-completion locales systemd
-# shellcheck source=tools/tests/cli/fake.sh
-. "$TESTS/cli/fake.sh"
+# shellcheck source=tools/tests/common/fake.sh
+. "$TESTS/common/fake.sh"
 # a"b,c, a newline, an escape code, a space, a backslash and a byte that is not UTF-8
 ODD_NAME='a"b,c\x0a\x1b[2J\x20\x5c\xff'
 

@@ -3,7 +3,7 @@
  * For "make bench", in a guest where a nanosecond is an instruction: prints what each
  * way of reading the whole machine's clocks costs for each CPU. Files stay open.
  */
-#include "event.h"
+#include "tests/programs/event.h"
 
 #define MAX_CPUS 256
 #define ROUNDS 9

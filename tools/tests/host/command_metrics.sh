@@ -3,11 +3,11 @@
 # cpuclk metrics on made-up machines, with the real promtool and node_exporter.
 # machines: host
 # packages: curl
-# shellcheck source=tools/tests/cli/fake.sh
-. "$TESTS/cli/fake.sh"
-# shellcheck source=tools/tests/cli/recipes.sh
-. "$TESTS/cli/recipes.sh"
-PATH=$("$TESTS/cli/get-prometheus"):$PATH
+# shellcheck source=tools/tests/common/fake.sh
+. "$TESTS/common/fake.sh"
+# shellcheck source=tools/tests/common/recipes.sh
+. "$TESTS/common/recipes.sh"
+PATH=$("$TESTS/common/get-prometheus"):$PATH
 
 # One second into a load with every state.
 fake_states() {

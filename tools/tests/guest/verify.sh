@@ -224,7 +224,7 @@ test_no_counters_is_inconclusive() {
 # machines: host
 test_wrong_module_fails() {
 	mkdir wrong
-	(cd "$TOP" && cp -r --parents Kbuild dkms.conf module kunit tools/vm tools/tests/modules "$SCRATCH/wrong")
+	(cd "$TOP" && cp -r --parents Kbuild dkms.conf module kunit tools/vm tools/*/modules "$SCRATCH/wrong")
 	sed -i 's/^\traw->aperf <<= .*/\traw->aperf += raw->aperf \/ 32;/' wrong/module/hardware/source_msr.c
 	sed -i 's/show_rate(text, cpuclk_tsc_hz())/show_rate(text, 2694000000)/' wrong/module/views/sysfs.c
 	sed -i '/{ "the perf PMU"/d' wrong/module/main.c

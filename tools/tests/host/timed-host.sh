@@ -4,8 +4,8 @@
 # sound machine, however loaded. A real clock moves, so a comparison of two gets several tries.
 # packages: jq mandoc bash-completion
 # machines: host
-# shellcheck source=tools/tests/cli/fake.sh
-. "$TESTS/cli/fake.sh"
+# shellcheck source=tools/tests/common/fake.sh
+. "$TESTS/common/fake.sh"
 REAL=$TOP/build/cpuclk
 CPU=$(awk -F'[^0-9]+' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
 
@@ -36,7 +36,7 @@ test_rounds_are_judged_rightly() {
 # The real rates differ from the nominal ones by up to 0.5%, through spread spectrum and rounding.
 test_no_real_processor_gets_a_wrong_nominal_rate() {
 	build build/sanitized/check-nominal
-	"$TOP/build/sanitized/check-nominal" <"$TESTS/cli/processors.txt" >rates
+	"$TOP/build/sanitized/check-nominal" <"$TESTS/unit/processors.txt" >rates
 	expect_eq wrong "$(awk '{ for (i = 2; i <= 3; i++) if ($1 && $i > 0 && ($i / $1 - 1) ^ 2 > 0.0051 ^ 2) print }' rates)" ''
 	expect_eq "processors; rates without MSRs, rules that ask for them, rates with them" \
 		"$(awk '{ bare += $2 > 0; ask += $2 < 0; all += $3 > 0 } END { print NR, bare, ask, all }' rates)" \

@@ -6,10 +6,10 @@
 # packages: linux-cpupower tmux
 # programs: turbostat tmux unshare build/sanitized/cpuclk-sanitized
 # files: /usr/lib/locale/C.utf8 /lib/terminfo
-# shellcheck source=tools/tests/cli/terminal.sh
-. "$TESTS/cli/terminal.sh"
-# shellcheck source=tools/tests/cli/cells.sh
-. "$TESTS/cli/cells.sh"
+# shellcheck source=tools/tests/common/terminal.sh
+. "$TESTS/common/terminal.sh"
+# shellcheck source=tools/tests/common/cells.sh
+. "$TESTS/common/cells.sh"
 CPUCLK=cpuclk
 [ "$MACHINE" != command_asan ] || CPUCLK=cpuclk-sanitized
 # The host's tests look for leaks; here that would take seconds at each exit.

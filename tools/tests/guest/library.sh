@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2154 # the variables that "region" prints
-# libcpuclk in a guest. tools/lib/tests/region.c has the steps.
+# libcpuclk in a guest. tools/tests/programs/with-library/region.c has the steps.
 # programs: strace
 # packages: strace
 # define: counters 6.12 -i -c 2 -o pmu=1 -o pmu_events=1 -o core_khz=3900000:2200000
 # define: two-kinds 6.1,6.12 -i -c 2 -o pmu=1 -o pmu_events=1 -o core_khz=3900000:2200000 -o core_type=0x40:0x20 -o signature=0x90672
 # define: amd-counters 6.12 -i -c 2 -p zen2 -o pmu=1 -o pmu_events=1 -a tsc=unstable
-# shellcheck source=tools/tests/counting.sh
-. "$TESTS/counting.sh"
+# shellcheck source=tools/tests/common/counting.sh
+. "$TESTS/common/counting.sh"
 
 # from COMMAND...: takes the variables that it prints. The library itself must print nothing.
 from() {

@@ -3,8 +3,8 @@
 # "cpuclk run" and "cpuclk events" in a guest. library.sh defines the machines.
 # programs: jq strace
 # packages: jq strace
-# shellcheck source=tools/tests/counting.sh
-. "$TESTS/counting.sh"
+# shellcheck source=tools/tests/common/counting.sh
+. "$TESTS/common/counting.sh"
 BURN="region module cpu0 burn500"
 
 # figure KEY: from the report in the file "json".

@@ -5,7 +5,7 @@
 set -e
 stty -opost <&1
 SCRATCH=/tmp
-# shellcheck source=tools/tests/assert.sh
+# shellcheck source=tools/tests/common/assert.sh
 . ./assert.sh
 
 expect_right_clock() {

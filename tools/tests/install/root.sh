@@ -57,6 +57,6 @@ boot() {
 		--exclude=./{usr/share/{doc,locale,man,perl},var/{cache,lib/{apt,dpkg}}} .
 	echo "${*:2}" >"$guest/check"
 	"$vm/run" -k "$guest" -i -m 2048 -t 900 -o core_khz=3900000:1700000 -a rdinit=/script \
-		-f "$guest/root.tar" -f "$guest/check" -f "$here/booted.sh" -f "$top/tools/tests/assert.sh" \
+		-f "$guest/root.tar" -f "$guest/check" -f "$here/booted.sh" -f "$top/tools/tests/common/assert.sh" \
 		-f "$top/build/guest/work" -f "$top/docs/install.md" "$here/switch-root"
 }

@@ -5,8 +5,8 @@
 # packages: jq linux-perf
 # programs: jq perf
 # files: docs/recipes.md
-# shellcheck source=tools/tests/cli/recipes.sh
-. "$TESTS/cli/recipes.sh"
+# shellcheck source=tools/tests/common/recipes.sh
+. "$TESTS/common/recipes.sh"
 
 # cook USER HEADING REGEX: the recipe succeeds, and some line of its output matches.
 cook() {
