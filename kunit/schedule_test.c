@@ -10,35 +10,35 @@
 
 static void small_delays_do_not_add_up(struct kunit *test)
 {
-	struct cpuclk_beat beat = { .due = START };
+	struct cpuclk_schedule beat = { .due = START };
 	int i;
 
 	for (i = 0; i < 10; i++)
-		KUNIT_EXPECT_FALSE(test, cpuclk_beat_next(&beat, beat.due + 12, 100));
+		KUNIT_EXPECT_FALSE(test, cpuclk_schedule_next(&beat, beat.due + 12, 100));
 	KUNIT_EXPECT_EQ(test, beat.due, START + 1000);
 }
 
 static void window_after_a_delay_is_not_cut_short(struct kunit *test)
 {
-	struct cpuclk_beat beat = { .due = START };
+	struct cpuclk_schedule beat = { .due = START };
 
-	KUNIT_EXPECT_FALSE(test, cpuclk_beat_next(&beat, START + 25, 100));
+	KUNIT_EXPECT_FALSE(test, cpuclk_schedule_next(&beat, START + 25, 100));
 	KUNIT_EXPECT_EQ(test, beat.due, START + 125);
-	KUNIT_EXPECT_TRUE(test, cpuclk_beat_next(&beat, START + 160, 100));
+	KUNIT_EXPECT_TRUE(test, cpuclk_schedule_next(&beat, START + 160, 100));
 	KUNIT_EXPECT_EQ(test, beat.due, START + 260);
 }
 
 /* Against a wheel whose clock never gets ahead of the last expiry, and rounds by all it may. */
 static void timer_is_never_rounded_far_past_the_due_time(struct kunit *test)
 {
-	struct cpuclk_beat beat = { .due = START + 25 };
+	struct cpuclk_schedule beat = { .due = START + 25 };
 	unsigned long lag, wheel, expiry;
 	int steps;
 
 	for (lag = 1; lag <= U32_MAX; lag *= 3) {
 		wheel = START - lag;
 		for (steps = 0; ; steps++) {
-			expiry = cpuclk_beat_expiry(&beat, START, wheel, 2);
+			expiry = cpuclk_schedule_expiry(&beat, START, wheel, 2);
 			if (expiry == beat.due)
 				break;
 			KUNIT_ASSERT_LE(test, (expiry - wheel) * 8 / 7, START - wheel);
@@ -52,38 +52,38 @@ static void timer_is_never_rounded_far_past_the_due_time(struct kunit *test)
 
 static void hrtimer_waits_until_the_sample_is_due(struct kunit *test)
 {
-	struct cpuclk_beat beat = { .due = START + 100 };
+	struct cpuclk_schedule beat = { .due = START + 100 };
 
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, false), 100 * TICK_NSEC);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 200, false), TICK_NSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_schedule_wait_ns(&beat, START, false), 100 * TICK_NSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_schedule_wait_ns(&beat, START + 200, false), TICK_NSEC);
 }
 
 static void fast_sampling_slows_with_the_calm_and_ends(struct kunit *test)
 {
-	struct cpuclk_beat beat = { .due = START + 10 * HZ };
+	struct cpuclk_schedule beat = { .due = START + 10 * HZ };
 
-	cpuclk_beat_start_fast(&beat, START);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START, true), NSEC_PER_MSEC);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_expiry(&beat, START, START, 2), START + 2);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, true) / NSEC_PER_MSEC, 20);
+	cpuclk_schedule_start_fast(&beat, START);
+	KUNIT_EXPECT_EQ(test, cpuclk_schedule_wait_ns(&beat, START, true), NSEC_PER_MSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_schedule_expiry(&beat, START, START, 2), START + 2);
+	KUNIT_EXPECT_EQ(test, cpuclk_schedule_wait_ns(&beat, START + 4 * HZ, true) / NSEC_PER_MSEC, 20);
 	beat.due = START + 4 * HZ + 1;
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_wait_ns(&beat, START + 4 * HZ, true), TICK_NSEC);
-	KUNIT_EXPECT_EQ(test, cpuclk_beat_expiry(&beat, beat.due - 1, beat.due - 1, 2), beat.due);
-	KUNIT_EXPECT_TRUE(test, cpuclk_beat_stays_fast(&beat, START + 4 * HZ));
-	KUNIT_EXPECT_FALSE(test, cpuclk_beat_stays_fast(&beat, START + 4 * HZ + 1));
+	KUNIT_EXPECT_EQ(test, cpuclk_schedule_wait_ns(&beat, START + 4 * HZ, true), TICK_NSEC);
+	KUNIT_EXPECT_EQ(test, cpuclk_schedule_expiry(&beat, beat.due - 1, beat.due - 1, 2), beat.due);
+	KUNIT_EXPECT_TRUE(test, cpuclk_schedule_stays_fast(&beat, START + 4 * HZ));
+	KUNIT_EXPECT_FALSE(test, cpuclk_schedule_stays_fast(&beat, START + 4 * HZ + 1));
 }
 
 static void only_a_run_of_brief_wakes_foretells_another(struct kunit *test)
 {
-	struct cpuclk_beat beat = {};
+	struct cpuclk_schedule beat = {};
 	int i;
 
 	for (i = 0; i < 1000; i++) {
-		KUNIT_EXPECT_EQ(test, cpuclk_beat_expects_brief_wake(&beat), i >= 16);
-		cpuclk_beat_note_wake(&beat, 100000);
+		KUNIT_EXPECT_EQ(test, cpuclk_schedule_expects_brief_wake(&beat), i >= 16);
+		cpuclk_schedule_note_wake(&beat, 100000);
 	}
-	cpuclk_beat_note_wake(&beat, 3000000);
-	KUNIT_EXPECT_FALSE(test, cpuclk_beat_expects_brief_wake(&beat));
+	cpuclk_schedule_note_wake(&beat, 3000000);
+	KUNIT_EXPECT_FALSE(test, cpuclk_schedule_expects_brief_wake(&beat));
 }
 
 static struct kunit_case cases[] = {

@@ -18,7 +18,7 @@
 static void apply_params(void)
 {
 	cpuclk_sampler_reconfigure();
-	cpuclk_watch_reconfigure();
+	cpuclk_write_hooks_reconfigure();
 }
 
 static int __init params_init(void)
@@ -44,10 +44,10 @@ static const struct {
 	{ "the TSC's rates", cpuclk_tsc_init, cpuclk_tsc_exit },
 	{ "a source", cpuclk_source_init, cpuclk_source_exit },
 	{ "the snapshots", cpuclk_snapshot_init, cpuclk_snapshot_exit },
-	{ "the accounts", cpuclk_account_init, cpuclk_account_exit },
+	{ "the accounts", cpuclk_cpu_state_init, cpuclk_cpu_state_exit },
 	{ "the sampler", cpuclk_sampler_init, cpuclk_sampler_exit },
-	{ "the write hooks", cpuclk_watch_init, cpuclk_watch_exit },
-	{ "hotplug and suspend", cpuclk_power_init, cpuclk_power_exit },
+	{ "the write hooks", cpuclk_write_hooks_init, cpuclk_write_hooks_exit },
+	{ "hotplug and suspend", cpuclk_hotplug_init, cpuclk_hotplug_exit },
 	{ "the parameters", params_init, params_exit },
 	{ "/sys/kernel/cpuclk", cpuclk_sysfs_init, cpuclk_sysfs_exit },
 	{ "/proc/cpuclk", cpuclk_procfs_init, cpuclk_procfs_exit },

@@ -38,7 +38,7 @@ struct cpuclk_choice {
 	enum cpuclk_source_id id;
 	const struct cpuclk_source *source;	/* NULL for none */
 	bool msr_beside;			/* 0xE7 and 0xE8 work, but are not the source */
-	struct cpuclk_verdict verdicts[CPUCLK_SOURCE_NONE];
+	struct cpuclk_probe_result verdicts[CPUCLK_SOURCE_NONE];
 };
 
 extern struct cpuclk_choice cpuclk_choice;

@@ -14,7 +14,7 @@
 #define FAST_CALM_DIVISOR	192
 
 /* Opens the next window. Returns true where the last one ran much too long, as after a sleep. */
-bool cpuclk_beat_next(struct cpuclk_beat *beat, unsigned long now, unsigned long interval)
+bool cpuclk_schedule_next(struct cpuclk_schedule *beat, unsigned long now, unsigned long interval)
 {
 	unsigned long start = beat->due - interval;
 	bool late = time_after(now, start + (unsigned long)cpuclk_overdue_age(interval, 1));
@@ -36,7 +36,7 @@ bool cpuclk_beat_next(struct cpuclk_beat *beat, unsigned long now, unsigned long
  * that is known of it is that it has reached @expired. So approach the present
  * in steps, each too short to be rounded into the future.
  */
-unsigned long cpuclk_beat_expiry(const struct cpuclk_beat *beat, unsigned long now,
+unsigned long cpuclk_schedule_expiry(const struct cpuclk_schedule *beat, unsigned long now,
 				 unsigned long expired, unsigned long fast_period)
 {
 	long lag = now - expired;
@@ -48,7 +48,7 @@ unsigned long cpuclk_beat_expiry(const struct cpuclk_beat *beat, unsigned long n
 }
 
 /* How long an hrtimer is to wait for the next sample: a due one, or with @fast any. */
-u64 cpuclk_beat_wait_ns(const struct cpuclk_beat *beat, unsigned long now, bool fast)
+u64 cpuclk_schedule_wait_ns(const struct cpuclk_schedule *beat, unsigned long now, bool fast)
 {
 	u64 ns = max_t(long, beat->due - now, 1) * TICK_NSEC;
 	u64 calm_ns = (now - beat->gap_found) * TICK_NSEC;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* When a CPU's samples fall due. Pure, like the ledger. Times are in jiffies, unless named _ns. */
-#ifndef CPUCLK_BEAT_H
-#define CPUCLK_BEAT_H
+#ifndef CPUCLK_SCHEDULE_H
+#define CPUCLK_SCHEDULE_H
 
 #include <linux/bits.h>
 #include <linux/jiffies.h>
@@ -12,7 +12,7 @@
 #define CPUCLK_MANY_WAKES	16
 #define CPUCLK_FAST_JIFFIES	(4 * HZ)
 
-struct cpuclk_beat {
+struct cpuclk_schedule {
 	unsigned long due;	/* the end of the open window */
 	bool fast;		/* a gap was found lately */
 
@@ -21,19 +21,19 @@ struct cpuclk_beat {
 	unsigned long gap_found;
 };
 
-bool cpuclk_beat_next(struct cpuclk_beat *beat, unsigned long now, unsigned long interval);
-unsigned long cpuclk_beat_expiry(const struct cpuclk_beat *beat, unsigned long now,
+bool cpuclk_schedule_next(struct cpuclk_schedule *beat, unsigned long now, unsigned long interval);
+unsigned long cpuclk_schedule_expiry(const struct cpuclk_schedule *beat, unsigned long now,
 				 unsigned long expired, unsigned long fast_period);
-u64 cpuclk_beat_wait_ns(const struct cpuclk_beat *beat, unsigned long now, bool fast);
+u64 cpuclk_schedule_wait_ns(const struct cpuclk_schedule *beat, unsigned long now, bool fast);
 
-static inline void cpuclk_beat_start_fast(struct cpuclk_beat *beat, unsigned long now)
+static inline void cpuclk_schedule_start_fast(struct cpuclk_schedule *beat, unsigned long now)
 {
 	beat->fast = true;
 	beat->gap_found = now;
 }
 
 /* Ends fast sampling once no gap was found for a while. Returns true while it lasts. */
-static inline bool cpuclk_beat_stays_fast(struct cpuclk_beat *beat, unsigned long now)
+static inline bool cpuclk_schedule_stays_fast(struct cpuclk_schedule *beat, unsigned long now)
 {
 	if (now - beat->gap_found > CPUCLK_FAST_JIFFIES)
 		beat->fast = false;
@@ -41,7 +41,7 @@ static inline bool cpuclk_beat_stays_fast(struct cpuclk_beat *beat, unsigned lon
 }
 
 /* The CPU has been awake for @awake_tsc ticks. */
-static inline void cpuclk_beat_note_wake(struct cpuclk_beat *beat, u64 awake_tsc)
+static inline void cpuclk_schedule_note_wake(struct cpuclk_schedule *beat, u64 awake_tsc)
 {
 	if (awake_tsc >= CPUCLK_BRIEF_WAKE_TSC)
 		beat->brief_wakes = 0;
@@ -50,7 +50,7 @@ static inline void cpuclk_beat_note_wake(struct cpuclk_beat *beat, u64 awake_tsc
 }
 
 /* Starting an hrtimer for such a wake would cost a quarter as much again, and it would not fire. */
-static inline bool cpuclk_beat_expects_brief_wake(const struct cpuclk_beat *beat)
+static inline bool cpuclk_schedule_expects_brief_wake(const struct cpuclk_schedule *beat)
 {
 	return beat->brief_wakes == CPUCLK_MANY_WAKES;
 }

@@ -32,7 +32,7 @@ enum phase {
 };
 
 /* Only its own CPU touches this, with interrupts off. */
-struct account {
+struct cpu_state {
 	enum phase phase;
 	bool entered;		/* keeps an NMI out */
 	bool in_suspend;	/* a suspend is under way, and what it does is no reset */
@@ -44,19 +44,19 @@ struct account {
 	struct cpuclk_ledger msr_ledger[];
 };
 
-static struct account __percpu *accounts __ro_after_init;
+static struct cpu_state __percpu *accounts __ro_after_init;
 
 DEFINE_PER_CPU(u64, cpuclk_idle_word);
 bool cpuclk_idle_is_timed __ro_after_init;
 
-int __init cpuclk_account_init(void)
+int __init cpuclk_cpu_state_init(void)
 {
 	u64 clock_ns = ktime_get_raw_ns(), raw_tsc = rdtsc_ordered();
 	unsigned int cpu;
 
-	accounts = __alloc_percpu(sizeof(struct account) +
+	accounts = __alloc_percpu(sizeof(struct cpu_state) +
 				  cpuclk_choice.msr_beside * sizeof(struct cpuclk_ledger),
-				  __alignof__(struct account));
+				  __alignof__(struct cpu_state));
 	if (!accounts)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
@@ -64,14 +64,14 @@ int __init cpuclk_account_init(void)
 	return 0;
 }
 
-void cpuclk_account_exit(void)
+void cpuclk_cpu_state_exit(void)
 {
 	free_percpu(accounts);
 }
 
-static __always_inline struct account *enter(void)
+static __always_inline struct cpu_state *enter(void)
 {
-	struct account *account = this_cpu_ptr(accounts);
+	struct cpu_state *account = this_cpu_ptr(accounts);
 
 	if (unlikely(account->phase == OFFLINE || READ_ONCE(account->entered)))
 		return NULL;
@@ -80,7 +80,7 @@ static __always_inline struct account *enter(void)
 	return account;
 }
 
-static __always_inline void leave(struct account *account)
+static __always_inline void leave(struct cpu_state *account)
 {
 	barrier();
 	WRITE_ONCE(account->entered, false);
@@ -121,7 +121,7 @@ static void probe(const struct cpuclk_source *source, const struct cpuclk_pair *
 }
 
 /* Books @reading from @source. Returns the counters that were reset, or @written. */
-static unsigned int book(const struct account *account, struct cpuclk_ledger *ledger,
+static unsigned int book(const struct cpu_state *account, struct cpuclk_ledger *ledger,
 			 const struct cpuclk_source *source, const struct cpuclk_reading *reading,
 			 unsigned int written)
 {
@@ -150,14 +150,14 @@ static bool source_is_writable(void)
 	return cpuclk_choice.id == CPUCLK_SOURCE_MSR;
 }
 
-void cpuclk_account_blame(unsigned int counters, const struct cpuclk_writer *writer)
+void cpuclk_cpu_state_blame(unsigned int counters, const struct cpuclk_writer *writer)
 {
 	cpuclk_snapshot_count_reset();
 	cpuclk_resets_add(counters, writer);
 }
 
 /* Books @reading, and logs the resets that no hook saw. Returns true where the totals had a gap. */
-static bool update(struct account *account, const struct cpuclk_reading *reading)
+static bool update(struct cpu_state *account, const struct cpuclk_reading *reading)
 {
 	unsigned int unread = account->phase == LOST ? CPUCLK_BOTH : 0;
 	unsigned int written = 0, broken, found = 0;
@@ -175,11 +175,11 @@ static bool update(struct account *account, const struct cpuclk_reading *reading
 		found = book(account, account->msr_ledger, &cpuclk_source_msr, &msrs, written) &
 			~written;
 	if (unlikely(found) && !account->in_suspend)
-		cpuclk_account_blame(found, NULL);
+		cpuclk_cpu_state_blame(found, NULL);
 	return broken;
 }
 
-static void judge_window(struct account *account, unsigned int how)
+static void judge_window(struct cpu_state *account, unsigned int how)
 {
 	const struct cpuclk_ledger *ledger = &account->ledger;
 	bool forget = (how & CPUCLK_FORGET_CLOCK) || ledger->stuck;
@@ -199,7 +199,7 @@ static void judge_window(struct account *account, unsigned int how)
 	}
 }
 
-static void publish(struct account *account, u64 time_ns)
+static void publish(struct cpu_state *account, u64 time_ns)
 {
 	const struct cpuclk_ledger *ledger = &account->ledger;
 	const struct cpuclk_sample sample = {
@@ -216,9 +216,9 @@ static void publish(struct account *account, u64 time_ns)
 				account->window.busy ? CPUCLK_RUNNING : CPUCLK_IDLE);
 }
 
-bool cpuclk_account_sample(unsigned int how)
+bool cpuclk_cpu_state_sample(unsigned int how)
 {
-	struct account *account = enter();
+	struct cpu_state *account = enter();
 	struct cpuclk_reading reading;
 	bool had_gap = false;
 	u64 time_ns = 0;
@@ -244,7 +244,7 @@ bool cpuclk_account_sample(unsigned int how)
 }
 
 /* Goes on from a ledger's last reading without a hint, if nothing speaks against it. */
-static __always_inline bool advance(const struct account *account, struct cpuclk_ledger *ledger,
+static __always_inline bool advance(const struct cpu_state *account, struct cpuclk_ledger *ledger,
 				    const struct cpuclk_source *source)
 {
 	struct cpuclk_reading reading;
@@ -253,9 +253,9 @@ static __always_inline bool advance(const struct account *account, struct cpuclk
 	       read_source(source, &reading, NULL) && cpuclk_ledger_advance(ledger, &reading);
 }
 
-bool cpuclk_account_advance(void)
+bool cpuclk_cpu_state_advance(void)
 {
-	struct account *account = enter();
+	struct cpu_state *account = enter();
 	bool advanced;
 
 	if (unlikely(!account))
@@ -265,17 +265,17 @@ bool cpuclk_account_advance(void)
 	return advanced;
 }
 
-const struct cpuclk_ledger *cpuclk_account_ledger(void)
+const struct cpuclk_ledger *cpuclk_cpu_state_ledger(void)
 {
 	return &this_cpu_ptr(accounts)->ledger;
 }
 
-bool cpuclk_account_is_current(void)
+bool cpuclk_cpu_state_is_current(void)
 {
 	return this_cpu_read(accounts->phase) >= COUNTING;
 }
 
-void cpuclk_account_review(void)
+void cpuclk_cpu_state_review(void)
 {
 	struct cpuclk_ledger *ledger = &this_cpu_ptr(accounts)->ledger;
 
@@ -289,32 +289,32 @@ void cpuclk_account_review(void)
 	}
 }
 
-void cpuclk_account_open(void)
+void cpuclk_cpu_state_open(void)
 {
 	if (!cpuclk_choice.source) {
 		cpuclk_snapshot_set_state(CPUCLK_UNSUPPORTED);
 		return;
 	}
 	this_cpu_write(accounts->phase, RESUMING);
-	cpuclk_account_sample(CPUCLK_PUBLISH);
+	cpuclk_cpu_state_sample(CPUCLK_PUBLISH);
 }
 
-void cpuclk_account_close(void)
+void cpuclk_cpu_state_close(void)
 {
-	cpuclk_account_sample(CPUCLK_PUBLISH | CPUCLK_CLOSE_WINDOW);
+	cpuclk_cpu_state_sample(CPUCLK_PUBLISH | CPUCLK_CLOSE_WINDOW);
 	this_cpu_write(accounts->phase, OFFLINE);
 	this_cpu_write(accounts->in_suspend, false);
 	cpuclk_snapshot_set_state(CPUCLK_OFFLINE);
 }
 
-void cpuclk_account_set_in_suspend(bool in_suspend)
+void cpuclk_cpu_state_set_in_suspend(bool in_suspend)
 {
 	this_cpu_write(accounts->in_suspend, in_suspend);
 }
 
-void cpuclk_account_before_write(void)
+void cpuclk_cpu_state_before_write(void)
 {
-	struct account *account = enter();
+	struct cpu_state *account = enter();
 
 	if (!account)
 		return;
@@ -334,9 +334,9 @@ static void bridge(struct cpuclk_ledger *ledger, const struct cpuclk_source *sou
 		cpuclk_ledger_bridge(ledger, &reading, written);
 }
 
-void cpuclk_account_after_write(unsigned int counters)
+void cpuclk_cpu_state_after_write(unsigned int counters)
 {
-	struct account *account = enter();
+	struct cpu_state *account = enter();
 
 	if (account && account->phase == WRITING) {
 		/* Another source should feel nothing of the write; no manual promises that. */

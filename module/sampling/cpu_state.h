@@ -6,8 +6,8 @@
  * All but init and exit act on the calling CPU and need interrupts off. Those
  * marked "NMI" may be called from one, even one that interrupts another call.
  */
-#ifndef CPUCLK_ACCOUNT_H
-#define CPUCLK_ACCOUNT_H
+#ifndef CPUCLK_CPU_STATE_H
+#define CPUCLK_CPU_STATE_H
 
 #include "records/resets.h"
 #include "rules/ledger.h"
@@ -19,31 +19,31 @@
 #define CPUCLK_WOKE		BIT(3)	/* running now, likewise */
 #define CPUCLK_FORGET_CLOCK	BIT(4)	/* the clock and the open window are out of date */
 
-int cpuclk_account_init(void);
-void cpuclk_account_exit(void);
+int cpuclk_cpu_state_init(void);
+void cpuclk_cpu_state_exit(void);
 
 /* The CPU has come online or resumed, or is about to go offline or suspend. */
-void cpuclk_account_open(void);
-void cpuclk_account_close(void);
+void cpuclk_cpu_state_open(void);
+void cpuclk_cpu_state_close(void);
 /* While this is set, what happens to the counters is part of a system sleep, and no reset. */
-void cpuclk_account_set_in_suspend(bool in_suspend);
+void cpuclk_cpu_state_set_in_suspend(bool in_suspend);
 
 /* Returns true where a gap in the totals had to be estimated. */
-bool cpuclk_account_sample(unsigned int how);
+bool cpuclk_cpu_state_sample(unsigned int how);
 /* NMI. Brings the totals up to date cheaply; false where that takes a sample. */
-bool cpuclk_account_advance(void);
+bool cpuclk_cpu_state_advance(void);
 /* NMI. */
-const struct cpuclk_ledger *cpuclk_account_ledger(void);
+const struct cpuclk_ledger *cpuclk_cpu_state_ledger(void);
 /* NMI. False while the ledger lags, because the CPU is down or its source cannot be read. */
-bool cpuclk_account_is_current(void);
+bool cpuclk_cpu_state_is_current(void);
 /* Logs a stuck counter, and has a wrong rate timed again. Not from a probe or the idle hook. */
-void cpuclk_account_review(void);
+void cpuclk_cpu_state_review(void);
 
 /* NMI. MSR 0xE7 or 0xE8 is about to be written. */
-void cpuclk_account_before_write(void);
+void cpuclk_cpu_state_before_write(void);
 /* NMI. @counters were written, with or without that notice. */
-void cpuclk_account_after_write(unsigned int counters);
+void cpuclk_cpu_state_after_write(unsigned int counters);
 /* NMI. Counts and logs a write. */
-void cpuclk_account_blame(unsigned int counters, const struct cpuclk_writer *writer);
+void cpuclk_cpu_state_blame(unsigned int counters, const struct cpuclk_writer *writer);
 
 #endif

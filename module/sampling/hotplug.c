@@ -40,7 +40,7 @@ static int cpu_goes(unsigned int cpu)
 /* The last CPU is not taken offline for a suspend to RAM, but it loses power too. */
 static int last_cpu_suspends(CPUCLK_SYSCORE_ARGS)
 {
-	cpuclk_account_close();
+	cpuclk_cpu_state_close();
 	return 0;
 }
 
@@ -48,11 +48,11 @@ static void last_cpu_resumes(CPUCLK_SYSCORE_ARGS)
 {
 	const struct cpuclk_source *source = cpuclk_choice.source;
 
-	cpuclk_account_open();
+	cpuclk_cpu_state_open();
 	if (source && source->lost_power) {
 		source->lost_power();
 		/* This fails, so that the time until the counters work again is estimated. */
-		cpuclk_account_sample(0);
+		cpuclk_cpu_state_sample(0);
 	}
 }
 
@@ -60,8 +60,8 @@ CPUCLK_DEFINE_SYSCORE(syscore, last_cpu_suspends, last_cpu_resumes);
 
 static void mark_sleep(void *begins)
 {
-	cpuclk_account_sample(CPUCLK_PUBLISH);
-	cpuclk_account_set_in_suspend(begins);
+	cpuclk_cpu_state_sample(CPUCLK_PUBLISH);
+	cpuclk_cpu_state_set_in_suspend(begins);
 }
 
 /* A suspend to idle calls neither of the above, and may still lose the counters. */
@@ -75,7 +75,7 @@ static int system_sleeps(struct notifier_block *block, unsigned long event, void
 	    event != PM_POST_RESTORE)
 		return NOTIFY_DONE;
 
-	cpuclk_watch_sleep(begins);
+	cpuclk_write_hooks_sleep(begins);
 	cpus_read_lock();
 	if (!begins && source && source->wake)
 		source->wake();
@@ -86,7 +86,7 @@ static int system_sleeps(struct notifier_block *block, unsigned long event, void
 
 static struct notifier_block sleep_notifier = { .notifier_call = system_sleeps };
 
-int __init cpuclk_power_init(void)
+int __init cpuclk_hotplug_init(void)
 {
 	int ret;
 
@@ -106,7 +106,7 @@ int __init cpuclk_power_init(void)
 	return 0;
 }
 
-void cpuclk_power_exit(void)
+void cpuclk_hotplug_exit(void)
 {
 	unregister_syscore(&syscore);
 	unregister_pm_notifier(&sleep_notifier);

@@ -41,7 +41,7 @@ static void recheck(struct work_struct *work)
 	cpus_read_unlock();
 }
 
-void cpuclk_parking_add(unsigned int cpu)
+void cpuclk_recheck_add(unsigned int cpu)
 {
 	cpumask_set_cpu(cpu, &cpuclk_parked);
 	/* A check that is no longer pending sees the bit. Pairs with the workqueue's barrier. */
@@ -49,12 +49,12 @@ void cpuclk_parking_add(unsigned int cpu)
 	recheck_later(cpu);
 }
 
-void __init cpuclk_parking_init(smp_call_func_t recall)
+void __init cpuclk_recheck_init(smp_call_func_t recall)
 {
 	on_recall = recall;
 }
 
-void cpuclk_parking_exit(void)
+void cpuclk_recheck_exit(void)
 {
 	cancel_delayed_work_sync(&recheck_work);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The online CPUs whose timers are stopped because they are isolated, and their way back. */
-#ifndef CPUCLK_PARKING_H
-#define CPUCLK_PARKING_H
+#ifndef CPUCLK_RECHECK_H
+#define CPUCLK_RECHECK_H
 
 #include <linux/cpumask.h>
 #include <linux/smp.h>
@@ -10,11 +10,11 @@
 extern struct cpumask cpuclk_parked;
 
 /* @recall will run, in an interrupt, on a parked CPU that is no longer isolated. */
-void cpuclk_parking_init(smp_call_func_t recall);
+void cpuclk_recheck_init(smp_call_func_t recall);
 /* Once no CPU is parked. */
-void cpuclk_parking_exit(void);
+void cpuclk_recheck_exit(void);
 
 /* The calling CPU, @cpu, has stopped its timers. Interrupts are off. */
-void cpuclk_parking_add(unsigned int cpu);
+void cpuclk_recheck_add(unsigned int cpu);
 
 #endif

@@ -39,7 +39,7 @@
 
 /* Only its own CPU touches this, with interrupts off. */
 struct sampler {
-	struct cpuclk_beat beat;
+	struct cpuclk_schedule beat;
 	bool online;
 	bool ticking;		/* online, and not left alone */
 	bool tickless;
@@ -59,7 +59,7 @@ static unsigned long interval_jiffies(void)
 
 /*
  * Has the timer run at the next tick. An expiry of "now" could be rounded far into
- * the future after a sleep, as cpuclk_beat_expiry() explains; one in the past is not.
+ * the future after a sleep, as cpuclk_schedule_expiry() explains; one in the past is not.
  */
 static void start_timer(struct sampler *sampler)
 {
@@ -68,13 +68,13 @@ static void start_timer(struct sampler *sampler)
 
 static void start_fine_timer(struct sampler *sampler)
 {
-	bool fast = cpuclk_beat_stays_fast(&sampler->beat, jiffies) && cpuclk_idle_is_timed &&
-		    (sampler->tickless || !cpuclk_beat_expects_brief_wake(&sampler->beat));
+	bool fast = cpuclk_schedule_stays_fast(&sampler->beat, jiffies) && cpuclk_idle_is_timed &&
+		    (sampler->tickless || !cpuclk_schedule_expects_brief_wake(&sampler->beat));
 
 	if (!fast && !sampler->tickless)
 		return;
 	sampler->fine_timer_runs = true;
-	hrtimer_start(&sampler->fine_timer, cpuclk_beat_wait_ns(&sampler->beat, jiffies, fast),
+	hrtimer_start(&sampler->fine_timer, cpuclk_schedule_wait_ns(&sampler->beat, jiffies, fast),
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
@@ -117,7 +117,7 @@ static unsigned int end_window(struct sampler *sampler)
 	unsigned long interval = interval_jiffies();
 	unsigned int how = CPUCLK_CLOSE_WINDOW | CPUCLK_PUBLISH;
 
-	if (cpuclk_beat_next(&sampler->beat, jiffies, interval) && sampler->ticking) {
+	if (cpuclk_schedule_next(&sampler->beat, jiffies, interval) && sampler->ticking) {
 		u64 interval_tsc = (u64)jiffies_to_msecs(interval) * cpuclk_tsc_khz();
 		u64 awake = awake_tsc(sampler);
 
@@ -142,9 +142,9 @@ static unsigned int end_window_if_due(struct sampler *sampler)
 /* Returns true where it found a gap, and so started fast sampling. */
 static bool take_sample(struct sampler *sampler, unsigned int how)
 {
-	if (likely(!cpuclk_account_sample(how)) || !sampler->ticking)
+	if (likely(!cpuclk_cpu_state_sample(how)) || !sampler->ticking)
 		return false;
-	cpuclk_beat_start_fast(&sampler->beat, jiffies);
+	cpuclk_schedule_start_fast(&sampler->beat, jiffies);
 	return true;
 }
 
@@ -167,7 +167,7 @@ static void reconcile(struct sampler *sampler)
 	sampler->ticking = !park;
 	sampler->beat.due = jiffies + interval_jiffies();
 	if (park) {
-		cpuclk_parking_add(cpu);
+		cpuclk_recheck_add(cpu);
 		timer_delete(&sampler->timer);
 		stop_fine_timer(sampler);
 	} else {
@@ -190,18 +190,18 @@ static void on_timer(struct timer_list *timer)
 	local_irq_save(flags);
 	reconcile(sampler);
 	if (sampler->ticking) {
-		bool stands_in = cpuclk_beat_stays_fast(&sampler->beat, jiffies) &&
+		bool stands_in = cpuclk_schedule_stays_fast(&sampler->beat, jiffies) &&
 				 !sampler->fine_timer_runs;
 
 		if (is_due(sampler) || stands_in)
 			sample(sampler, 0);
 		if (stands_in && awake_tsc(sampler) >= CPUCLK_BRIEF_WAKE_TSC) {
-			cpuclk_beat_note_wake(&sampler->beat, awake_tsc(sampler));
+			cpuclk_schedule_note_wake(&sampler->beat, awake_tsc(sampler));
 			start_fine_timer(sampler);
 		}
 		mod_timer(timer,
-			  cpuclk_beat_expiry(&sampler->beat, jiffies, expired, fast_jiffies()));
-		cpuclk_account_review();
+			  cpuclk_schedule_expiry(&sampler->beat, jiffies, expired, fast_jiffies()));
+		cpuclk_cpu_state_review();
 	}
 	local_irq_restore(flags);
 }
@@ -222,7 +222,7 @@ static enum hrtimer_restart on_fine_timer(struct hrtimer *timer)
 /* With a reading on either side of an idle period, a reset within it costs no work. */
 static void bracket_idle(struct sampler *sampler)
 {
-	if (sampler->beat.fast && !cpuclk_account_advance())
+	if (sampler->beat.fast && !cpuclk_cpu_state_advance())
 		take_sample(sampler, 0);
 }
 
@@ -239,7 +239,7 @@ static noinline void enter_idle(struct sampler *sampler, bool polls)
 	}
 	if (polls)
 		return;
-	cpuclk_beat_note_wake(&sampler->beat, awake_tsc(sampler));
+	cpuclk_schedule_note_wake(&sampler->beat, awake_tsc(sampler));
 	if (sampler->fine_timer_runs)
 		stop_fine_timer(sampler);
 }
@@ -332,9 +332,9 @@ void cpuclk_sampler_settle(void)
 
 const struct cpuclk_ledger *cpuclk_sampler_ledger(void)
 {
-	if (unlikely(!cpuclk_account_advance()))
+	if (unlikely(!cpuclk_cpu_state_advance()))
 		cpuclk_sampler_settle();
-	return cpuclk_account_ledger();
+	return cpuclk_cpu_state_ledger();
 }
 
 static void reconfigure_here(void *unused)
@@ -361,7 +361,7 @@ void cpuclk_sampler_start(void)
 	struct sampler *sampler = raw_cpu_ptr(samplers);
 
 	local_irq_disable();
-	cpuclk_account_open();
+	cpuclk_cpu_state_open();
 	sampler->online = cpuclk_choice.source;
 	sampler->ticking = sampler->online;
 	sampler->tickless = cpuclk_cpu_is_tickless(smp_processor_id());
@@ -379,7 +379,7 @@ void cpuclk_sampler_stop(void)
 	local_irq_disable();
 	sampler->online = false;
 	sampler->ticking = false;
-	cpuclk_account_close();
+	cpuclk_cpu_state_close();
 	cpumask_clear_cpu(smp_processor_id(), &cpuclk_parked);
 	local_irq_enable();
 
@@ -388,15 +388,15 @@ void cpuclk_sampler_stop(void)
 	hrtimer_cancel(&sampler->fine_timer);
 }
 
-struct cpuclk_verdict cpuclk_sampler_idle_verdict(void)
+struct cpuclk_probe_result cpuclk_sampler_idle_verdict(void)
 {
 	if (!cpuclk_idle_is_timed)
-		return (struct cpuclk_verdict) {
+		return (struct cpuclk_probe_result) {
 			.rule = "idle",
 			.reason =
 			"no cpu-idle tracepoint: samples lag, resets hide, tickless CPUs wake",
 		};
-	return (struct cpuclk_verdict) {
+	return (struct cpuclk_probe_result) {
 		.rule = "idle",
 		.outcome = CPUCLK_TAKEN,
 		.reason = "idle periods are timed, and a due sample is taken before one",
@@ -418,7 +418,7 @@ int __init cpuclk_sampler_init(void)
 			      HRTIMER_MODE_REL_PINNED_HARD);
 		init_irq_work(&sampler->gap_work, on_gap_work);
 	}
-	cpuclk_parking_init(on_recall);
+	cpuclk_recheck_init(on_recall);
 	if (!cpuclk_choice.source)
 		return 0;
 
@@ -435,6 +435,6 @@ void cpuclk_sampler_exit(void)
 		unregister_trace_cpu_idle(on_idle, NULL);
 		tracepoint_synchronize_unregister();
 	}
-	cpuclk_parking_exit();
+	cpuclk_recheck_exit();
 	free_percpu(samplers);
 }

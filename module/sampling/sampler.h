@@ -28,6 +28,6 @@ int cpuclk_sampler_refresh_all(void);
 void cpuclk_sampler_settle(void);
 const struct cpuclk_ledger *cpuclk_sampler_ledger(void);
 
-struct cpuclk_verdict cpuclk_sampler_idle_verdict(void);
+struct cpuclk_probe_result cpuclk_sampler_idle_verdict(void);
 
 #endif

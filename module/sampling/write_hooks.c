@@ -75,7 +75,7 @@ static int before_write(struct kretprobe_instance *instance, struct pt_regs *reg
 		return 1;
 	this_cpu_write(in_progress, request);
 	cpuclk_sampler_settle();
-	cpuclk_account_before_write();
+	cpuclk_cpu_state_before_write();
 	return 0;
 }
 
@@ -85,10 +85,10 @@ static int after_write(struct kretprobe_instance *instance, struct pt_regs *regs
 	unsigned int counters = request->err ? 0 : counter_of(request->msr_no);
 	struct cpuclk_writer writer;
 
-	cpuclk_account_after_write(counters);
+	cpuclk_cpu_state_after_write(counters);
 	cpuclk_writer_from_note(request->msr_no, request, &writer);
 	if (counters)
-		cpuclk_account_blame(counters, &writer);
+		cpuclk_cpu_state_blame(counters, &writer);
 	this_cpu_write(in_progress, NULL);
 	return 0;
 }
@@ -107,10 +107,10 @@ static noinline void on_counter_write(u32 msr)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	cpuclk_account_after_write(counter_of(msr));
+	cpuclk_cpu_state_after_write(counter_of(msr));
 	cpuclk_sampler_settle();
 	cpuclk_writer_from_stack(msr, &writer);
-	cpuclk_account_blame(counter_of(msr), &writer);
+	cpuclk_cpu_state_blame(counter_of(msr), &writer);
 	local_irq_restore(flags);
 }
 
@@ -148,14 +148,14 @@ static void set_tracing(bool wanted)
 		unregister_trace_write_msr(on_msr_write, NULL);
 		tracepoint_synchronize_unregister();
 	} else if (register_trace_write_msr(on_msr_write, NULL)) {
-		pr_notice("trace_writes: %s\n", cpuclk_watch_kernel_verdict().reason);
+		pr_notice("trace_writes: %s\n", cpuclk_write_hooks_kernel_verdict().reason);
 		return;
 	}
 	arm_request_hooks(true, wanted);
 	WRITE_ONCE(tracing, wanted);
 }
 
-void cpuclk_watch_reconfigure(void)
+void cpuclk_write_hooks_reconfigure(void)
 {
 	mutex_lock(&tracing_lock);
 	set_tracing(is_needed() && READ_ONCE(cpuclk_params.trace_writes) && !sleeping);
@@ -166,12 +166,12 @@ void cpuclk_watch_reconfigure(void)
  * On resume, __restore_processor_state() writes MSRs before per-CPU data is
  * back. With any probe on the tracepoint, that resets the machine.
  */
-void cpuclk_watch_sleep(bool begins)
+void cpuclk_write_hooks_sleep(bool begins)
 {
 	mutex_lock(&tracing_lock);
 	sleeping = begins;
 	mutex_unlock(&tracing_lock);
-	cpuclk_watch_reconfigure();
+	cpuclk_write_hooks_reconfigure();
 }
 
 static DEFINE_PER_CPU(bool, canary_fired);
@@ -207,16 +207,16 @@ static bool kprobes_fire(void)
 	return fired;
 }
 
-static struct cpuclk_verdict verdict(const char *rule, bool taken, const char *reason)
+static struct cpuclk_probe_result verdict(const char *rule, bool taken, const char *reason)
 {
-	return (struct cpuclk_verdict) {
+	return (struct cpuclk_probe_result) {
 		.rule = rule,
 		.outcome = taken ? CPUCLK_TAKEN : CPUCLK_REJECTED,
 		.reason = is_needed() ? reason : "MSRs 0xE7 and 0xE8 are not in use",
 	};
 }
 
-struct cpuclk_verdict cpuclk_watch_device_verdict(void)
+struct cpuclk_probe_result cpuclk_write_hooks_device_verdict(void)
 {
 	if (!has_write_hook)
 		return verdict("device", false,
@@ -230,7 +230,7 @@ struct cpuclk_verdict cpuclk_watch_device_verdict(void)
 	return verdict("device", true, "writes through the msr device are seen as they happen");
 }
 
-struct cpuclk_verdict cpuclk_watch_kernel_verdict(void)
+struct cpuclk_probe_result cpuclk_write_hooks_kernel_verdict(void)
 {
 	if (READ_ONCE(tracing))
 		return verdict("kernel", true, "writes by kernel code are named");
@@ -239,7 +239,7 @@ struct cpuclk_verdict cpuclk_watch_kernel_verdict(void)
 		       "off: writes by kernel code are only detected afterwards");
 }
 
-int __init cpuclk_watch_init(void)
+int __init cpuclk_write_hooks_init(void)
 {
 	if (!is_needed())
 		return 0;
@@ -252,11 +252,11 @@ int __init cpuclk_watch_init(void)
 	if (has_write_hook)
 		arm_request_hooks(false, true);
 	if (!has_write_hook || !kprobes_fire())
-		pr_notice("%s\n", cpuclk_watch_device_verdict().reason);
+		pr_notice("%s\n", cpuclk_write_hooks_device_verdict().reason);
 	return 0;
 }
 
-void cpuclk_watch_exit(void)
+void cpuclk_write_hooks_exit(void)
 {
 	set_tracing(false);
 	arm_request_hooks(false, false);

@@ -123,7 +123,7 @@ static size_t probe_room(void)
 	return PAGE_SIZE;
 }
 
-static void put_verdict(struct text *text, const char *subject, struct cpuclk_verdict verdict)
+static void put_verdict(struct text *text, const char *subject, struct cpuclk_probe_result verdict)
 {
 	static const char * const outcomes[] = {
 		[CPUCLK_REJECTED] = "rejected",
@@ -157,8 +157,8 @@ static size_t write_probe(char *start, size_t room)
 
 	if (cpuclk_choice.source) {
 		put_verdict(&text, "mperf", cpuclk_mperf_verdict());
-		put_verdict(&text, "watch", cpuclk_watch_device_verdict());
-		put_verdict(&text, "watch", cpuclk_watch_kernel_verdict());
+		put_verdict(&text, "watch", cpuclk_write_hooks_device_verdict());
+		put_verdict(&text, "watch", cpuclk_write_hooks_kernel_verdict());
 		put_verdict(&text, "watch", cpuclk_sampler_idle_verdict());
 	}
 	return text.at - start;

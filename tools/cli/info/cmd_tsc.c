@@ -121,7 +121,7 @@ static json_t *gather_here(enum method method, uint64_t tsc_hz)
 	registers_read(&regs);
 	cpuclk_tsc_judge(&regs, tsc_hz, &nominal);
 	for (int i = 0; i < CPUCLK_TSC_RULES; i++) {
-		const struct cpuclk_verdict *way = &nominal.verdicts[i];
+		const struct cpuclk_probe_result *way = &nominal.verdicts[i];
 
 		json_array_append_new(rules, facts_rule("tsc", way->rule, outcomes[way->outcome],
 							way->hz, way->reason, tsc_hz));
