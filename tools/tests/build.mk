@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-.PHONY: test test-programs host-test-programs test-accuracy test-rules stress lint
+.PHONY: check test test-programs host-test-programs test-accuracy test-rules stress lint
+
+check: ## run the tests that need no guest, or those of them whose name contains T=...
+	@tools/tests/anywhere -m host $(T)
 
 test: ## run KUnit and the guest tests, or those whose name contains T=...
 	@tools/tests/anywhere $(T)
@@ -13,7 +16,7 @@ test-rules: ## remove each rule of the ledger in turn, and show the KUnit case t
 stress: ## 1,000 loads amid everything else, under KASAN, UBSAN, lockdep and kmemleak
 	@tools/vm/enter tools/tests/run -j 3 -k debug stress/
 
-lint: ## run checkpatch, shellcheck, sparse and W=1
+lint: ## check the order of the includes; run checkpatch, shellcheck, sparse and W=1
 	@tools/vm/enter tools/tests/lint
 
 # Where no guest can run, only these are built.

@@ -11,9 +11,6 @@ suite() {
 	expect_match "the suite passed" "$(cat ktap)" "^ok [0-9]+ cpuclk_$1$"
 }
 
-# machines: host
-test_each_rule_is_needed_by_a_case() { expect "make test-rules" "$TOP/tools/tests/mutate"; }
-
 # machines: small
 test_ledger() { suite ledger; }
 

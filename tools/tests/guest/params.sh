@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# The module's parameters.
+# The module's parameters, and its version.
+# files: dkms.conf
 
 # machines: base
 test_bad_values_are_refused_with_a_message() {
@@ -32,4 +33,9 @@ test_forced_source_that_does_not_work_fails_the_load() {
 	expect_match log "$(dmesg)" 'source=pmu does not work: perf cannot count'
 	load source=none
 	expect_eq source "$(value source)" none
+}
+
+test_module_has_the_version() {
+	load
+	expect_eq version "$(cat /sys/module/cpuclk/version)" "$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' /work/dkms.conf)"
 }

@@ -221,7 +221,7 @@ test_no_counters_is_inconclusive() {
 	expect_eq status $STATUS 1
 }
 
-# machines: host
+# machines: rig
 test_wrong_module_fails() {
 	mkdir wrong
 	(cd "$TOP" && cp -r --parents Kbuild dkms.conf module kunit tools/vm tools/*/modules "$SCRATCH/wrong")

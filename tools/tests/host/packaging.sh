@@ -2,7 +2,6 @@
 # shellcheck shell=bash
 # The quick checks of packaging; "make test-install" has the slow ones.
 # packages: git
-# files: dkms.conf
 
 version() { sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$TOP/dkms.conf"; }
 
@@ -69,10 +68,4 @@ test_make_keeps_off_a_package_that_is_half_installed() {
 		chmod +x dpkg-query
 		PATH=$PWD:$PATH expect_error $state 'apt-get remove cpuclk-dkms' "$TOP/tools/packaging/dkms-module" check
 	done
-}
-
-# machines: base
-test_module_has_the_version() {
-	load
-	expect_eq version "$(cat /sys/module/cpuclk/version)" "$(TOP=/work version)"
 }

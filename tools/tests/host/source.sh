@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The checks on the source itself: the ledger's rules, and the order of the includes.
+# machines: host
+
+test_each_rule_is_needed_by_a_case() { expect "make test-rules" "$TOP/tools/tests/mutate"; }
+
+test_an_include_that_runs_backwards_is_found() {
+	mkdir -p module/{rules,views} tools/{lib,cli/{top,stat}}
+	touch module/rules/a.h tools/cli/stat/c.h
+	echo '#include "rules/a.h"' >module/views/b.h
+	expect "forwards" "$TESTS/layers" .
+	echo '#include "views/b.h"' >module/rules/a.c
+	echo '#include "../stat/c.h"' >tools/cli/top/d.c
+	expect_error "backwards" '^module/rules/a.c may not include module/views/b.h$' "$TESTS/layers" .
+	expect_error "sideways" '^tools/cli/top/d.c may not include tools/cli/stat/c.h$' "$TESTS/layers" .
+}
