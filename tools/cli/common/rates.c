@@ -20,8 +20,6 @@
 #include "rates.h"
 #include "rules/overdue.h"
 
-/* Over less running time, the counters' steps and the gap between their reads spoil the ratio. */
-#define MIN_RUNNING_NS 100000
 /* As in the module, a CPU that is less busy is idle. */
 #define MIN_BUSY 0.001
 
@@ -99,7 +97,8 @@ static struct rates measure(const struct track *track, const struct cpuclk_cpu *
 	}
 	rates.avg_hz = aperf * NS_PER_S / rates.window_ns;
 	rates.busy = running_ns / rates.window_ns;
-	if (running_ns >= MIN_RUNNING_NS || !new->freq_khz)
+	rates.old_clock = running_ns < MIN_RUNNING_NS && new->freq_khz;
+	if (!rates.old_clock)
 		rates.busy_hz = share(aperf, mperf) * reading->mperf_hz;
 	return rates;
 }
@@ -162,6 +161,7 @@ void average_add(struct average *average, const struct rates *rates)
 	}
 	average->cpus++;
 	average->clocks += rates->busy_hz > 0;
+	average->old_clocks += rates->old_clock;
 	sum->avg_hz += rates->avg_hz;
 	sum->tsc_hz += rates->tsc_hz;
 	sum->busy += rates->busy;
@@ -184,6 +184,7 @@ struct rates average_result(const struct average *average)
 		.tsc_hz = share(sum->tsc_hz, average->cpus),
 		.busy = share(sum->busy, average->cpus),
 		.window_ns = average->cpus ? sum->window_ns / average->cpus : 0,
+		.old_clock = average->clocks && average->old_clocks == average->clocks,
 		.estimated = share(sum->estimated, sum->avg_hz),
 		.busy_hz = share(average->weighted_hz, sum->busy) ?:
 			   share(sum->busy_hz, average->clocks),

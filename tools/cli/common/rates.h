@@ -5,6 +5,9 @@
 
 #include "lib/machine.h"
 
+/* Over less running time, the counters' steps and the gap between their reads spoil the ratio. */
+#define MIN_RUNNING_NS 100000
+
 /* What holds for all the samples of one snapshot. */
 struct reading {
 	/* Taken just before the snapshot. */
@@ -39,6 +42,8 @@ struct rates {
 	double busy, estimated;
 	/* 0 where the CPU has never been seen to run. */
 	double busy_hz;
+	/* It did not run in this window, and that is the clock at which it last did. */
+	bool old_clock;
 	/* The length of the window that the figures describe. */
 	double window_ns;
 	uint64_t resets;
@@ -56,7 +61,7 @@ struct track {
 struct average {
 	struct rates sum;
 	double weighted_hz;
-	int cpus, clocks;
+	int cpus, clocks, old_clocks;
 };
 
 /* The greatest age that the sample of a CPU reaches while it keeps running. */
