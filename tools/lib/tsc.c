@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cpuclk.h"
 #include "file.h"
 #include "module_files.h"
 #include "tsc.h"
@@ -158,10 +159,19 @@ int tsc_choose_hz(enum method wanted, uint64_t *hz, struct method_choice *choice
 	return method_choose(starts, wanted, hz, choice);
 }
 
-uint64_t tsc_best_hz(void)
+int cpuclk_tsc_hz(uint64_t *hz)
 {
 	struct method_choice choice;
+
+	if (!hz)
+		return -EINVAL;
+	/* The module's error would send the caller to modprobe, for what no method can do here. */
+	return tsc_choose_hz(METHOD_AUTO, hz, &choice) ? -ENODATA : 0;
+}
+
+uint64_t tsc_best_hz(void)
+{
 	uint64_t hz;
 
-	return tsc_choose_hz(METHOD_AUTO, &hz, &choice) ? 0 : hz;
+	return cpuclk_tsc_hz(&hz) ? 0 : hz;
 }
