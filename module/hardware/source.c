@@ -119,7 +119,7 @@ int __init cpuclk_source_init(void)
 		return -ENODEV;
 	}
 	if (cpuclk_choice.source) {
-		cpuclk_choice.msr_beside = verdicts[CPUCLK_SOURCE_MSR].outcome == CPUCLK_UNUSED;
+		cpuclk_choice.watch_msrs = verdicts[CPUCLK_SOURCE_MSR].outcome == CPUCLK_UNUSED;
 		pr_info("source %s, MPERF at %u kHz\n", cpuclk_source_names[cpuclk_choice.id],
 			cpuclk_mperf_khz());
 	} else {

@@ -37,7 +37,7 @@ extern const struct cpuclk_source cpuclk_source_amd_ro, cpuclk_source_msr, cpucl
 struct cpuclk_choice {
 	enum cpuclk_source_id id;
 	const struct cpuclk_source *source;	/* NULL for none */
-	bool msr_beside;			/* 0xE7 and 0xE8 work, but are not the source */
+	bool watch_msrs;			/* 0xE7 and 0xE8 work, but are not the source */
 	struct cpuclk_probe_result verdicts[CPUCLK_SOURCE_NONE];
 };
 

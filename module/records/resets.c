@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The ring of breaks. */
+/* The ring of resets. */
 #include <linux/atomic.h>
 #include <linux/errno.h>
 #include <linux/ktime.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The log of the latest breaks: a ring that takes no lock, so that any context may add to it. */
+/* The log of the latest resets: a ring that takes no lock, so that any context may add to it. */
 #ifndef CPUCLK_RESETS_H
 #define CPUCLK_RESETS_H
 
@@ -20,7 +20,7 @@ struct cpuclk_reset {
 	struct cpuclk_writer writer;
 };
 
-/* Logs a break on this CPU. @writer is NULL for one that was found afterwards. */
+/* Logs a reset on this CPU. @writer is NULL for one that was found afterwards. */
 void cpuclk_resets_add(unsigned int counters, const struct cpuclk_writer *writer);
 /* The number of the latest entry; the first is 1. */
 u64 cpuclk_resets_latest(void);

@@ -59,15 +59,15 @@ static u64 guess_aperf(const struct cpuclk_ledger *ledger, u64 mperf,
 		   mperf * ledger->max_ratio);
 }
 
-/* Books a stretch in which MPERF gained about @mperf, and the counters in @broken say nothing. */
-static void credit_broken(struct cpuclk_ledger *ledger, struct cpuclk_pair gain, u64 mperf,
-			  unsigned int broken)
+/* Books a stretch in which MPERF gained about @mperf, and the counters in @invalid say nothing. */
+static void credit_invalid(struct cpuclk_ledger *ledger, struct cpuclk_pair gain, u64 mperf,
+			   unsigned int invalid)
 {
-	if (broken & CPUCLK_MPERF)
+	if (invalid & CPUCLK_MPERF)
 		gain.mperf = mperf;
-	if (broken & CPUCLK_APERF)
+	if (invalid & CPUCLK_APERF)
 		gain.aperf = guess_aperf(ledger, gain.mperf, NULL);
-	credit_guess(ledger, gain, broken);
+	credit_guess(ledger, gain, invalid);
 }
 
 static u64 magnitude(s64 value)
@@ -93,7 +93,7 @@ static bool was_zeroed_as_before(const struct cpuclk_ledger *ledger, s64 delay)
 /* That delay would spoil the clock. But where no stretch is whole, there is nothing better. */
 static bool is_unfit_for_clock(const struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw)
 {
-	return raw->mperf < millis(ledger, 8) && !ledger->broke;
+	return raw->mperf < millis(ledger, 8) && !ledger->had_gap;
 }
 
 /* Books a stretch of about @mperf in which both were zeroed: only @raw was read. */
@@ -129,19 +129,19 @@ static void credit_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pai
 static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
 			 const struct stretch *stretch, unsigned int unread)
 {
-	unsigned int broken = impossible(ledger, raw, stretch, unread);
+	unsigned int invalid = impossible(ledger, raw, stretch, unread);
 	u64 mperf;
 
-	if (!(broken & CPUCLK_MPERF) && restarted_unseen(ledger, raw, stretch))
-		broken |= CPUCLK_MPERF;
-	if (likely(!broken && !resets_at_each_wake(ledger, raw, stretch))) {
+	if (!(invalid & CPUCLK_MPERF) && restarted_unseen(ledger, raw, stretch))
+		invalid |= CPUCLK_MPERF;
+	if (likely(!invalid && !resets_at_each_wake(ledger, raw, stretch))) {
 		credit(ledger, stretch);
 		return 0;
 	}
 
 	mperf = cpuclk_estimate_mperf(&ledger->history, stretch->busy, ledger->mperf_khz);
 	/* This is only a guess: it is declared, but not reported as a reset. */
-	if (!broken) {
+	if (!invalid) {
 		ledger->wake_resets--;
 		credit_restart(ledger, raw, stretch, mperf);
 		return 0;
@@ -152,12 +152,12 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 			ledger->wake_resets++;
 	}
 	if (!unread && looks_restarted(ledger, raw, stretch) &&
-	    (broken != CPUCLK_APERF || !is_too_large_to_be_new(ledger, raw->mperf, stretch))) {
+	    (invalid != CPUCLK_APERF || !is_too_large_to_be_new(ledger, raw->mperf, stretch))) {
 		credit_restart(ledger, raw, stretch, mperf);
 		return CPUCLK_BOTH;
 	}
-	credit_broken(ledger, stretch->delta, mperf, broken);
-	return broken;
+	credit_invalid(ledger, stretch->delta, mperf, invalid);
+	return invalid;
 }
 
 /* Measures a stretch by the TSC, or by the clock where the TSC has jumped since the last hint. */
@@ -190,7 +190,7 @@ static bool is_new_worst_halt(const struct cpuclk_ledger *ledger, u64 halted)
 	return halted > ledger->worst_halt || ledger->hint.clock_ns > ledger->worst_halt_expires_ns;
 }
 
-/* Learns from the time since the last hint, in which nothing broke. */
+/* Learns from the time since the last hint, which had no gap. */
 static void learn(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
 {
 	struct cpuclk_pair gain = cpuclk_pair_since(&ledger->measured, &ledger->at_hint.measured);
@@ -247,7 +247,7 @@ void cpuclk_ledger_resume(struct cpuclk_ledger *ledger, const struct cpuclk_read
 	if (has_last && !impossible(ledger, &reading->raw, &stretch, 0)) {
 		cpuclk_pair_add(&ledger->total, &stretch.delta);
 	} else if (has_last) {
-		credit_broken(ledger, stretch.delta, millis(ledger, POWER_DOWN_MS), CPUCLK_BOTH);
+		credit_invalid(ledger, stretch.delta, millis(ledger, POWER_DOWN_MS), CPUCLK_BOTH);
 		if (looks_restarted(ledger, &reading->raw, &stretch))
 			cpuclk_pair_add(&ledger->total, &reading->raw);
 	}
@@ -289,7 +289,7 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 {
 	struct stretch stretch = take_hint(ledger, reading, hint, hint->tsc_stops);
 	unsigned int stuck = ledger->stuck | (hint->probed ? standing(&hint->probe) : 0);
-	unsigned int broken;
+	unsigned int invalid;
 
 	/* The latest ratio may be from the stretch in which the counter stopped. */
 	if (unlikely(stuck))
@@ -301,18 +301,18 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 		ledger->tsc += cpuclk_unscale(hint->mperf_per_tsc, setback);
 	}
 
-	broken = book(ledger, &reading->raw, &stretch, hint->written | stuck);
-	if (likely(!broken)) {
+	invalid = book(ledger, &reading->raw, &stretch, hint->written | stuck);
+	if (likely(!invalid)) {
 		ledger->outruns += outran_its_rate(&stretch);
 		learn(ledger, reading);
 	}
-	ledger->broke = broken;
+	ledger->had_gap = invalid;
 	go_on_from(ledger, reading);
-	return (broken & ~stuck) | hint->written;
+	return (invalid & ~stuck) | hint->written;
 }
 
 /*
- * Books a reading without a hint, if it shows no break. Returns false, with
+ * Books a reading without a hint, if it shows no reset. Returns false, with
  * nothing changed, where it takes cpuclk_ledger_update() to tell.
  */
 bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
@@ -348,15 +348,15 @@ void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_read
 {
 	struct stretch stretch = measure(ledger, reading);
 	/* The other counter restarts too, where the new value overflows at once. */
-	unsigned int broken = impossible(ledger, &reading->raw, &stretch, written | ledger->stuck);
+	unsigned int invalid = impossible(ledger, &reading->raw, &stretch, written | ledger->stuck);
 	u64 ratio = cpuclk_estimate_ratio(&ledger->history), mperf = stretch.elapsed;
 
-	if (broken == CPUCLK_MPERF) {
+	if (invalid == CPUCLK_MPERF) {
 		u64 by_aperf = cpuclk_unscale(ratio, stretch.delta.aperf);
 
 		if (halted_meanwhile(by_aperf, &stretch, micros(ledger, 4)))
 			mperf = by_aperf;
 	}
-	credit_broken(ledger, stretch.delta, mperf, broken);
+	credit_invalid(ledger, stretch.delta, mperf, invalid);
 	ledger->last = *reading;
 }

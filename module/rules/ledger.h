@@ -43,7 +43,7 @@ struct cpuclk_ledger {
 
 	/* private: */
 	u32 max_ratio;			/* of APERF to MPERF */
-	bool broke;			/* in the last stretch that had a hint */
+	bool had_gap;			/* in the last stretch that had a hint */
 	u8 wake_resets;			/* of the latest sleeps, how many ended in a fall */
 	struct cpuclk_reading last;
 	struct cpuclk_history history;

@@ -14,15 +14,16 @@
 #define FAST_CALM_DIVISOR	192
 
 /* Opens the next window. Returns true where the last one ran much too long, as after a sleep. */
-bool cpuclk_schedule_next(struct cpuclk_schedule *beat, unsigned long now, unsigned long interval)
+bool cpuclk_schedule_next(struct cpuclk_schedule *schedule, unsigned long now,
+			  unsigned long interval)
 {
-	unsigned long start = beat->due - interval;
+	unsigned long start = schedule->due - interval;
 	bool late = time_after(now, start + (unsigned long)cpuclk_overdue_age(interval, 1));
 
 	/* Keep the pace, unless the next window would be much too short. */
-	beat->due += interval;
-	if (time_before(beat->due, now + interval - interval / 8 - 1))
-		beat->due = now + interval;
+	schedule->due += interval;
+	if (time_before(schedule->due, now + interval - interval / 8 - 1))
+		schedule->due = now + interval;
 	return late;
 }
 
@@ -36,22 +37,23 @@ bool cpuclk_schedule_next(struct cpuclk_schedule *beat, unsigned long now, unsig
  * that is known of it is that it has reached @expired. So approach the present
  * in steps, each too short to be rounded into the future.
  */
-unsigned long cpuclk_schedule_expiry(const struct cpuclk_schedule *beat, unsigned long now,
-				 unsigned long expired, unsigned long fast_period)
+unsigned long cpuclk_schedule_expiry(const struct cpuclk_schedule *schedule, unsigned long now,
+				     unsigned long expired, unsigned long fast_period)
 {
 	long lag = now - expired;
 
 	if (lag > MAX_WHEEL_LAG)
 		return now - lag / 4;
-	return beat->fast && time_before(now + fast_period, beat->due) ? now + fast_period :
-									 beat->due;
+	if (schedule->fast && time_before(now + fast_period, schedule->due))
+		return now + fast_period;
+	return schedule->due;
 }
 
 /* How long an hrtimer is to wait for the next sample: a due one, or with @fast any. */
-u64 cpuclk_schedule_wait_ns(const struct cpuclk_schedule *beat, unsigned long now, bool fast)
+u64 cpuclk_schedule_wait_ns(const struct cpuclk_schedule *schedule, unsigned long now, bool fast)
 {
-	u64 ns = max_t(long, beat->due - now, 1) * TICK_NSEC;
-	u64 calm_ns = (now - beat->gap_found) * TICK_NSEC;
+	u64 ns = max_t(long, schedule->due - now, 1) * TICK_NSEC;
+	u64 calm_ns = (now - schedule->gap_found) * TICK_NSEC;
 
 	return fast ? min(max_t(u64, calm_ns / FAST_CALM_DIVISOR, FAST_MIN_PERIOD_NS), ns) : ns;
 }

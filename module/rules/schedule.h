@@ -21,38 +21,39 @@ struct cpuclk_schedule {
 	unsigned long gap_found;
 };
 
-bool cpuclk_schedule_next(struct cpuclk_schedule *beat, unsigned long now, unsigned long interval);
-unsigned long cpuclk_schedule_expiry(const struct cpuclk_schedule *beat, unsigned long now,
-				 unsigned long expired, unsigned long fast_period);
-u64 cpuclk_schedule_wait_ns(const struct cpuclk_schedule *beat, unsigned long now, bool fast);
+bool cpuclk_schedule_next(struct cpuclk_schedule *schedule, unsigned long now,
+			  unsigned long interval);
+unsigned long cpuclk_schedule_expiry(const struct cpuclk_schedule *schedule, unsigned long now,
+				     unsigned long expired, unsigned long fast_period);
+u64 cpuclk_schedule_wait_ns(const struct cpuclk_schedule *schedule, unsigned long now, bool fast);
 
-static inline void cpuclk_schedule_start_fast(struct cpuclk_schedule *beat, unsigned long now)
+static inline void cpuclk_schedule_start_fast(struct cpuclk_schedule *schedule, unsigned long now)
 {
-	beat->fast = true;
-	beat->gap_found = now;
+	schedule->fast = true;
+	schedule->gap_found = now;
 }
 
 /* Ends fast sampling once no gap was found for a while. Returns true while it lasts. */
-static inline bool cpuclk_schedule_stays_fast(struct cpuclk_schedule *beat, unsigned long now)
+static inline bool cpuclk_schedule_stays_fast(struct cpuclk_schedule *schedule, unsigned long now)
 {
-	if (now - beat->gap_found > CPUCLK_FAST_JIFFIES)
-		beat->fast = false;
-	return beat->fast;
+	if (now - schedule->gap_found > CPUCLK_FAST_JIFFIES)
+		schedule->fast = false;
+	return schedule->fast;
 }
 
 /* The CPU has been awake for @awake_tsc ticks. */
-static inline void cpuclk_schedule_note_wake(struct cpuclk_schedule *beat, u64 awake_tsc)
+static inline void cpuclk_schedule_note_wake(struct cpuclk_schedule *schedule, u64 awake_tsc)
 {
 	if (awake_tsc >= CPUCLK_BRIEF_WAKE_TSC)
-		beat->brief_wakes = 0;
-	else if (beat->brief_wakes < CPUCLK_MANY_WAKES)
-		beat->brief_wakes++;
+		schedule->brief_wakes = 0;
+	else if (schedule->brief_wakes < CPUCLK_MANY_WAKES)
+		schedule->brief_wakes++;
 }
 
 /* Starting an hrtimer for such a wake would cost a quarter as much again, and it would not fire. */
-static inline bool cpuclk_schedule_expects_brief_wake(const struct cpuclk_schedule *beat)
+static inline bool cpuclk_schedule_expects_brief_wake(const struct cpuclk_schedule *schedule)
 {
-	return beat->brief_wakes == CPUCLK_MANY_WAKES;
+	return schedule->brief_wakes == CPUCLK_MANY_WAKES;
 }
 
 #endif

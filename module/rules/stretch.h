@@ -90,16 +90,16 @@ static __always_inline unsigned int fallen(const struct cpuclk_ledger *ledger,
 	       (fell(raw->mperf, ledger->last.raw.mperf) ? CPUCLK_MPERF : 0);
 }
 
-/* @broken, and the counters that fell or gained more than time allows. */
+/* @invalid, and the counters that fell or gained more than time allows. */
 static __always_inline unsigned int impossible(const struct cpuclk_ledger *ledger,
 					       const struct cpuclk_pair *raw,
-					       const struct stretch *stretch, unsigned int broken)
+					       const struct stretch *stretch, unsigned int invalid)
 {
-	broken |= fallen(ledger, raw) | (mperf_leapt(stretch) ? CPUCLK_MPERF : 0);
-	if (aperf_leapt(ledger, stretch->delta.aperf, broken & CPUCLK_MPERF ?
+	invalid |= fallen(ledger, raw) | (mperf_leapt(stretch) ? CPUCLK_MPERF : 0);
+	if (aperf_leapt(ledger, stretch->delta.aperf, invalid & CPUCLK_MPERF ?
 			stretch->limit : stretch->delta.mperf + stretch->slack))
-		broken |= CPUCLK_APERF;
-	return broken;
+		invalid |= CPUCLK_APERF;
+	return invalid;
 }
 
 /*

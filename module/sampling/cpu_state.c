@@ -44,7 +44,7 @@ struct cpu_state {
 	struct cpuclk_ledger msr_ledger[];
 };
 
-static struct cpu_state __percpu *accounts __ro_after_init;
+static struct cpu_state __percpu *states __ro_after_init;
 
 DEFINE_PER_CPU(u64, cpuclk_idle_word);
 bool cpuclk_idle_is_timed __ro_after_init;
@@ -54,36 +54,36 @@ int __init cpuclk_cpu_state_init(void)
 	u64 clock_ns = ktime_get_raw_ns(), raw_tsc = rdtsc_ordered();
 	unsigned int cpu;
 
-	accounts = __alloc_percpu(sizeof(struct cpu_state) +
-				  cpuclk_choice.msr_beside * sizeof(struct cpuclk_ledger),
+	states = __alloc_percpu(sizeof(struct cpu_state) +
+				  cpuclk_choice.watch_msrs * sizeof(struct cpuclk_ledger),
 				  __alignof__(struct cpu_state));
-	if (!accounts)
+	if (!states)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
-		cpuclk_ledger_init(&per_cpu_ptr(accounts, cpu)->ledger, raw_tsc, clock_ns);
+		cpuclk_ledger_init(&per_cpu_ptr(states, cpu)->ledger, raw_tsc, clock_ns);
 	return 0;
 }
 
 void cpuclk_cpu_state_exit(void)
 {
-	free_percpu(accounts);
+	free_percpu(states);
 }
 
 static __always_inline struct cpu_state *enter(void)
 {
-	struct cpu_state *account = this_cpu_ptr(accounts);
+	struct cpu_state *state = this_cpu_ptr(states);
 
-	if (unlikely(account->phase == OFFLINE || READ_ONCE(account->entered)))
+	if (unlikely(state->phase == OFFLINE || READ_ONCE(state->entered)))
 		return NULL;
-	WRITE_ONCE(account->entered, true);
+	WRITE_ONCE(state->entered, true);
 	barrier();
-	return account;
+	return state;
 }
 
-static __always_inline void leave(struct cpu_state *account)
+static __always_inline void leave(struct cpu_state *state)
 {
 	barrier();
-	WRITE_ONCE(account->entered, false);
+	WRITE_ONCE(state->entered, false);
 }
 
 /* Reads the counters and, unless @time_ns is NULL, CLOCK_MONOTONIC at the same moment. */
@@ -121,7 +121,7 @@ static void probe(const struct cpuclk_source *source, const struct cpuclk_pair *
 }
 
 /* Books @reading from @source. Returns the counters that were reset, or @written. */
-static unsigned int book(const struct cpu_state *account, struct cpuclk_ledger *ledger,
+static unsigned int book(const struct cpu_state *state, struct cpuclk_ledger *ledger,
 			 const struct cpuclk_source *source, const struct cpuclk_reading *reading,
 			 unsigned int written)
 {
@@ -131,11 +131,11 @@ static unsigned int book(const struct cpu_state *account, struct cpuclk_ledger *
 		.tsc_khz = cpuclk_tsc_khz(),
 		.tsc_stops = !boot_cpu_has(X86_FEATURE_NONSTOP_TSC),
 		/* A suspend to idle halts the CPU without passing the idle hook. */
-		.idle_unseen = !cpuclk_idle_is_timed || account->in_suspend,
+		.idle_unseen = !cpuclk_idle_is_timed || state->in_suspend,
 		.written = written,
 	};
 
-	if (unlikely(account->phase == RESUMING)) {
+	if (unlikely(state->phase == RESUMING)) {
 		probe(source, &reading->raw, &hint);
 		cpuclk_ledger_resume(ledger, reading, &hint);
 		return 0;
@@ -157,35 +157,35 @@ void cpuclk_cpu_state_blame(unsigned int counters, const struct cpuclk_writer *w
 }
 
 /* Books @reading, and logs the resets that no hook saw. Returns true where the totals had a gap. */
-static bool update(struct cpu_state *account, const struct cpuclk_reading *reading)
+static bool update(struct cpu_state *state, const struct cpuclk_reading *reading)
 {
-	unsigned int unread = account->phase == LOST ? CPUCLK_BOTH : 0;
-	unsigned int written = 0, broken, found = 0;
+	unsigned int unread = state->phase == LOST ? CPUCLK_BOTH : 0;
+	unsigned int written = 0, invalid, found = 0;
 	struct cpuclk_reading msrs;
 
-	if (unlikely(READ_ONCE(account->written)))
-		written = this_cpu_xchg(accounts->written, 0);
+	if (unlikely(READ_ONCE(state->written)))
+		written = this_cpu_xchg(states->written, 0);
 	if (source_is_writable())
 		unread |= written;
 
-	broken = book(account, &account->ledger, cpuclk_choice.source, reading, unread);
+	invalid = book(state, &state->ledger, cpuclk_choice.source, reading, unread);
 	if (source_is_writable())
-		found = broken & ~unread;
-	else if (cpuclk_choice.msr_beside && read_source(&cpuclk_source_msr, &msrs, NULL))
-		found = book(account, account->msr_ledger, &cpuclk_source_msr, &msrs, written) &
+		found = invalid & ~unread;
+	else if (cpuclk_choice.watch_msrs && read_source(&cpuclk_source_msr, &msrs, NULL))
+		found = book(state, state->msr_ledger, &cpuclk_source_msr, &msrs, written) &
 			~written;
-	if (unlikely(found) && !account->in_suspend)
+	if (unlikely(found) && !state->in_suspend)
 		cpuclk_cpu_state_blame(found, NULL);
-	return broken;
+	return invalid;
 }
 
-static void judge_window(struct cpu_state *account, unsigned int how)
+static void judge_window(struct cpu_state *state, unsigned int how)
 {
-	const struct cpuclk_ledger *ledger = &account->ledger;
+	const struct cpuclk_ledger *ledger = &state->ledger;
 	bool forget = (how & CPUCLK_FORGET_CLOCK) || ledger->stuck;
-	struct cpuclk_window *window = &account->window;
+	struct cpuclk_window *window = &state->window;
 
-	if (unlikely(account->phase == RESUMING || forget)) {
+	if (unlikely(state->phase == RESUMING || forget)) {
 		cpuclk_window_restart(window, ledger);
 		window->busy = true;
 		if (forget)
@@ -199,85 +199,85 @@ static void judge_window(struct cpu_state *account, unsigned int how)
 	}
 }
 
-static void publish(struct cpu_state *account, u64 time_ns)
+static void publish(struct cpu_state *state, u64 time_ns)
 {
-	const struct cpuclk_ledger *ledger = &account->ledger;
+	const struct cpuclk_ledger *ledger = &state->ledger;
 	const struct cpuclk_sample sample = {
 		/* The lockless clock can step back. */
-		.time_ns = max(time_ns, account->time_ns),
+		.time_ns = max(time_ns, state->time_ns),
 		.tsc = ledger->tsc,
 		.total = ledger->total,
 		.estimated = ledger->estimated,
 	};
 
-	account->time_ns = sample.time_ns;
-	cpuclk_snapshot_publish(&sample, account->window.ratio,
+	state->time_ns = sample.time_ns;
+	cpuclk_snapshot_publish(&sample, state->window.ratio,
 				ledger->stuck ? CPUCLK_UNSUPPORTED :
-				account->window.busy ? CPUCLK_RUNNING : CPUCLK_IDLE);
+				state->window.busy ? CPUCLK_RUNNING : CPUCLK_IDLE);
 }
 
 bool cpuclk_cpu_state_sample(unsigned int how)
 {
-	struct cpu_state *account = enter();
+	struct cpu_state *state = enter();
 	struct cpuclk_reading reading;
 	bool had_gap = false;
 	u64 time_ns = 0;
 
 	lockdep_assert_irqs_disabled();
-	if (unlikely(!account))
+	if (unlikely(!state))
 		return false;
 
 	if (likely(read_source(cpuclk_choice.source, &reading,
 			       how & CPUCLK_PUBLISH ? &time_ns : NULL))) {
-		had_gap = update(account, &reading);
-		judge_window(account, how);
-		account->phase = COUNTING;
+		had_gap = update(state, &reading);
+		judge_window(state, how);
+		state->phase = COUNTING;
 		if (how & CPUCLK_PUBLISH)
-			publish(account, time_ns);
+			publish(state, time_ns);
 	} else {
-		if (account->phase != RESUMING)
-			account->phase = LOST;
+		if (state->phase != RESUMING)
+			state->phase = LOST;
 		cpuclk_snapshot_set_state(CPUCLK_UNSUPPORTED);
 	}
-	leave(account);
+	leave(state);
 	return had_gap;
 }
 
 /* Goes on from a ledger's last reading without a hint, if nothing speaks against it. */
-static __always_inline bool advance(const struct cpu_state *account, struct cpuclk_ledger *ledger,
+static __always_inline bool advance(const struct cpu_state *state, struct cpuclk_ledger *ledger,
 				    const struct cpuclk_source *source)
 {
 	struct cpuclk_reading reading;
 
-	return account->phase == COUNTING && !READ_ONCE(account->written) &&
+	return state->phase == COUNTING && !READ_ONCE(state->written) &&
 	       read_source(source, &reading, NULL) && cpuclk_ledger_advance(ledger, &reading);
 }
 
 bool cpuclk_cpu_state_advance(void)
 {
-	struct cpu_state *account = enter();
+	struct cpu_state *state = enter();
 	bool advanced;
 
-	if (unlikely(!account))
+	if (unlikely(!state))
 		return true;
-	advanced = advance(account, &account->ledger, cpuclk_choice.source);
-	leave(account);
+	advanced = advance(state, &state->ledger, cpuclk_choice.source);
+	leave(state);
 	return advanced;
 }
 
 const struct cpuclk_ledger *cpuclk_cpu_state_ledger(void)
 {
-	return &this_cpu_ptr(accounts)->ledger;
+	return &this_cpu_ptr(states)->ledger;
 }
 
 bool cpuclk_cpu_state_is_current(void)
 {
-	return this_cpu_read(accounts->phase) >= COUNTING;
+	return this_cpu_read(states->phase) >= COUNTING;
 }
 
 void cpuclk_cpu_state_review(void)
 {
-	struct cpuclk_ledger *ledger = &this_cpu_ptr(accounts)->ledger;
+	struct cpuclk_ledger *ledger = &this_cpu_ptr(states)->ledger;
 
 	if (unlikely(ledger->stuck))
 		pr_notice_once("CPU %u: %s stands still while the CPU runs; the CPU is unavailable until it counts again\n",
@@ -295,34 +295,34 @@ void cpuclk_cpu_state_open(void)
 		cpuclk_snapshot_set_state(CPUCLK_UNSUPPORTED);
 		return;
 	}
-	this_cpu_write(accounts->phase, RESUMING);
+	this_cpu_write(states->phase, RESUMING);
 	cpuclk_cpu_state_sample(CPUCLK_PUBLISH);
 }
 
 void cpuclk_cpu_state_close(void)
 {
 	cpuclk_cpu_state_sample(CPUCLK_PUBLISH | CPUCLK_CLOSE_WINDOW);
-	this_cpu_write(accounts->phase, OFFLINE);
-	this_cpu_write(accounts->in_suspend, false);
+	this_cpu_write(states->phase, OFFLINE);
+	this_cpu_write(states->in_suspend, false);
 	cpuclk_snapshot_set_state(CPUCLK_OFFLINE);
 }
 
 void cpuclk_cpu_state_set_in_suspend(bool in_suspend)
 {
-	this_cpu_write(accounts->in_suspend, in_suspend);
+	this_cpu_write(states->in_suspend, in_suspend);
 }
 
 void cpuclk_cpu_state_before_write(void)
 {
-	struct cpu_state *account = enter();
+	struct cpu_state *state = enter();
 
-	if (!account)
+	if (!state)
 		return;
-	if ((!cpuclk_choice.msr_beside ||
-	     advance(account, account->msr_ledger, &cpuclk_source_msr)) &&
-	    advance(account, &account->ledger, cpuclk_choice.source))
-		account->phase = WRITING;
-	leave(account);
+	if ((!cpuclk_choice.watch_msrs ||
+	     advance(state, state->msr_ledger, &cpuclk_source_msr)) &&
+	    advance(state, &state->ledger, cpuclk_choice.source))
+		state->phase = WRITING;
+	leave(state);
 }
 
 static void bridge(struct cpuclk_ledger *ledger, const struct cpuclk_source *source,
@@ -336,17 +336,17 @@ static void bridge(struct cpuclk_ledger *ledger, const struct cpuclk_source *sou
 
 void cpuclk_cpu_state_after_write(unsigned int counters)
 {
-	struct cpu_state *account = enter();
+	struct cpu_state *state = enter();
 
-	if (account && account->phase == WRITING) {
+	if (state && state->phase == WRITING) {
 		/* Another source should feel nothing of the write; no manual promises that. */
-		bridge(&account->ledger, cpuclk_choice.source, source_is_writable() ? counters : 0);
-		if (cpuclk_choice.msr_beside)
-			bridge(account->msr_ledger, &cpuclk_source_msr, counters);
-		account->phase = COUNTING;
+		bridge(&state->ledger, cpuclk_choice.source, source_is_writable() ? counters : 0);
+		if (cpuclk_choice.watch_msrs)
+			bridge(state->msr_ledger, &cpuclk_source_msr, counters);
+		state->phase = COUNTING;
 	} else {
-		this_cpu_or(accounts->written, counters);
+		this_cpu_or(states->written, counters);
 	}
-	if (account)
-		leave(account);
+	if (state)
+		leave(state);
 }

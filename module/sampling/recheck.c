@@ -15,7 +15,7 @@
 
 struct cpumask cpuclk_parked __read_mostly;
 
-static smp_call_func_t on_recall __ro_after_init;
+static smp_call_func_t resume_sampling __ro_after_init;
 
 static void recheck(struct work_struct *work);
 static DECLARE_DELAYED_WORK(recheck_work, recheck);
@@ -36,7 +36,7 @@ static void recheck(struct work_struct *work)
 		if (cpuclk_leave_alone(cpu))
 			recheck_later(cpu);
 		else
-			smp_call_function_single(cpu, on_recall, NULL, true);
+			smp_call_function_single(cpu, resume_sampling, NULL, true);
 	}
 	cpus_read_unlock();
 }
@@ -49,9 +49,9 @@ void cpuclk_recheck_add(unsigned int cpu)
 	recheck_later(cpu);
 }
 
-void __init cpuclk_recheck_init(smp_call_func_t recall)
+void __init cpuclk_recheck_init(smp_call_func_t resume)
 {
-	on_recall = recall;
+	resume_sampling = resume;
 }
 
 void cpuclk_recheck_exit(void)

@@ -9,8 +9,8 @@
 /* Each CPU changes its own bit. */
 extern struct cpumask cpuclk_parked;
 
-/* @recall will run, in an interrupt, on a parked CPU that is no longer isolated. */
-void cpuclk_recheck_init(smp_call_func_t recall);
+/* @resume will run, in an interrupt, on a parked CPU that is no longer isolated. */
+void cpuclk_recheck_init(smp_call_func_t resume);
 /* Once no CPU is parked. */
 void cpuclk_recheck_exit(void);
 

@@ -39,7 +39,7 @@
 
 /* Only its own CPU touches this, with interrupts off. */
 struct sampler {
-	struct cpuclk_schedule beat;
+	struct cpuclk_schedule schedule;
 	bool online;
 	bool ticking;		/* online, and not left alone */
 	bool tickless;
@@ -68,13 +68,14 @@ static void start_timer(struct sampler *sampler)
 
 static void start_fine_timer(struct sampler *sampler)
 {
-	bool fast = cpuclk_schedule_stays_fast(&sampler->beat, jiffies) && cpuclk_idle_is_timed &&
-		    (sampler->tickless || !cpuclk_schedule_expects_brief_wake(&sampler->beat));
+	struct cpuclk_schedule *schedule = &sampler->schedule;
+	bool fast = cpuclk_schedule_stays_fast(schedule, jiffies) && cpuclk_idle_is_timed &&
+		    (sampler->tickless || !cpuclk_schedule_expects_brief_wake(schedule));
 
 	if (!fast && !sampler->tickless)
 		return;
 	sampler->fine_timer_runs = true;
-	hrtimer_start(&sampler->fine_timer, cpuclk_schedule_wait_ns(&sampler->beat, jiffies, fast),
+	hrtimer_start(&sampler->fine_timer, cpuclk_schedule_wait_ns(schedule, jiffies, fast),
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
@@ -117,7 +118,7 @@ static unsigned int end_window(struct sampler *sampler)
 	unsigned long interval = interval_jiffies();
 	unsigned int how = CPUCLK_CLOSE_WINDOW | CPUCLK_PUBLISH;
 
-	if (cpuclk_schedule_next(&sampler->beat, jiffies, interval) && sampler->ticking) {
+	if (cpuclk_schedule_next(&sampler->schedule, jiffies, interval) && sampler->ticking) {
 		u64 interval_tsc = (u64)jiffies_to_msecs(interval) * cpuclk_tsc_khz();
 		u64 awake = awake_tsc(sampler);
 
@@ -131,7 +132,7 @@ static unsigned int end_window(struct sampler *sampler)
 
 static bool is_due(const struct sampler *sampler)
 {
-	return time_after_eq(jiffies, sampler->beat.due);
+	return time_after_eq(jiffies, sampler->schedule.due);
 }
 
 static unsigned int end_window_if_due(struct sampler *sampler)
@@ -144,7 +145,7 @@ static bool take_sample(struct sampler *sampler, unsigned int how)
 {
 	if (likely(!cpuclk_cpu_state_sample(how)) || !sampler->ticking)
 		return false;
-	cpuclk_schedule_start_fast(&sampler->beat, jiffies);
+	cpuclk_schedule_start_fast(&sampler->schedule, jiffies);
 	return true;
 }
 
@@ -165,7 +166,7 @@ static void reconcile(struct sampler *sampler)
 	sampler->ticking = false;
 	sample(sampler, park ? CPUCLK_PUBLISH : CPUCLK_PUBLISH | CPUCLK_FORGET_CLOCK);
 	sampler->ticking = !park;
-	sampler->beat.due = jiffies + interval_jiffies();
+	sampler->schedule.due = jiffies + interval_jiffies();
 	if (park) {
 		cpuclk_recheck_add(cpu);
 		timer_delete(&sampler->timer);
@@ -177,7 +178,7 @@ static void reconcile(struct sampler *sampler)
 	}
 }
 
-static void on_recall(void *unused)
+static void on_isolation_end(void *unused)
 {
 	reconcile(this_cpu_ptr(samplers));
 }
@@ -190,17 +191,17 @@ static void on_timer(struct timer_list *timer)
 	local_irq_save(flags);
 	reconcile(sampler);
 	if (sampler->ticking) {
-		bool stands_in = cpuclk_schedule_stays_fast(&sampler->beat, jiffies) &&
+		bool stands_in = cpuclk_schedule_stays_fast(&sampler->schedule, jiffies) &&
 				 !sampler->fine_timer_runs;
 
 		if (is_due(sampler) || stands_in)
 			sample(sampler, 0);
 		if (stands_in && awake_tsc(sampler) >= CPUCLK_BRIEF_WAKE_TSC) {
-			cpuclk_schedule_note_wake(&sampler->beat, awake_tsc(sampler));
+			cpuclk_schedule_note_wake(&sampler->schedule, awake_tsc(sampler));
 			start_fine_timer(sampler);
 		}
-		mod_timer(timer,
-			  cpuclk_schedule_expiry(&sampler->beat, jiffies, expired, fast_jiffies()));
+		mod_timer(timer, cpuclk_schedule_expiry(&sampler->schedule, jiffies, expired,
+							fast_jiffies()));
 		cpuclk_cpu_state_review();
 	}
 	local_irq_restore(flags);
@@ -222,7 +223,7 @@ static enum hrtimer_restart on_fine_timer(struct hrtimer *timer)
 /* With a reading on either side of an idle period, a reset within it costs no work. */
 static void bracket_idle(struct sampler *sampler)
 {
-	if (sampler->beat.fast && !cpuclk_cpu_state_advance())
+	if (sampler->schedule.fast && !cpuclk_cpu_state_advance())
 		take_sample(sampler, 0);
 }
 
@@ -239,7 +240,7 @@ static noinline void enter_idle(struct sampler *sampler, bool polls)
 	}
 	if (polls)
 		return;
-	cpuclk_schedule_note_wake(&sampler->beat, awake_tsc(sampler));
+	cpuclk_schedule_note_wake(&sampler->schedule, awake_tsc(sampler));
 	if (sampler->fine_timer_runs)
 		stop_fine_timer(sampler);
 }
@@ -260,14 +261,14 @@ static void on_idle(void *unused, unsigned int state, unsigned int cpu)
 	/* Some kernels report the end of idle with interrupts on. */
 	local_irq_save(flags);
 	if (state != PWR_EVENT_EXIT) {
-		if (unlikely(is_due(sampler) || sampler->beat.fast || sampler->tickless))
+		if (unlikely(is_due(sampler) || sampler->schedule.fast || sampler->tickless))
 			enter_idle(sampler, state == IDLE_STATE_POLL);
 		if (state != IDLE_STATE_POLL && !cpuclk_is_asleep())
 			cpuclk_idle_toggle(rdtsc());
 	} else if (cpuclk_is_asleep()) {
 		sampler->woke_tsc = rdtsc();
 		cpuclk_idle_toggle(sampler->woke_tsc);
-		if (unlikely(sampler->beat.fast || sampler->tickless))
+		if (unlikely(sampler->schedule.fast || sampler->tickless))
 			leave_idle(sampler);
 	}
 	local_irq_restore(flags);
@@ -343,8 +344,8 @@ static void reconfigure_here(void *unused)
 	unsigned long due = jiffies + interval_jiffies();
 
 	reconcile(sampler);
-	if (time_before(due, sampler->beat.due))
-		sampler->beat.due = due;
+	if (time_before(due, sampler->schedule.due))
+		sampler->schedule.due = due;
 	if (sampler->ticking) {
 		start_timer(sampler);
 		start_fine_timer(sampler);
@@ -365,9 +366,9 @@ void cpuclk_sampler_start(void)
 	sampler->online = cpuclk_choice.source;
 	sampler->ticking = sampler->online;
 	sampler->tickless = cpuclk_cpu_is_tickless(smp_processor_id());
-	sampler->beat.fast = false;
+	sampler->schedule.fast = false;
 	sampler->fine_timer_runs = false;
-	sampler->beat.due = jiffies + interval_jiffies();
+	sampler->schedule.due = jiffies + interval_jiffies();
 	reconfigure_here(NULL);
 	local_irq_enable();
 }
@@ -418,7 +419,7 @@ int __init cpuclk_sampler_init(void)
 			      HRTIMER_MODE_REL_PINNED_HARD);
 		init_irq_work(&sampler->gap_work, on_gap_work);
 	}
-	cpuclk_recheck_init(on_recall);
+	cpuclk_recheck_init(on_isolation_end);
 	if (!cpuclk_choice.source)
 		return 0;
 

@@ -53,7 +53,7 @@ static unsigned int counter_of(u32 msr)
 
 static bool is_needed(void)
 {
-	return cpuclk_choice.id == CPUCLK_SOURCE_MSR || cpuclk_choice.msr_beside;
+	return cpuclk_choice.id == CPUCLK_SOURCE_MSR || cpuclk_choice.watch_msrs;
 }
 
 static int on_request(struct kprobe *probe, struct pt_regs *regs)

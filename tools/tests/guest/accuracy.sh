@@ -199,7 +199,7 @@ test_writes_by_ioctl() { by_writer start_ioctl true; }
 
 test_writes_by_kernel_code() { by_writer 'insmod /work/meddler.ko act=write cpu=1 period_ms=20' 'rmmod meddler'; }
 
-# once BREAK: BREAK runs with the counters of CPU 1 at work, and one reset must follow.
+# once COMMAND: COMMAND runs with the counters of CPU 1 at work, and one reset must follow.
 once() {
 	for mode in busy mixed; do
 		worst=0 longest=0

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# Who is blamed for a break, and what the log holds.
+# Who is blamed for a reset, and what the log holds.
 
 log() { sed 1d /proc/cpuclk/resets; }
 
