@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads one of the model's controls, or sets several. */
+/* Reads one of the model's controls, or an MSR as msr.0xNUMBER; or sets several. */
 #include "model.h"
 
 static uint32_t msr_of(const char *name)
 {
+	if (!strncmp(name, "msr.", 4))
+		return strtoul(name + 4, NULL, 0);
 	for (uint32_t i = 0; i < CONTROLS; i++)
 		if (!strcmp(name, control_names[i]))
 			return FIRST_CONTROL + i;

@@ -50,7 +50,12 @@ bool write_control(struct core *c, uint32_t control, uint64_t value)
 		return true;
 	case CTL_RESTORE:
 		restore_habits(c);
+		memset(c->limit_msrs, 0, sizeof(c->limit_msrs));
+		c->control[CTL_WATCHED_FAULTS] = 0;
 		return true;
+	case CTL_WATCH:
+		c->control[CTL_WATCHED_READS] = 0;
+		break;
 	case CTL_CORE_KHZ ... CTL_RESET_US:
 		c->control[control] = value;
 		restart_clock(c);
@@ -67,6 +72,7 @@ bool write_control(struct core *c, uint32_t control, uint64_t value)
 		break;
 	case CTL_IDLE_RESET:
 	case CTL_PMU_DEAD:
+	case CTL_WATCHED_FAULTS:
 	case CTL_HALT_NS ... CTL_TSC_OFFSET:
 		break;
 	default:

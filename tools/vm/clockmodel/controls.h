@@ -35,6 +35,10 @@ enum {
 	CTL_SMIS,
 	CTL_STOLEN_NS,
 	CTL_RESTORE,
+	CTL_WATCH,
+	CTL_WATCHED_READS,
+	CTL_WATCHED_FAULTS,
+	CTL_LIMIT_WRITES,
 	CONTROLS
 };
 
@@ -69,6 +73,10 @@ static const char *const control_names[CONTROLS] = {
 	[CTL_SMIS] = "smis",
 	[CTL_STOLEN_NS] = "stolen_ns",
 	[CTL_RESTORE] = "restore",
+	[CTL_WATCH] = "watch",
+	[CTL_WATCHED_READS] = "watched_reads",
+	[CTL_WATCHED_FAULTS] = "watched_faults",
+	[CTL_LIMIT_WRITES] = "limit_writes",
 };
 
 #endif

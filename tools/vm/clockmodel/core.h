@@ -35,6 +35,7 @@
 #define GP_COUNTERS (COMMON_GP + 2)
 #define PMU_COUNTERS (GP_COUNTERS + COMMON_FIXED + 1)
 #define PMU_MASK ((1ULL << 48) - 1)
+#define LIMIT_MSRS 16
 #define PMC0 0xc1
 #define FIXED0 0x309
 
@@ -48,6 +49,11 @@ struct stall {
 	uint64_t random;
 };
 
+struct limit_msr {
+	uint64_t value;
+	bool written;
+};
+
 struct core {
 	uint64_t control[CONTROLS];
 	__uint128_t ns_khz[2];		/* the true counts, times a million */
@@ -56,12 +62,13 @@ struct core {
 	int64_t now, next_sweep, next_reset, halted_at;
 	bool halted, more_counters;
 	struct stall stalls[STALL_KINDS];
+	struct limit_msr limit_msrs[LIMIT_MSRS];
 	uint64_t steal_record;		/* the value of KVM's MSR for steal time */
 	uint64_t pmc[PMU_COUNTERS], evtsel[GP_COUNTERS], fixed_ctrl, global_ctrl;
 };
 
 /* options.c */
-extern uint64_t tsc_khz, mperf_khz, apic_khz, divider;
+extern uint64_t tsc_khz, mperf_khz, apic_khz, divider, therm;
 extern bool has_pmu, pmu_events, has_ro, has_rdpru, ro_follows, s3_keeps;
 extern const char *counters;
 const char *option(const char *name);
@@ -92,6 +99,12 @@ void pay_for_read(CPUState *cpu);
 /* controls.c */
 void set_up_core(struct core *c);
 bool write_control(struct core *c, uint32_t control, uint64_t value);
+
+/* limits.c */
+struct limit_msr *limit_msr(struct core *c, uint32_t msr);
+bool given_msr(struct core *c, uint32_t msr, uint64_t *value);
+bool msr_faults(struct core *c, uint32_t msr);
+uint32_t thermal_leaf(struct core *c);
 
 /* pmu.c */
 void count_pmu(struct core *c, const uint64_t gained[2]);

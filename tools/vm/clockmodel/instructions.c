@@ -38,8 +38,12 @@ bool clockmodel_rdmsr(CPUX86State *env, uintptr_t retaddr)
 {
 	uint32_t msr = env->regs[R_ECX];
 	struct core *c = current(env_cpu(env));
-	char name[32];
+	uint64_t value;
 
+	if (msr == c->control[CTL_WATCH]) {
+		c->control[CTL_WATCHED_READS]++;
+		need(!c->control[CTL_WATCHED_FAULTS], env, retaddr);
+	}
 	if (msr == IA32_MPERF || msr == IA32_APERF) {
 		need(counters_answer(), env, retaddr);
 		return answer(env, read_counter(c, msr - IA32_MPERF, c->base));
@@ -54,11 +58,11 @@ bool clockmodel_rdmsr(CPUX86State *env, uintptr_t retaddr)
 		return answer(env, c->control[msr - FIRST_CONTROL]);
 	if (pmu_register(c, msr))
 		return answer(env, *pmu_register(c, msr) & PMU_MASK);
-	snprintf(name, sizeof(name), "msr.%#x", msr);
-	if (option(name)) {
-		need(strcmp(option(name), "fault"), env, retaddr);
-		return answer(env, number(name, env_cpu(env)->cpu_index, 0));
-	}
+	need(!msr_faults(c, msr), env, retaddr);
+	if (limit_msr(c, msr))
+		pay_for_read(env_cpu(env));
+	if (given_msr(c, msr, &value))
+		return answer(env, value);
 	if (msr == IA32_TSC_ADJUST)
 		return answer(env, c->control[CTL_TSC_OFFSET]);
 	return msr == SMI_COUNT && answer(env, (uint32_t)c->control[CTL_SMIS]);
@@ -83,6 +87,9 @@ bool clockmodel_wrmsr(CPUX86State *env, uintptr_t retaddr)
 		c->control[CTL_TSC_OFFSET] = value;
 	} else if (msr == KVM_STEAL_TIME) {
 		c->steal_record = value;
+	} else if (limit_msr(c, msr)) {
+		*limit_msr(c, msr) = (struct limit_msr){ value, true };
+		c->control[CTL_LIMIT_WRITES]++;
 	} else if (pmu_register(c, msr)) {
 		/* The general counters take 32 bits, sign-extended. */
 		*pmu_register(c, msr) = msr - PMC0 < GP_COUNTERS ? (int32_t)value : value;
@@ -121,7 +128,7 @@ void clockmodel_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 
 	snprintf(name, sizeof(name), "cpuid.%#x", leaf);
 	if (leaf == 0x80000008) {
-		env->regs[R_EBX] |= has_rdpru ? BIT(4) : 0;
+		env->regs[R_EBX] |= number(name, 1, 0) & (BIT(4) | BIT(27));    /* RDPRU, CPPC */
 		env->regs[R_EDX] |= has_rdpru ? APERF << 16 : 0;    /* RDPRU's highest register */
 	} else if (option(name)) {
 		for (int i = 0; i < 4; i++)
@@ -141,6 +148,12 @@ void clockmodel_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 	} else if (leaf == 0x1a && option("core_type")) {
 		env->regs[R_EAX] = number("core_type", env_cpu(env)->cpu_index, 0) << 24;
 	}
+	if (leaf == 1 && therm && !option(name))
+		env->regs[R_EDX] |= BIT(22);
+	else if (leaf == 6 && !option(name))
+		env->regs[R_EAX] |= thermal_leaf(&cores[env_cpu(env)->cpu_index]);
+	else if (leaf == 0x16 && option("top_mhz"))
+		env->regs[R_EBX] = number("top_mhz", env_cpu(env)->cpu_index, 0);
 }
 
 void clockmodel_halt(CPUX86State *env)

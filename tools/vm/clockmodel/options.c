@@ -2,7 +2,7 @@
 /* The options, which tools/vm/run hands over in the environment, and the model's start. */
 #include "core.h"
 
-uint64_t tsc_khz, mperf_khz, apic_khz, divider;
+uint64_t tsc_khz, mperf_khz, apic_khz, divider, therm;
 bool has_pmu, pmu_events, has_ro, has_rdpru, ro_follows, s3_keeps;
 const char *counters;
 
@@ -55,6 +55,7 @@ static void __attribute__((constructor)) read_options(void)
 	mperf_khz = number("mperf_khz", 0, tsc_khz);
 	apic_khz = number("apic_khz", 0, 1000000);
 	divider = number("divider", 0, 1);
+	therm = number("therm", 0, 0);
 	has_pmu = number("pmu", 0, 0);
 	pmu_events = number("pmu_events", 0, 0);
 	ro_follows = number("ro_follows", 0, 0);
