@@ -9,7 +9,10 @@ static const char *other_way(const char *path)
 {
 	if (!strcmp(path, PROC_DIR "resets"))
 		return ". Anyone can count the resets, with 'cpuclk metrics'";
-	return strcmp(path, PROC_DIR "now") ? ", or load the module without restrict=1" : "";
+	if (!strcmp(path, PROC_DIR "now") || !strcmp(path, PROC_DIR "limits") ||
+	    !strcmp(path, PROC_DIR "settings"))
+		return "";
+	return ", or load the module without restrict=1";
 }
 
 int refuse_unreadable(struct refusal *refusal, const char *path)
