@@ -6,13 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "common/breaks.h"
 #include "common/cli.h"
-#include "common/machine.h"
 #include "common/text.h"
-#include "lib/scan.h"
+#include "lib/module_files.h"
+#include "lib/reset_log.h"
 
 #define POLL_MS 200
 
@@ -50,7 +50,7 @@ static void print_field(const char *bytes, int width)
 	free(text);
 }
 
-static void print_text(const struct counter_break *next)
+static void print_text(const struct reset *next)
 {
 	char pid[24] = "-";
 
@@ -64,7 +64,7 @@ static void print_text(const struct counter_break *next)
 	putchar('\n');
 }
 
-static void print_json(const struct counter_break *next, uint64_t missed)
+static void print_json(const struct reset *next)
 {
 	print_json_line(json_pack("{s:I, s:f, s:I, s:I, s:o, s:o, s:o, s:o, s:I}",
 				  "seq", (json_int_t)next->seq,
@@ -75,39 +75,39 @@ static void print_json(const struct counter_break *next, uint64_t missed)
 				  "kind", text_for_json(next->kind),
 				  "pid", next->pid ? json_integer(next->pid) : json_null(),
 				  "who", text_for_json(next->who),
-				  "missed", (json_int_t)missed));
+				  "missed", (json_int_t)next->missed));
 }
 
-static void print_new(struct breaks *breaks, bool json)
+static void print_new(struct reset_log *log, bool json)
 {
 	static bool advised;
-	struct counter_break next;
+	struct reset next;
 	bool unnamed = false;
+	int found;
 
-	while (breaks_next(breaks, &next)) {
-		if (breaks->missed) {
+	while ((found = reset_log_next(log, &next)) > 0) {
+		if (next.missed) {
 			flush_output();
 			warnx("%" PRIu64 " earlier resets are no longer in the module's log",
-			      breaks->missed);
+			      next.missed);
 		}
-		if (json)
-			print_json(&next, breaks->missed);
-		else
-			print_text(&next);
+		(json ? print_json : print_text)(&next);
 		unnamed |= !next.pid && !strcmp(next.who, "unknown");
 	}
 	flush_output();
+	if (found < 0)
+		die("%s", log->refusal.text);
 	if (unnamed && !advised)
 		warnx("'unknown' is kernel code, firmware or a hypervisor; to name kernel code, write 1 to "
 		      PARAMETER_DIR "trace_writes");
 	advised |= unnamed;
 }
 
-static void read_log(struct breaks *breaks)
+static void read_log(struct reset_log *log)
 {
-	if (!breaks_read(breaks))
-		machine_unreadable(PROC_DIR "resets");
-	if (breaks->reloaded)
+	if (reset_log_read(log))
+		die("%s", log->refusal.text);
+	if (log->reloaded)
 		warnx("the module was reloaded; resets from just before that may be missing");
 }
 
@@ -119,7 +119,7 @@ static int run_resets(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
-	static struct breaks breaks;
+	static struct reset_log log;
 	bool follow = false, json = false;
 	int option;
 
@@ -131,17 +131,17 @@ static int run_resets(int argc, char **argv)
 	}
 	refuse_operands("resets", argc, argv);
 
-	read_log(&breaks);
+	read_log(&log);
 	if (!json)
 		printf("%-6s %-28s %-4s %-7s %-8s %-7s %s\n",
 		       "Seq", "Time", "CPU", "Counter", "Kind", "PID", "Who");
-	print_new(&breaks, json);
-	if (!follow && !breaks.last_seq)
+	print_new(&log, json);
+	if (!follow && !log.last_seq)
 		warnx("nobody has reset the counters since the module was loaded");
 	/* It ends with its reader, as in "| grep -m1": the next reset and its SIGPIPE may never come. */
 	while (follow && poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, POLL_MS) <= 0) {
-		read_log(&breaks);
-		print_new(&breaks, json);
+		read_log(&log);
+		print_new(&log, json);
 	}
 	return 0;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "table.h"
@@ -46,4 +48,21 @@ bool table_next(struct table *table, char *cells[])
 	if (taken < table->count || !table->rest)
 		strcpy(table->fault, "has a row that is cut short");
 	return !*table->fault;
+}
+
+char *table_unescape(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; to++) {
+		int byte = 0;
+
+		if (!strncmp(from, "\\x", 2) && isxdigit((unsigned char)from[2]) &&
+		    isxdigit((unsigned char)from[3]))
+			byte = strtol((char []){ from[2], from[3], '\0' }, NULL, 16);
+		*to = byte ? byte : *from;
+		from += byte ? 4 : 1;
+	}
+	*to = '\0';
+	return text;
 }

@@ -22,4 +22,7 @@ void table_open(struct table *table, char *text, const char *const names[]);
 /* Sets a cell for each name, in their order. False at the end and after a fault. */
 bool table_next(struct table *table, char *cells[]);
 
+/* Turns each \xNN of a name back into its byte, in place. \x00 stays as it is. */
+char *table_unescape(char *text);
+
 #endif

@@ -46,7 +46,7 @@ static uint64_t now_ns(const struct monitor *monitor)
 
 static void read_time(struct monitor *monitor)
 {
-	struct reading *reading = &monitor->reading;
+	struct timebase *timebase = &monitor->timebase;
 	uint64_t time_ns, before_ns, raw_ns;
 	int tries = 3;
 
@@ -55,16 +55,16 @@ static void read_time(struct monitor *monitor)
 		time_ns = now_ns(monitor);
 		raw_ns = clock_ns(CLOCK_MONOTONIC_RAW);
 	} while (raw_ns - before_ns > MAX_PAIR_NS && --tries);
-	if (monitor->raw_ns && time_ns > reading->time_ns && raw_ns > monitor->raw_ns)
-		reading->slew = (double)(raw_ns - monitor->raw_ns) / (time_ns - reading->time_ns) - 1;
-	reading->time_ns = time_ns;
+	if (monitor->raw_ns && time_ns > timebase->time_ns && raw_ns > monitor->raw_ns)
+		timebase->slew = (double)(raw_ns - monitor->raw_ns) / (time_ns - timebase->time_ns) - 1;
+	timebase->time_ns = time_ns;
 	monitor->raw_ns = raw_ns;
 }
 
 static void read_machine(struct monitor *monitor)
 {
 	struct cpuclk_machine *machine = monitor->machine;
-	struct reading *reading = &monitor->reading;
+	struct timebase *timebase = &monitor->timebase;
 	int error;
 
 	read_time(monitor);
@@ -73,11 +73,11 @@ static void read_machine(struct monitor *monitor)
 		die("--now needs privilege; use sudo or CAP_PERFMON, or leave it out");
 	if (error)
 		die("%s", machine->refusal.text);
-	reading->interval_ns = machine->interval_ns;
-	reading->sampling_ns = machine->now ? 0 : machine->interval_ns;
-	reading->mperf_hz = machine->mperf_hz;
-	reading->tsc_hz = machine->tsc_hz;
-	reading->tsc_varies = !machine->tsc_stable;
+	timebase->interval_ns = machine->interval_ns;
+	timebase->sampling_ns = machine->now ? 0 : machine->interval_ns;
+	timebase->mperf_hz = machine->mperf_hz;
+	timebase->tsc_hz = machine->tsc_hz;
+	timebase->tsc_varies = !machine->tsc_stable;
 }
 
 static void take_snapshot(struct monitor *monitor)
@@ -99,7 +99,7 @@ static void take_snapshot(struct monitor *monitor)
 		}
 		if (snapshot->reloaded)
 			cpu->track = (struct track){};
-		rates_update(&cpu->track, sample, &monitor->reading);
+		rates_update(&cpu->track, sample, &monitor->timebase);
 		/* The kernel tells where a CPU is only while that is online. */
 		if (is_new || (was_offline && !cpu->track.rates.offline)) {
 			topology_read(cpu->number, &cpu->topology);
@@ -151,14 +151,14 @@ static void open_machine(struct monitor *monitor, const struct monitor_request *
 /* So short an interval may see no new sample, and then needs figures to hold. */
 static void await_first_samples(struct monitor *monitor, const struct monitor_request *request)
 {
-	const struct reading *reading = &monitor->reading;
-	uint64_t due_ns = rates_due_ns(reading);
+	const struct timebase *timebase = &monitor->timebase;
+	uint64_t due_ns = rates_due_ns(timebase);
 
-	if (!reading->sampling_ns || request->interval_ns > due_ns)
+	if (!timebase->sampling_ns || request->interval_ns > due_ns)
 		return;
-	if (request->interval_ns < reading->sampling_ns && !request->quiet)
+	if (request->interval_ns < timebase->sampling_ns && !request->quiet)
 		warnx("the module samples every %.0f ms, so figures are held in between; use sudo, or lower its interval_ms",
-		      reading->sampling_ns / 1e6);
+		      timebase->sampling_ns / 1e6);
 	if (due_ns > NS_PER_S && !request->quiet)
 		warnx("waiting %.0f s for the module's next samples", due_ns / 1e9);
 	usleep(due_ns / 1000);
@@ -176,7 +176,7 @@ void monitor_start(struct monitor *monitor, const struct monitor_request *reques
 	check_cpus(monitor, &request->cpus);
 	await_first_samples(monitor, request);
 	monitor->interval_ns = request->interval_ns;
-	monitor->deadline_ns = monitor->reading.time_ns + request->interval_ns;
+	monitor->deadline_ns = monitor->timebase.time_ns + request->interval_ns;
 }
 
 uint64_t monitor_remaining_ns(const struct monitor *monitor)
@@ -191,7 +191,7 @@ void monitor_update(struct monitor *monitor)
 	uint64_t time_ns;
 
 	take_snapshot(monitor);
-	time_ns = monitor->reading.time_ns;
+	time_ns = monitor->timebase.time_ns;
 	/* Count from the deadline, so that there is no drift, but do not catch up after a stop. */
 	if (time_ns < monitor->deadline_ns ||
 	    time_ns - monitor->deadline_ns > monitor->interval_ns / 2)

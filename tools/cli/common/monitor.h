@@ -18,7 +18,7 @@ struct monitor {
 	struct cpuclk_machine *machine;
 	struct method_choice choice;
 	/* The latest snapshot. */
-	struct reading reading;
+	struct timebase timebase;
 	struct snapshot snapshot;
 	uint64_t raw_ns;
 	/* The present CPUs in turbostat's order: by package, then core, then number. */

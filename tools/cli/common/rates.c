@@ -24,9 +24,9 @@
 #define MIN_BUSY 0.001
 
 /* The kernel's tick is unknown here, but is 10 ms at the most. */
-uint64_t rates_due_ns(const struct reading *reading)
+uint64_t rates_due_ns(const struct timebase *timebase)
 {
-	return cpuclk_overdue_age(reading->sampling_ns, NS_PER_S / 100);
+	return cpuclk_overdue_age(timebase->sampling_ns, NS_PER_S / 100);
 }
 
 static bool is_in_state(const struct cpuclk_cpu *sample, const char *state)
@@ -52,41 +52,41 @@ static double share(double part, double whole)
 
 /* The TSC's rate, and the window's true length, for a CPU that has a new sample. */
 static void time_window(struct rates *rates, const struct track *track, const struct cpuclk_cpu *new,
-			uint64_t edge_ns, const struct reading *reading, double running_ns)
+			uint64_t edge_ns, const struct timebase *timebase, double running_ns)
 {
 	const struct cpuclk_cpu *old = &track->sample;
-	double ticks = new->tsc - old->tsc, pace = 1 + reading->slew;
+	double ticks = new->tsc - old->tsc, pace = 1 + timebase->slew;
 
-	if (reading->tsc_varies || !reading->tsc_hz) {
+	if (timebase->tsc_varies || !timebase->tsc_hz) {
 		if (!track->rates.offline)
 			rates->tsc_hz = ticks * NS_PER_S / ((new->time_ns - old->time_ns) * pace);
 	} else if (ticks && track->edge_ns == old->time_ns && edge_ns == new->time_ns) {
-		rates->window_ns = ticks * NS_PER_S / reading->tsc_hz;
+		rates->window_ns = ticks * NS_PER_S / timebase->tsc_hz;
 		return;
 	}
 	/*
 	 * The first sample after a sleep also brings work from before the window. Reach back,
 	 * at most to the old sample, until that work fits and cannot dominate.
 	 */
-	rates->window_ns = MAX(rates->window_ns, MIN(MAX(running_ns, reading->sampling_ns),
+	rates->window_ns = MAX(rates->window_ns, MIN(MAX(running_ns, timebase->sampling_ns),
 						     (edge_ns - old->time_ns) * pace));
 }
 
 static struct rates measure(const struct track *track, const struct cpuclk_cpu *new,
-			    uint64_t edge_ns, const struct reading *reading)
+			    uint64_t edge_ns, const struct timebase *timebase)
 {
 	const struct cpuclk_cpu *old = &track->sample;
 	double aperf = new->aperf - old->aperf, mperf = new->mperf - old->mperf;
-	double running_ns = mperf * NS_PER_S / reading->mperf_hz;
+	double running_ns = mperf * NS_PER_S / timebase->mperf_hz;
 	struct rates rates = {
 		.known = true,
-		.window_ns = (edge_ns - track->edge_ns) * (1 + reading->slew),
-		.tsc_hz = reading->tsc_hz,
+		.window_ns = (edge_ns - track->edge_ns) * (1 + timebase->slew),
+		.tsc_hz = timebase->tsc_hz,
 		.busy_hz = new->freq_khz * 1e3,
 	};
 
 	if (new->time_ns != old->time_ns)
-		time_window(&rates, track, new, edge_ns, reading, running_ns);
+		time_window(&rates, track, new, edge_ns, timebase, running_ns);
 	else if (is_in_state(new, "running"))
 		rates.notes |= NOTE_PENDING;
 	if (new->aperf_estimated != old->aperf_estimated ||
@@ -99,36 +99,36 @@ static struct rates measure(const struct track *track, const struct cpuclk_cpu *
 	rates.busy = running_ns / rates.window_ns;
 	rates.old_clock = running_ns < MIN_RUNNING_NS && new->freq_khz;
 	if (!rates.old_clock)
-		rates.busy_hz = share(aperf, mperf) * reading->mperf_hz;
+		rates.busy_hz = share(aperf, mperf) * timebase->mperf_hz;
 	return rates;
 }
 
 /* The module's state is that of its own latest interval, which can be much older than the row. */
-static void judge_state(struct track *track, const struct reading *reading)
+static void judge_state(struct track *track, const struct timebase *timebase)
 {
 	const struct rates *rates = &track->rates;
 	struct cpuclk_cpu *sample = &track->sample;
 
-	if (reading->sampling_ns || !rates->known || rates->window_ns >= reading->interval_ns ||
+	if (timebase->sampling_ns || !rates->known || rates->window_ns >= timebase->interval_ns ||
 	    !(is_in_state(sample, "running") || is_in_state(sample, "idle")))
 		return;
 	strncpy(sample->state, rates->busy >= MIN_BUSY ? "running" : "idle", sizeof(sample->state));
 }
 
 void rates_update(struct track *track, const struct cpuclk_cpu *sample,
-		  const struct reading *reading)
+		  const struct timebase *timebase)
 {
 	const struct cpuclk_cpu *old = &track->sample;
 	bool comparable = old->flags & sample->flags & CPUCLK_CPU_COUNTED && !has_fallen(old, sample);
 	struct rates rates = { .offline = is_in_state(sample, "offline") };
 	uint64_t edge_ns = sample->time_ns;
 
-	if (reading->time_ns > edge_ns && reading->time_ns - edge_ns > rates_due_ns(reading))
-		edge_ns = reading->time_ns;
+	if (timebase->time_ns > edge_ns && timebase->time_ns - edge_ns > rates_due_ns(timebase))
+		edge_ns = timebase->time_ns;
 	if (comparable)
 		edge_ns = MAX(edge_ns, track->edge_ns);
 
-	if (rates.offline || !(sample->flags & CPUCLK_CPU_COUNTED) || !reading->mperf_hz ||
+	if (rates.offline || !(sample->flags & CPUCLK_CPU_COUNTED) || !timebase->mperf_hz ||
 	    is_in_state(sample, "stale")) {
 		/* The state says why there are no figures. */
 	} else if (!comparable || sample->flags & CPUCLK_CPU_GAP || is_in_state(old, "stale")) {
@@ -140,13 +140,13 @@ void rates_update(struct track *track, const struct cpuclk_cpu *sample,
 		rates.window_ns = 0;
 		rates.notes |= NOTE_HELD;
 	} else {
-		rates = measure(track, sample, edge_ns, reading);
+		rates = measure(track, sample, edge_ns, timebase);
 	}
 	rates.resets = comparable ? sample->resets - old->resets : 0;
 	track->sample = *sample;
 	track->edge_ns = edge_ns;
 	track->rates = rates;
-	judge_state(track, reading);
+	judge_state(track, timebase);
 }
 
 void average_add(struct average *average, const struct rates *rates)

@@ -9,7 +9,7 @@
 #define MIN_RUNNING_NS 100000
 
 /* What holds for all the samples of one snapshot. */
-struct reading {
+struct timebase {
 	/* Taken just before the snapshot. */
 	uint64_t time_ns;
 	/* The module's background interval, or 0 where the samples are new. */
@@ -65,10 +65,10 @@ struct average {
 };
 
 /* The greatest age that the sample of a CPU reaches while it keeps running. */
-uint64_t rates_due_ns(const struct reading *reading);
+uint64_t rates_due_ns(const struct timebase *timebase);
 
 void rates_update(struct track *track, const struct cpuclk_cpu *sample,
-		  const struct reading *reading);
+		  const struct timebase *timebase);
 
 void average_add(struct average *average, const struct rates *rates);
 struct rates average_result(const struct average *average);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,21 +54,4 @@ void print_json_line(json_t *value)
 	json_dumpf(value, stdout, JSON_SAFE | JSON_COMPACT | JSON_REAL_PRECISION(15));
 	putchar('\n');
 	json_decref(value);
-}
-
-char *text_unescape(char *text)
-{
-	char *to = text;
-
-	for (const char *from = text; *from; to++) {
-		int byte = 0;
-
-		if (!strncmp(from, "\\x", 2) && isxdigit((unsigned char)from[2]) &&
-		    isxdigit((unsigned char)from[3]))
-			byte = strtol((char []){ from[2], from[3], '\0' }, NULL, 16);
-		*to = byte ? byte : *from;
-		from += byte ? 4 : 1;
-	}
-	*to = '\0';
-	return text;
 }

@@ -27,7 +27,4 @@ static inline double epoch_seconds(uint64_t realtime_ns)
 /* Prints the value on one line of standard output, and frees it. */
 void print_json_line(json_t *value);
 
-/* Turns each \xNN back into its byte, in place. \x00 stays as it is. */
-char *text_unescape(char *text);
-
 #endif

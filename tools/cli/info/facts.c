@@ -6,13 +6,12 @@
 #include <string.h>
 
 #include "common/cli.h"
-#include "common/machine.h"
 #include "common/text.h"
 #include "facts.h"
 #include "lib/absence.h"
 #include "lib/file.h"
 #include "lib/machine.h"
-#include "lib/table.h"
+#include "lib/module_info.h"
 
 #define CLOCKSOURCE_DIR "/sys/devices/system/clocksource/clocksource0/"
 
@@ -60,20 +59,6 @@ static json_t *positive(uint64_t number)
 	return number && number <= LLONG_MAX ? json_integer(number) : json_null();
 }
 
-static json_t *number_in(const char *path)
-{
-	uint64_t number;
-
-	return positive(file_number(path, &number) ? number : 0);
-}
-
-static json_t *switch_in(const char *path)
-{
-	int on = file_switch(path);
-
-	return on < 0 ? json_null() : json_boolean(on);
-}
-
 static json_t *safe_string(const char *bytes)
 {
 	char *text = text_for_terminal(bytes);
@@ -95,35 +80,23 @@ json_t *facts_rule(const char *subject, const char *rule, const char *verdict, u
 			 "method", strcmp(subject, "tsc") ? NULL : explain(tsc_rules, rule));
 }
 
-static json_t *describe_rule(char *const cells[], json_int_t tsc_hz)
+static void add_setting(const struct module_setting *setting, void *facts)
 {
-	char *reason = strcmp(cells[4], "-") ? cells[4] : NULL;
-	uint64_t hz;
+	json_t *value = setting->kind == SETTING_WORD ? safe_string(setting->word) :
+			setting->kind == SETTING_NUMBER ? positive(setting->number) :
+			setting->kind == SETTING_SWITCH ? json_boolean(setting->number) : json_null();
 
-	if (scan_number(cells[3], &hz))
-		hz = 0;
-	for (char *gap = cells[4]; (gap = strchr(gap, '_'));)
-		*gap = ' ';
-	return facts_rule(cells[0], cells[1], cells[2], hz, reason, tsc_hz);
+	json_object_set_new(facts, setting->name, value);
+	if (!strcmp(setting->name, "source"))
+		json_object_set_new(facts, "source_limits",
+				    json_pack("s?", explain(source_limits, setting->word)));
 }
 
-static json_t *gather_rules(json_int_t tsc_hz)
+static void add_rule(const struct probe_row *row, void *facts)
 {
-	static const char *const names[] = {
-		"subject", "rule", "verdict", "value", "reason", NULL
-	};
-	char *text = file_text(PROC_DIR "probe"), *cells[ARRAY_SIZE(names)];
-	json_t *rules = json_array();
-	struct table table;
-
-	if (!text)
-		machine_unreadable(PROC_DIR "probe");
-	for (table_open(&table, text, names); table_next(&table, cells);)
-		json_array_append_new(rules, describe_rule(cells, tsc_hz));
-	if (*table.fault)
-		machine_malformed(PROC_DIR "probe", table.fault);
-	free(text);
-	return rules;
+	json_array_append_new(json_object_get(facts, "rules"),
+			      facts_rule(row->subject, row->rule, row->verdict, row->hz, row->reason,
+					 json_integer_value(json_object_get(facts, "tsc_hz"))));
 }
 
 /* The kernel strikes the TSC from this list when it marks it unstable. */
@@ -183,40 +156,22 @@ static json_t *commands_without_module(void)
 
 json_t *facts_gather(void)
 {
-	static const struct {
-		const char *path;
-		json_t *(*read)(const char *path);
-	} files[] = {
-		{ SYS_DIR "mperf_hz", number_in },
-		{ SYS_DIR "tsc_hz", number_in },
-		{ SYS_DIR "tsc_stable", switch_in },
-		{ SYS_DIR "tsc_nominal_hz", number_in },
-		{ SYS_DIR "tsc_nominal_source", word_in },
-		{ SYS_DIR "crystal_hz", number_in },
-		{ PARAMETER_DIR "interval_ms", number_in },
-		{ PARAMETER_DIR "sample_isolated", switch_in },
-		{ PARAMETER_DIR "trace_writes", switch_in },
-		{ PARAMETER_DIR "restrict", switch_in },
-	};
-	char *source = text_from_file(SYS_DIR "source");
-	json_t *facts;
+	json_t *facts = json_pack("{s:b}", "loaded", true);
+	const struct absence *absence;
+	struct refusal refusal;
+	int error = module_settings_read(add_setting, facts, &refusal);
 
-	if (!source && errno != ENOENT)
-		machine_unreadable(SYS_DIR "source");
-	if (!source) {
-		const struct absence *absence = absence_diagnose();
-
-		return json_pack("{s:b, s:s, s:s, s:s, s:o}", "loaded", false, "kind", absence->kind,
-				 "cause", absence->cause, "fix", absence->fix,
-				 "works", commands_without_module());
+	json_object_set_new(facts, "rules", json_array());
+	error = error ?: module_probe_read(add_rule, facts, &refusal);
+	if (!error) {
+		facts_add_kernel(facts);
+		return facts;
 	}
-	facts = json_pack("{s:b, s:s, s:s?}", "loaded", true, "source", source,
-			  "source_limits", explain(source_limits, source));
-	free(source);
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		json_object_set_new(facts, basename(files[i].path), files[i].read(files[i].path));
-	json_object_set_new(facts, "rules",
-			    gather_rules(json_integer_value(json_object_get(facts, "tsc_hz"))));
-	facts_add_kernel(facts);
-	return facts;
+	json_decref(facts);
+	if (error != -ENODEV)
+		die("%s", refusal.text);
+	absence = absence_diagnose();
+	return json_pack("{s:b, s:s, s:s, s:s, s:o}", "loaded", false, "kind", absence->kind,
+			 "cause", absence->cause, "fix", absence->fix,
+			 "works", commands_without_module());
 }

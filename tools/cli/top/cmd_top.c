@@ -10,12 +10,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/breaks.h"
 #include "common/cli.h"
 #include "common/method_option.h"
 #include "common/parse.h"
 #include "common/signals.h"
 #include "common/text.h"
+#include "lib/reset_log.h"
 #include "screen.h"
 
 /* A signal that comes just before getch() is noticed this much later at the worst. */
@@ -42,7 +42,7 @@ static struct top {
 	struct monitor monitor;
 	struct groups groups;
 	struct screen screen;
-	struct breaks breaks;
+	struct reset_log log;
 	struct monitor_request request;
 	const struct cpu_list *chosen;
 	uint64_t resets;
@@ -60,14 +60,14 @@ static enum grouping parse_grouping(const char *text)
 /* Adds who made the latest reset of this CPU's counters, where the user may know. */
 static void name_resetter(char *text, size_t size, int cpu)
 {
-	struct counter_break next;
+	struct reset next;
 
 	snprintf(text, size, " (see 'sudo cpuclk resets')");
 	/* From the start: the log can be ahead of the counts, so this one may have been seen. */
-	top.breaks.last_seq = 0;
-	if (!breaks_read(&top.breaks))
+	top.log.last_seq = 0;
+	if (reset_log_read(&top.log))
 		return;
-	while (breaks_next(&top.breaks, &next)) {
+	while (reset_log_next(&top.log, &next) > 0) {
 		char *who = text_for_terminal(next.who);
 
 		if (next.cpu == (uint64_t)cpu)
@@ -108,10 +108,10 @@ static void arrange(void)
 	groups_arrange(&top.groups, &top.monitor, top.chosen);
 	snprintf(top.screen.title, sizeof(top.screen.title),
 		 "cpuclk top  %d CPU%s  TSC %.0f MHz  every %g s%s", top.groups.cpu_count,
-		 top.groups.cpu_count == 1 ? "" : "s", top.monitor.reading.tsc_hz / 1e6,
+		 top.groups.cpu_count == 1 ? "" : "s", top.monitor.timebase.tsc_hz / 1e6,
 		 top.monitor.interval_ns / 1e9,
 		 top.monitor.choice.method == METHOD_PERF ? ", by perf" :
-		 top.monitor.reading.sampling_ns ? ", from background samples" : "");
+		 top.monitor.timebase.sampling_ns ? ", from background samples" : "");
 }
 
 /* False to quit. */

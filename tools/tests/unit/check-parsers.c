@@ -3,6 +3,7 @@
 #include "check.h"
 #include "cli/common/text.h"
 #include "lib/fields.h"
+#include "lib/table.h"
 
 #define ROUNDS 5000
 
@@ -94,8 +95,8 @@ static void names_stay_text(char *text)
 	for (const char *c = safe; *c; c++)
 		CHECK(*c >= ' ' && *c <= '~');
 	CHECK(!strcmp(json_string_value(string), name) || !strcmp(json_string_value(string), safe));
-	CHECK(!strcmp(text_unescape(safe), name));
-	CHECK(strlen(text_unescape(name)) <= strlen(text));
+	CHECK(!strcmp(table_unescape(safe), name));
+	CHECK(strlen(table_unescape(name)) <= strlen(text));
 	json_decref(string);
 	free(dump);
 	free(safe);

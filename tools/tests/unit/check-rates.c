@@ -14,7 +14,7 @@ static double slew;
 /* The CPU runs at 3 GHz, MPERF at 2 GHz and the TSC at 2.1 GHz. */
 static void update(struct track *track, int read_ms, const char *state, int sample_ms, int work_ms)
 {
-	struct reading reading = {
+	struct timebase timebase = {
 		.time_ns = read_ms * MS / (1 + slew) + 0.5,
 		.sampling_ns = SAMPLING_MS * MS,
 		.mperf_hz = 2000000000,
@@ -31,7 +31,7 @@ static void update(struct track *track, int read_ms, const char *state, int samp
 	};
 
 	strcpy(sample.state, state);
-	rates_update(track, &sample, &reading);
+	rates_update(track, &sample, &timebase);
 }
 
 #define NONE (-1)
