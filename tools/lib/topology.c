@@ -10,6 +10,7 @@
 #include "topology.h"
 
 #define CPU_DIR "/sys/devices/system/cpu/"
+#define MAX_NODES 1024
 
 /* The kernel writes an empty list as a blank line, or as "(null)". */
 static bool read_list(const char *path, struct cpu_list *cpus)
@@ -57,6 +58,24 @@ static int read_id(int cpu, const char *name)
 	return file_number(path, &id) && id <= INT_MAX ? (int)id : -1;
 }
 
+/* The CPU's folder has a link to its NUMA node. A kernel without NUMA has one node. */
+static int find_node(int cpu)
+{
+	struct cpu_list nodes;
+	char path[64];
+
+	if (!read_list("/sys/devices/system/node/online", &nodes))
+		return 0;
+	for (int node = 0; node < MAX_NODES; node++) {
+		if (!nodes.has[node])
+			continue;
+		snprintf(path, sizeof(path), CPU_DIR "cpu%d/node%d", cpu, node);
+		if (file_inode(path))
+			return node;
+	}
+	return -1;
+}
+
 /* Intel's bit for that, and AMD's. */
 static bool is_hybrid(void)
 {
@@ -91,6 +110,7 @@ void topology_read(int cpu, struct topology *topology)
 	topology->package = read_id(cpu, "physical_package_id");
 	topology->die = read_id(cpu, "die_id");
 	topology->core = read_id(cpu, "core_id");
+	topology->node = find_node(cpu);
 	snprintf(path, sizeof(path), SYS_DIR "cpu%d/core_type", cpu);
 	type = file_text(path);
 	if (!type || sscanf(type, "%23[a-z_]", topology->core_type) != 1)

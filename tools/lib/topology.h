@@ -7,7 +7,7 @@
 
 struct topology {
 	/* -1 where unknown, as for a CPU that is offline. */
-	int package, die, core;
+	int package, die, core, node;
 	/* "performance", "efficiency", "uniform" or "unknown". */
 	char core_type[24];
 };
