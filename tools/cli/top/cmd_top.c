@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpuclk top: the live view's options, keys and notices. */
 #include <ctype.h>
-#include <curses.h>
 #include <err.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -17,43 +16,70 @@
 #include "common/text.h"
 #include "lib/reset_log.h"
 #include "screen.h"
+#include "terminal.h"
 
 /* A signal that comes just before getch() is noticed this much later at the worst. */
 #define MAX_WAIT_MS 1000
 
 static const char usage[] =
 	"Usage: cpuclk top [OPTION]...\n"
-	"Shows each CPU's clock and busy share, live.\n"
+	"Shows the clock and the busy share of each CPU, process or cgroup, live.\n"
 	"\n"
 	"  -i, --interval TIME  such as 0.5, 250ms or 1m; the default is 1 second\n"
 	"  -c, --cpu CPUS       only these CPUs, such as 0-3,8\n"
 	"  -g, --group BY       cpu, core, package or type\n"
+	"      --by WHAT        process or cgroup; needs root, and the module's tasks=1\n"
+	"  -s, --sort KEY       name, mhz, busy or cycles\n"
+	"  -r, --reverse        the lowest first\n"
 	"      --method METHOD  auto, module, or perf, which needs no module\n"
 	"  -h, --help           this text\n"
 	"\n"
-	"Keys: g changes the grouping, h the history, the arrows, PgUp, PgDn, Home and\n"
-	"End scroll, and q quits. NO_COLOR=1 turns the colours off.\n"
+	"Keys: g changes the grouping, h the history, s the sorting and r its direction.\n"
+	"The arrows, PgUp, PgDn, Home and End scroll, and q quits.\n"
+	"\n"
+	"A bar is as long as the busy share. Its solid part is the share of the top clock\n"
+	"that was reached, and a tick marks the base clock. A word on it names a dip or a\n"
+	"limit. * marks the old clock of a sleeping CPU. NO_COLOR=1 turns the colours off.\n"
 	"\n"
 	"Examples:\n"
 	"  cpuclk top -i 0.5\n"
-	"  cpuclk top --group type";
+	"  cpuclk top --group type\n"
+	"  cpuclk top --sort mhz --reverse\n"
+	"  sudo cpuclk top --by process";
 
 static struct top {
 	struct monitor monitor;
 	struct groups groups;
+	struct marks marks;
+	struct tasks tasks;
+	bool by_task;
 	struct screen screen;
 	struct reset_log log;
 	struct monitor_request request;
 	const struct cpu_list *chosen;
 	uint64_t resets;
-} top = { .request.interval_ns = NS_PER_S };
+} top;
 
-static enum grouping parse_grouping(const char *text)
+/* --group and --by take the same words. */
+static void parse_rows(const char *option, const char *text)
 {
-	for (int i = 0; i < GROUPINGS; i++)
-		if (is_name(text, grouping_names[i]))
-			return i;
-	errx(EXIT_USAGE, "--group: '%s' is no grouping; give cpu, core, package or type",
+	top.by_task = is_name(text, "process") || is_name(text, "cgroup");
+	top.tasks.kind = is_name(text, "cgroup") ? TASKS_CGROUPS : TASKS_PROCESSES;
+	if (top.by_task)
+		return;
+	for (top.groups.grouping = 0; top.groups.grouping < GROUPINGS; top.groups.grouping++)
+		if (is_name(text, grouping_names[top.groups.grouping]))
+			return;
+	errx(EXIT_USAGE, "%s: '%s' is no grouping; give cpu, core, package or type, or process or cgroup",
+	     option, text_for_terminal(text));
+}
+
+static enum sort_key parse_sort(const char *text)
+{
+	for (enum sort_key key = 0; key < SORT_KEYS; key++)
+		if (is_name(text, sort_names[key]))
+			return key;
+	errx(EXIT_USAGE, "--sort: '%s' is no key; give name, mhz, busy or cycles",
 	     text_for_terminal(text));
 }
 
@@ -105,7 +131,9 @@ static void update_notice(void)
 
 static void arrange(void)
 {
-	groups_arrange(&top.groups, &top.monitor, top.chosen);
+	groups_arrange(&top.groups, &top.monitor, top.chosen, &top.screen.order);
+	if (top.by_task)
+		tasks_sort(&top.tasks, &top.screen.order);
 	snprintf(top.screen.title, sizeof(top.screen.title),
 		 "cpuclk top  %d CPU%s  TSC %.0f MHz  every %g s%s", top.groups.cpu_count,
 		 top.groups.cpu_count == 1 ? "" : "s", top.monitor.timebase.tsc_hz / 1e6,
@@ -127,6 +155,15 @@ static bool obey(int key)
 		screen->first = 0;
 		arrange();
 		break;
+	case 's':
+	case 'r':
+		if (tolower(key) == 's')
+			screen->order.key = (screen->order.key + 1) % SORT_KEYS;
+		else
+			screen->order.reversed = !screen->order.reversed;
+		screen->first = 0;
+		arrange();
+		break;
 	case 'h':
 		screen->busy_history = !screen->busy_history;
 		break;
@@ -141,7 +178,7 @@ static bool obey(int key)
 		break;
 	case KEY_HOME:
 	case KEY_END:
-		screen->first = key == KEY_HOME ? 0 : top.groups.count;
+		screen->first = key == KEY_HOME ? 0 : screen->rows;
 		break;
 	case '\f':
 		clearok(stdscr, true);
@@ -153,6 +190,13 @@ static bool obey(int key)
 	return true;
 }
 
+static void read_beside_cpus(void)
+{
+	marks_update(&top.marks, &top.monitor);
+	if (top.by_task)
+		tasks_update(&top.tasks, top.monitor.timebase.mperf_hz);
+}
+
 static void watch(void)
 {
 	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
@@ -160,20 +204,21 @@ static void watch(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		end_gently_on(signals[i]);
-	screen_open();
+	terminal_open();
 	arrange();
 	do {
 		if (!monitor_remaining_ns(&top.monitor)) {
 			monitor_update(&top.monitor);
+			read_beside_cpus();
 			groups_record(&top.groups, &top.monitor);
 			arrange();
 			update_notice();
 		}
-		screen_draw(&top.screen, &top.groups);
+		screen_draw(&top.screen, &top.groups, &top.marks, top.by_task ? &top.tasks : NULL);
 		wait_ms = (monitor_remaining_ns(&top.monitor) + 999999) / 1000000;
 		timeout(wait_ms < MAX_WAIT_MS ? wait_ms : MAX_WAIT_MS);
 	} while (!asked_to_end() && obey(getch()) && !asked_to_end());
-	screen_close();
+	terminal_close();
 	alarm(0);
 	if (asked_to_end() && asked_to_end() != SIGINT)
 		end_by_signal();
@@ -185,13 +230,18 @@ static int run_top(int argc, char **argv)
 		{ "interval", required_argument, NULL, 'i' },
 		{ "cpu", required_argument, NULL, 'c' },
 		{ "group", required_argument, NULL, 'g' },
+		{ "by", required_argument, NULL, 'B' },
+		{ "sort", required_argument, NULL, 's' },
+		{ "reverse", no_argument, NULL, 'r' },
 		{ "method", required_argument, NULL, 'M' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
+	bool sorted = false;
 	int option;
 
-	while ((option = next_option("top", argc, argv, "i:c:g:h", options)) >= 0) {
+	top.request.interval_ns = NS_PER_S;
+	while ((option = next_option("top", argc, argv, "i:c:g:s:rh", options)) >= 0) {
 		switch (option) {
 		case 'i':
 			top.request.interval_ns = parse_interval("--interval", optarg);
@@ -201,7 +251,15 @@ static int run_top(int argc, char **argv)
 			top.chosen = top.request.cpus.all ? NULL : &top.request.cpus;
 			break;
 		case 'g':
-			top.groups.grouping = parse_grouping(optarg);
+		case 'B':
+			parse_rows(option == 'g' ? "--group" : "--by", optarg);
+			break;
+		case 's':
+			top.screen.order.key = parse_sort(optarg);
+			sorted = true;
+			break;
+		case 'r':
+			top.screen.order.reversed = true;
 			break;
 		case 'M':
 			top.request.method = parse_method(optarg);
@@ -211,10 +269,19 @@ static int run_top(int argc, char **argv)
 		}
 	}
 	refuse_operands("top", argc, argv);
+	if (top.by_task && top.chosen)
+		errx(EXIT_USAGE, "processes and cgroups are counted over all CPUs; leave out --cpu");
+	if (top.by_task && top.request.method > METHOD_MODULE)
+		die("only the module counts processes and cgroups; leave out --method");
+	if (top.by_task) {
+		top.request.method = METHOD_MODULE;
+		top.screen.order.key = sorted ? top.screen.order.key : SORT_CYCLES;
+	}
 	monitor_start(&top.monitor, &top.request);
+	read_beside_cpus();
 	announce_method(&top.monitor.choice);
 	watch();
 	return 0;
 }
 
-const struct command top_command = { "top", "the clocks, live", run_top };
+const struct command top_command = { "top", "the clocks of CPUs, processes or cgroups, live", run_top };

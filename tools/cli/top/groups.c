@@ -11,6 +11,7 @@ const char *const grouping_names[GROUPINGS] = { "cpu", "core", "package", "type"
 void groups_record(struct groups *groups, const struct monitor *monitor)
 {
 	groups->intervals++;
+	groups->mperf_hz = monitor->timebase.mperf_hz;
 	for (int i = 0; i < monitor->count; i++) {
 		const struct cpu *cpu = monitor->cpus[i];
 		struct rates **ring = &groups->history[cpu->number];
@@ -67,8 +68,16 @@ static void name_group(struct group *group, enum grouping grouping, bool with_di
 		sprintf(group->label, "%d/%d", cpu->topology.package, cpu->topology.core);
 }
 
+/* The members of all groups are one array, in the order of their names. */
+static int compare_rows(const void *left, const void *right, void *order)
+{
+	const struct group *a = left, *b = right;
+
+	return order_compare(order, &a->rates, &b->rates, a->members - b->members);
+}
+
 void groups_arrange(struct groups *groups, const struct monitor *monitor,
-		    const struct cpu_list *chosen)
+		    const struct cpu_list *chosen, const struct order *order)
 {
 	const struct cpu **cpus = resize_array(groups->cpus, monitor->count, sizeof(*cpus));
 	bool with_die = has_several_dies(monitor);
@@ -90,6 +99,9 @@ void groups_arrange(struct groups *groups, const struct monitor *monitor,
 		}
 		group->count++;
 	}
+	for (int i = 0; i < groups->count; i++)
+		groups->list[i].rates = group_rates(groups, &groups->list[i], 0);
+	qsort_r(groups->list, groups->count, sizeof(*groups->list), compare_rows, (void *)order);
 }
 
 struct rates group_rates(const struct groups *groups, const struct group *group, unsigned int age)
@@ -110,7 +122,8 @@ const struct cpu *group_extreme(const struct group *group, int sign)
 		const struct cpu *cpu = group->members[i];
 		double hz = cpu->track.rates.busy_hz;
 
-		if (hz > 0 && (!extreme || sign * (hz - extreme->track.rates.busy_hz) > 0))
+		if (hz > 0 && !cpu->track.rates.old_clock &&
+		    (!extreme || sign * (hz - extreme->track.rates.busy_hz) > 0))
 			extreme = cpu;
 	}
 	return extreme;

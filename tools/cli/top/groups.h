@@ -4,6 +4,7 @@
 #define CPUCLK_GROUPS_H
 
 #include "common/monitor.h"
+#include "order.h"
 
 #define HISTORY_LENGTH 64
 
@@ -15,6 +16,8 @@ struct group {
 	char label[40];
 	const struct cpu **members;
 	int count;
+	/* Of the last interval. */
+	struct rates rates;
 };
 
 /* Starts as zeroes. */
@@ -27,20 +30,20 @@ struct groups {
 	int cpu_count;
 	/* A ring for each CPU's number. */
 	struct rates *history[MAX_CPUS];
-	uint64_t intervals;
+	uint64_t intervals, mperf_hz;
 };
 
 /* Adds the interval that the monitor has just ended. */
 void groups_record(struct groups *groups, const struct monitor *monitor);
 
-/* Sorts the chosen CPUs, or with NULL all, into groups. */
+/* Sorts the chosen CPUs, or with NULL all, into groups, and those into @order. */
 void groups_arrange(struct groups *groups, const struct monitor *monitor,
-		    const struct cpu_list *chosen);
+		    const struct cpu_list *chosen, const struct order *order);
 
 /* The group's average so many intervals ago, from 0 to HISTORY_LENGTH - 1. */
 struct rates group_rates(const struct groups *groups, const struct group *group, unsigned int age);
 
-/* The member with the lowest (-1) or highest (1) clock, or NULL where none has one. */
+/* The member with the lowest (-1) or highest (1) clock, or NULL where none has a new one. */
 const struct cpu *group_extreme(const struct group *group, int sign);
 
 #endif

@@ -51,14 +51,14 @@ expect_restored() {
 test_four_cpus_and_their_groups() {
 	fake_four
 	start 80 24 'cpuclk top -i 0.05'
-	expect_screen 'lowest 800 MHz \(CPU 2\) +highest 3000 MHz \(CPU 0\)' '^2429 MHz +43.8% busy' \
-		'^ +0 3000 100.0.█{10,} +█{3,} +█{3,}$' '^ +1 1000 +25.0.█+.?·+ +▃{3,} +▂{3,}$' '^ +2 +800 +0.0.·+ '
+	expect_screen 'lowest 1000 MHz \(CPU 1\) +highest 3000 MHz \(CPU 0\)' '^2429 MHz +43.8% busy' \
+		'^ +0 3000 100.0.█{10,} +█{3,} +█{3,}$' '^ +1 1000 +25.0.█+.?░+·+ +▃{3,} +▂{3,}$' '^ +2 +800\* +0.0.·+ +▁+$'
 	term send-keys g
-	expect_screen '^core +MHz +Low High' '^ 0/0 3000 +800 3000 +50.0' '^ 1/0 1667 1000 2000 +37.5'
+	expect_screen '^core +MHz +Low High' '^ 0/0 3000 3000 3000 +50.0' '^ 1/0 1667 1000 2000 +37.5'
 	term send-keys G
 	expect_screen '^package ' '^ +1 1667 1000 2000 +37.5'
 	term send-keys g
-	expect_screen '^performance 3000 +800 3000' '^ efficiency 1667'
+	expect_screen '^performance 3000 3000 3000' '^ efficiency 1667'
 	term send-keys q
 	expect_restored 0
 }
@@ -106,6 +106,81 @@ test_notice_and_marks() {
 	put proc/cpuclk/resets.denied ''
 	start 100 24 'cpuclk top -i 0.05 -c 1'
 	expect_screen "counters reset \(see 'sudo cpuclk resets'\)" ' 1 CPU '
+}
+
+test_a_slow_machine_does_not_look_full() {
+	fake_machine 4
+	printf 'running 100 800\n%.0s' 1 2 3 4 | fake_load 3
+	put proc/cpuclk/clocks 'cpu base_khz max_khz dips dip_ns' {0..3}' 2000000 4000000 0 0'
+	start 80 24 'cpuclk top -i 0.05'
+	expect_screen 'base 2000 +top 4000' '^ +0  800 100.0.█{4}.░{6}│░{11} +▂{3,} +█{3,}$'
+	rm "$FAKE_ROOT/proc/cpuclk/clocks"
+	start 80 24 'cpuclk top -i 0.05'
+	expect_screen '^ +0  800 100.0.█{9}.░{13} +▃{3,} '
+}
+
+# Until the file "enough" exists, CPU 1 dips, and it and CPU 3 are limited. CPU 0 once was.
+keep_dipping() {
+	local ns=0
+
+	until [ -e "$SCRATCH/enough" ] || [ ! -d "$SCRATCH" ]; do
+		ns=$((ns + 1000))
+		put new 'cpu base_khz max_khz dips dip_ns' '0 2000000 4000000 1 9' "1 2000000 4000000 1 $ns"
+		mv "$FAKE_ROOT"/{new,proc/cpuclk/clocks}
+		put new 'cpu busy_ns thermal_ns prochot_ns power_ns current_ns modulation_ns' \
+			"0 $ns 9 9 9 9 9" "1 $ns $ns 0 0 0 0" '2 - - - - - -' "3 $ns 0 0 $ns 0 0"
+		mv "$FAKE_ROOT"/{new,proc/cpuclk/limits}
+		sleep 0.05
+	done
+}
+
+test_dips_and_limits_are_marked_while_they_last() {
+	fake_four
+	keep_dipping &
+	start 80 24 'cpuclk top -i 0.3'
+	expect_screen '^ +1 1000 .*dip thermal ' '^ +3 2000 .*·power '
+	expect "no mark for the past" not shows '^ +0 3000.*[a-z]'
+	term resize-window -x 30 -y 10
+	expect_screen '^ +1 1000 .*vT '
+	touch "$SCRATCH/enough"
+	wait $!
+	eventually "the marks go" not shows 'vT'
+}
+
+rows_are() { [ "$(screen | awk -v field="$1" 'NR > 4 && NF && !/q quit/ { print $field }' | xargs)" = "$2" ]; }
+
+# expect_rows FIELD WORDS: that field of every row, from the top.
+expect_rows() { (eventually "rows $2" rows_are "$@") || fail "$(screen)"; }
+
+test_rows_are_sorted() {
+	fake_four
+	start 80 24 'cpuclk top -i 0.05 --sort " MHz"'
+	expect_rows 1 '0 3 1 2'
+	term send-keys r
+	expect_rows 1 '1 3 0 2'
+	term send-keys s
+	expect_rows 1 '2 1 3 0'
+	expect_screen 's sort: busy +r reversed'
+	term send-keys s s
+	expect_rows 1 '3 2 1 0'
+}
+
+test_names_of_processes_and_cgroups_stay_text() {
+	fake_four
+	totals='aperf mperf aperf_estimated mperf_estimated'
+	put proc/cpuclk/processes "pid $totals name" '0 5 5 0 0 idle' '4194304 2500000000 9 0 0 a\x20%s\x0a\x1b[2J' '- 7 7 0 0 overflow'
+	put proc/cpuclk/cgroups "id $totals path" '1 9 9 0 0 /' "7 5 5 0 0 /$(printf %0200d 0)/leaf" '5 1 1 0 0 -'
+	start 80 24 'cpuclk top -i 0.05 --by Process'
+	expect_screen '^4194304 +- +0.0 +0.0 +2.50  a %s\\x0a\\x1b\[2J$' '^ +- .* overflow$' 's sort: cycles'
+	start 80 24 'cpuclk top -i 0.05 --by cgroup'
+	expect_screen ' 0.00  /$' '  \.\.\.0+/leaf$' 'too long'
+	put proc/cpuclk/cgroups "id $totals path" '1 many 9 0 0 /'
+	expect_restored 1
+	put proc/cpuclk/processes.denied ''
+	expect_status 1 'privileged readers; use sudo' cpuclk top --by process
+	expect_status 1 'only the module' cpuclk top --by process --method perf
+	expect_status 2 'leave out --cpu' cpuclk top --by process -c 1
+	expect_status 2 'is no key' cpuclk top --sort heat
 }
 
 test_lists_of_cpus_add_up_as_in_stat() {

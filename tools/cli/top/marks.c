@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include <string.h>
+
+#include "marks.h"
+
+void marks_update(struct marks *marks, const struct monitor *monitor)
+{
+	unsigned int slot = ++marks->readings % 2;
+	struct refusal ignored;
+
+	if (monitor->choice.method == METHOD_MODULE) {
+		clocks_read(marks->clocks[slot], &ignored);
+		limits_read(marks->limits[slot], &ignored);
+	}
+	for (int i = 0; i < monitor->count; i++) {
+		int cpu = monitor->cpus[i]->number;
+		const struct cpu_clocks *known = &marks->clocks[slot][cpu];
+
+		if (marks->asked.has[cpu] || monitor->cpus[i]->track.rates.offline ||
+		    (known->base_khz && known->max_khz))
+			continue;
+		clocks_complete(cpu, &marks->cpufreq[cpu]);
+		marks->asked.has[cpu] = true;
+	}
+}
+
+/* After a reload the totals have fallen, which marks nothing. */
+static unsigned int marks_of_cpu(const struct marks *marks, int cpu)
+{
+	unsigned int now = marks->readings % 2, found = 0;
+	const struct cpu_limits *new = &marks->limits[now][cpu], *old = &marks->limits[!now][cpu];
+
+	if (marks->clocks[!now][cpu].has_dips &&
+	    marks->clocks[now][cpu].dip_ns > marks->clocks[!now][cpu].dip_ns)
+		found = MARK_DIP;
+	for (int limit = 0; old->known && limit < LIMITS; limit++)
+		found |= (new->limited_ns[limit] > old->limited_ns[limit]) << limit;
+	return found;
+}
+
+struct standing marks_of(const struct marks *marks, const struct group *group)
+{
+	struct standing standing = {};
+
+	for (int i = 0; i < group->count; i++) {
+		int cpu = group->members[i]->number;
+		const struct cpu_clocks *known = &marks->clocks[marks->readings % 2][cpu];
+
+		standing.base_hz = fmax(standing.base_hz,
+					1e3 * (known->base_khz ?: marks->cpufreq[cpu].base_khz));
+		standing.top_hz = fmax(standing.top_hz,
+				       1e3 * (known->max_khz ?: marks->cpufreq[cpu].max_khz));
+		standing.marks |= marks_of_cpu(marks, cpu);
+	}
+	return standing;
+}
+
+const char *marks_text(unsigned int marks, int width)
+{
+	static const char letters[LIMITS] = {
+		[LIMIT_THERMAL] = 'T', [LIMIT_PROCHOT] = 'H', [LIMIT_POWER] = 'P',
+		[LIMIT_CURRENT] = 'C', [LIMIT_MODULATION] = 'M',
+	};
+	static char words[80], brief[LIMITS + 2];
+	char *word = stpcpy(words, marks & MARK_DIP ? "dip" : "");
+	char *letter = stpcpy(brief, marks & MARK_DIP ? "v" : "");
+
+	for (int limit = 0; limit < LIMITS; limit++) {
+		if (!(marks & 1U << limit))
+			continue;
+		word = stpcpy(stpcpy(word, word > words ? " " : ""), limit_names[limit]);
+		*letter++ = letters[limit];
+	}
+	*letter = '\0';
+	return word - words <= width ? words : brief;
+}
