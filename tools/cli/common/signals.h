@@ -3,6 +3,8 @@
 #ifndef CPUCLK_SIGNALS_H
 #define CPUCLK_SIGNALS_H
 
+#include <stdint.h>
+
 /*
  * From now on this signal only asks the program to end. A program that has not ended two seconds
  * later, as when nobody reads its output, is ended by the signal after all.
@@ -11,6 +13,9 @@ void end_gently_on(int number);
 
 /* For such a signal that was taken while it was blocked. */
 void ask_to_end(int number);
+
+/* By CLOCK_MONOTONIC. Such a signal ends the sleep early, and so does SIGUSR1. */
+void sleep_until(uint64_t deadline_ns);
 
 /* The signal that has asked, or 0. */
 int asked_to_end(void);

@@ -2,170 +2,146 @@
 /* cpuclk metrics: the totals in Prometheus's text format. */
 #include <err.h>
 #include <errno.h>
-#include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/cli.h"
 #include "common/parse.h"
-#include "common/snapshot.h"
-#include "common/text.h"
+#include "common/signals.h"
 #include "lib/clock.h"
-#include "lib/fields.h"
+#include "replace.h"
+#include "series.h"
 
 static const char usage[] =
 	"Usage: cpuclk metrics [OPTION]...\n"
 	"Prints each CPU's counters for Prometheus.\n"
 	"\n"
-	"  -o, --output FILE  replace FILE atomically, with mode 0644\n"
-	"  -h, --help         this text\n"
+	"  -o, --output FILE      replace FILE atomically, with mode 0644\n"
+	"  -i, --interval TIME    go on, and do so again this often, such as 15 or 1m\n"
+	"      --cgroups[=DEPTH]  add each cgroup's cycles, down to DEPTH below the root;\n"
+	"                         needs privilege, and the module's tasks=1\n"
+	"  -h, --help             this text\n"
 	"\n"
 	"Examples:\n"
 	"  cpuclk metrics | grep aperf\n"
-	"  cpuclk metrics -o /var/lib/prometheus/node-exporter/cpuclk.prom";
+	"  cpuclk metrics -i 15 -o /var/lib/prometheus/node-exporter/cpuclk.prom";
 
-static void describe(FILE *out, const char *name, const char *type, const char *help)
+struct writer {
+	const char *path;
+	/* 0 for a single write. */
+	uint64_t interval_ns;
+	bool cgroups;
+	unsigned int depth;
+
+	/* NULL until the module has first been found. */
+	struct cpuclk_machine *machine;
+	struct snapshot snapshot;
+	/* Why the latest write lacks something or has failed; else empty. */
+	struct refusal fault;
+};
+
+static void read_module(struct writer *writer)
 {
-	fprintf(out, "# HELP cpuclk_%s %s\n# TYPE cpuclk_%s %s\n", name, help, name, type);
-}
+	struct method_choice choice;
 
-static void print_counter(FILE *out, const struct field *field, const struct snapshot *snapshot)
-{
-	describe(out, field->metric, "counter", field->help);
-	for (const struct cpuclk_cpu *sample = snapshot->samples;
-	     sample < snapshot->samples + snapshot->count; sample++)
-		if (sample->flags & CPUCLK_CPU_COUNTED)
-			fprintf(out, "cpuclk_%s{cpu=\"%d\"} %" PRIu64 "\n", field->metric,
-				sample->cpu, field_get(field, sample));
-}
-
-static void print_state(FILE *out, int cpu, const char *state, bool holds)
-{
-	fprintf(out, "cpuclk_state{cpu=\"%d\",state=\"%s\"} %d\n", cpu, state, holds);
-}
-
-/* All the known states, so that no series comes and goes, and that of a newer module. */
-static void print_states(FILE *out, const struct cpuclk_cpu *sample)
-{
-	static const char *const states[] = {
-		"running", "idle", "stale", "offline", "unsupported",
-	};
-	bool known = false;
-
-	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
-		bool holds = !strcmp(sample->state, states[i]);
-
-		print_state(out, sample->cpu, states[i], holds);
-		known |= holds;
+	if (!writer->machine && machine_open(&writer->machine, 0, METHOD_MODULE, &choice)) {
+		writer->fault = choice.why_not[METHOD_MODULE];
+		return;
 	}
-	if (!known)
-		print_state(out, sample->cpu, sample->state, true);
+	/* One who stays must not wake every CPU again and again. */
+	writer->machine->now = !writer->interval_ns;
+	if (snapshot_take(&writer->snapshot, writer->machine))
+		writer->fault = writer->machine->refusal;
 }
 
-static void print_rate(FILE *out, const char *name, const char *help, uint64_t hz)
+static void print_metrics(FILE *out, void *context)
 {
-	describe(out, name, "gauge", help);
-	if (hz)
-		fprintf(out, "cpuclk_%s %" PRIu64 "\n", name, hz);
+	struct writer *writer = context;
+
+	series_print_up(out, writer->snapshot.count);
+	if (!writer->snapshot.count)
+		return;
+	series_print_cpus(out, writer->machine, &writer->snapshot);
+	if (writer->cgroups)
+		series_print_cgroups(out, writer->depth, &writer->fault);
 }
 
-static void print_metrics(FILE *out, const struct cpuclk_machine *machine,
-			  const struct snapshot *snapshot)
+/* Returns replace_file()'s error. */
+static int write_once(struct writer *writer)
 {
-	const struct cpuclk_cpu *first = snapshot->samples;
-	const struct cpuclk_cpu *end = first + snapshot->count;
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC) - machine->offset_ns;
-
-	for (size_t i = 0; i < FIELD_COUNT; i++)
-		if (fields[i].metric)
-			print_counter(out, &fields[i], snapshot);
-	describe(out, "sample_age_seconds", "gauge", "Age of the sample when it was read.");
-	for (const struct cpuclk_cpu *sample = first; sample < end; sample++)
-		if (sample->flags & CPUCLK_CPU_COUNTED)
-			fprintf(out, "cpuclk_sample_age_seconds{cpu=\"%d\"} %.6f\n", sample->cpu,
-				now_ns > sample->time_ns ? (now_ns - sample->time_ns) / 1e9 : 0);
-	describe(out, "state", "gauge", "1 for the state that the CPU is in.");
-	for (const struct cpuclk_cpu *sample = first; sample < end; sample++)
-		print_states(out, sample);
-	print_rate(out, "mperf_hertz", "Rate of the reference cycles while a CPU runs.",
-		   machine->mperf_hz);
-	print_rate(out, "tsc_hertz", "Rate of the TSC.", machine->tsc_hz);
+	*writer->fault.text = '\0';
+	read_module(writer);
+	if (strcmp(writer->path, "-"))
+		return replace_file(writer->path, print_metrics, writer, &writer->fault);
+	print_metrics(stdout, writer);
+	flush_output();
+	return 0;
 }
 
-static _Noreturn void fail_to_write(const char *path, const char *temporary)
+/* A module that is missing or a disk that is full may mend, so each is only told of, once. */
+static void keep_writing(struct writer *writer)
 {
-	const char *cause = strerror(errno);
+	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC), now_ns;
+	struct refusal told = {};
 
-	if (temporary)
-		unlink(temporary);
-	die("cannot write '%s': %s; its folder must exist, be writable and have room",
-	    text_for_terminal(path), cause);
-}
-
-static void replace_file(const char *path, const struct cpuclk_machine *machine,
-			 const struct snapshot *snapshot)
-{
-	struct stat status;
-	sigset_t all, before;
-	char *temporary;
-	FILE *out;
-	int fd;
-
-	/* A rename would put a plain file in the place of /dev/null or /dev/stdout. */
-	if (!lstat(path, &status) && !S_ISREG(status.st_mode))
-		errx(EXIT_USAGE, "--output: '%s' is not a plain file; name one, or leave it out",
-		     text_for_terminal(path));
-	/* No signal may end the program while the temporary file is there. */
-	signal(SIGXFSZ, SIG_IGN);
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
-	/* node_exporter reads only names that end in ".prom", so never this one. */
-	fd = asprintf(&temporary, "%s.XXXXXX", path) < 0 ? -1 : mkstemp(temporary);
-	if (fd < 0)
-		fail_to_write(path, NULL);
-	out = fdopen(fd, "w");
-	if (!out || fchmod(fd, 0644))
-		fail_to_write(path, temporary);
-	print_metrics(out, machine, snapshot);
-	if (ferror(out) || fclose(out) || rename(temporary, path))
-		fail_to_write(path, temporary);
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	free(temporary);
+	for (;;) {
+		if (strcmp(told.text, writer->fault.text))
+			warnx("%s", *writer->fault.text ? writer->fault.text : "all is well again");
+		told = writer->fault;
+		now_ns = clock_ns(CLOCK_MONOTONIC);
+		if (deadline_ns <= now_ns)
+			deadline_ns = now_ns + writer->interval_ns -
+				      (now_ns - deadline_ns) % writer->interval_ns;
+		sleep_until(deadline_ns);
+		if (asked_to_end())
+			break;
+		write_once(writer);
+	}
+	alarm(0);
 }
 
 static int run_metrics(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'o' },
+		{ "interval", required_argument, NULL, 'i' },
+		{ "cgroups", optional_argument, NULL, 'G' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
-	static struct snapshot snapshot;
-	static struct cpuclk_machine *machine;
-	struct method_choice choice;
-	const char *path = "-";
-	int option;
+	static struct writer writer = { .path = "-" };
+	int option, error;
 
-	while ((option = next_option("metrics", argc, argv, "o:h", options)) >= 0) {
-		if (option == 'h')
+	while ((option = next_option("metrics", argc, argv, "o:i:h", options)) >= 0) {
+		switch (option) {
+		case 'o':
+			writer.path = parse_output(optarg);
+			break;
+		case 'i':
+			writer.interval_ns = parse_interval("--interval", optarg);
+			break;
+		case 'G':
+			writer.cgroups = true;
+			writer.depth = optarg ? parse_number("--cgroups", optarg, 0, INT_MAX) : INT_MAX;
+			break;
+		case 'h':
 			return puts(usage) < 0;
-		path = parse_output(optarg);
+		}
 	}
 	refuse_operands("metrics", argc, argv);
 
-	if (machine_open(&machine, 0, METHOD_MODULE, &choice))
-		die("%s", choice.why_not[METHOD_MODULE].text);
-	machine->now = true;
-	if (snapshot_take(&snapshot, machine))
-		die("%s", machine->refusal.text);
-	if (strcmp(path, "-"))
-		replace_file(path, machine, &snapshot);
-	else
-		print_metrics(stdout, machine, &snapshot);
+	if (writer.interval_ns) {
+		end_gently_on(SIGINT);
+		end_gently_on(SIGTERM);
+	}
+	error = write_once(&writer);
+	if (error || (*writer.fault.text && !writer.interval_ns))
+		errx(error == -EINVAL ? EXIT_USAGE : EXIT_FAILURE, "%s", writer.fault.text);
+	if (writer.interval_ns)
+		keep_writing(&writer);
 	return 0;
 }
 

@@ -246,7 +246,7 @@ test_failures_name_their_fix() {
 	put proc/cpuclk/stat.denied ''
 	put proc/cpuclk/resets.denied ''
 	expect_status 1 'use sudo.*restrict=1' once
-	expect_status 1 'use sudo.*restrict=1' cpuclk metrics
+	expect_status 1 'use sudo.*restrict=1' cpuclk metrics -o out
 	expect_status 1 'use sudo.*count the resets' cpuclk resets
 }
 
@@ -271,7 +271,10 @@ test_info_tells_why_the_module_is_missing() {
 	printf '\6\0\0\0\0' | put $variable
 	expect_absence not_loaded "not loaded; run 'sudo modprobe cpuclk'"
 	expect_absence not_loaded 'work here without it: tsc, measure, run$'
-	for command in stat top metrics resets; do expect_status 1 'modprobe cpuclk' cpuclk $command; done
+	for command in stat top 'metrics -oout' resets; do
+		# shellcheck disable=SC2086 # one argument to a word
+		expect_status 1 'modprobe cpuclk' cpuclk $command
+	done
 	put sys/kernel/security/lockdown 'none [integrity] confidentiality'
 	expect_absence signature 'only signed'
 	printf '\6\0\0\0\1' | put $variable
@@ -289,7 +292,8 @@ test_nobody_is_sent_to_a_module_that_would_not_help() {
 	put "lib/modules/$(uname -r)/modules.dep" updates/dkms/cpuclk.ko.xz:
 	put sys/bus/event_source/devices/msr/events/tsc event=0x00
 	expect_absence no_counters 'shows no clock counters'
-	for command in stat top info metrics resets; do
+	for command in stat top info 'metrics -oout' resets; do
+		# shellcheck disable=SC2086 # one argument to a word
 		expect_status 1 "'cpuclk measure', 'cpuclk run' and 'cpuclk tsc' work" cpuclk $command
 		expect_no_match "$command" "$(<.err)" 'modprobe|dkms|sudo'
 	done

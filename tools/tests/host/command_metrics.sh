@@ -35,6 +35,7 @@ test_promtool_accepts_the_metrics() {
 		cpuclk_state{cpu="0",state="unsupported"} 0
 		cpuclk_mperf_hertz 2000000000
 		cpuclk_tsc_hertz 2100000000
+		cpuclk_cpu_info{cpu="0",core="0",package="0",node="0",type="performance"} 1
 	EOF
 	)"
 	expect_no_match "counts of an unsupported CPU" "$(<out)" '\{cpu="2"\}'
@@ -56,9 +57,90 @@ test_the_file_is_replaced_whole_or_not_at_all() {
 	expect_status 1 "cannot write 'none/x'.*folder must exist" cpuclk metrics -o none/x
 	mkfifo pipe
 	expect_status 2 'not a plain file' cpuclk metrics -o pipe
-	rm -r root/proc
-	expect_status 1 'the module is' cpuclk metrics -o folder/cpuclk.prom
 	expect_eq "after the failures" "$(ls folder) $(<folder/cpuclk.prom)" 'cpuclk.prom old'
+}
+
+test_without_the_module_the_file_says_so() {
+	fake_states
+	cpuclk metrics -o out
+	expect_match "with it" "$(<out)" '^cpuclk_up 1$'
+	rm -r root/proc
+	expect_status 1 'the module' cpuclk metrics -o out
+	expect_eq "without it" "$(grep -v '^#' out)" 'cpuclk_up 0'
+	expect promtool promtool check metrics <out
+}
+
+test_where_each_cpu_is_and_what_slowed_it() {
+	fake_states
+	put sys/devices/system/node/online 0,2
+	put sys/devices/system/cpu/cpu1/node2 ''
+	put sys/devices/system/cpu/cpu1/topology/die_id 3
+	put proc/cpuclk/clocks 'cpu base_khz max_khz dips dip_ns' '0 - - - -' '1 2700000 - 2 9000000000000001'
+	put proc/cpuclk/limits 'cpu busy_ns thermal_ns prochot_ns power_ns current_ns modulation_ns' \
+		'0 - - - - - -' '1 9 1 2 3 4 1500000000'
+	cpuclk metrics >out
+	expect promtool promtool check metrics <out
+	expect_eq series "$(grep -E '^cpuclk_(base|dip|limited|cpu_info.cpu="1")' out)" "$(cat <<-EOF
+		cpuclk_cpu_info{cpu="1",core="0",die="3",package="1",node="2",type="efficiency"} 1
+		cpuclk_base_hertz{cpu="1"} 2700000000
+		cpuclk_dips_total{cpu="1"} 2
+		cpuclk_dip_seconds_total{cpu="1"} 9000000.000000001
+		cpuclk_limited_seconds_total{cpu="1",limit="thermal"} 0.000000001
+		cpuclk_limited_seconds_total{cpu="1",limit="prochot"} 0.000000002
+		cpuclk_limited_seconds_total{cpu="1",limit="power"} 0.000000003
+		cpuclk_limited_seconds_total{cpu="1",limit="current"} 0.000000004
+		cpuclk_limited_seconds_total{cpu="1",limit="modulation"} 1.500000000
+	EOF
+	)"
+	put proc/cpuclk/limits.denied ''
+	expect_no_match "for an ordinary user" "$(cpuclk metrics)" limited
+}
+
+test_cgroups_keep_their_paths_as_text() {
+	fake_states
+	put proc/cpuclk/cgroups 'id aperf mperf aperf_estimated mperf_estimated path' '1 90 80 0 0 /' \
+		'2 9 8 0 0 /a"b\x5cxff\x20caf\xc3\xa9' '3 7 6 0 0 /a"b\xff' '4 5 4 0 0 /a"b\xff/\x1b[2J' '5 1 1 0 0 -' \
+		'- 3 2 0 0 overflow'
+	cpuclk metrics --cgroups >out
+	expect promtool promtool check metrics <out
+	expect_eq series "$(sed -n 's/^cpuclk_cgroup_aperf_cycles_total//p' out)" "$(cat <<-'EOF'
+		{cgroup="/"} 90
+		{cgroup="/a\"b\\xff café"} 9
+		{cgroup="escaped:/a\"b\\xff"} 7
+		{cgroup="escaped:/a\"b\\xff/\\x1b[2J"} 5
+		{cgroup="overflow"} 3
+	EOF
+	)"
+	for depth in '0:80 2' '1:80 8 6 2'; do
+		expect_eq "at depth ${depth%:*}" "$(cpuclk metrics --cgroups="${depth%:*}" |
+			awk '/^cpuclk_cgroup_mperf/ { print $NF }' | xargs)" "${depth#*:}"
+	done
+	expect_no_match "unless asked for" "$(cpuclk metrics)" cgroup
+	expect_status 2 "'-1' is not a whole number" cpuclk metrics --cgroups=-1
+	put proc/cpuclk/cgroups.denied ''
+	expect_status 1 'use sudo' cpuclk metrics --cgroups -o out
+	expect_match "the other metrics" "$(<out)" '^cpuclk_up 1$'
+}
+
+test_a_writer_that_stays_outlives_every_fault() {
+	fake_states
+	expect_status 1 'cannot write' cpuclk metrics -i 1 -o none/out
+	mv root/proc gone
+	mkdir folder
+	cpuclk metrics -i 20ms -o folder/out 2>said &
+	pid=$!
+	trap 'kill $pid 2>/dev/null || true' EXIT
+	eventually "without the module" grep -qs '^cpuclk_up 0' folder/out
+	mv gone root/proc
+	eventually "with it" grep -q '^cpuclk_up 1' folder/out
+	mv folder away
+	eventually "without its folder" grep -q 'cannot write' said
+	mkdir folder
+	eventually "with it" grep -qs '^cpuclk_up 1' folder/out
+	kill -TERM $pid
+	expect "status after SIGTERM" wait $pid
+	expect_eq "what is left" "$(ls folder)" out
+	expect_eq "lines of $(<said)" "$(uniq -d said)" ''
 }
 
 test_node_exporter_serves_what_the_service_writes() {

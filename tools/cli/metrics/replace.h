@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Replaces a file whole or not at all. */
+#ifndef CPUCLK_REPLACE_H
+#define CPUCLK_REPLACE_H
+
+#include <stdio.h>
+
+#include "lib/method.h"
+
+/*
+ * Has @print write the new contents. Returns 0, or refuse(), with -EINVAL where something other
+ * than a plain file is in the way. No temporary file stays, whatever signal comes.
+ */
+int replace_file(const char *path, void (*print)(FILE *out, void *context), void *context,
+		 struct refusal *refusal);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The metrics in Prometheus's text format. */
+#ifndef CPUCLK_SERIES_H
+#define CPUCLK_SERIES_H
+
+#include <stdio.h>
+
+#include "common/snapshot.h"
+
+void series_describe(FILE *out, const char *name, const char *type, const char *help);
+
+/* Whether the module could be read. */
+void series_print_up(FILE *out, bool up);
+
+/* Everything that has the label "cpu", and the machine's rates. */
+void series_print_cpus(FILE *out, const struct cpuclk_machine *machine,
+		       const struct snapshot *snapshot);
+
+/* The cgroups down to this depth, where the root has 0. Returns 0, or refuse(). */
+int series_print_cgroups(FILE *out, unsigned int depth, struct refusal *refusal);
+
+#endif
