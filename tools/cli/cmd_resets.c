@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/cli.h"
@@ -28,20 +27,6 @@ static const char usage[] =
 	"  sudo cpuclk resets -f\n"
 	"  sudo cpuclk resets --json | jq .who | sort | uniq -c";
 
-/* "2026-01-31T12:00:00.123+0100", in local time. Valid until the next call. */
-static const char *time_text(uint64_t realtime_ns)
-{
-	time_t seconds = realtime_ns / NS_PER_S;
-	const struct tm *local = localtime(&seconds);
-	static char text[48];
-	char *end = text;
-
-	end += strftime(end, 32, "%FT%T", local);
-	end += sprintf(end, ".%03d", (int)(realtime_ns % NS_PER_S / 1000000));
-	strftime(end, 8, "%z", local);
-	return text;
-}
-
 static void print_field(const char *bytes, int width)
 {
 	char *text = text_for_terminal(bytes);
@@ -56,7 +41,7 @@ static void print_text(const struct reset *next)
 
 	if (next->pid)
 		sprintf(pid, "%" PRIu64, next->pid);
-	printf("%-6" PRIu64 " %s %-4" PRIu64, next->seq, time_text(next->realtime_ns), next->cpu);
+	printf("%-6" PRIu64 " %s %-4" PRIu64, next->seq, text_of_time(next->realtime_ns), next->cpu);
 	print_field(next->counter, 7);
 	print_field(next->kind, 8);
 	print_field(pid, 7);

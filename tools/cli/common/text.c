@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "lib/file.h"
+#include "lib/scan.h"
 #include "text.h"
 
 char *text_for_terminal(const char *bytes)
@@ -54,4 +56,17 @@ void print_json_line(json_t *value)
 	json_dumpf(value, stdout, JSON_SAFE | JSON_COMPACT | JSON_REAL_PRECISION(15));
 	putchar('\n');
 	json_decref(value);
+}
+
+const char *text_of_time(uint64_t realtime_ns)
+{
+	time_t seconds = realtime_ns / NS_PER_S;
+	const struct tm *local = localtime(&seconds);
+	static char text[48];
+	char *end = text;
+
+	end += strftime(end, 32, "%FT%T", local);
+	end += sprintf(end, ".%03d", (int)(realtime_ns % NS_PER_S / 1000000));
+	strftime(end, 8, "%z", local);
+	return text;
 }

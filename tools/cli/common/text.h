@@ -24,6 +24,9 @@ static inline double epoch_seconds(uint64_t realtime_ns)
 	return realtime_ns / 1000000 / 1e3;
 }
 
+/* "2026-01-31T12:00:00.123+0100", in local time. Valid until the next call. */
+const char *text_of_time(uint64_t realtime_ns);
+
 /* Prints the value on one line of standard output, and frees it. */
 void print_json_line(json_t *value);
 
