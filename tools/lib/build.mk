@@ -2,9 +2,11 @@
 LIBDIR ?= $(PREFIX)/lib
 LIB_SONAME := libcpuclk.so.1
 LIB_FILE := $(LIB_SONAME).0.0
-LIB_SOURCES := $(filter-out %/example.c,$(wildcard tools/lib/*.c))
+LIB_SOURCES := $(wildcard tools/lib/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:tools/%.c=build/%.o)
 LIB_FUNCTIONS := $(shell sed -n 's/^\t\(cpuclk_.*\);/\1/p' tools/lib/cpuclk.map)
+LIB_HEADERS := tools/lib/cpuclk.h tools/lib/cpuclk.hpp
+LIB_EXAMPLES := $(wildcard tools/lib/examples/*.*)
 LIB_MAN = $(DESTDIR)$(PREFIX)/share/man/man3
 LIB_DOC = $(DESTDIR)$(PREFIX)/share/doc/libcpuclk
 # A staged tree has no linker cache, and a user's own prefix is not in it.
@@ -39,18 +41,19 @@ build/libcpuclk.so: build/$(LIB_FILE)
 install-lib: lib ## install libcpuclk alone; takes DESTDIR, PREFIX and LIBDIR
 	install -Dm644 -t "$(DESTDIR)$(LIBDIR)" build/libcpuclk.a build/$(LIB_FILE)
 	cp -P build/$(LIB_SONAME) build/libcpuclk.so "$(DESTDIR)$(LIBDIR)"
-	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include" tools/lib/cpuclk.h
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include" $(LIB_HEADERS)
 	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' tools/lib/cpuclk.pc.in | \
 		install -Dm644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/cpuclk.pc"
 	install -Dm644 -t "$(LIB_MAN)" tools/lib/libcpuclk.3
 	for name in $(LIB_FUNCTIONS); do ln -sf libcpuclk.3 "$(LIB_MAN)/$$name.3"; done
-	install -Dm644 -t "$(LIB_DOC)" tools/lib/example.c
+	install -Dm644 -t "$(LIB_DOC)" $(LIB_EXAMPLES)
 	$(LIB_LDCONFIG)
 
 uninstall-lib: ## remove what install-lib installed
 	rm -f $(foreach file,libcpuclk.a libcpuclk.so $(LIB_SONAME) $(LIB_FILE) pkgconfig/cpuclk.pc, \
 		"$(DESTDIR)$(LIBDIR)/$(file)")
 	rm -f $(foreach name,libcpuclk $(LIB_FUNCTIONS),"$(LIB_MAN)/$(name).3")
-	rm -f "$(DESTDIR)$(PREFIX)/include/cpuclk.h" "$(LIB_DOC)/example.c"
+	rm -f $(LIB_HEADERS:tools/lib/%="$(DESTDIR)$(PREFIX)/include/%")
+	rm -f $(LIB_EXAMPLES:tools/lib/examples/%="$(LIB_DOC)/%")
 	test ! -d "$(LIB_DOC)" || rmdir --ignore-fail-on-non-empty "$(LIB_DOC)"
 	$(LIB_LDCONFIG)

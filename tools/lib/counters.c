@@ -45,6 +45,13 @@ void counters_init(struct counters *counters)
 	}
 }
 
+bool counters_exist(const struct counters *counters)
+{
+	int type;
+
+	return !file_inode(PMU_FOLDER) || pmu_number(counters->kinds[0].name, "type", "", &type);
+}
+
 void counters_define(struct counters *counters, int number, const struct perf_event_attr *attr,
 		     bool everywhere)
 {

@@ -63,6 +63,9 @@ struct gauge {
 
 void counters_init(struct counters *counters);
 
+/* Whether the kernel has found hardware counters, as far as can be seen from here. */
+bool counters_exist(const struct counters *counters);
+
 /* Gives a generic event, or with @everywhere a raw one, to each kind; else to the kind it names. */
 void counters_define(struct counters *counters, int number, const struct perf_event_attr *attr,
 		     bool everywhere);

@@ -9,13 +9,25 @@
 extern "C" {
 #endif
 
-/* For cpuclk_open(): read the hardware's counters with RDPMC, and not the module's events. */
-#define CPUCLK_RDPMC		0x1u
+/* For cpuclk_open(). With neither of the first two, the module counts. */
+#define CPUCLK_RDPMC		0x1u	/* the hardware's counters, read with no system call */
+#define CPUCLK_ANY		0x2u	/* the best method that works here; the result says which */
+#define CPUCLK_DETAILS		0x8u	/* also tell of migration and preemption, and ref_step */
 
-/* In cpuclk_result.flags. Later releases may set more. */
-#define CPUCLK_ESTIMATED	0x1u	/* the counters were reset, and a part is an estimate */
+/* In the flags of a result. Later releases may set more. */
+#define CPUCLK_ESTIMATED	0x1u	/* a part of the counts, or all, is an estimate */
 #define CPUCLK_REF_UNKNOWN	0x2u	/* no reference cycles were counted: ignore those fields */
 #define CPUCLK_USER_ONLY	0x4u	/* cycles in the kernel are left out */
+#define CPUCLK_MIGRATED		0x8u	/* the thread ended on another CPU than it began on */
+#define CPUCLK_PREEMPTED	0x10u	/* another task took its CPU for a while */
+#define CPUCLK_EVENTS_USER_ONLY	0x20u	/* the named events in the kernel are left out */
+
+/* The method of a result. cpuclk_method_name() gives "module", "perf" or "timed". */
+#define CPUCLK_METHOD_MODULE	1
+#define CPUCLK_METHOD_PERF	2
+#define CPUCLK_METHOD_TIMED	3
+
+#define CPUCLK_MAX_EVENTS	32
 
 /* The size is fixed. Later releases take new fields from "reserved", which is 0 until then. */
 struct cpuclk_result {
@@ -28,7 +40,32 @@ struct cpuclk_result {
 	uint64_t overhead_ref_cycles;
 	uint64_t overhead_ns;
 	uint64_t flags;
-	uint64_t reserved[7];
+	uint64_t method;		/* with CPUCLK_ANY or CPUCLK_DETAILS; else 0 */
+	uint64_t ref_step;		/* with CPUCLK_DETAILS: ref_cycles is a multiple of this */
+	uint64_t reserved[5];
+};
+
+/* A field that is 0 takes its default. Leave "reserved" 0. */
+struct cpuclk_bench_options {
+	uint64_t time_ns;		/* how long to measure, in each pass: 50 ms */
+	uint64_t warmup_ns;		/* how long to call the function before that: 10 ms */
+	uint64_t method;		/* a CPUCLK_METHOD_: the best that works */
+	const char *events;		/* as for cpuclk_open_events(): none */
+	uint64_t reserved[4];
+};
+
+/* Each figure is the median for one call, less that for a function which does nothing. */
+struct cpuclk_bench_result {
+	double cycles;
+	double cycles_low, cycles_high;	/* the 95% confidence interval of that median */
+	double ns;
+	double instructions_per_cycle;	/* 0 where instructions cannot be counted */
+	uint64_t method, flags;		/* the flags of all the batches together */
+	uint64_t batches;		/* how many the cycles are the median of */
+	uint64_t calls;			/* in one batch */
+	uint64_t passes;		/* that the events needed */
+	uint64_t reserved[6];
+	double events[CPUCLK_MAX_EVENTS];	/* in the order of their names */
 };
 
 /* Belongs to the thread that opened it. */
@@ -45,6 +82,8 @@ struct cpuclk;
 
 /* These return 0, or a negative errno value for cpuclk_strerror(). */
 int cpuclk_open(struct cpuclk **clk, unsigned int flags);
+/* Also counts hardware events, such as "instructions,cache-misses,branch-misses". */
+int cpuclk_open_events(struct cpuclk **clk, unsigned int flags, const char *events);
 CPUCLK_BIND_NOW int cpuclk_begin(struct cpuclk *clk);
 CPUCLK_BIND_NOW int cpuclk_end(struct cpuclk *clk, struct cpuclk_result *result);
 #undef CPUCLK_BIND_NOW
@@ -67,10 +106,42 @@ int cpuclk_end(struct cpuclk *clk, struct cpuclk_result *result)
 #undef CPUCLK_GOT_ENTRY
 #endif
 
+/* Gives at most @room counts of the region that ended last, and returns how many events there are. */
+int cpuclk_events(const struct cpuclk *clk, uint64_t *counts, unsigned int room);
+
 void cpuclk_close(struct cpuclk *clk);
+
+/* The cycles of one call of function(argument), on any machine. @options may be NULL. */
+int cpuclk_bench(void (*function)(void *), void *argument, const struct cpuclk_bench_options *options,
+		 struct cpuclk_bench_result *result);
+
+const char *cpuclk_method_name(uint64_t method);
 
 /* The cause of an error and its fix, as one line. Do not free it. */
 const char *cpuclk_strerror(int error);
+
+/* The compiler must work out @value, and finish all stores, before this point. */
+#define CPUCLK_KEEP(value) __asm__ __volatile__("" : : "g"(value) : "memory")
+
+/* The compiler must forget what it knows of @variable, so that it cannot work ahead with it. */
+#define CPUCLK_HIDE(variable) __asm__ __volatile__("" : "+g"(variable) : : "memory")
+
+#if defined(__GNUC__) && (defined(__cplusplus) || __STDC_VERSION__ + 0 >= 199901L)
+/* The time stamp counter, after all earlier instructions and before any later one. */
+static inline uint64_t cpuclk_tsc(void)
+{
+	uint32_t low, high;
+
+	__asm__ __volatile__("lfence; rdtsc; lfence" : "=a"(low), "=d"(high) : : "memory");
+	return low + UINT64_C(0x100000000) * high;
+}
+
+/* Rounds down. @hz is from cpuclk_tsc_hz(); this is exact for any count, and up to 18 GHz. */
+static inline uint64_t cpuclk_tsc_to_ns(uint64_t ticks, uint64_t hz)
+{
+	return ticks / hz * 1000000000 + ticks % hz * 1000000000 / hz;
+}
+#endif
 
 #ifdef __cplusplus
 }

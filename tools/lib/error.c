@@ -18,7 +18,7 @@ static const char *why_no_module(void)
 	if (!strcmp(kind, "hidden"))
 		return "the cpuclk module's files cannot be seen from here; mount /proc and /sys in this container or service";
 	if (!strcmp(kind, "no_counters"))
-		return "the cpuclk module is not loaded, and would not help, as this processor shows no clock counters; \"cpuclk run\" gives an estimate";
+		return "the cpuclk module is not loaded, and would not help, as this processor shows no clock counters; CPUCLK_ANY gives an estimate, except under an emulator";
 	return "the cpuclk module is not loaded; run \"modprobe cpuclk\", and if that fails \"cpuclk info\"";
 }
 
@@ -31,8 +31,8 @@ static const char *why_no_hardware(void)
 	if (pmu_number(kinds[0].name, "rdpmc", "", &value) && !value)
 		return "RDPMC is switched off; set /sys/bus/event_source/devices/cpu*/rdpmc to 1";
 	if (file_inode(PMU_FOLDER "cpuclk"))
-		return "no hardware cycle counter works here; open without CPUCLK_RDPMC, or give a guest a virtual PMU";
-	return "no hardware cycle counter works here; give a guest a virtual PMU";
+		return "no hardware cycle counter works here; open without CPUCLK_RDPMC and events, or give a guest a virtual PMU";
+	return "no hardware cycle counter works here; give a guest a virtual PMU, or open with CPUCLK_ANY and no events";
 }
 
 static const char *describe(int error)
@@ -56,6 +56,12 @@ static const char *describe(int error)
 		return "the handle belongs to another thread or process; open one in each thread, and again after fork";
 	case EINVAL:
 		return "a null pointer, an unknown flag, or cpuclk_end without a cpuclk_begin that succeeded; see libcpuclk(3)";
+	case ENOENT:
+		return "an event's name is unknown, or this processor lacks the event; libcpuclk(3) has the names";
+	case E2BIG:
+		return "there are more events than free counters, or over 32; name fewer, or let cpuclk_bench make several passes";
+	case ETIME:
+		return "the clock cannot be timed, as under an emulator; leave the choice of the method to the library";
 	case EMFILE:
 		return "too many open files; close handles, or raise \"ulimit -n\"";
 	case ENOMEM:

@@ -97,3 +97,70 @@ bool event_from_terms(const struct core_kind *kind, const char *terms, struct pe
 	}
 	return false;
 }
+
+#define CACHE_READS(cache, result) \
+	(PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_READ << 8 | \
+	 PERF_COUNT_HW_CACHE_RESULT_##result << 16)
+
+/* As perf-list(1) has them. */
+static const struct generic_event {
+	const char *name;
+	uint32_t type;
+	uint64_t config;
+} generic_events[] = {
+	{ "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+	{ "cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+	{ "instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
+	{ "cache-references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES },
+	{ "cache-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES },
+	{ "branches", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+	{ "branch-instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+	{ "branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES },
+	{ "stalled-cycles-frontend", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND },
+	{ "stalled-cycles-backend", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND },
+	{ "l1-dcache-loads", PERF_TYPE_HW_CACHE, CACHE_READS(L1D, ACCESS) },
+	{ "l1-dcache-load-misses", PERF_TYPE_HW_CACHE, CACHE_READS(L1D, MISS) },
+	{ "l1-icache-load-misses", PERF_TYPE_HW_CACHE, CACHE_READS(L1I, MISS) },
+	{ "llc-loads", PERF_TYPE_HW_CACHE, CACHE_READS(LL, ACCESS) },
+	{ "llc-load-misses", PERF_TYPE_HW_CACHE, CACHE_READS(LL, MISS) },
+	{ "dtlb-load-misses", PERF_TYPE_HW_CACHE, CACHE_READS(DTLB, MISS) },
+	{ "itlb-load-misses", PERF_TYPE_HW_CACHE, CACHE_READS(ITLB, MISS) },
+	{ NULL },
+};
+
+static bool event_from_name(const char *name, struct perf_event_attr *attr)
+{
+	char dashed[MAX_NAME + 1], digits[17];
+	int length = 0;
+
+	snprintf(dashed, sizeof(dashed), "%s", name);
+	for (char *underscore = dashed; (underscore = strchr(underscore, '_'));)
+		*underscore = '-';
+	for (const struct generic_event *event = generic_events; event->name; event++) {
+		if (is_name(dashed, event->name)) {
+			attr->type = event->type;
+			attr->config = event->config;
+			return true;
+		}
+	}
+	if (sscanf(name, " %*1[rR]%16[0-9a-fA-F] %n", digits, &length) != 1 || name[length])
+		return false;
+	attr->type = PERF_TYPE_RAW;
+	attr->config = strtoull(digits, NULL, 16);
+	return true;
+}
+
+bool event_define(struct counters *counters, int number, const char *name, bool with_kernel)
+{
+	struct perf_event_attr attr = { .exclude_kernel = !with_kernel };
+	char body[MAX_NAME + 1];
+	int kind = event_kind(counters, name, body);
+
+	if (!event_from_name(kind < 0 ? name : body, &attr) &&
+	    (kind < 0 || !event_from_terms(&counters->kinds[kind], body, &attr)))
+		return false;
+	counters_define(counters, number, &attr, kind >= 0);
+	if (kind >= 0)
+		counters_confine(counters, number, kind);
+	return true;
+}

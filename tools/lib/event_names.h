@@ -19,4 +19,10 @@ int event_kind(const struct counters *counters, const char *name, char body[MAX_
 /* Sets the type and config from terms such as "event=0x24,umask=0x3f". False for other text. */
 bool event_from_terms(const struct core_kind *kind, const char *terms, struct perf_event_attr *attr);
 
+/*
+ * Defines a counter by a generic name such as "branch-misses", a raw code such as "r01c2", or
+ * either or terms in "PMU/.../". False for any other name.
+ */
+bool event_define(struct counters *counters, int number, const char *name, bool with_kernel);
+
 #endif

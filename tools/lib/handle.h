@@ -3,8 +3,7 @@
 #ifndef CPUCLK_HANDLE_H
 #define CPUCLK_HANDLE_H
 
-#include <time.h>
-
+#include "clock.h"
 #include "cpuclk.h"
 #include "groups.h"
 #include "plan.h"
@@ -37,12 +36,30 @@ struct tripwire {
 	int fd;
 };
 
+/* The two ends of a region. A begin sets the handle's "begun" to whether it succeeded. */
+struct reader {
+	int (*begin)(struct cpuclk *clk);
+	int (*end)(struct cpuclk *clk, struct cpuclk_result *result);
+};
+
+/* What a region has on request. It wraps the reader of the clocks. */
+struct extras {
+	struct reader clocks;
+	bool details;
+	int start_cpu;
+	long start_preemptions;
+
+	struct groups events;
+	int event_count;
+	int event_counter[MAX_EVENTS];
+	uint64_t gains[MAX_ITEMS];
+	bool has_gains;
+};
+
 /* Only its owner touches it. In the child of a fork it is all zeros, and so has no owner. */
 struct cpuclk {
 	void *owner;
-	/* The source's own. After a begin that succeeds, it sets @begun. */
-	int (*begin)(struct cpuclk *clk);
-	int (*end)(struct cpuclk *clk, struct cpuclk_result *result);
+	struct reader reader;
 	bool begun;
 	struct cpuclk_result blank;	/* the fields that are the same for every region */
 	uint64_t start_ns;
@@ -58,10 +75,20 @@ struct cpuclk {
 
 	enum source source;
 	struct groups clocks;
+
+	/* For the method "timed". */
+	struct estimate estimate;
+	uint64_t clock_age_ns;	/* after which the clock is timed again */
+	double start_hz;
+	uint64_t start_cpu_ns;
+
+	struct extras extras;
 };
 
-/* Opens the counters of a pass, for a plan of TARGET_THREAD. Returns 0 or -errno. */
-int handle_open(const struct plan *plan, int pass, struct cpuclk **result);
+/* Each returns 0 or -errno. With the @flags of cpuclk_open(), makes a new plan to free(). */
+int handle_plan(unsigned int flags, enum method wanted, const char *events, struct plan **result);
+/* Opens the plan's clocks, and those of its events that are in the set @events. */
+int handle_open(const struct plan *plan, unsigned int flags, uint64_t events, struct cpuclk **result);
 
 /* A processor has one counter of reference cycles, so a thread's handles share their clocks. */
 void rdpmc_find_held_clocks(struct plan *plan);
@@ -69,11 +96,7 @@ void rdpmc_find_held_clocks(struct plan *plan);
 int rdpmc_open(struct cpuclk *clk, const struct plan *plan);
 void rdpmc_close(struct cpuclk *clk);
 
-/* In rdpmc_read.c and region.c. */
-int rdpmc_begin(struct cpuclk *clk);
-int rdpmc_end(struct cpuclk *clk, struct cpuclk_result *result);
-int perf_begin(struct cpuclk *clk);
-int perf_end(struct cpuclk *clk, struct cpuclk_result *result);
+extern const struct reader rdpmc_reader, perf_reader, timed_reader, extras_reader;
 
 static inline bool is_tripped(const struct tripwire *tripwire)
 {
@@ -81,14 +104,6 @@ static inline bool is_tripped(const struct tripwire *tripwire)
 }
 
 void tripwire_reset(struct tripwire *tripwire);
-
-static inline uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
 
 /* The x86-64 ABI keeps the thread pointer at %fs:0; pthread_self() would cost a call. */
 static inline void *this_thread(void)

@@ -154,20 +154,13 @@ static int use_msr(struct plan *plan)
 					     tallies[MSR_TSC].count) ? 0 : -ERANGE;
 }
 
-static bool has_core_pmu(const struct plan *plan)
-{
-	int type;
-
-	return !file_inode(PMU_FOLDER) || pmu_number(plan->counters.kinds[0].name, "type", "", &type);
-}
-
 static int start_perf(void *job, struct refusal *refusal)
 {
 	struct plan *plan = job;
 	int error = use_hardware(plan);
 
 	/* The kernel denies an event before it looks for it, but no right brings a missing one. */
-	if (error == -EACCES && !has_core_pmu(plan))
+	if (error == -EACCES && !counters_exist(&plan->counters))
 		error = -ENOENT;
 	if (error && !plan->rdpmc_only) {
 		int msr_error = use_msr(plan);

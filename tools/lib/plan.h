@@ -49,6 +49,9 @@ struct plan {
 	bool events_with_kernel;
 	int event_count;
 	int event_counter[MAX_EVENTS];	/* equal events share a counter */
+	/* The two counters whose ratio is the instructions per cycle. Both 0 where there are none. */
+	int ipc_instructions, ipc_cycles;
+	uint64_t optional;		/* the counters that were added for that alone */
 	int pass_count;
 	uint64_t passes[MAX_ITEMS];	/* the counters of each; the first has the clocks */
 };
@@ -88,6 +91,9 @@ static inline int plan_next_counter(const struct plan *plan)
 {
 	return CLOCK_EVENTS + plan->event_count;
 }
+
+/* Last of all: counts instructions too, if they fit into the first pass. */
+void plan_add_ipc(struct plan *plan);
 
 /* Defines a counter as one of perf's generic events, PERF_COUNT_HW_*. */
 void plan_define_generic(struct plan *plan, int number, uint64_t config, bool with_kernel);

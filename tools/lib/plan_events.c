@@ -4,6 +4,7 @@
 
 #include "perf_error.h"
 #include "plan.h"
+#include "threads.h"
 
 struct trials {
 	const struct plan *plan;
@@ -13,8 +14,8 @@ struct trials {
 static int try_cycles(struct plan *plan, bool with_kernel)
 {
 	plan->events_with_kernel = with_kernel;
-	plan_define_generic(plan, CLOCK_EVENTS, PERF_COUNT_HW_CPU_CYCLES, with_kernel);
-	return counters_try(&plan->counters, ITEM(CLOCK_EVENTS), true);
+	plan_define_generic(plan, plan_next_counter(plan), PERF_COUNT_HW_CPU_CYCLES, with_kernel);
+	return counters_try(&plan->counters, ITEM(plan_next_counter(plan)), true);
 }
 
 int plan_allow_events(struct plan *plan, struct refusal *refusal)
@@ -41,18 +42,25 @@ static uint64_t hardware_counters(const struct plan *plan)
 	return set;
 }
 
-int plan_add_event(struct plan *plan, struct refusal *refusal)
+/* The counter in @set that equals counter @number, or else that one. */
+static int find_equal(const struct plan *plan, uint64_t set, int number)
 {
 	const struct counter *list = plan->counters.list;
-	int number = plan_next_counter(plan);
-	int error = counters_try_alone(&plan->counters, number);
+
+	/* A thread reads its clocks apart from its events. */
+	for_each_item(other, plan->target == TARGET_THREAD ? set & ~ALL_CLOCKS : set)
+		if (!memcmp(&list[other], &list[number], sizeof(*list)))
+			return other;
+	return number;
+}
+
+int plan_add_event(struct plan *plan, struct refusal *refusal)
+{
+	int number = plan_next_counter(plan), error = counters_try_alone(&plan->counters, number);
 
 	if (error)
 		return refuse_perf(refusal, error, PARANOIA_KERNEL);
-	/* A thread reads its clocks apart from its events. */
-	for_each_item(other, hardware_counters(plan) & (plan->target == TARGET_THREAD ? ~ALL_CLOCKS : ~0ULL))
-		if (!memcmp(&list[other], &list[number], sizeof(*list)))
-			number = other;
+	number = find_equal(plan, hardware_counters(plan), number);
 	plan->event_counter[plan->event_count++] = number;
 	return 0;
 }
@@ -90,4 +98,34 @@ int plan_pack(struct plan *plan, struct refusal *refusal)
 		if (!pass || plan->source != SOURCE_HARDWARE)
 			plan->passes[pass] |= plan->clocks;
 	return 0;
+}
+
+static int define_in_first_pass(struct plan *plan, int number, uint64_t config)
+{
+	plan_define_generic(plan, number, config, plan->events_with_kernel);
+	return find_equal(plan, plan->passes[0], number);
+}
+
+void plan_add_ipc(struct plan *plan)
+{
+	int spare = plan_next_counter(plan), instructions, cycles = CYCLES;
+	struct refusal unused;
+	uint64_t added;
+
+	if (spare + 2 > MAX_ITEMS || !counters_exist(&plan->counters) ||
+	    (!plan->event_count && plan_allow_events(plan, &unused)))
+		return;
+	instructions = define_in_first_pass(plan, spare, PERF_COUNT_HW_INSTRUCTIONS);
+	/* Both must be counts, and of the same modes. */
+	if (plan->source == SOURCE_TIMED || plan->with_kernel != plan->events_with_kernel)
+		cycles = define_in_first_pass(plan, spare + 1, PERF_COUNT_HW_CPU_CYCLES);
+	added = (ITEM(instructions) | ITEM(cycles)) & ~plan->passes[0] & ~ALL_CLOCKS;
+	if (counters_try(&plan->counters, added, true) ||
+	    counters_try(&plan->counters, added | (plan->passes[0] & hardware_counters(plan)), false) ||
+	    (plan->target == TARGET_PROCESS && threads_check(plan->pid, &plan->counters, added, &unused)))
+		return;
+	plan->ipc_instructions = instructions;
+	plan->ipc_cycles = cycles;
+	plan->optional = added;
+	plan->passes[0] |= added;
 }

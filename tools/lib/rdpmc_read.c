@@ -4,43 +4,22 @@
 #include <stddef.h>
 
 #include "handle.h"
-
-/*
- * RDPMC is not ordered with other instructions. LFENCE waits for all before it and holds back
- * all after it (SDM vol. 2, "LFENCE"); Linux sets AMD's processors up to do the same.
- */
-static __always_inline void fence(void)
-{
-	__asm__ __volatile__("lfence" ::: "memory");
-}
+#include "rdpmc.h"
 
 static __always_inline uint32_t locks(struct pages pages)
 {
 	return pages.cycles->lock + pages.ref->lock;
 }
 
-/* False while the event is on no counter. */
-static __always_inline bool read_pmc(const struct perf_event_mmap_page *page, uint64_t *pmc)
-{
-	uint32_t index = __atomic_load_n(&page->index, __ATOMIC_RELAXED);
-	uint64_t low, high;
-
-	if (unlikely(!index))
-		return false;
-	__asm__ __volatile__("rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1));
-	*pmc = high << 32 | low;
-	return true;
-}
-
 static __always_inline bool read_hardware(struct pages pages, uint64_t pmc[RDPMC_CLOCKS],
 					  uint64_t *tsc)
 {
-	fence();
-	if (!read_pmc(pages.cycles, &pmc[CYCLES]) ||
-	    (!unlikely(pages.ref == pages.cycles) && !read_pmc(pages.ref, &pmc[REF_CYCLES])))
+	rdpmc_fence();
+	if (!rdpmc_read(pages.cycles, &pmc[CYCLES]) ||
+	    (!unlikely(pages.ref == pages.cycles) && !rdpmc_read(pages.ref, &pmc[REF_CYCLES])))
 		return false;
 	*tsc = __builtin_ia32_rdtsc();
-	fence();
+	rdpmc_fence();
 	return true;
 }
 
@@ -68,10 +47,7 @@ static __always_inline bool read_counters(struct pages pages, struct rdpmc_readi
 
 static uint64_t count(const struct rdpmc_reading *reading, int event)
 {
-	unsigned int unused_bits = 64 - reading->page[CYCLES].pmc_width;
-
-	return reading->page[event].offset +
-	       ((int64_t)(reading->pmc[event] << unused_bits) >> unused_bits);
+	return reading->page[event].offset + rdpmc_signed(reading->page, reading->pmc[event]);
 }
 
 /* How long the thread has run while its group was on no counter. */
@@ -94,7 +70,7 @@ static uint64_t scheduler_ns(const struct rdpmc_reading *reading)
 /* For where the pages cannot tell the time, as in most guests. */
 static NOINLINE int take_time(uint64_t *time_ns, uint64_t since_ns)
 {
-	*time_ns = monotonic_ns() - since_ns;
+	*time_ns = clock_ns(CLOCK_MONOTONIC) - since_ns;
 	return 0;
 }
 
@@ -123,7 +99,7 @@ static NOINLINE int begin_on_any_core(struct cpuclk *clk)
 	return -EAGAIN;
 }
 
-int rdpmc_begin(struct cpuclk *clk)
+static int rdpmc_begin(struct cpuclk *clk)
 {
 	if (unlikely(is_tripped(&clk->tripwire) || !read_counters(*clk->pages, &clk->start)))
 		return begin_on_any_core(clk);
@@ -150,7 +126,7 @@ static NOINLINE int end_after_switch(const struct cpuclk *clk, struct cpuclk_res
 	return 0;
 }
 
-int rdpmc_end(struct cpuclk *clk, struct cpuclk_result *result)
+static int rdpmc_end(struct cpuclk *clk, struct cpuclk_result *result)
 {
 	const struct rdpmc_reading *start = &clk->start;
 	uint64_t pmc[RDPMC_CLOCKS] = { [REF_CYCLES] = start->pmc[REF_CYCLES] }, tsc;
@@ -166,3 +142,5 @@ int rdpmc_end(struct cpuclk *clk, struct cpuclk_result *result)
 	result->elapsed_ns = tsc_to_ns(start->page, tsc - start->tsc);
 	return 0;
 }
+
+const struct reader rdpmc_reader = { rdpmc_begin, rdpmc_end };

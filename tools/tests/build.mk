@@ -20,7 +20,7 @@ lint: ## check the order of the includes; run checkpatch, shellcheck, sparse and
 	@tools/vm/enter tools/tests/lint
 
 # Where no guest can run, only these are built.
-host-test-programs: tools build/sanitized/cpuclk-sanitized
+host-test-programs: tools build/guest/multiply build/sanitized/cpuclk-sanitized
 
 # Every guest gets the programs in build/guest.
 test-programs: $(patsubst tools/tests/programs/%.c,build/guest/%,$(wildcard tools/tests/programs/*.c))
@@ -37,7 +37,7 @@ build/guest/%: tools/tests/programs/with-library/%.c tools/tests/programs/model.
 	$(CC) $(TOOL_CFLAGS) -Werror -static -pthread -Itools/lib -Itools/tests/programs -o $@ $< \
 		build/libcpuclk.a
 
-build/guest/example: tools/lib/example.c build/libcpuclk.a
+build/guest/example: tools/lib/examples/example.c build/libcpuclk.a
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) -Werror -Itools/lib -o $@ $^
 
@@ -70,7 +70,7 @@ build/sanitized/check-%: tools/tests/unit/check-%.c tools/tests/unit/check.h $(S
 # Seeded property tests of the pure parts of "cpuclk run", under ASan and UBSan.
 test-programs: build/unit/names build/unit/pack
 
-build/unit/names: tools/cli/run/names.c tools/cli/run/names.h $(addprefix tools/lib/,event_names.c file.c scan.c)
+build/unit/names: tools/cli/run/names.c tools/cli/run/names.h $(addprefix tools/lib/,counters.c event_names.c file.c scan.c)
 build/unit/pack: tools/lib/pack.c tools/lib/pack.h
 build/unit/%: tools/tests/unit/check-%.c tools/tests/unit/properties.h
 	@mkdir -p $(@D)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2154 # the variables that "region" prints
 # What the guest tests of libcpuclk and of "cpuclk run" share.
 #
 # An instruction takes a nanosecond, so "region module burnN", N million instructions, takes
@@ -35,3 +35,36 @@ with_ticks() { echo $(($1 + $1 * $(cat /tmp/tick-share) / 1000000)); }
 
 # expect_burnt WHAT ACTUAL OWN: the same, of what the instructions come to with the timer's.
 expect_burnt() { expect_count "$1" "$2" "$(with_ticks "$3")"; }
+
+# from COMMAND...: takes the variables that it prints. The library itself must print nothing.
+from() {
+	"$@" >variables 2>stderr
+	expect_eq "stderr" "$(cat stderr)" ""
+	expect_no_match "stdout" "$(grep -vE '^([a-z_]+=|#)' variables)" .
+	# shellcheck disable=SC1091
+	. ./variables
+}
+
+# expect_region FLAGS
+expect_region() {
+	expect_eq "error, flags and reserved fields" "$error $flags $reserved" "0 $1 0"
+	expect_burnt "cycles" "$cycles" "$own"
+	expect_count "elapsed time" "$elapsed_ns" "$wall_ns"
+	if [ $(($1 & 2)) = 0 ]; then
+		expect_burnt "reference cycles" "$ref_cycles" "$own_ref"
+	else
+		expect_eq "unknown reference cycles" "$ref_cycles $overhead_ref_cycles" "0 0"
+	fi
+}
+
+# expect_refusal ERRNO REGEX
+expect_refusal() {
+	expect_eq "error" "$open_error" "$1"
+	expect_match "its fix" "$(cat variables)" "$2"
+}
+
+# system_calls MODE [STEP]...: those of one region.
+system_calls() {
+	strace -o trace region "$@" open sleep1 begin burn1 end sleep1 >/dev/null
+	awk '/nanosleep/ { inside = !inside; next } inside { sub(/\(.*/, ""); print }' trace | xargs
+}

@@ -9,33 +9,6 @@
 # shellcheck source=tools/tests/common/counting.sh
 . "$TESTS/common/counting.sh"
 
-# from COMMAND...: takes the variables that it prints. The library itself must print nothing.
-from() {
-	"$@" >variables 2>stderr
-	expect_eq "stderr" "$(cat stderr)" ""
-	expect_no_match "stdout" "$(grep -vE '^([a-z_]+=|#)' variables)" .
-	# shellcheck disable=SC1091
-	. ./variables
-}
-
-# expect_region FLAGS
-expect_region() {
-	expect_eq "error, flags and reserved fields" "$error $flags $reserved" "0 $1 0"
-	expect_burnt "cycles" "$cycles" "$own"
-	expect_count "elapsed time" "$elapsed_ns" "$wall_ns"
-	if [ $(($1 & 2)) = 0 ]; then
-		expect_burnt "reference cycles" "$ref_cycles" "$own_ref"
-	else
-		expect_eq "unknown reference cycles" "$ref_cycles $overhead_ref_cycles" "0 0"
-	fi
-}
-
-# expect_refusal ERRNO REGEX
-expect_refusal() {
-	expect_eq "error" "$open_error" "$1"
-	expect_match "its fix" "$(cat variables)" "$2"
-}
-
 # The rival goes along to the other CPU; the clock changes on the first.
 shares_its_cpu() {
 	rival 0
@@ -50,15 +23,9 @@ shares_its_cpu() {
 matches_the_true_count() {
 	stay_on_cpu0
 	model 1 sweep_us 1000
-	from region "$1" cpu1 open fifo50 truth begin burn900 end truth
-	expect_near "cycles" "$cycles" "$true_cycles" 200
+	from region "$1" cpu1 open fifo50 truth begin burn900 end
+	expect_near "cycles" "$cycles" "$true_cycles" 30
 	note "$1: cycles off by $(ppm "$cycles" "$true_cycles") ppm"
-}
-
-# system_calls MODE: those of one region.
-system_calls() {
-	strace -o trace region "$1" open sleep1 begin burn1 end sleep1 >/dev/null
-	awk '/nanosleep/ { inside = !inside; next } inside { sub(/\(.*/, ""); print }' trace | xargs
 }
 
 belongs_to_one_thread() {
@@ -161,7 +128,7 @@ test_module_reports_its_overhead() {
 test_module_declares_estimates() {
 	load
 	model 0 reset_us 100000
-	from region module cpu0 open truth begin work1000 end truth
+	from region module cpu0 open truth begin work1000 end
 	expect_region 1
 	expect_range "estimated cycles" "$estimated_cycles" 1 "$cycles"
 	expect_range "estimated reference cycles" "$estimated_ref_cycles" 1 "$ref_cycles"

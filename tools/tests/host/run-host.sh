@@ -45,8 +45,11 @@ test_library_installs_and_serves_c_and_cxx() {
 # Programs that were compiled against the first release rely on all of this.
 test_library_keeps_its_abi() {
 	names="cpuclk_begin cpuclk_close cpuclk_end cpuclk_open cpuclk_strerror"
-	expect_eq "shared" "$(nm -D --defined-only "$TOP/build/libcpuclk.so" | sed '/ A /d; s/.* //; s/@@CPUCLK_1$//' | xargs)" "$names"
-	expect_eq "static" "$(nm -gj --defined-only "$TOP/build/libcpuclk.a" | grep -v : | sort | xargs)" "$names"
+	exported=$(nm -D --defined-only "$TOP/build/libcpuclk.so" | sed '/ A /d; s/.* //')
+	expect_eq "the first version" "$(sed -n 's/@@CPUCLK_1$//p' <<<"$exported" | xargs)" "$names"
+	expect_eq "static" "$(nm -gj --defined-only "$TOP/build/libcpuclk.a" | grep -v : | sort | xargs)" \
+		"$(cut -d@ -f1 <<<"$exported" | sort | xargs)"
+	expect_eq "it needs only libc" "$(readelf -d "$TOP/build/libcpuclk.so" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p')" libc.so.6
 	expect_no_match "it prints nothing" "$(nm -uj "$TOP/build/libcpuclk.so")" '^_*(v?f?printf|f?puts|f?write|perror|v?(err|warn)|std(out|err))x?(_chk)?@'
 	offset=0
 	{
@@ -61,8 +64,9 @@ test_library_keeps_its_abi() {
 }
 
 test_header_defines_only_its_documented_macros() {
-	expect_eq "macros" "$(cc -E -dM "$TOP/tools/lib/cpuclk.h" | grep -o '^#define CPUCLK_[A-Z_]*' | cut -d_ -f2- | sort | xargs)" \
-		"ESTIMATED H RDPMC REF_UNKNOWN USER_ONLY"
+	while read -r macro; do
+		expect "$macro is in the manual" grep -qw "$macro" "$TOP"/tools/lib/*.3
+	done < <(cc -E -dM "$TOP/tools/lib/cpuclk.h" | grep -o '^#define CPUCLK_[A-Z_]*' | cut -c9- | grep -vx CPUCLK_H)
 }
 
 test_manual_pages_are_sound_and_name_every_option() {

@@ -2,7 +2,7 @@
 /*
  * Uses libcpuclk as its arguments say, step by step, and prints shell assignments.
  * "own" and "own_ref" are what the "work" steps take on the model, and "true_cycles" is the
- * CPU's true count between two "truth" steps.
+ * CPU's true count over the region, after a "truth" step.
  */
 #include <cpuclk.h>
 #include <errno.h>
@@ -22,6 +22,8 @@ struct run {
 	const char *prefix;
 	struct cpuclk *clk;
 	uint64_t own, own_ref, start_ns, true_aperf;
+	bool truth;
+	const char *events;
 };
 
 static unsigned int mode;
@@ -45,14 +47,21 @@ static void work(struct run *run, int ms)
 	run->own_ref += ms * 2700000ULL;
 }
 
+static uint64_t true_aperf(void)
+{
+	return read_msr(msr[sched_getcpu()], TRUE_APERF);
+}
+
 static void end(struct run *run)
 {
 	struct cpuclk_result result;
-	uint64_t reserved = 0;
+	uint64_t reserved = 0, events[CPUCLK_MAX_EVENTS];
 	int error;
 
 	memset(&result, 0xff, sizeof(result));
 	error = cpuclk_end(run->clk, &result);
+	if (run->truth)
+		say(run, "true_cycles", true_aperf() - run->true_aperf);
 	say(run, "wall_ns", now_ns() - run->start_ns);
 	say(run, "error", -error);
 	say(run, "own", run->own);
@@ -60,9 +69,12 @@ static void end(struct run *run)
 #define SAY(field) say(run, #field, result.field)
 	SAY(cycles), SAY(ref_cycles), SAY(elapsed_ns), SAY(estimated_cycles), SAY(estimated_ref_cycles);
 	SAY(overhead_cycles), SAY(overhead_ref_cycles), SAY(overhead_ns), SAY(flags);
+	SAY(method), SAY(ref_step);
 	for (size_t i = 0; i < sizeof(result.reserved) / sizeof(*result.reserved); i++)
 		reserved |= result.reserved[i];
 	say(run, "reserved", reserved);
+	for (int i = 0; i < cpuclk_events(run->clk, events, CPUCLK_MAX_EVENTS); i++)
+		printf("%sevent_%c=%" PRIu64 "\n", run->prefix, 'a' + i, events[i]);
 }
 
 /* The instructions of a pair with its calls and this loop: the least of several tries. */
@@ -70,7 +82,7 @@ static void cost(struct run *run)
 {
 	struct cpuclk *clk = run->clk;
 	struct cpuclk_result result;
-	uint64_t best = UINT64_MAX;
+	uint64_t best = UINT64_MAX, empty = UINT64_MAX;
 
 	for (int try = 0; try < 20; try++) {
 		uint64_t start = now_ns(), took;
@@ -80,9 +92,10 @@ static void cost(struct run *run)
 				errx(1, "an empty region failed");
 		took = now_ns() - start;
 		best = took < best ? took : best;
+		empty = result.cycles < empty ? result.cycles : empty;
 	}
 	say(run, "instructions", best / PAIRS);
-	say(run, "empty_cycles", result.cycles);
+	say(run, "empty_cycles", empty);
 	say(run, "overhead_cycles", result.overhead_cycles);
 	say(run, "overhead_ns", result.overhead_ns);
 }
@@ -173,7 +186,7 @@ static void *steps(void *argument)
 
 #define IS(name) (!strncmp(step, name, strlen(name)))
 		if (IS("open")) {
-			int error = cpuclk_open(&run->clk, mode | number);
+			int error = cpuclk_open_events(&run->clk, mode | number, run->events);
 
 			if (error) {
 				printf("open_error=%d\n# %s\n", -error, cpuclk_strerror(error));
@@ -183,6 +196,7 @@ static void *steps(void *argument)
 		} else if (IS("begin")) {
 			run->own = run->own_ref = 0;
 			run->start_ns = now_ns();
+			run->true_aperf = run->truth ? true_aperf() : 0;
 			say(run, "begin_error", -cpuclk_begin(run->clk));
 		} else if (IS("end")) {
 			end(run);
@@ -201,10 +215,9 @@ static void *steps(void *argument)
 		} else if (IS("sleep")) {
 			usleep(number * 1000);
 		} else if (IS("truth")) {
-			uint64_t before = run->true_aperf;
-
-			run->true_aperf = read_msr(msr[sched_getcpu()], TRUE_APERF);
-			say(run, "true_cycles", run->true_aperf - before);
+			run->truth = true;
+		} else if (IS("events:")) {
+			run->events = step + strlen("events:");
 		} else if (IS("pester")) {
 			pester(number);
 		} else if (IS("cost")) {
@@ -231,9 +244,9 @@ int main(int argc, char **argv)
 	struct run run = { .step = argv + 2, .prefix = "" };
 
 	if (argc < 3)
-		errx(2, "usage: region module|rdpmc STEP...");
+		errx(2, "usage: region module|rdpmc|any STEP...");
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
-	mode = strcmp(argv[1], "rdpmc") ? 0 : CPUCLK_RDPMC;
+	mode = !strcmp(argv[1], "rdpmc") ? CPUCLK_RDPMC : !strcmp(argv[1], "any") ? CPUCLK_ANY : 0;
 	for (int cpu = 0; !getuid() && cpu < sysconf(_SC_NPROCESSORS_ONLN) && cpu < 8; cpu++)
 		msr[cpu] = open_msr(cpu);
 	steps(&run);

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2154 # the variables that "multiply" prints
+# cpuclk_bench() and the recipes on the host's own processor, by whichever method works here.
+# packages: cmake g++ libbenchmark-dev pkgconf python3
+# machines: host
+MULTIPLY=$TOP/build/guest/multiply
+
+need_a_clock() { [[ $("$MULTIPLY" 1 0) == error=0* ]] || skip "no method gives a clock here"; }
+
+# expect_latency LINE: from "multiply". A 64-bit multiplication takes 3 cycles on most cores, and
+# a whole number of them on all.
+expect_latency() {
+	eval "$1"
+	expect_eq "error" "$error" 0
+	local latency=$(((${cycles%.*} + 500) / 1000))
+
+	expect_range "the latency" $latency 3 14
+	expect_near "cycles" "$cycles" $((1000 * latency)) 30000
+	note "by $method: $cycles cycles ($low to $high), in $took_ms ms"
+}
+
+test_bench_finds_the_latency_of_a_multiplication() {
+	need_a_clock
+	expect_latency "$("$MULTIPLY" 1 0)"
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	timeout 10 taskset -c "$cpu" sh -c 'while :; do :; done' &
+	line=$(taskset -c "$cpu" "$MULTIPLY" 1 0)
+	kill $!
+	expect_latency "$line"
+}
+
+test_threads_bench_at_once() {
+	need_a_clock
+	"$MULTIPLY" 3 0 >lines
+	expect_eq "results" "$(wc -l <lines)" 3
+	while read -r line; do expect_latency "$line"; done <lines
+}
+
+# Each prints a count, which is far above 1000 for its work.
+test_recipes_run() {
+	need_a_clock
+	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" install-lib DESTDIR=/ PREFIX="$SCRATCH"
+	export PKG_CONFIG_PATH=$SCRATCH/lib/pkgconfig LD_LIBRARY_PATH=$SCRATCH/lib
+	recipes=share/doc/libcpuclk
+	# shellcheck disable=SC2046 # flags
+	cc -O2 -Wall -Wextra -Werror $recipes/bench.c $(pkg-config --cflags --libs cpuclk) -o bench
+	cmake -S $recipes -B out -DCMAKE_CXX_FLAGS='-O1 -Wall -Wextra -Werror' >log
+	MAKEFLAGS='' cmake --build out >log
+	counted='^[1-9][0-9]{3,} cycles.*by the method (module|perf|timed)$'
+	expect_match "C" "$(./bench)" "$counted"
+	expect_match "C++" "$(out/scope)" "$counted"
+	expect_match "Python" "$(python3 $recipes/bench.py)" "$counted"
+	expect_match "Google Benchmark" "$(out/google_benchmark --benchmark_min_time=0.05 2>&1)" \
+		'^fnv1a/1000 .* cycles=[0-9.]+k (module|perf|timed)$'
+}
+
+test_inline_helpers_work() {
+	cat >helpers.c <<-'END'
+		#include <assert.h>
+		#include <cpuclk.h>
+		static __attribute__((noinline)) void work(void)
+		{
+			unsigned int product = 3;
+			for (int i = 0; i < 100000; i++) {
+				CPUCLK_HIDE(product);
+				product *= product;
+			}
+			CPUCLK_KEEP(product);
+		}
+		int main(void)
+		{
+			uint64_t start = cpuclk_tsc();
+			work();
+			assert(cpuclk_tsc() - start > 20000);
+			assert(cpuclk_tsc_to_ns(2700000001, 2700000000) == 1000000000);
+			assert(cpuclk_tsc_to_ns(UINT64_MAX, 5000000000) == UINT64_MAX / 5);
+			assert(cpuclk_tsc_to_ns(17999999999, 18000000000) == 999999999);
+		}
+	END
+	cc -O2 -std=c99 -pedantic -Wall -Werror -I"$TOP/tools/lib" helpers.c -o helpers
+	expect "the work is kept, and the conversions are exact" ./helpers
+	expect "the header is still C89" cc -std=c89 -pedantic -Werror -fsyntax-only "$TOP/tools/lib/cpuclk.h"
+}
