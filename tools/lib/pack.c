@@ -132,7 +132,7 @@ static bool save_a_pass(struct packer *packer, struct packing *packing)
 	struct packing fewer = { .count = packing->count - 1 };
 	int order[MAX_ITEMS + 1], length = 0;
 
-	/* Those in the last passes were the hardest to place. */
+	/* The items of the last passes were the hardest to place, so the search begins with them. */
 	for (int pass = packing->count - 1; pass >= 0; pass--)
 		for_each_item(item, packing->pass[pass])
 			order[length++] = item;

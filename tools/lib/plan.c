@@ -31,7 +31,7 @@ bool msr_counts_are_sound(uint64_t aperf, uint64_t mperf, uint64_t tsc)
 	       aperf >= mperf * MIN_RATIO && aperf <= mperf * MAX_RATIO;
 }
 
-/* This spins, as sleep may stop the TSC. */
+/* Returns the rate of the TSC. It spins, since sleep stops the TSC of some processors. */
 static double time_tsc(void)
 {
 	struct tsc_stamp first = tsc_stamp(), last;

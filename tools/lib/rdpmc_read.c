@@ -67,7 +67,7 @@ static uint64_t scheduler_ns(const struct rdpmc_reading *reading)
 	return reading->page->time_zero + tsc_to_ns(reading->page, reading->tsc);
 }
 
-/* For where the pages cannot tell the time, as in most guests. */
+/* Asks the vDSO, for where the pages cannot turn the TSC into time, as in most guests. */
 static NOINLINE int take_time(uint64_t *time_ns, uint64_t since_ns)
 {
 	*time_ns = clock_ns(CLOCK_MONOTONIC) - since_ns;
@@ -82,7 +82,7 @@ static __always_inline int begun(struct cpuclk *clk)
 	return 0;
 }
 
-/* Only the group for the present kind of core is on the counters. */
+/* Only the group for the present kind of core is on the counters: finds it, and puts it first. */
 static NOINLINE int begin_on_any_core(struct cpuclk *clk)
 {
 	if (is_tripped(&clk->tripwire))

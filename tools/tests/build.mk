@@ -70,7 +70,7 @@ build/sanitized/check-%: tools/tests/unit/check-%.c tools/tests/unit/check.h $(S
 # Seeded property tests of the pure parts of "cpuclk run", under ASan and UBSan.
 test-programs: build/unit/names build/unit/pack
 
-build/unit/names: tools/cli/run/names.c tools/cli/run/names.h $(addprefix tools/lib/,counters.c event_names.c file.c scan.c)
+build/unit/names: tools/cli/run/names.c tools/cli/run/names.h $(addprefix tools/lib/,counters.c event_names.c file.c pmu.c scan.c)
 build/unit/pack: tools/lib/pack.c tools/lib/pack.h
 build/unit/%: tools/tests/unit/check-%.c tools/tests/unit/properties.h
 	@mkdir -p $(@D)

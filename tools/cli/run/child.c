@@ -13,11 +13,14 @@
 #include "common/text.h"
 #include "run.h"
 
-/* What cpuclk was started with, and so each run is. */
+/* The signal state that cpuclk was started with. Each run of the command gets the same. */
 static sigset_t first_mask;
 static struct sigaction first_child_action;
 
-/* Blocked from the first run on. Job control is left out: it must stop and continue cpuclk too. */
+/*
+ * The signals that cpuclk blocks from the first run on, in order to pass them to the command.
+ * Those of job control are left out, since they must stop and continue cpuclk too.
+ */
 static sigset_t taken;
 
 static void take_signals(void)
@@ -30,11 +33,11 @@ static void take_signals(void)
 	sigdelset(&taken, SIGTTOU);
 	sigdelset(&taken, SIGCONT);
 	sigprocmask(SIG_BLOCK, &taken, &first_mask);
-	/* While it is ignored, the kernel throws the exit status away. */
+	/* If SIGCHLD were ignored, the kernel would throw the command's exit status away. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &first_child_action);
 }
 
-/* Waits for a byte from @link, and answers only if the command cannot be run. */
+/* In the child: waits for a byte from @link, and execs. If that fails, it sends errno back. */
 static _Noreturn void become(char **command, const int *files, int link)
 {
 	char go;
@@ -73,7 +76,7 @@ static bool asks_to_stop(int signal)
 	       (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT);
 }
 
-/* Those that came between two runs. */
+/* Passes on the requests to stop that came between two runs, and drops other signals. */
 static void pass_on_pending(pid_t child, struct outcome *outcome)
 {
 	int signal;
@@ -139,7 +142,7 @@ void run_child(char **command, struct plan *plan, int pass, const int *files, st
 	close(link[0]);
 }
 
-/* A shell ends its loop or script only if the command really died of the interrupt. */
+/* cpuclk dies of the command's signal, since only then does a shell end its loop or script. */
 int run_exit_like(int wait_status)
 {
 	int number = WTERMSIG(wait_status);

@@ -147,7 +147,10 @@ static void check_reruns(const struct plan *plan, int runs, struct input *input)
 		      plan->pass_count, runs);
 }
 
-/* Else a file of ours would pass for a closed stdin, stdout or stderr. The command inherits none. */
+/*
+ * If stdin, stdout or stderr is closed, the next file that is opened would take its place.
+ * /dev/null takes it instead, and is closed again at the exec, so the command sees no change.
+ */
 static void reserve_standard_fds(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

@@ -48,7 +48,10 @@ struct processor events_processor(void)
 
 	if (!find_core_pmus(pmus))
 		return (struct processor){ 0 };
-	/* Its numbers are from CPUID; a model's table assumes that SMT is off, and no hypervisor. */
+	/*
+	 * The architectural table takes its numbers of counters from CPUID. A model's table is
+	 * less exact: it assumes that SMT is off, and that there is no hypervisor.
+	 */
 	if (!find_pmu(PFM_PMU_INTEL_X86_ARCH, &counts))
 		counts = pmus[0];
 	return (struct processor){ pmus[0].desc, counts.num_cntrs, counts.num_fixed_cntrs };
@@ -86,7 +89,7 @@ static void visit_generic(const pfm_event_info_t *event, event_visitor *visit, v
 	char name[MAX_NAME + 1];
 	pfm_pmu_info_t pmu;
 
-	/* Each is also there under its constant's name, such as PERF_COUNT_HW_CPU_CYCLES. */
+	/* Only aliases are listed: the real names are constants such as PERF_COUNT_HW_CPU_CYCLES. */
 	if (!event->equiv || encode(event->name, false, &attr, &pmu) || !is_hardware(&attr, &pmu))
 		return;
 	if (!counters.kind_count)

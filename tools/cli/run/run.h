@@ -4,12 +4,13 @@
 #define CPUCLK_RUN_H
 
 #include "lib/meter.h"
+#include "lib/statistics.h"
 
 /* What one pass found. */
 struct outcome {
 	struct measurement measurement;
 	int wait_status;
-	bool interrupted;	/* someone has asked cpuclk to stop */
+	bool interrupted;	/* a signal has asked cpuclk to stop */
 };
 
 /*
@@ -40,6 +41,9 @@ struct series {
 	size_t count;
 };
 
+/* Of the values that were counted. */
+struct summary series_summary(const struct series *series);
+
 struct report {
 	const struct plan *plan;
 	char **command;		/* or NULL for a running process */
@@ -54,6 +58,7 @@ struct report {
 void report_add(struct report *report, int pass, const struct measurement *measurement);
 /* Whether the cycles or an event have no count, in any run. */
 bool report_lacks_counts(const struct report *report);
+bool report_is_complete(const struct report *report);
 /* Says on stderr what is missing from the counts, and why. */
 void report_warn(const struct report *report);
 void report_text(const struct report *report, FILE *file);

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writes the report of "cpuclk run" for people. */
+#include <stdlib.h>
+
+#include "common/text.h"
+#include "run.h"
+
+static void print_row(FILE *file, const struct series *series, double unit, int decimals,
+		      const char *label)
+{
+	struct summary figure = series_summary(series);
+
+	if (!figure.count) {
+		fprintf(file, "%16s  %s\n", "not counted", label);
+		return;
+	}
+	fprintf(file, "%16.*f  %-*s", decimals, figure.mean / unit, figure.count > 1 ? 24 : 0, label);
+	if (figure.count > 1)
+		fprintf(file, "  +- %5.2f%%  (%.*f to %.*f)",
+			figure.mean ? 100 * figure.stddev / figure.mean : 0,
+			decimals, figure.min / unit, decimals, figure.max / unit);
+	fputc('\n', file);
+}
+
+static void print_clock(FILE *file, const struct series *count, const struct series *estimated,
+			const char *label)
+{
+	print_row(file, count, 1, 0, label);
+	if (series_summary(estimated).max)
+		print_row(file, estimated, 1, 0, "of them estimated");
+}
+
+static const char *source_name(const struct plan *plan)
+{
+	return plan->choice.method == METHOD_MODULE ? "the cpuclk module" :
+	       plan->source == SOURCE_MSR ? "APERF and MPERF, through perf" : "the hardware's cycle events";
+}
+
+static void print_source(const struct plan *plan, FILE *file)
+{
+	char note[PLAN_NOTE_SIZE];
+
+	if (plan->source != SOURCE_TIMED)
+		fprintf(file, "Counted by %s, in %s.\n", source_name(plan),
+			plan->with_kernel ? "user and kernel mode" : "user mode only");
+	else if (plan_has_cycles(plan))
+		fprintf(file, "The cycles are an estimate: CPU time%s, times the clock before and after.\n",
+			plan->pid ? " without the children's" : "");
+	if (plan->event_count && plan->with_kernel && !plan->events_with_kernel)
+		fprintf(file, "The events are of user mode only.\n");
+	if (plan_note(plan, note))
+		fprintf(file, "Why: %s.\n", note);
+}
+
+void report_text(const struct report *report, FILE *file)
+{
+	const struct series *counts = report->counts;
+	const struct plan *plan = report->plan;
+
+	if (plan->source == SOURCE_TIMED) {
+		print_row(file, &counts[CYCLES], 1, 0, "cycles (estimated)");
+		print_row(file, &report->freq_khz, 1e3, 1, "MHz around the run");
+		print_row(file, &report->cpu_ns, 1e9, 6, "seconds of CPU time");
+	} else {
+		print_clock(file, &counts[CYCLES], &counts[ESTIMATED_CYCLES], "cycles");
+		print_clock(file, &counts[REF_CYCLES], &counts[ESTIMATED_REF_CYCLES], "reference cycles");
+		print_row(file, &report->freq_khz, 1e3, 1, "MHz while running");
+	}
+	print_row(file, &report->elapsed_ns, 1e9, 6, "seconds elapsed");
+	for (int event = 0; event < plan->event_count; event++) {
+		char *name = text_for_terminal(report->event_names[event]);
+
+		print_row(file, &counts[plan->event_counter[event]], 1, 0, name);
+		free(name);
+	}
+	if (report->elapsed_ns.count > 1)
+		fprintf(file, "Means of %zu repeats, +- one standard deviation.\n",
+			report->elapsed_ns.count);
+	if (plan->pid && !*report->cpu_ns.values)
+		fprintf(file, "The process did not run in this time.\n");
+	print_source(plan, file);
+}
