@@ -27,7 +27,7 @@ _cpuclk() {
 	for ((i = 2; i < cword; i++)); do
 		[[ $command == run ]] || break
 		case ${words[i]} in
-		-[repo] | --repeat | --event | --pid | --output) ((i++)) ;;
+		-[rwepo] | --repeat | --warmup | --method | --event | --pid | --output) ((i++)) ;;
 		--) _cpuclk_command $((i + 1)) && return ;;
 		-*) ;;
 		*) _cpuclk_command $i && return ;;
@@ -36,7 +36,7 @@ _cpuclk() {
 
 	case $command:$prev in
 	*:-i | *:--interval) _cpuclk_words '0.1 0.5 1 2 5 10' ;;
-	*:-n | *:--num[_-]iterations | run:-r | run:--repeat) ;;
+	*:-n | *:--num[_-]iterations | run:-[rw] | run:--repeat | run:--warmup) ;;
 	stat:-c | stat:--cpu) _cpuclk_words "core package $(</sys/devices/system/cpu/present)" ;;
 	measure:-t | measure:--time) _cpuclk_words '0.15 1 10' ;;
 	top:-c | top:--cpu | measure:-c | measure:--cpu) _cpuclk_words "$(</sys/devices/system/cpu/present)" ;;

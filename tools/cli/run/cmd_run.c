@@ -25,7 +25,8 @@ static const char help[] =
 	"       cpuclk run [OPTION]... -p PID\n"
 	"Counts the cycles that a program and its children really use, and reports on stderr.\n"
 	"\n"
-	"  -r, --repeat REPEATS   run it this often, and give the mean and the spread\n"
+	"  -r, --repeat REPEATS   run it this often, and give the mean, spread and median\n"
+	"  -w, --warmup RUNS      first run it this often without counting, to fill the caches\n"
 	"  -e, --event EVENT,...  also count these hardware events (\"cpuclk events\" lists them);\n"
 	"                         if they do not fit the counters at once, the command is rerun\n"
 	"  -p, --pid PID          count a running process, until it ends or Ctrl-C\n"
@@ -36,7 +37,7 @@ static const char help[] =
 	"\n"
 	"Examples:\n"
 	"  cpuclk run -- make\n"
-	"  cpuclk run -r 10 -- gzip <data >/dev/null\n"
+	"  cpuclk run -w 2 -r 10 -- gzip <data >/dev/null\n"
 	"  cpuclk run -e instructions,branch-misses --json -o counts.json -- ./bench\n"
 	"  timeout 10 cpuclk run -p \"$(pidof -s postgres)\"\n";
 
@@ -53,6 +54,7 @@ static void read_arguments(int argc, char **argv, struct request *request, struc
 {
 	static const struct option options[] = {
 		{ "repeat", required_argument, NULL, 'r' },
+		{ "warmup", required_argument, NULL, 'w' },
 		{ "event", required_argument, NULL, 'e' },
 		{ "pid", required_argument, NULL, 'p' },
 		{ "output", required_argument, NULL, 'o' },
@@ -65,10 +67,13 @@ static void read_arguments(int argc, char **argv, struct request *request, struc
 	int option;
 
 	/* With "+", the command's own options are left to it even without "--". */
-	while ((option = next_option("run", argc, argv, "+r:e:p:o:h", options)) != -1) {
+	while ((option = next_option("run", argc, argv, "+r:w:e:p:o:h", options)) != -1) {
 		switch (option) {
 		case 'r':
 			request->repeats = parse_number("--repeat", optarg, 1, MAX_REPEATS);
+			break;
+		case 'w':
+			report->warmups = parse_number("--warmup", optarg, 0, MAX_REPEATS);
 			break;
 		case 'e':
 			fault = split_names(optarg, report->event_names, &request->event_count, MAX_EVENTS);
@@ -99,19 +104,15 @@ static void read_arguments(int argc, char **argv, struct request *request, struc
 	report->command = optind < argc ? argv + optind : NULL;
 	if (!report->command == !plan->pid)
 		errx(EXIT_USAGE, "run needs either a command or -p PID, as in \"cpuclk run -- make\"");
-	if (plan->pid && request->repeats > 1)
-		errx(EXIT_USAGE, "a running process cannot be rerun; leave out -r, or give a command in place of -p");
+	if (plan->pid && (request->repeats > 1 || report->warmups))
+		errx(EXIT_USAGE, "a running process cannot be rerun; leave out -r and -w, or give a command in place of -p");
 	plan->target = plan->pid ? TARGET_PROCESS : TARGET_COMMAND;
 }
 
-static void make_plan(struct plan *plan, const struct request *request, char **event_names)
+static void add_events(struct plan *plan, const struct request *request, char **event_names)
 {
 	struct refusal refusal;
 
-	if (plan_clocks(plan, request->method))
-		die_without_method("count cycles", &plan->choice);
-	if (!request->event_count)
-		return;
 	events_init();
 	if (plan_allow_events(plan, &refusal))
 		errx(1, "cannot count events: %s, or leave out -e", refusal.text);
@@ -197,7 +198,7 @@ static int run_all(struct report *report, struct plan *plan, int runs, struct in
 	int status = 0;
 
 	for (int run = 0; run < runs && !report->cut_short; run++) {
-		int pass = run % plan->pass_count;
+		int counted = run - report->warmups, pass = counted < 0 ? 0 : counted % plan->pass_count;
 		struct outcome outcome = { 0 };
 		bool stopped, differs;
 
@@ -208,15 +209,15 @@ static int run_all(struct report *report, struct plan *plan, int runs, struct in
 		}
 		run_child(report->command, plan, pass, NULL, &outcome);
 		stopped = outcome.interrupted || WIFSIGNALED(outcome.wait_status);
-		differs = run && (stopped || outcome.wait_status != status);
+		differs = counted > 0 && (stopped || outcome.wait_status != status);
 		status = outcome.wait_status;
-		if (!differs)
+		if (counted >= 0 && !differs)
 			report_add(report, pass, &outcome.measurement);
 		report->cut_short = differs || (stopped && runs > 1);
 		if (report->cut_short)
 			warnx("run %d of %d %s; the report covers %s", run + 1, runs,
 			      stopped ? "was stopped by a signal" : "ended with another status than the first",
-			      run ? "the runs before it" : "only that run");
+			      counted > 0 ? "the runs before it" : counted ? "nothing" : "only that run");
 	}
 	report->failed = status && runs > 1 && !report->cut_short;
 	return status;
@@ -234,8 +235,12 @@ static int run(int argc, char **argv)
 
 	read_arguments(argc, argv, &request, &plan, &report);
 	reserve_standard_fds();
-	make_plan(&plan, &request, report.event_names);
-	runs = plan.pass_count * request.repeats;
+	if (plan_clocks(&plan, request.method))
+		die_without_method("count cycles", &plan.choice);
+	if (request.event_count)
+		add_events(&plan, &request, report.event_names);
+	plan_add_ipc(&plan);
+	runs = report.warmups + plan.pass_count * request.repeats;
 	check_reruns(&plan, runs, &input);
 	output = open_output(request.output);
 	if (report.command) {
@@ -246,6 +251,8 @@ static int run(int argc, char **argv)
 		run_attached(&plan, &outcome);
 		report_add(&report, 0, &outcome.measurement);
 	}
+	if (!report.elapsed_ns.count)	/* it ended among the warm-ups */
+		return run_exit_like(status) ?: 1;
 	if (!request.json)
 		announce_method(&plan.choice);
 	report_warn(&report);

@@ -40,16 +40,19 @@ static bool work_is_cycles(const struct plan *plan)
 	return plan->source != SOURCE_HARDWARE && plan->source != SOURCE_TIMED;
 }
 
+static double count_of(const struct measurement *run, int number)
+{
+	return run->counted & ITEM(number) ? (double)run->counts[number] : NAN;
+}
+
 void report_add(struct report *report, int pass, const struct measurement *run)
 {
 	const struct plan *plan = report->plan;
 
 	for_each_item(number, pass ? plan->passes[pass] & ~ALL_CLOCKS : plan->passes[0] | ALL_CLOCKS)
-		series_add(&report->counts[number],
-			   run->counted & ITEM(number) ? (double)run->counts[number] : NAN);
-	series_add(&report->work[pass], !work_is_cycles(plan) ? (double)run->cpu_ns :
-					run->counted & ITEM(CYCLES) ? (double)run->counts[CYCLES] : NAN);
-	report->missed |= !!run->missed;
+		series_add(&report->counts[number], count_of(run, number));
+	series_add(&report->work[pass], work_is_cycles(plan) ? count_of(run, CYCLES) : (double)run->cpu_ns);
+	report->missed |= !!(run->missed & ~plan->optional);
 	report->reset |= run->reset;
 	report->unseen_work |= run->unseen_work;
 	if (pass)
@@ -57,6 +60,12 @@ void report_add(struct report *report, int pass, const struct measurement *run)
 	series_add(&report->freq_khz, run->hz ? run->hz / 1000 : NAN);
 	series_add(&report->elapsed_ns, run->elapsed_ns);
 	series_add(&report->cpu_ns, run->cpu_ns);
+	if (plan->ipc_instructions) {
+		double instructions = count_of(run, plan->ipc_instructions);
+
+		series_add(&report->instructions, instructions);
+		series_add(&report->ipc, instructions / (count_of(run, plan->ipc_cycles) ?: NAN));
+	}
 }
 
 /* The first pass that did other work than pass 0, or 0; and its work as a multiple of that. */

@@ -16,9 +16,10 @@ static void print_row(FILE *file, const struct series *series, double unit, int 
 	}
 	fprintf(file, "%16.*f  %-*s", decimals, figure.mean / unit, figure.count > 1 ? 24 : 0, label);
 	if (figure.count > 1)
-		fprintf(file, "  +- %5.2f%%  (%.*f to %.*f)",
+		fprintf(file, "  +- %5.2f%%  (%.*f to %.*f)  median %.*f",
 			figure.mean ? 100 * figure.stddev / figure.mean : 0,
-			decimals, figure.min / unit, decimals, figure.max / unit);
+			decimals, figure.min / unit, decimals, figure.max / unit,
+			decimals, figure.median / unit);
 	fputc('\n', file);
 }
 
@@ -67,6 +68,8 @@ void report_text(const struct report *report, FILE *file)
 		print_row(file, &report->freq_khz, 1e3, 1, "MHz while running");
 	}
 	print_row(file, &report->elapsed_ns, 1e9, 6, "seconds elapsed");
+	if (report->ipc.count)
+		print_row(file, &report->ipc, 1, 2, "instructions per cycle");
 	for (int event = 0; event < plan->event_count; event++) {
 		char *name = text_for_terminal(report->event_names[event]);
 

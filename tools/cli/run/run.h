@@ -48,7 +48,9 @@ struct report {
 	const struct plan *plan;
 	char **command;		/* or NULL for a running process */
 	char *event_names[MAX_EVENTS];
+	int warmups;
 	struct series counts[MAX_ITEMS], freq_khz, elapsed_ns, cpu_ns;
+	struct series instructions, ipc;	/* empty where instructions cannot be counted */
 	struct series work[MAX_ITEMS];	/* for each pass, a figure that all of them have */
 	bool missed, reset, unseen_work;	/* as in struct measurement, for any run */
 	bool failed;		/* the command was rerun, and did not succeed */

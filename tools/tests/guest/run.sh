@@ -224,6 +224,22 @@ test_repeats_give_the_spread() {
 	expect_status 0 'cycles +\+- (49\.[6-9]|50\.0)[0-9]%  \(7[0-9]{8} to 23[0-9]{8}\)' taskset 1 cpuclk run -r 3 sh -c "$grow"
 }
 
+# The runs take 10, 40, 90, 160 and 250 ms, and the first two are warm-ups.
+test_warmups_are_left_out_and_each_run_is_listed() {
+	load
+	echo 1 >n
+	grow='read -r n <n; echo $((n + 1)) >n; exec region module burn$((10 * n * n))'
+	taskset 1 cpuclk run -w 2 -r 3 --json -o json sh -c "$grow"
+	expect_eq "counts" "$(jq -r '[.warmups, .repeats, .instructions_per_cycle, .complete] | @text' json)" '[2,3,null,true]'
+	# shellcheck disable=SC2046 # three numbers
+	set -- $(jq '.runs[].cycles' json)
+	expect_near "the first run" "$1" $((90 * 3900000)) 30000
+	expect_near "the last" "$3" $((250 * 3900000)) 30000
+	expect_eq "range and median" "$(jq '.spread.cycles | .min, .median, .max' json | xargs) $(figure median_cycles)" "$* $2"
+	expect_status 0 'cycles .*\)  median [1-9][0-9]+$' cpuclk run -r 2 true
+	expect_status 143 'run 1 of 3 was stopped.*covers nothing' cpuclk run -w 2 sh -c 'kill $$'
+}
+
 test_reruns_rewind_a_file() {
 	load
 	seq 3 >input
@@ -378,6 +394,17 @@ test_events_by_name() {
 	expect_burnt "L2 misses" "$(event l2_rqsts.MISS)" $((1950000000 * 0x24 / 256))
 	expect_burnt "branch misses" "$(event BRANCH-MISSES)" $((1950000000 * 0xc5 / 256))
 	expect_near "the hardware's cycles against the module's" "$(event cycles)" "$(figure cycles)" 500
+}
+
+# The model counts 0.75 instructions for each cycle.
+test_instructions_per_cycle_where_they_fit() {
+	expect_status 0 '0\.75 +instructions per cycle' taskset 1 cpuclk run region module burn20
+	load
+	cpuclk run -r 2 --json -o json -e branches region module cpu0 burn20
+	expect_near "instructions per cycle" "$(figure instructions_per_cycle)" 0.75 5000
+	expect_eq "each run" "$(jq '.runs[1] | .instructions < .events[0] and .events[0] < .cycles' json)" true
+	expect_status 0 '"instructions_per_cycle": null.*"complete": true' \
+		hold-counters 0xc0 4 cpuclk run --json true
 }
 
 test_events_that_do_not_fit_take_passes() {

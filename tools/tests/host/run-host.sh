@@ -103,6 +103,8 @@ test_wrong_usage_names_its_cause() {
 	refused 'too many events; give 1 to 60' run -e "$(seq -s, 61)" touch ran
 	refused 'longer than' run -e "$(printf %0300d 0)" touch ran
 	refused 'run --help' run --jsno touch ran
+	refused 'warmup' run -w -1 touch ran
+	refused 'cannot be rerun' run -w 1 -p 1
 	refused 'no method' run --method fast touch ran
 	refused 'name is empty' run -o '' touch ran
 	refused 'one pattern' events a b
