@@ -117,6 +117,9 @@ int cpuclk_bench(void (*function)(void *), void *argument, const struct cpuclk_b
 
 const char *cpuclk_method_name(uint64_t method);
 
+/* The rate of the time stamp counter, with or without the module. It can take 5 ms. */
+int cpuclk_tsc_hz(uint64_t *hz);
+
 /* The cause of an error and its fix, as one line. Do not free it. */
 const char *cpuclk_strerror(int error);
 

@@ -404,7 +404,7 @@ test_instructions_per_cycle_where_they_fit() {
 	expect_near "instructions per cycle" "$(figure instructions_per_cycle)" 0.75 5000
 	expect_eq "each run" "$(jq '.runs[1] | .instructions < .events[0] and .events[0] < .cycles' json)" true
 	expect_status 0 '"instructions_per_cycle": null.*"complete": true' \
-		hold-counters 0xc0 4 cpuclk run --json true
+		hold-counters 0xc0 5 cpuclk run --json true
 }
 
 test_events_that_do_not_fit_take_passes() {
