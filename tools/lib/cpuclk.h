@@ -124,10 +124,10 @@ int cpuclk_tsc_hz(uint64_t *hz);
 const char *cpuclk_strerror(int error);
 
 /* The compiler must work out @value, and finish all stores, before this point. */
-#define CPUCLK_KEEP(value) __asm__ __volatile__("" : : "g"(value) : "memory")
+#define CPUCLK_KEEP(value) __extension__({ __asm__ __volatile__("" : : "g"(value) : "memory"); })
 
 /* The compiler must forget what it knows of @variable, so that it cannot work ahead with it. */
-#define CPUCLK_HIDE(variable) __asm__ __volatile__("" : "+g"(variable) : : "memory")
+#define CPUCLK_HIDE(variable) __extension__({ __asm__ __volatile__("" : "+g"(variable) : : "memory"); })
 
 #if defined(__GNUC__) && (defined(__cplusplus) || __STDC_VERSION__ + 0 >= 199901L)
 /* The time stamp counter, after all earlier instructions and before any later one. */

@@ -5,6 +5,7 @@
 # each cycle: instructions are 0xc0, branches 0xc4 and branch misses 0xc5.
 # programs: strace
 # packages: strace
+# define: coarse-counters 6.12 -i -c 1 -p knl
 # shellcheck source=tools/tests/common/counting.sh
 . "$TESTS/common/counting.sh"
 DETAILS=8
@@ -65,7 +66,7 @@ test_bench_is_right_at_two_clocks() {
 	expect_multiplications module 3900000
 }
 
-# machines: knl
+# machines: coarse-counters
 test_details_give_the_step_of_the_reference_count() {
 	load
 	from region module open$DETAILS begin end

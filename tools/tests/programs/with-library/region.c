@@ -69,7 +69,8 @@ static void end(struct run *run)
 #define SAY(field) say(run, #field, result.field)
 	SAY(cycles), SAY(ref_cycles), SAY(elapsed_ns), SAY(estimated_cycles), SAY(estimated_ref_cycles);
 	SAY(overhead_cycles), SAY(overhead_ref_cycles), SAY(overhead_ns), SAY(flags);
-	SAY(method), SAY(ref_step);
+	SAY(method);
+	SAY(ref_step);
 	for (size_t i = 0; i < sizeof(result.reserved) / sizeof(*result.reserved); i++)
 		reserved |= result.reserved[i];
 	say(run, "reserved", reserved);
