@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Each function here that returns a bool is a rule, as in ledger.c. */
 #include <linux/kernel.h>
 

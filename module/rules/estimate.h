@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * What a CPU has done lately, from which the ledger estimates counts that could
  * not be read. Pure. Times are in MPERF's ticks, of which @ms make a millisecond.

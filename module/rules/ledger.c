@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Totals that survive resets. Times are in MPERF's ticks, unless a name says otherwise.
  *

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * MPERF stands still while the core changes its clock or a host runs something
  * else, and it may be reset. So the stamps cut the spin into short pieces, and

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* MPERF's rate against the TSC, from a row of readings of both. Pure. */
 #ifndef CPUCLK_MPERF_RATE_H
 #define CPUCLK_MPERF_RATE_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Pure, and compiled by the tools too. */
 #ifndef CPUCLK_OVERDUE_H
 #define CPUCLK_OVERDUE_H

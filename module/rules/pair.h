@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The two counters, and the arithmetic that all the rules share. Pure. */
 #ifndef CPUCLK_PAIR_H
 #define CPUCLK_PAIR_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Why a source, a rule or a hook was taken or not: a row of /proc/cpuclk/probe. */
 #ifndef CPUCLK_PROBE_RESULT_H
 #define CPUCLK_PROBE_RESULT_H

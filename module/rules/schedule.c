@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * A sample is due once an interval. But a hidden reset loses what was counted
  * since the last sample, so one starts fast sampling: the period drops to 1 ms,

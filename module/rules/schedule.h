@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* When a CPU's samples fall due. Pure, like the ledger. Times are in jiffies, unless named _ns. */
 #ifndef CPUCLK_SCHEDULE_H
 #define CPUCLK_SCHEDULE_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* docs/processors.md lists the rules with their sources. */
 #include <linux/bitfield.h>
 #include <linux/bits.h>

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The nominal rate of the TSC, from what a processor says of itself. Pure. */
 #ifndef CPUCLK_TSC_RULES_H
 #define CPUCLK_TSC_RULES_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* A count of TSC ticks that goes on steadily when the TSC itself jumps. Pure. */
 #ifndef CPUCLK_TSC_TOTAL_H
 #define CPUCLK_TSC_TOTAL_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* A window is one sampling interval: it gives the clock, and whether the CPU was busy. Pure. */
 #ifndef CPUCLK_WINDOW_H
 #define CPUCLK_WINDOW_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Why the module's files are missing, as far as an ordinary user can tell, and what helps here. */
 #ifndef CPUCLK_ABSENCE_H
 #define CPUCLK_ABSENCE_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /*
  * The cycles of one call of a function. The calls are made in batches, each long enough to dwarf
  * the cost of reading the counters and short enough that most meet no interrupt. Beside each is a

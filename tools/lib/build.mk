@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: MIT
 LIBDIR ?= $(PREFIX)/lib
 LIB_SONAME := libcpuclk.so.1
 LIB_FILE := $(LIB_SONAME).0.0

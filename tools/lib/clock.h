@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* The kernel's clocks, in nanoseconds. */
 #ifndef CPUCLK_CLOCK_H
 #define CPUCLK_CLOCK_H

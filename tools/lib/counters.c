@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /* Counts perf events for a task on every kind of core. */
 #include <errno.h>
 #include <stdlib.h>

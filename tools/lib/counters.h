@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Counts perf events for a task on every kind of core, and tells whether a count is whole. */
 #ifndef CPUCLK_COUNTERS_H
 #define CPUCLK_COUNTERS_H

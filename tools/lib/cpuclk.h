@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* libcpuclk: the cycles that a region of the calling thread really takes. See libcpuclk(3). */
 #ifndef CPUCLK_H
 #define CPUCLK_H

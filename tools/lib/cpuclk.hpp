@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 // libcpuclk for C++11 and later: a region that lasts as long as a scope. See libcpuclk(3).
 #ifndef CPUCLK_HPP
 #define CPUCLK_HPP

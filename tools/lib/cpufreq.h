@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* What Linux's sysfs tells anyone of a CPU's clock: cpufreq's policy, and the thermal counts. */
 #ifndef CPUCLK_CPUFREQ_H
 #define CPUCLK_CPUFREQ_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /* What each of the library's errors means, and the fix that works on this machine. */
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Cycles without a counter: CPU time, times the clock that was timed before and after it. */
 #ifndef CPUCLK_ESTIMATE_H
 #define CPUCLK_ESTIMATE_H

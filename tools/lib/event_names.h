@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Event names in perf's own syntax, which needs no tables of a processor's events. */
 #ifndef CPUCLK_EVENT_NAMES_H
 #define CPUCLK_EVENT_NAMES_H

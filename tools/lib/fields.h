@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /*
  * The numbers that the module publishes for each CPU, a row for each. The parser of its tables,
  * the columns of "cpuclk stat --show" in every format, and the metrics follow from these rows.

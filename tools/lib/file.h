@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Reads the kernel's small text files. Every path that the reports use is opened here. */
 #ifndef CPUCLK_FILE_H
 #define CPUCLK_FILE_H

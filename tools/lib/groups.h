@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* The gains of the calling thread's perf events, which count all the time, between two points. */
 #ifndef CPUCLK_GROUPS_H
 #define CPUCLK_GROUPS_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* What cpuclk_open() prepares, and cpuclk_begin() and cpuclk_end() use. Not installed. */
 #ifndef CPUCLK_HANDLE_H
 #define CPUCLK_HANDLE_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* What each CPU should reach, when it did not, and what held it back: the module's tables. */
 #ifndef CPUCLK_HISTORY_H
 #define CPUCLK_HISTORY_H

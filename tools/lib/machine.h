@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Reads every CPU's totals, by the module or by perf. Not installed. */
 #ifndef CPUCLK_LIB_MACHINE_H
 #define CPUCLK_LIB_MACHINE_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /* Reads every CPU without the module, through the events that the kernel itself has. */
 #include <cpuid.h>
 #include <errno.h>

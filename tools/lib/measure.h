@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /*
  * The clock that the calling CPU reaches when busy: timed, and counted too where that works.
  * Not installed.

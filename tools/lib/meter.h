@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /*
  * Counts one run of a command, a running process or this thread, by a plan's source.
  * The calls are meter_init(), meter_attach(), meter_start() and meter_stop(). Not installed.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /*
  * The methods by which clocks and cycles can be had, and the one place where one is chosen.
  *

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Where the module's files are, and what to say when one of them cannot be used. */
 #ifndef CPUCLK_MODULE_FILES_H
 #define CPUCLK_MODULE_FILES_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* What the module says of itself: its source, its rates, its parameters and what it has tried. */
 #ifndef CPUCLK_MODULE_INFO_H
 #define CPUCLK_MODULE_INFO_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /* Makes a handle for the source that a plan has chosen, and measures an empty region. */
 #include <errno.h>
 #include <stdlib.h>

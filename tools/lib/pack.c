@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /* Packs items into the fewest passes. Pure, apart from what the judge does. */
 #include <search.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Packs items into the fewest passes, knowing only a judge of what fits in one. */
 #ifndef CPUCLK_PACK_H
 #define CPUCLK_PACK_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* One CPU's clocks as a group of the kernel's own perf events. */
 #ifndef CPUCLK_PERF_CPU_H
 #define CPUCLK_PERF_CPU_H

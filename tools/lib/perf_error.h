@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Why perf has refused an event, and the fix that works on this machine. */
 #ifndef CPUCLK_PERF_ERROR_H
 #define CPUCLK_PERF_ERROR_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /*
  * The kernel's msr PMU subtracts one reading from the next, so a reset makes its count fall or
  * leap. But a counter that is zeroed again and again may stand higher at this read than at the

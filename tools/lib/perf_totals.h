@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Pure: keeps one CPU's totals from perf's counts, and leaves out what a reset has spoilt. */
 #ifndef CPUCLK_PERF_TOTALS_H
 #define CPUCLK_PERF_TOTALS_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /* Chooses the source of a task's cycles, by trying each for a moment. */
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /*
  * How the cycles of a command, a process or a thread are counted, and which hardware events are
  * counted with them. "cpuclk run" and cpuclk_open() both start here. Not installed.

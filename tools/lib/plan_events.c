@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /* Adds hardware events to a plan, in the fewest passes that the kernel will run. */
 #include <errno.h>
 

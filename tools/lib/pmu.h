@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Finds perf's PMUs in sysfs, for the library and the command. Not installed. */
 #ifndef CPUCLK_PMU_H
 #define CPUCLK_PMU_H

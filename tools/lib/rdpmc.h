@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Reads a hardware counter with RDPMC, by what the kernel says in the event's page. */
 #ifndef CPUCLK_RDPMC_H
 #define CPUCLK_RDPMC_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /* Maps the hardware's clocks for RDPMC, and shares them among the handles of a thread. */
 #include <errno.h>
 #include <fcntl.h>

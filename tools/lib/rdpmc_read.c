@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /* Reads the hardware's clocks at the ends of a region. Each instruction is part of its cost. */
 #include <errno.h>
 #include <stddef.h>

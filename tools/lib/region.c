@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /* The two ends of a region, and the sources that take a system call there. */
 #include <errno.h>
 #include <sys/ioctl.h>

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Follows /proc/cpuclk/resets. */
 #ifndef CPUCLK_RESET_LOG_H
 #define CPUCLK_RESET_LOG_H

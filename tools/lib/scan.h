@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Numbers, intervals and CPU lists as people type them, with any blanks around each part. */
 #ifndef CPUCLK_SCAN_H
 #define CPUCLK_SCAN_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* What repeated measurements of one figure come to. Pure. Not installed. */
 #ifndef CPUCLK_STATISTICS_H
 #define CPUCLK_STATISTICS_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Pure: splits a table of /proc/cpuclk in place, and finds its columns by name. */
 #ifndef CPUCLK_TABLE_H
 #define CPUCLK_TABLE_H

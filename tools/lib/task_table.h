@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* The module's totals for every process or cgroup. Not installed. */
 #ifndef CPUCLK_TASK_TABLE_H
 #define CPUCLK_TASK_TABLE_H

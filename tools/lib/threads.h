@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Opens perf events for every thread of a running process. */
 #ifndef CPUCLK_THREADS_H
 #define CPUCLK_THREADS_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /*
  * An instruction that needs the result of the one before cannot start until that is done, so a
  * chain of them takes a known number of cycles on any core, however wide. Whatever disturbs a

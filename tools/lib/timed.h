@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /*
  * The method "timed": the clock of the calling CPU, from the time that it takes over chains of
  * dependent instructions. It needs no counter and no privilege. docs/methods.md has the reasons.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* Which CPUs there are, and where. None of it needs the module. */
 #ifndef CPUCLK_TOPOLOGY_H
 #define CPUCLK_TOPOLOGY_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: MIT */
 /* The rate of the time stamp counter (TSC), with no module and no privilege. Not installed. */
 #ifndef CPUCLK_LIB_TSC_H
 #define CPUCLK_LIB_TSC_H

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: MIT
 # The headers here stand in for the kernel's, so that the tools compile the module's pure rules
 # unchanged. A program that needs module/rules/NAME.c links build/rules/NAME.o, and includes
 # "rules/NAME.h" with $(RULES_CFLAGS).

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /*
  * How many cycles does a hash of 1000 bytes take? Each byte waits for an XOR and a multiplication.
  *

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: MIT
 """The cycles of a Python function, through ctypes."""
 import ctypes
 from typing import Callable

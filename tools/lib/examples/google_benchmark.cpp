@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 // Cycles as a counter in Google Benchmark. CMakeLists.txt builds this.
 #include <cstdint>
 #include <vector>
