@@ -41,18 +41,49 @@ groups:
           sum without (cpu) (rate(cpuclk_aperf_estimated_cycles_total[5m]))
             / (sum without (cpu) (rate(cpuclk_aperf_cycles_total[5m])) > 0)
 
+      # The clock under which a busy CPU counts as slow: 90% of its own base clock, as for the
+      # module's dips. Where that is not known, MPERF's rate stands in with a wider margin. On a
+      # hybrid it is the performance cores' base clock, which an efficiency core is well under.
+      - record: cpu:cpuclk_slow_hertz:threshold
+        expr: |
+          0.9 * cpuclk_base_hertz
+            or (
+              0 * cpuclk_mperf_cycles_total + ignoring (cpu) group_left 0.5 * cpuclk_mperf_hertz
+                and on (job, instance, cpu) cpuclk_cpu_info{type="efficiency"}
+            )
+            or 0 * cpuclk_mperf_cycles_total + ignoring (cpu) group_left 0.75 * cpuclk_mperf_hertz
+
+      # A governor may keep a CPU slow that is under half busy.
       - alert: CpuclkSlowClock
         expr: |
           count without (cpu) (
-            cpu:cpuclk_busy_hertz:rate5m / ignoring (cpu) group_left cpuclk_mperf_hertz < 0.5
-              and cpu:cpuclk_busy:ratio_rate5m > 0.8
+            cpu:cpuclk_busy_hertz:rate5m < cpu:cpuclk_slow_hertz:threshold
+              and cpu:cpuclk_busy:ratio_rate5m >= 0.5
           )
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: "Busy CPUs under half their base clock on {{ $labels.instance }}: {{ $value }}"
-          description: Check the cooling, the power limits and the cpufreq governor.
+          summary: "Busy CPUs well under their base clock on {{ $labels.instance }}: {{ $value }}"
+          description: Run "sudo cpuclk why" there. Check the cooling, the power limits and the cpufreq governor.
+
+      # Turbo rises until it meets the power or the current limit, so those two are news only on a
+      # CPU that is slow.
+      - alert: CpuclkClockLimited
+        expr: |
+          count without (cpu) (
+            rate(cpuclk_limited_seconds_total{limit!~"power|current"}[5m]) > 0.1
+              or (
+                rate(cpuclk_limited_seconds_total{limit=~"power|current"}[5m]) > 0.1
+                  unless ignoring (limit) cpu:cpuclk_busy_hertz:rate5m >= cpu:cpuclk_slow_hertz:threshold
+              )
+          )
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "CPUs held back by the {{ $labels.limit }} limit on {{ $labels.instance }}: {{ $value }}"
+          description: Run "sudo cpuclk why" there for the evidence and what to do.
 
       - alert: CpuclkCountersReset
         expr: sum without (cpu) (increase(cpuclk_resets_total[15m])) > 0
@@ -77,4 +108,14 @@ groups:
           severity: warning
         annotations:
           summary: "cpuclk's metrics on {{ $labels.instance }} are no longer written"
-          description: Run "cpuclk info" and "systemctl status cpuclk-metrics" there.
+          description: Run "cpuclk info" and "systemctl status cpuclk-metrics cpuclk-writer" there.
+
+      # The wait outlasts a reload of the module.
+      - alert: CpuclkDown
+        expr: cpuclk_up == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "cpuclk cannot read the clocks on {{ $labels.instance }}"
+          description: Run "cpuclk info" there. After a kernel update, the module may not have been built.

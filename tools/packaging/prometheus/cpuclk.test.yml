@@ -63,15 +63,22 @@ tests:
     input_series:
       - { series: 'cpuclk_tsc_hertz{instance="a"}', values: 2.1e9x20 }
       - { series: 'cpuclk_mperf_hertz{instance="a"}', values: 2e9x20 }
-      # Both at 800 MHz, but only the first is busy.
-      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+48e9x20 }
-      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+120e9x20 }
+      # 800 MHz at 70% busy, 1400 MHz at 100%, and just under 90% of the base clock.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+33.6e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+84e9x20 }
       - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="0"}', values: 0+126e9x20 }
       - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="0"}', values: 0x20 }
-      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="1"}', values: 0+4.8e9x20 }
-      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="1"}', values: 0+12e9x20 }
+      - { series: 'cpuclk_base_hertz{instance="a",cpu="0"}', values: 2e9x20 }
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="1"}', values: 0+84e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="1"}', values: 0+120e9x20 }
       - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="1"}', values: 0+126e9x20 }
       - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="1"}', values: 0x20 }
+      - { series: 'cpuclk_base_hertz{instance="a",cpu="1"}', values: 2e9x20 }
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="2"}', values: 0+107.4e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="2"}', values: 0+120e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="2"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="2"}', values: 0x20 }
+      - { series: 'cpuclk_base_hertz{instance="a",cpu="2"}', values: 2e9x20 }
     alert_rule_test:
       - { alertname: CpuclkSlowClock, eval_time: 10m, exp_alerts: [] }
       - alertname: CpuclkSlowClock
@@ -79,8 +86,121 @@ tests:
         exp_alerts:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations:
-              summary: "Busy CPUs under half their base clock on a: 1"
-              description: Check the cooling, the power limits and the cpufreq governor.
+              summary: "Busy CPUs well under their base clock on a: 3"
+              description: Run "sudo cpuclk why" there. Check the cooling, the power limits and the cpufreq governor.
+
+  - name: slow clock, where the base clock is not known
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_tsc_hertz{instance="a"}', values: 2.1e9x20 }
+      - { series: 'cpuclk_mperf_hertz{instance="a"}', values: 2e9x20 }
+      # 800 MHz at 70% busy, 1400 MHz at 100%, and an efficiency core at 800 MHz.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+33.6e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+84e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="0"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="0"}', values: 0x20 }
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="1"}', values: 0+84e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="1"}', values: 0+120e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="1"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="1"}', values: 0x20 }
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="2"}', values: 0+48e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="2"}', values: 0+120e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="2"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="2"}', values: 0x20 }
+      - { series: 'cpuclk_cpu_info{instance="a",cpu="2",core="2",type="efficiency"}', values: 1x20 }
+    alert_rule_test:
+      - { alertname: CpuclkSlowClock, eval_time: 10m, exp_alerts: [] }
+      - alertname: CpuclkSlowClock
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations:
+              summary: "Busy CPUs well under their base clock on a: 3"
+              description: Run "sudo cpuclk why" there. Check the cooling, the power limits and the cpufreq governor.
+
+  - name: clocks that are not slow
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_tsc_hertz{instance="a"}', values: 2.1e9x20 }
+      - { series: 'cpuclk_mperf_hertz{instance="a"}', values: 2e9x20 }
+      # 800 MHz at 40% busy.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+19.2e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+48e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="0"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="0"}', values: 0x20 }
+      - { series: 'cpuclk_base_hertz{instance="a",cpu="0"}', values: 2e9x20 }
+      # An efficiency core at 1200 MHz, with that as its base clock, and with none known.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="1"}', values: 0+72e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="1"}', values: 0+120e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="1"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="1"}', values: 0x20 }
+      - { series: 'cpuclk_base_hertz{instance="a",cpu="1"}', values: 1.2e9x20 }
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="2"}', values: 0+72e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="2"}', values: 0+120e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="2"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="2"}', values: 0x20 }
+      - { series: 'cpuclk_cpu_info{instance="a",cpu="2",core="2",type="efficiency"}', values: 1x20 }
+      # Just over 90% of the base clock.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="3"}', values: 0+108.6e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="3"}', values: 0+120e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="3"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="3"}', values: 0x20 }
+      - { series: 'cpuclk_base_hertz{instance="a",cpu="3"}', values: 2e9x20 }
+    alert_rule_test:
+      - { alertname: CpuclkSlowClock, eval_time: 20m, exp_alerts: [] }
+
+  - name: limits
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_tsc_hertz{instance="a"}', values: 2.1e9x20 }
+      - { series: 'cpuclk_mperf_hertz{instance="a"}', values: 2e9x20 }
+      # In turbo: heat for a fifth of the time is news, but the power limit and a moment of PROCHOT are not.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+180e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+120e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="0"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="0"}', values: 0x20 }
+      - { series: 'cpuclk_base_hertz{instance="a",cpu="0"}', values: 2e9x20 }
+      - { series: 'cpuclk_limited_seconds_total{instance="a",cpu="0",limit="thermal"}', values: 0+12x20 }
+      - { series: 'cpuclk_limited_seconds_total{instance="a",cpu="0",limit="power"}', values: 0+60x20 }
+      - { series: 'cpuclk_limited_seconds_total{instance="a",cpu="0",limit="prochot"}', values: 0+1x20 }
+      # Held at 1400 MHz by the power limit.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="1"}', values: 0+84e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="1"}', values: 0+120e9x20 }
+      - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="1"}', values: 0+126e9x20 }
+      - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="1"}', values: 0x20 }
+      - { series: 'cpuclk_base_hertz{instance="a",cpu="1"}', values: 2e9x20 }
+      - { series: 'cpuclk_limited_seconds_total{instance="a",cpu="1",limit="power"}', values: 0+60x20 }
+      - { series: 'cpuclk_limited_seconds_total{instance="a",cpu="1",limit="current"}', values: 0x20 }
+    alert_rule_test:
+      - { alertname: CpuclkClockLimited, eval_time: 10m, exp_alerts: [] }
+      - alertname: CpuclkClockLimited
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: a, limit: thermal, severity: warning }
+            exp_annotations:
+              summary: "CPUs held back by the thermal limit on a: 1"
+              description: Run "sudo cpuclk why" there for the evidence and what to do.
+          - exp_labels: { instance: a, limit: power, severity: warning }
+            exp_annotations:
+              summary: "CPUs held back by the power limit on a: 1"
+              description: Run "sudo cpuclk why" there for the evidence and what to do.
+
+  - name: no module
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_up{instance="a"}', values: 1x9 0x10 }
+      # A reload is no news.
+      - { series: 'cpuclk_up{instance="b"}', values: 1x18 0 0 }
+      - { series: 'cpuclk_up{instance="c"}', values: 1x20 }
+    alert_rule_test:
+      - { alertname: CpuclkDown, eval_time: 10m, exp_alerts: [] }
+      - alertname: CpuclkDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations:
+              summary: "cpuclk cannot read the clocks on a"
+              description: Run "cpuclk info" there. After a kernel update, the module may not have been built.
 
   - name: resets
     interval: 1m
@@ -121,4 +241,4 @@ tests:
           - exp_labels: { instance: a, file: /x/cpuclk.prom, severity: warning }
             exp_annotations:
               summary: cpuclk's metrics on a are no longer written
-              description: Run "cpuclk info" and "systemctl status cpuclk-metrics" there.
+              description: Run "cpuclk info" and "systemctl status cpuclk-metrics cpuclk-writer" there.
