@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # "make help" lists the targets. Each part of tools/ adds its own from a build.mk.
 
-VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
+VERSION := $(shell tools/packaging/version)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
 
@@ -15,7 +15,7 @@ module: ## build cpuclk.ko for the running kernel, or for KDIR=...
 	$(if $(SPACE_IN_PATH),$(error The kernel cannot build in a path with a space: move this folder))
 	@test -d $(KDIR) || { echo "No kernel headers in $(KDIR): install them, or set KDIR." \
 		"'make demo' needs none." >&2; exit 1; }
-	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+	$(MAKE) -C $(KDIR) M=$(CURDIR) cpuclk-version=$(VERSION) modules
 
 # The library comes first: the others link its objects.
 include tools/lib/build.mk $(filter-out tools/lib/%,$(wildcard tools/*/build.mk))

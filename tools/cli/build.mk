@@ -8,7 +8,7 @@ CLI_LIBS = $(shell pkg-config --libs jansson ncursesw) -lpfm -lm -pthread
 .PHONY: tools
 tools: build/cpuclk ## build the cpuclk command and libcpuclk, into build/
 
-build/cli/main.o build/sanitized/cli/main.o: dkms.conf
+build/cli/main.o build/sanitized/cli/main.o: build/version
 build/cli/%.o: tools/cli/%.c
 	@mkdir -p $(@D)
 	$(CC) $(CLI_CFLAGS) -MMD -MP -c -o $@ $<
@@ -19,22 +19,15 @@ build/cpuclk: $(CLI_OBJECTS) $(LIB_OBJECTS)
 
 CLI_ROOT = $(DESTDIR)$(PREFIX)
 CLI_MANUALS = $(wildcard tools/cli/man/*.1)
-CLI_UNITS = $(CLI_ROOT)/lib/systemd/system/cpuclk-metrics
 CLI_COMPLETION = $(CLI_ROOT)/share/bash-completion/completions/cpuclk
 
 .PHONY: install-cli uninstall-cli
-install-cli: build/cpuclk ## install the command, its manuals, completion, timer and rules
+install-cli: build/cpuclk ## install the command, its manuals, completion, units, rules and dashboard
 	install -D -m755 build/cpuclk "$(CLI_ROOT)/bin/cpuclk"
 	install -D -m644 -t "$(CLI_ROOT)/share/man/man1" $(CLI_MANUALS)
 	install -D -m644 tools/cli/completion.bash "$(CLI_COMPLETION)"
-	install -D -m644 tools/packaging/systemd/cpuclk-metrics.timer "$(CLI_UNITS).timer"
-	sed 's|@BINDIR@|$(PREFIX)/bin|' tools/packaging/systemd/cpuclk-metrics.service.in \
-		>"$(CLI_UNITS).service"
-	chmod 644 "$(CLI_UNITS).service"
-	install -D -m644 -t "$(CLI_ROOT)/share/cpuclk" tools/packaging/prometheus/cpuclk.rules.yml
+	$(MAKE) install-monitoring
 
 uninstall-cli: ## remove what install-cli installed
-	rm -f "$(CLI_ROOT)/bin/cpuclk" "$(CLI_COMPLETION)" "$(CLI_UNITS).timer" \
-		"$(CLI_UNITS).service" "$(CLI_ROOT)/share/cpuclk/cpuclk.rules.yml" \
+	rm -f "$(CLI_ROOT)/bin/cpuclk" "$(CLI_COMPLETION)" \
 		$(CLI_MANUALS:tools/cli/man/%="$(CLI_ROOT)/share/man/man1/%")
-	test ! -d "$(CLI_ROOT)/share/cpuclk" || rmdir --ignore-fail-on-non-empty "$(CLI_ROOT)/share/cpuclk"

@@ -37,5 +37,7 @@ test_forced_source_that_does_not_work_fails_the_load() {
 
 test_module_has_the_version() {
 	load
-	expect_eq version "$(cat /sys/module/cpuclk/version)" "$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' /work/dkms.conf)"
+	expect_eq "the command's" "cpuclk $(cat /sys/module/cpuclk/version)" "$(cpuclk --version)"
+	expect_eq "the release" "$(cut -d+ -f1 /sys/module/cpuclk/version)" \
+		"$(sed -n 's/^PACKAGE_VERSION="\([^+"]*\).*/\1/p' /work/dkms.conf)"
 }

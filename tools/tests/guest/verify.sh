@@ -3,7 +3,7 @@
 # "make verify": the check that the owner of a real machine runs.
 # packages: linux-cpupower
 # programs: turbostat make
-# files: Makefile dkms.conf tools/verify/build.mk docs/install.md
+# files: Makefile dkms.conf tools/packaging/version tools/verify/build.mk docs/install.md
 # define: verify_intel 6.12 -i -c 2 -o pmu=1 -o core_khz=3900000:1700000
 # define: verify_amd small -i -c 1 -p zen2
 # define: verify_amd_otherwise small -i -c 1 -p zen2 -o ro_follows=1 -o s3_keeps=1
@@ -115,9 +115,11 @@ test_any_end_unloads_what_it_loaded() {
 }
 
 test_make_passes_its_flags_and_a_missing_witness_is_skipped() {
-	mkdir -p build tools/verify
+	mkdir -p build tools/verify tools/lib tools/packaging
+	touch tools/lib/build.mk
 	cp /work/Makefile /work/dkms.conf .
 	cp /work/build.mk tools/verify/
+	cp /work/version tools/packaging/
 	cp /opt/bin/cpuclk-verify build/
 	load
 	REPORT=$(PATH=/bin /opt/bin/make verify ARGS='--seconds 0.5 --write' </dev/null)
@@ -224,7 +226,8 @@ test_no_counters_is_inconclusive() {
 # machines: rig
 test_wrong_module_fails() {
 	mkdir wrong
-	(cd "$TOP" && cp -r --parents Kbuild dkms.conf module kunit tools/vm tools/*/modules "$SCRATCH/wrong")
+	(cd "$TOP" && cp -r --parents Kbuild dkms.conf module kunit tools/vm tools/*/modules tools/packaging/version \
+		"$SCRATCH/wrong")
 	sed -i 's/^\traw->aperf <<= .*/\traw->aperf += raw->aperf \/ 32;/' wrong/module/hardware/source_msr.c
 	sed -i 's/show_rate(text, cpuclk_tsc_hz())/show_rate(text, 2694000000)/' wrong/module/views/sysfs.c
 	sed -i '/{ "the perf PMU"/d' wrong/module/main.c

@@ -146,7 +146,7 @@ test_a_writer_that_stays_outlives_every_fault() {
 test_node_exporter_serves_what_the_service_writes() {
 	fake_states
 	mkdir folder
-	FOLDER=folder sh -c "$(sed -n 's|^ExecStart="@BINDIR@/cpuclk"|cpuclk|p' "$TOP"/tools/packaging/systemd/*.service.in)"
+	FOLDER=folder sh -c "$(sed -n 's|^ExecStart="@BINDIR@/cpuclk"|cpuclk|p' "$TOP"/tools/packaging/systemd/cpuclk-metrics.service.in)"
 	prometheus-node-exporter --web.listen-address=127.0.0.1:0 --collector.disable-defaults \
 		--collector.textfile --collector.textfile.directory=folder 2>log &
 	trap 'kill $!' EXIT

@@ -3,7 +3,9 @@
 # The quick checks of packaging; "make test-install" has the slow ones.
 # packages: git
 
-version() { sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$TOP/dkms.conf"; }
+release() { sed -n 's/^PACKAGE_VERSION="\([^+"]*\).*/\1/p' "$TOP/dkms.conf"; }
+
+version() { "$TOP/tools/packaging/version"; }
 
 in_top() { MAKEFLAGS='' make -s -C "$TOP" "$@"; }
 
@@ -15,6 +17,8 @@ test_archive_is_the_tracked_tree_and_repeats() {
 	cp "$archive" first
 	expect_eq files "$(tar -tf first)" "$(git -C "$TOP" ls-files | sed "s#^#cpuclk-$(version)/#")"
 	tar -xf first
+	expect_eq "its version, without git" "$("cpuclk-$(version)/tools/packaging/version")" "$(version)"
+	expect "its spec's version" grep -qx "Version: *$(version)" "cpuclk-$(version)/tools/packaging/rpm/cpuclk.spec"
 	expect_error "dist from the archive" 'needs a git checkout' make -C "cpuclk-$(version)" dist
 	in_top dist
 	expect "the same bytes again" cmp first "$archive"
@@ -29,22 +33,58 @@ test_path_with_a_space_is_refused_and_cleans_no_neighbour() {
 	expect "the kernel's build is not called" test ! -e called
 }
 
-test_version_stands_in_one_place() {
-	expect_eq "files with the version, apart from output shown in the docs" \
+test_release_stands_only_in_dkms_conf_and_the_spec() {
+	expect_eq "files with the release, apart from output shown in the docs" \
 		"$(cd "$TOP" && grep -rlIE --exclude-dir={.git,build} --exclude={'*.md','.*.cmd','*.mod.c'} \
-			"(^|[^0-9.])$(version | sed 's/\./\\./g')([^0-9.]|\$)" .)" ./dkms.conf
+			"(^|[^0-9.])$(release | sed 's/\./\\./g')([^0-9.]|\$)" . | sort | xargs)" \
+		'./dkms.conf ./tools/packaging/rpm/cpuclk.spec'
+}
+
+# Past 9 to 10, and all in one second, so that neither text nor time would put them in order.
+test_version_rises_with_each_commit() {
+	mkdir -p outer/tree/tools/packaging
+	cp "$TOP/tools/packaging/version" outer/tree/tools/packaging/
+	echo 'PACKAGE_VERSION="1.2.3"' >outer/tree/dkms.conf
+	commit() { GIT_COMMITTER_DATE='1700000000 +0000' git -C "$1" -c user.name=test -c user.email=test@example.org \
+		-c commit.gpgsign=false commit -q --allow-empty -m next; }
+	git init -q outer && commit outer
+	before=$(outer/tree/tools/packaging/version)
+	expect_eq "inside another project's checkout" "$before" 1.2.3
+	git init -q outer/tree
+	for count in $(seq 11); do
+		commit outer/tree
+		now=$(outer/tree/tools/packaging/version)
+		expect_eq "commit $count" "$now" "1.2.3+$count.g$(git -C outer/tree rev-parse HEAD | cut -c1-7)"
+		! command -v dpkg >/dev/null || expect "dpkg's order" dpkg --compare-versions "$now" gt "$before"
+		before=$now
+	done
 }
 
 test_staged_install_is_whole_and_uninstall_leaves_nothing() {
 	stage="$PWD/a stage"
 	in_top install DESTDIR="$stage"
-	for file in usr/src/cpuclk-"$(version)"/{dkms.conf,Kbuild,module/main.c} \
+	for file in usr/src/cpuclk-"$(version)"/{dkms.conf,Kbuild,module/main.c} usr/lib/modules-load.d/cpuclk.conf \
 		usr/local/{bin/cpuclk,lib/libcpuclk.so,include/cpuclk.h}; do
 		expect "installed" test -e "$stage/$file"
 	done
-	expect_match "version of the command" "$("$stage/usr/local/bin/cpuclk" --version)" " $(version)\$"
+	expect_eq "version of the command" "$("$stage/usr/local/bin/cpuclk" --version)" "cpuclk $(version)"
+	expect "version for DKMS" grep -qxF "PACKAGE_VERSION=\"$(version)\"" "$stage/usr/src/cpuclk-$(version)/dkms.conf"
 	in_top uninstall DESTDIR="$stage"
 	expect_eq "left over" "$(find "$stage" ! -type d -o -iname '*cpuclk*')" ""
+}
+
+test_an_ordinary_user_installs_all_but_the_module() {
+	mkdir bin home
+	# To make, root is then an ordinary user too.
+	printf '#!/bin/sh\necho 1000\n' | install /dev/stdin bin/id
+	PATH=$PWD/bin:$PATH HOME=$PWD/home
+	expect_error "a prefix that is not theirs" 'sudo, or a folder of your own' in_top install PREFIX=/proc/none
+	# shellcheck disable=SC2088 # as a shell that does not expand it
+	expect_match "it says what is left out" "$(in_top install PREFIX='~/my tools')" 'without the module'
+	expect_range "the command answers" "$('home/my tools/bin/cpuclk' tsc --hz)" 100000000 10000000000
+	expect "the library" test -e 'home/my tools/lib/libcpuclk.so'
+	in_top uninstall PREFIX="$HOME/my tools"
+	expect_eq "left over" "$(find home ! -type d)" ""
 }
 
 test_sudo_leaves_the_checkout_to_its_owner() {

@@ -46,17 +46,22 @@ as_written() {
 # release SERIES: the name of the root's newest kernel of that series, such as 6.1.
 release() { basename "$(printf '%s\n' "$root/lib/modules/$1".* | sort -V | tail -n 1)"; }
 
-# boot SERIES CHECK ARGUMENT...: starts the root's systemd on its own kernel, and runs booted.sh.
+# boot SERIES SCRIPT ARGUMENT...: starts the root's systemd on its own kernel, and runs SCRIPT.
+# What lies in $SCRATCH/work is in the guest's /work.
 boot() {
-	local guest=$SCRATCH/guest
+	local guest=$SCRATCH/guest file files=()
 
 	rm -rf "$guest"
-	mkdir -p "$guest/modules"
+	mkdir -p "$guest/modules" "$SCRATCH/work"
 	ln -s "$root/boot/vmlinuz-$(release "$1")" "$guest/vmlinuz"
-	tar -C "$root" -cf "$guest/root.tar" --exclude=./{boot,root,usr/{include,src,lib/gcc}}/'*' \
-		--exclude=./{usr/share/{doc,locale,man,perl},var/{cache,lib/{apt,dpkg}}} .
-	echo "${*:2}" >"$guest/check"
-	"$vm/run" -k "$guest" -i -m 2048 -t 900 -o core_khz=3900000:1700000 -a rdinit=/script \
-		-f "$guest/root.tar" -f "$guest/check" -f "$here/booted.sh" -f "$top/tools/tests/common/assert.sh" \
-		-f "$top/build/guest/work" -f "$top/docs/install.md" "$here/switch-root"
+	# Nothing is compiled in there, but DKMS looks for the headers' folder.
+	tar -C "$root" -cf "$guest/root.tar" --exclude=./{boot,root,usr/{include,src/*/{arch,include},lib/gcc}}/'*' \
+		--exclude=./{usr/share/{doc,locale,man,perl},var/{cache,lib/apt}}/'*' .
+	echo "${*:2}" >"$SCRATCH/work/check"
+	for file in "$guest/root.tar" "$SCRATCH"/work/* "$here"/{"$2",operator.sh} "$top"/{tools/tests/common/assert.sh,build/guest/work} \
+		"$top/docs/install.md"; do
+		files+=(-f "$file")
+	done
+	"$vm/run" -k "$guest" -i -m 2048 -t 1800 -o core_khz=3900000:1700000 -a rdinit=/script \
+		-a systemd.getty_auto=no "${files[@]}" "$here/switch-root"
 }
