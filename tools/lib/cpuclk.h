@@ -120,6 +120,40 @@ const char *cpuclk_method_name(uint64_t method);
 /* The rate of the time stamp counter, with or without the module. It can take 5 ms. */
 int cpuclk_tsc_hz(uint64_t *hz);
 
+/* For cpuclk_machine_open(). */
+#define CPUCLK_MACHINE_NOW	0x1u	/* have every CPU sampled at each read */
+#define CPUCLK_MACHINE_PERF	0x2u	/* where the module cannot serve, use perf */
+
+/* In cpuclk_cpu.flags. Later releases may set more. */
+#define CPUCLK_CPU_COUNTED	0x1u	/* the totals are known */
+#define CPUCLK_CPU_GAP		0x2u	/* do not compare them with those of the last read */
+#define CPUCLK_CPU_RESET	0x4u	/* by perf: the gap is from a reset, or may be */
+
+/* A row of /proc/cpuclk/stat. The size is fixed; later fields come out of "reserved". */
+struct cpuclk_cpu {
+	uint32_t cpu;
+	uint32_t flags;
+	char state[16];			/* "running", "idle", "stale", "offline", "unsupported"... */
+	uint64_t time_ns;		/* of the sample, by CLOCK_MONOTONIC */
+	uint64_t tsc;
+	uint64_t aperf;			/* core clocks while the CPU ran */
+	uint64_t mperf;			/* clocks at the rate mperf_hz while it ran */
+	uint64_t freq_khz;		/* the clock at which it last ran, or 0 */
+	uint64_t resets;
+	uint64_t aperf_estimated;	/* the parts of the totals that were not read */
+	uint64_t mperf_estimated;
+	uint64_t mperf_hz;
+	uint64_t reserved[4];
+};
+
+/* Every CPU's totals. One thread at a time may use it. */
+struct cpuclk_machine;
+
+int cpuclk_machine_open(struct cpuclk_machine **machine, unsigned int flags);
+/* Fills at most @room, and returns how many CPUs there are, or a negative errno value. */
+int cpuclk_machine_read(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, unsigned int room);
+void cpuclk_machine_close(struct cpuclk_machine *machine);
+
 /* The cause of an error and its fix, as one line. Do not free it. */
 const char *cpuclk_strerror(int error);
 
