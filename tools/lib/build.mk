@@ -44,8 +44,9 @@ install-lib: lib ## install libcpuclk alone; takes DESTDIR, PREFIX and LIBDIR
 	install -Dm644 -t "$(DESTDIR)$(PREFIX)/include" $(LIB_HEADERS)
 	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' tools/lib/cpuclk.pc.in | \
 		install -Dm644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/cpuclk.pc"
-	install -Dm644 -t "$(LIB_MAN)" tools/lib/libcpuclk.3
-	for name in $(LIB_FUNCTIONS); do ln -sf libcpuclk.3 "$(LIB_MAN)/$$name.3"; done
+	install -Dm644 -t "$(LIB_MAN)" $(wildcard tools/lib/*.3)
+	for name in read close; do ln -sf cpuclk_machine_open.3 "$(LIB_MAN)/cpuclk_machine_$$name.3"; done
+	for name in $(filter-out cpuclk_machine_%,$(LIB_FUNCTIONS)); do ln -sf libcpuclk.3 "$(LIB_MAN)/$$name.3"; done
 	install -Dm644 -t "$(LIB_DOC)" $(LIB_EXAMPLES)
 	$(LIB_LDCONFIG)
 

@@ -70,7 +70,7 @@ test_header_defines_only_its_documented_macros() {
 }
 
 test_manual_pages_are_sound_and_name_every_option() {
-	for page in lib/libcpuclk.3 cli/man/cpuclk-run.1 cli/man/cpuclk-events.1; do
+	for page in lib/libcpuclk.3 lib/cpuclk_machine_open.3 cli/man/cpuclk-run.1 cli/man/cpuclk-events.1; do
 		expect_eq "warnings in $page" "$(groff -t -man -ww -z "$TOP/tools/$page" 2>&1)" ""
 	done
 	for command in run events; do
