@@ -169,7 +169,7 @@ void monitor_start(struct monitor *monitor, const struct monitor_request *reques
 {
 	open_machine(monitor, request);
 	/* New samples wake every CPU, so take them only where the old ones would be too coarse. */
-	if (request->interval_ns < MIN_SAMPLES * monitor->machine->interval_ns)
+	if (request->prefers_now || request->interval_ns < MIN_SAMPLES * monitor->machine->interval_ns)
 		monitor->machine->now = true;
 	take_snapshot(monitor);
 	need_counters(monitor);

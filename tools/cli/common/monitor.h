@@ -33,6 +33,8 @@ struct monitor_request {
 	uint64_t interval_ns;
 	/* New samples at each read, which needs privilege. */
 	bool now;
+	/* The same for a caller who has that privilege, and background samples for any other. */
+	bool prefers_now;
 	/* No advice on standard error. */
 	bool quiet;
 	/* The program ends with status 2 where one of these does not exist. */

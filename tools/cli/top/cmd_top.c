@@ -27,7 +27,7 @@ static const char usage[] =
 	"\n"
 	"  -i, --interval TIME  such as 0.5, 250ms or 1m; the default is 1 second\n"
 	"  -c, --cpu CPUS       only these CPUs, such as 0-3,8\n"
-	"  -g, --group BY       cpu, core, package or type\n"
+	"  -g, --group BY       cpu, core, die, package, node or type\n"
 	"      --by WHAT        process or cgroup; needs root, and the module's tasks=1\n"
 	"  -s, --sort KEY       name, mhz, busy or cycles\n"
 	"  -r, --reverse        the lowest first\n"
@@ -67,11 +67,10 @@ static void parse_rows(const char *option, const char *text)
 	top.tasks.kind = is_name(text, "cgroup") ? TASKS_CGROUPS : TASKS_PROCESSES;
 	if (top.by_task)
 		return;
-	for (top.groups.grouping = 0; top.groups.grouping < GROUPINGS; top.groups.grouping++)
-		if (is_name(text, grouping_names[top.groups.grouping]))
-			return;
-	errx(EXIT_USAGE, "%s: '%s' is no grouping; give cpu, core, package or type, or process or cgroup",
-	     option, text_for_terminal(text));
+	top.groups.grouping = find_grouping(text);
+	if (top.groups.grouping == GROUPINGS)
+		errx(EXIT_USAGE, "%s: '%s' is no grouping; give cpu, core, die, package, node or type, or process or cgroup",
+		     option, text_for_terminal(text));
 }
 
 static enum sort_key parse_sort(const char *text)
@@ -151,7 +150,8 @@ static bool obey(int key)
 	case 'q':
 		return false;
 	case 'g':
-		top.groups.grouping = (top.groups.grouping + 1) % GROUPINGS;
+		/* Most machines have one die and one node in a package, so the key skips those. */
+		top.groups.grouping = top.groups.grouping < BY_TYPE ? top.groups.grouping + 1 : BY_CPU;
 		screen->first = 0;
 		arrange();
 		break;

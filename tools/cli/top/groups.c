@@ -6,8 +6,6 @@
 #include "common/cli.h"
 #include "groups.h"
 
-const char *const grouping_names[GROUPINGS] = { "cpu", "core", "package", "type" };
-
 void groups_record(struct groups *groups, const struct monitor *monitor)
 {
 	groups->intervals++;
@@ -23,32 +21,6 @@ void groups_record(struct groups *groups, const struct monitor *monitor)
 	}
 }
 
-static int compare_groups(const void *left, const void *right, void *grouping)
-{
-	const struct cpu *a = *(struct cpu *const *)left, *b = *(struct cpu *const *)right;
-
-	switch (*(enum grouping *)grouping) {
-	case BY_CPU:
-		return a->number - b->number;
-	case BY_CORE:
-		return compare_cores(a, b);
-	case BY_PACKAGE:
-		return compare_packages(a, b);
-	default:
-		return strcmp(a->topology.core_type, b->topology.core_type);
-	}
-}
-
-/* Each die may number its cores from 0. */
-static bool has_several_dies(const struct monitor *monitor)
-{
-	for (int i = 1; i < monitor->count; i++)
-		if (!compare_packages(monitor->cpus[i - 1], monitor->cpus[i]) &&
-		    monitor->cpus[i - 1]->topology.die != monitor->cpus[i]->topology.die)
-			return true;
-	return false;
-}
-
 static void name_group(struct group *group, enum grouping grouping, bool with_die)
 {
 	const struct cpu *cpu = group->members[0];
@@ -61,6 +33,10 @@ static void name_group(struct group *group, enum grouping grouping, bool with_di
 		strcpy(group->label, "unknown");
 	else if (grouping == BY_PACKAGE)
 		sprintf(group->label, "%d", cpu->topology.package);
+	else if (grouping == BY_NODE)
+		sprintf(group->label, "%d", cpu->topology.node);
+	else if (grouping == BY_DIE)
+		sprintf(group->label, "%d/%d", cpu->topology.package, cpu->topology.die);
 	else if (with_die)
 		sprintf(group->label, "%d/%d/%d", cpu->topology.package, cpu->topology.die,
 			cpu->topology.core);
@@ -81,7 +57,7 @@ void groups_arrange(struct groups *groups, const struct monitor *monitor,
 {
 	const struct cpu **cpus = resize_array(groups->cpus, monitor->count, sizeof(*cpus));
 	bool with_die = has_several_dies(monitor);
-	struct group *group = NULL;
+	struct group *group;
 
 	groups->cpus = cpus;
 	groups->list = resize_array(groups->list, monitor->count, sizeof(*groups->list));
@@ -90,17 +66,14 @@ void groups_arrange(struct groups *groups, const struct monitor *monitor,
 	for (int i = 0; i < monitor->count; i++)
 		if (!chosen || chosen->has[monitor->cpus[i]->number])
 			cpus[groups->cpu_count++] = monitor->cpus[i];
-	qsort_r(cpus, groups->cpu_count, sizeof(*cpus), compare_groups, &groups->grouping);
-	for (int i = 0; i < groups->cpu_count; i++) {
-		if (!group || compare_groups(group->members, &cpus[i], &groups->grouping)) {
-			group = &groups->list[groups->count++];
-			*group = (struct group){ .members = &cpus[i] };
-			name_group(group, groups->grouping, with_die);
-		}
-		group->count++;
+	grouping_sort(groups->grouping, cpus, groups->cpu_count);
+	for (int i = 0; i < groups->cpu_count; i += group->count) {
+		group = &groups->list[groups->count++];
+		group->members = &cpus[i];
+		group->count = grouping_size(groups->grouping, &cpus[i], groups->cpu_count - i);
+		group->rates = group_rates(groups, group, 0);
+		name_group(group, groups->grouping, with_die);
 	}
-	for (int i = 0; i < groups->count; i++)
-		groups->list[i].rates = group_rates(groups, &groups->list[i], 0);
 	qsort_r(groups->list, groups->count, sizeof(*groups->list), compare_rows, (void *)order);
 }
 

@@ -3,14 +3,10 @@
 #ifndef CPUCLK_GROUPS_H
 #define CPUCLK_GROUPS_H
 
-#include "common/monitor.h"
+#include "common/grouping.h"
 #include "order.h"
 
 #define HISTORY_LENGTH 64
-
-enum grouping { BY_CPU, BY_CORE, BY_PACKAGE, BY_TYPE, GROUPINGS };
-
-extern const char *const grouping_names[GROUPINGS];
 
 struct group {
 	char label[40];
