@@ -1,160 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Runs a command under the counters, with the input, output and signals that it would have had. */
+/* Runs a command under the counters. */
 #include <err.h>
-#include <errno.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "common/text.h"
 #include "run.h"
-
-/* The signal state that cpuclk was started with. Each run of the command gets the same. */
-static sigset_t first_mask;
-static struct sigaction first_child_action;
-
-/*
- * The signals that cpuclk blocks from the first run on, in order to pass them to the command.
- * Those of job control are left out, since they must stop and continue cpuclk too.
- */
-static sigset_t taken;
-
-static void take_signals(void)
-{
-	if (sigismember(&taken, SIGCHLD))
-		return;
-	sigfillset(&taken);
-	sigdelset(&taken, SIGTSTP);
-	sigdelset(&taken, SIGTTIN);
-	sigdelset(&taken, SIGTTOU);
-	sigdelset(&taken, SIGCONT);
-	sigprocmask(SIG_BLOCK, &taken, &first_mask);
-	/* If SIGCHLD were ignored, the kernel would throw the command's exit status away. */
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &first_child_action);
-}
-
-/* In the child: waits for a byte from @link, and execs. If that fails, it sends errno back. */
-static _Noreturn void become(char **command, const int *files, int link)
-{
-	char go;
-
-	for (int fd = STDIN_FILENO; files && fd <= STDERR_FILENO; fd++)
-		dup2(files[fd], fd);
-	if (read(link, &go, 1) != 1)
-		_exit(1);
-	sigaction(SIGCHLD, &first_child_action, NULL);
-	sigprocmask(SIG_SETMASK, &first_mask, NULL);
-	execvp(command[0], command);
-	send(link, &errno, sizeof(errno), MSG_NOSIGNAL);
-	_exit(1);
-}
-
-/*
- * A terminal signals the whole process group, but on a hangup only the session's leader.
- * Some commands leave the group, as timeout(1) does.
- */
-static bool child_has_it_too(const siginfo_t *info, pid_t child)
-{
-	if (info->si_code != SI_KERNEL)
-		return info->si_code <= SI_USER && info->si_pid == child;
-	if (getpgid(child) != getpgrp())
-		return false;
-	return info->si_signo == SIGINT || info->si_signo == SIGQUIT || info->si_signo == SIGWINCH ||
-	       (info->si_signo == SIGHUP && getsid(0) != getpid());
-}
-
-static bool asks_to_stop(int signal)
-{
-	struct sigaction action;
-
-	sigaction(signal, NULL, &action);
-	return action.sa_handler != SIG_IGN &&
-	       (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT);
-}
-
-/* Passes on the requests to stop that came between two runs, and drops other signals. */
-static void pass_on_pending(pid_t child, struct outcome *outcome)
-{
-	int signal;
-
-	while ((signal = sigtimedwait(&taken, NULL, &(struct timespec){ 0 })) > 0) {
-		if (asks_to_stop(signal)) {
-			outcome->interrupted = true;
-			kill(child, signal);
-		}
-	}
-}
-
-/* Returns the CPU time of the child, and of all that it has waited for. */
-static uint64_t wait_for(pid_t child, struct outcome *outcome)
-{
-	struct rusage usage;
-	siginfo_t info;
-
-	while (wait4(child, &outcome->wait_status, WNOHANG, &usage) != child) {
-		if (sigwaitinfo(&taken, &info) < 0 || info.si_signo == SIGCHLD)
-			continue;
-		outcome->interrupted |= asks_to_stop(info.si_signo);
-		if (!child_has_it_too(&info, child))
-			kill(child, info.si_signo);
-	}
-	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
-	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
-}
 
 void run_child(char **command, struct plan *plan, int pass, const int *files, struct outcome *outcome)
 {
 	struct refusal refusal;
 	struct meter meter;
-	int link[2], error;
-	pid_t child;
+	struct child child;
 
-	take_signals();
 	if (meter_init(&meter, plan, pass, &refusal))
 		errx(1, "cannot count the command: %s", refusal.text);
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link))
-		err(1, "cannot start the command; see \"ulimit -n\"");
-	child = fork();
-	if (child < 0)
-		err(1, "cannot start the command; see \"ulimit -u\"");
-	if (!child) {
-		close(link[0]);
-		become(command, files, link[1]);
-	}
-	close(link[1]);
-	if (meter_attach(&meter, child, &refusal))
+	child_fork(&child, command, files);
+	if (meter_attach(&meter, child.pid, &refusal))
 		errx(1, "cannot count the command: %s", refusal.text);
-	pass_on_pending(child, outcome);
 
 	meter_start(&meter);
-	send(link[0], "", 1, MSG_NOSIGNAL);
-	if (meter_stop(&meter, wait_for(child, outcome), &outcome->measurement, &refusal))
+	child_release(&child);
+	child_wait(&child, FOREVER_NS);
+	if (meter_stop(&meter, child.cpu_ns, &outcome->measurement, &refusal))
 		errx(1, "%s", refusal.text);
-
-	if (recv(link[0], &error, sizeof(error), MSG_DONTWAIT) == sizeof(error))
-		errx(error == ENOENT ? 127 : 126, "cannot run '%s': %s; check %s",
-		     text_for_terminal(command[0]), strerror(error),
-		     error == ENOENT ? "its name and PATH" : "that it is a program which you may execute");
-	close(link[0]);
-}
-
-/* cpuclk dies of the command's signal, since only then does a shell end its loop or script. */
-int run_exit_like(int wait_status)
-{
-	int number = WTERMSIG(wait_status);
-	sigset_t only;
-
-	if (WIFEXITED(wait_status))
-		return WEXITSTATUS(wait_status);
-	prctl(PR_SET_DUMPABLE, 0);	/* our core would replace the command's */
-	signal(number, SIG_DFL);
-	sigemptyset(&only);
-	sigaddset(&only, number);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
-	raise(number);
-	return 128 + number;
+	child_finish(&child);
+	outcome->wait_status = child.wait_status;
+	outcome->interrupted |= child.interrupted;
 }

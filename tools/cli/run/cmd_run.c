@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpuclk run: the cycles that a program and its children really use. */
 #include <err.h>
-#include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/cli.h"
 #include "common/method_option.h"
+#include "common/output.h"
 #include "common/parse.h"
 #include "common/text.h"
 #include "events.h"
-#include "lib/file.h"
 #include "names.h"
 #include "run.h"
 
@@ -148,45 +146,9 @@ static void check_reruns(const struct plan *plan, int runs, struct input *input)
 		      plan->pass_count, runs);
 }
 
-/*
- * If stdin, stdout or stderr is closed, the next file that is opened would take its place.
- * /dev/null takes it instead, and is closed again at the exec, so the command sees no change.
- */
-static void reserve_standard_fds(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0)
-			file_open("/dev/null");
-}
-
-/* Opened before the command runs, to fail early; emptied only when there is a report. */
-static FILE *open_output(const char *path)
-{
-	FILE *file = !path ? stderr : strcmp(path, "-") ? fopen(path, "ae") : fdopen(STDOUT_FILENO, "w");
-
-	if (!file)
-		err(1, "cannot write to '%s'; name another file with -o", text_for_terminal(path));
-	return file;
-}
-
-static bool is_open_as(const struct stat *file, int fd)
-{
-	struct stat other;
-
-	return !fstat(fd, &other) && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
 static bool write_report(const struct report *report, const struct request *request, FILE *file)
 {
-	struct stat status;
-
-	/*
-	 * With "-o /dev/stdout" the file holds the command's output. Any other is opened anew, as
-	 * the command may have removed it.
-	 */
-	if (!fstat(fileno(file), &status) && S_ISREG(status.st_mode) &&
-	    !is_open_as(&status, STDOUT_FILENO) && !is_open_as(&status, STDERR_FILENO) &&
-	    !freopen(request->output, "we", file))
+	if (!output_empty(file, request->output))
 		return false;
 	(request->json ? report_json : report_text)(report, file);
 	return !fflush(file) && !ferror(file);
@@ -242,7 +204,8 @@ static int run(int argc, char **argv)
 	plan_add_ipc(&plan);
 	runs = report.warmups + plan.pass_count * request.repeats;
 	check_reruns(&plan, runs, &input);
-	output = open_output(request.output);
+	/* Opened before the command runs, to fail early; emptied only when there is a report. */
+	output = request.output ? output_open(request.output) : stderr;
 	if (report.command) {
 		status = run_all(&report, &plan, runs, &input);
 	} else {
@@ -252,14 +215,14 @@ static int run(int argc, char **argv)
 		report_add(&report, 0, &outcome.measurement);
 	}
 	if (!report.elapsed_ns.count)	/* it ended among the warm-ups */
-		return run_exit_like(status) ?: 1;
+		return child_exit_like(status) ?: 1;
 	if (!request.json)
 		announce_method(&plan.choice);
 	report_warn(&report);
 	written = write_report(&report, &request, output);
 	if (!written)
 		warn("cannot write the report; name another file with -o");
-	return run_exit_like(status) ?: !written || report_lacks_counts(&report);
+	return child_exit_like(status) ?: !written || report_lacks_counts(&report);
 }
 
 const struct command run_command = {

@@ -3,6 +3,7 @@
 #ifndef CPUCLK_RUN_H
 #define CPUCLK_RUN_H
 
+#include "common/child.h"
 #include "lib/meter.h"
 #include "lib/statistics.h"
 
@@ -19,9 +20,6 @@ struct outcome {
  */
 void run_child(char **command, struct plan *plan, int pass, const int *files, struct outcome *outcome);
 void run_attached(struct plan *plan, struct outcome *outcome);
-
-/* Dies of the signal that killed the command; else returns the command's exit status. */
-int run_exit_like(int wait_status);
 
 /* The standard input of a command that runs several times. */
 struct input {

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Runs a command with the input, output and signals that it would have had without cpuclk. */
+#ifndef CPUCLK_CHILD_H
+#define CPUCLK_CHILD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A wait that does not end: over a century, and still safe to add to a time. */
+#define FOREVER_NS (1ULL << 62)
+
+struct child {
+	char **command;
+	pid_t pid;
+	/* A socket to the process, until that has become the command. */
+	int link;
+	/* A signal has asked cpuclk to stop, and was passed on. */
+	bool interrupted;
+	/* Once it has ended. The time includes every process that it has waited for. */
+	int wait_status;
+	uint64_t cpu_ns;
+};
+
+/*
+ * Makes a process that waits for child_release(), so that the caller can get ready to measure it.
+ * @files are the command's input, output and errors; with NULL it keeps cpuclk's.
+ */
+void child_fork(struct child *child, char **command, const int *files);
+void child_release(struct child *child);
+
+/* Passes signals on meanwhile. False where the command still runs after so long. */
+bool child_wait(struct child *child, uint64_t timeout_ns);
+
+/* After its end. Where the command could not be run, ends the program with status 126 or 127. */
+void child_finish(struct child *child);
+
+/* Dies of the signal that killed the command; else returns the command's exit status. */
+int child_exit_like(int wait_status);
+
+#endif
