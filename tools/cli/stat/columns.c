@@ -24,7 +24,10 @@ static const struct {
 	int formats;
 } columns[COLUMN_COUNT] = {
 	[COLUMN_PACKAGE] = { "Package", "package", 1, 0 },
+	[COLUMN_DIE] = { "Die", "die", 1, 0 },
+	[COLUMN_NODE] = { "Node", "node", 1, 0 },
 	[COLUMN_CORE] = { "Core", "core", 1, 0 },
+	[COLUMN_TYPE] = { "Type", "type", 1, 0 },
 	[COLUMN_CPU] = { "CPU", "cpu", 1, IN_ALL },
 	[COLUMN_AVG_MHZ] = { "Avg_MHz", "avg_mhz", 1, IN_ALL },
 	[COLUMN_BUSY] = { "Busy%", "busy_percent", 100, IN_ALL },
@@ -37,6 +40,9 @@ static const struct {
 	[COLUMN_SECONDS] = { "Seconds", "seconds", 1000000, IN_CSV | IN_JSON },
 	[COLUMN_TIME] = { "Time", "time", 1000, IN_CSV },
 };
+
+/* In "all" these would move the columns that scripts know by their place. */
+#define ONLY_BY_NAME (1 << COLUMN_DIE | 1 << COLUMN_NODE | 1 << COLUMN_TYPE)
 
 /* The fields of /proc/cpuclk/stat follow as they are, under their own names, but only on request. */
 #define FIELD_BIT(i) (1U << (COLUMN_COUNT + (i)))
@@ -61,13 +67,20 @@ static inline __attribute__((always_inline))
 struct cell get_cell(enum column column, const struct row *row)
 {
 	const struct rates *rates = row->rates;
+	const struct topology *place = row->topology;
 	const struct cpu *cpu = row->cpu;
 
 	switch (column) {
 	case COLUMN_PACKAGE:
-		return number_if(cpu, cpu ? cpu->topology.package : 0);
+		return number_if(place, place ? place->package : 0);
+	case COLUMN_DIE:
+		return number_if(place, place ? place->die : 0);
+	case COLUMN_NODE:
+		return number_if(place, place ? place->node : 0);
 	case COLUMN_CORE:
-		return number_if(cpu, cpu ? cpu->topology.core : 0);
+		return number_if(place, place ? place->core : 0);
+	case COLUMN_TYPE:
+		return (struct cell){ place && *place->core_type ? place->core_type : NULL, NAN };
 	case COLUMN_CPU:
 		return number_if(cpu, cpu ? cpu->number : 0);
 	case COLUMN_AVG_MHZ:
@@ -115,7 +128,7 @@ static unsigned int find_column(const char *name)
 	char known[COLUMN_COUNT * 16], *end = known;
 
 	if (is_name(name, "all"))
-		return (1 << COLUMN_COUNT) - 1;
+		return ((1 << COLUMN_COUNT) - 1) & ~ONLY_BY_NAME;
 	for (int i = 0; i < COLUMN_COUNT; i++) {
 		if (is_name(name, columns[i].heading) || is_name(name, columns[i].key))
 			return 1 << i;

@@ -9,9 +9,9 @@
 
 enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
 
-/* turbostat's come first, in its order. New ones are only appended. */
+/* turbostat's come first, in its order. Those that "all" or a default shows are only appended. */
 enum column {
-	COLUMN_PACKAGE, COLUMN_CORE, COLUMN_CPU,
+	COLUMN_PACKAGE, COLUMN_DIE, COLUMN_NODE, COLUMN_CORE, COLUMN_TYPE, COLUMN_CPU,
 	COLUMN_AVG_MHZ, COLUMN_BUSY, COLUMN_BZY_MHZ, COLUMN_TSC_MHZ,
 	COLUMN_STATE, COLUMN_RESETS, COLUMN_ESTIMATED, COLUMN_NOTE, COLUMN_SECONDS, COLUMN_TIME,
 	COLUMN_COUNT
@@ -24,8 +24,10 @@ struct layout {
 };
 
 struct row {
-	/* NULL in the summary. */
+	/* NULL in the summary, and in the row of a group. */
 	const struct cpu *cpu;
+	/* What the row's CPUs have in common: -1 or "" where they differ. NULL in the summary. */
+	const struct topology *topology;
 	const struct rates *rates;
 	/* From epoch_seconds(). */
 	double time;

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <err.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/cli.h"
+#include "common/method_option.h"
+#include "common/output.h"
+#include "common/parse.h"
+#include "common/signals.h"
+#include "lib/clock.h"
+#include "watch.h"
+
+void watch_choose_cpus(struct watch *watch, const char *text)
+{
+	if (is_name(text, "core")) {
+		watch->compare = compare_cores;
+	} else if (is_name(text, "package")) {
+		watch->compare = compare_packages;
+	} else {
+		parse_cpus("--cpu", text, &watch->request.cpus);
+		watch->has_list = !watch->request.cpus.all;
+	}
+}
+
+void watch_open_output(const struct watch *watch)
+{
+	/* One write for each interval, so that a reader of the stream gets whole tables. */
+	static char buffer[1 << 16];
+
+	/* The C library lets stdout be assigned. File 1 stays as it is, for the command. */
+	if (watch->output)
+		stdout = output_open(watch->output);
+	else if (watch->command)
+		stdout = fdopen(STDERR_FILENO, "w") ?: stderr;
+	if (!output_empty(stdout, watch->output))
+		err(1, "cannot empty the output; name another file with -o");
+	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+}
+
+/* For each CPU in turn. @first is the first online one of the latest core or package. */
+static bool is_chosen(const struct watch *watch, const struct cpu *cpu, const struct cpu **first)
+{
+	if (watch->compare) {
+		if (cpu->track.rates.offline || (*first && !watch->compare(*first, cpu)))
+			return false;
+		*first = cpu;
+	}
+	return !watch->has_list || watch->request.cpus.has[cpu->number];
+}
+
+/*
+ * Background samples cannot show a time in which none was taken. Where the first interval is
+ * over that soon, there are no earlier figures to hold either, so wait for the next samples.
+ */
+static void await_samples(const struct watch *watch, uint64_t elapsed_ns)
+{
+	const struct timebase *timebase = &watch->monitor.timebase;
+	uint64_t due_ns = rates_due_ns(timebase);
+
+	if (!timebase->sampling_ns || elapsed_ns > due_ns || due_ns > NS_PER_S ||
+	    watch->request.interval_ns <= due_ns)
+		return;
+	if (watch->command && !watch->request.quiet)
+		warnx("the module samples every %.0f ms, so the figures also cover the time around so short a command; use sudo for exact ones",
+		      timebase->sampling_ns / 1e6);
+	usleep(due_ns / 1000);
+}
+
+static void end_interval(struct watch *watch, struct interval *interval)
+{
+	struct monitor *monitor = &watch->monitor;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	const struct cpu *first = NULL;
+	struct average average = {};
+
+	interval->elapsed_ns = now_ns - interval->end_ns;
+	if (!interval->index)
+		await_samples(watch, interval->elapsed_ns);
+	interval->end_ns = interval->index ? now_ns : clock_ns(CLOCK_MONOTONIC);
+	monitor_update(monitor);
+	if (monitor->snapshot.reloaded)
+		warnx("the module was reloaded, so this interval has no figures");
+
+	interval->count = 0;
+	for (int i = 0; i < monitor->count; i++) {
+		average_add(&average, &monitor->cpus[i]->track.rates);
+		if (!watch->summary_only && is_chosen(watch, monitor->cpus[i], &first))
+			interval->cpus[interval->count++] = monitor->cpus[i];
+	}
+	interval->summary = average_result(&average);
+	interval->index += watch->print(watch, interval);
+	flush_output();
+}
+
+/* Takes one byte, so that each line ends an interval of its own. True where it ends this one. */
+static bool take_input(struct watch *watch, struct pollfd *input)
+{
+	static char last = '\n';
+	pid_t foreground = tcgetpgrp(input->fd);
+	bool starts_line = last == '\n';
+
+	/* A background job that read its terminal would be stopped. */
+	if (foreground > 0 && foreground != getpgrp()) {
+		input->fd = -1;
+		return false;
+	}
+	if (read(input->fd, &last, 1) != 1) {
+		watch->reads_input = false;
+		input->fd = -1;
+		return false;
+	}
+	if (starts_line && last == 'q')
+		ask_to_end(SIGINT);
+	return last == '\n';
+}
+
+static void wake_up(int number __attribute__((unused)))
+{
+}
+
+/* As sleep_until(), but standard input can end the interval too. */
+static void await_input(struct watch *watch)
+{
+	struct pollfd input = { STDIN_FILENO, POLLIN, 0 };
+	sigset_t interrupt, unblocked;
+	uint64_t left_ns;
+
+	sigemptyset(&interrupt);
+	sigaddset(&interrupt, SIGINT);
+	sigprocmask(SIG_BLOCK, &interrupt, &unblocked);
+	sigdelset(&unblocked, SIGINT);
+	sigdelset(&unblocked, SIGUSR1);
+	while (!asked_to_end() && (left_ns = monitor_remaining_ns(&watch->monitor))) {
+		struct timespec left = { left_ns / NS_PER_S, left_ns % NS_PER_S };
+		int ready = ppoll(&input, 1, &left, &unblocked);
+
+		if (ready < 0 || (ready && take_input(watch, &input)))
+			break;
+	}
+	sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+}
+
+/* As in turbostat, SIGUSR1 and SIGINT end the interval at once, and SIGINT makes it the last. */
+static void watch_intervals(struct watch *watch, struct interval *interval)
+{
+	end_gently_on(SIGINT);
+	do {
+		if (watch->reads_input)
+			await_input(watch);
+		else
+			sleep_until(clock_ns(CLOCK_MONOTONIC) + monitor_remaining_ns(&watch->monitor));
+		end_interval(watch, interval);
+	} while (!asked_to_end() && (!watch->iterations || interval->index < watch->iterations));
+	/* The output is complete, however long the exit takes. */
+	alarm(0);
+}
+
+static void watch_command(struct watch *watch, struct interval *interval, struct child *child)
+{
+	child_release(child);
+	while (!child_wait(child, monitor_remaining_ns(&watch->monitor)))
+		end_interval(watch, interval);
+	child_finish(child);
+	end_interval(watch, interval);
+}
+
+/* So that a SIGUSR1 which comes early, or during a write, waits for the next interval. */
+static void hold_wake_ups(void)
+{
+	sigset_t wake;
+
+	sigemptyset(&wake);
+	sigaddset(&wake, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &wake, NULL);
+	signal(SIGUSR1, wake_up);
+}
+
+int watch_run(struct watch *watch)
+{
+	static const struct cpu *chosen[MAX_CPUS];
+	struct interval interval = { .monitor = &watch->monitor, .cpus = chosen };
+	struct child child = {};
+
+	reserve_standard_fds();
+	/* First, so that the command gets none of the limits that the monitor raises. */
+	if (watch->command)
+		child_fork(&child, watch->command, NULL);
+	else
+		hold_wake_ups();
+	monitor_start(&watch->monitor, &watch->request);
+	interval.end_ns = clock_ns(CLOCK_MONOTONIC);
+	watch_open_output(watch);
+	if (watch->names_method)
+		announce_method(&watch->monitor.choice);
+	if (watch->command)
+		watch_command(watch, &interval, &child);
+	else
+		watch_intervals(watch, &interval);
+	return child.wait_status;
+}
