@@ -10,7 +10,7 @@
 
 static const struct command *const commands[] = {
 	&stat_command, &top_command, &info_command, &resets_command, &metrics_command,
-	&run_command, &events_command, &tsc_command, &measure_command,
+	&run_command, &events_command, &tsc_command, &measure_command, &compare_command,
 };
 
 static int show_help(void)

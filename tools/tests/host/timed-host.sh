@@ -108,7 +108,7 @@ test_wrong_usage_names_its_cause() {
 }
 
 test_manuals_name_every_option() {
-	for command in tsc measure; do
+	for command in tsc measure compare; do
 		page=$(find "$TOP/tools/cli" -name cpuclk-$command.1)
 		expect "$page is well formed" mandoc -Tlint -Wwarning "$page"
 		for option in $(cpuclk $command --help | grep -oE -- '--[a-z]+'); do

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cpuclk compare: runs commands in turns, and says how their cycles compare. */
+#include <err.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#include "common/cli.h"
+#include "common/method_option.h"
+#include "common/parse.h"
+#include "common/text.h"
+#include "compare.h"
+#include "lib/clock.h"
+#include "run/run.h"
+
+#define MAX_RUNS	1000000
+/* Without --runs: this many rounds, and more for quick commands, until this time has gone. */
+#define LEAST_ROUNDS	10
+#define LEAST_NS	NS_PER_S
+
+static const char usage[] =
+	"Usage: cpuclk compare [OPTION]... 'COMMAND' 'COMMAND'...\n"
+	"Runs the commands in turns, and compares their cycles with those of the first.\n"
+	"\n"
+	"  -r, --runs N             of each; the default is 10, or as many as fill a second\n"
+	"  -w, --warmup N           runs of each before those, which do not count\n"
+	"  -p, --prepare COMMAND    run this before each run; once, or once for each command\n"
+	"  -n, --command-name NAME  call the next command this, and not A, B and so on\n"
+	"  -S, --shell SHELL        the default is sh, whose own cycles are taken off\n"
+	"  -N                       no shell, as with --shell none\n"
+	"  -i, --ignore-failure     go on if a command ends with a status other than 0\n"
+	"      --show-output        pass the commands' output on, to stderr\n"
+	"      --json               one JSON object\n"
+	"      --method NAME        auto, module, perf or timed; the default is auto\n"
+	"  -h, --help               this text\n"
+	"\n"
+	"Examples:\n"
+	"  cpuclk compare 'gzip -1 <data' 'gzip -9 <data'\n"
+	"  cpuclk compare -N -w 3 -r 30 ./old ./new";
+
+static struct {
+	int runs, warmups;
+	const char *shell;
+	bool ignore_failure, show_output, json;
+	enum method method;
+} request = { .shell = "sh" };
+
+static struct contest contest;
+static struct plan plan;
+static int files[3], progress_width;
+static bool shows_progress, unseen_work;
+
+static void read_options(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "runs", required_argument, NULL, 'r' },
+		{ "warmup", required_argument, NULL, 'w' },
+		{ "prepare", required_argument, NULL, 'p' },
+		{ "command-name", required_argument, NULL, 'n' },
+		{ "shell", required_argument, NULL, 'S' },
+		{ "ignore-failure", no_argument, NULL, 'i' },
+		{ "show-output", no_argument, NULL, 'O' },
+		{ "json", no_argument, NULL, 'J' },
+		{ "method", required_argument, NULL, 'M' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	int option, prepares = 0, names = 0;
+
+	while ((option = next_option("compare", argc, argv, "r:w:p:n:S:Nih", options)) >= 0) {
+		switch (option) {
+		case 'r':
+			request.runs = parse_number("--runs", optarg, 1, MAX_RUNS);
+			break;
+		case 'w':
+			request.warmups = parse_number("--warmup", optarg, 0, MAX_RUNS);
+			break;
+		case 'p':
+			contest.contenders[prepares++ % MAX_CONTENDERS].prepare = optarg;
+			break;
+		case 'n':
+			contest.contenders[names++ % MAX_CONTENDERS].name = optarg;
+			break;
+		case 'S':
+		case 'N':
+			request.shell = option == 'N' || is_name(optarg, "none") ? NULL :
+					is_name(optarg, "default") ? "sh" : optarg;
+			break;
+		case 'M':
+			request.method = parse_method(optarg);
+			break;
+		case 'h':
+			puts(usage);
+			flush_output();
+			exit(EXIT_SUCCESS);
+		}
+		request.ignore_failure |= option == 'i';
+		request.show_output |= option == 'O';
+		request.json |= option == 'J';
+	}
+	contest.count = argc - optind;
+	if (contest.count < 2 || contest.count > MAX_CONTENDERS)
+		errx(EXIT_USAGE, "compare needs 2 to %d commands, each in quotes, as in \"cpuclk compare 'gzip -1 <data' 'gzip -9 <data'\"",
+		     MAX_CONTENDERS);
+	if (names > contest.count || (prepares > 1 && prepares != contest.count))
+		errx(EXIT_USAGE, names > contest.count ? "there are more names than commands" :
+		     "give --prepare once, or once for each command");
+	for (int i = 1; prepares == 1 && i < contest.count; i++)
+		contest.contenders[i].prepare = contest.contenders[0].prepare;
+}
+
+/* The words that run @line: its own, or the shell's with "-c" and the line. Never freed. */
+static char **words_for(const char *line)
+{
+	const char *text = request.shell ?: line;
+	wordexp_t split;
+	char **words;
+
+	if (wordexp(text, &split, WRDE_NOCMD) || !split.we_wordc)
+		errx(EXIT_USAGE, "'%s' is not a program and its arguments; %s",
+		     text_for_terminal(text), request.shell ? "name a shell such as bash" :
+		     "close its quotes, and leave out -N if it needs a shell");
+	if (!request.shell)
+		return split.we_wordv;
+	words = resize_array(split.we_wordv, split.we_wordc + 3, sizeof(*words));
+	memcpy(words + split.we_wordc, (const char *[]){ "-c", line, NULL }, 3 * sizeof(*words));
+	return words;
+}
+
+static void clear_progress(void)
+{
+	if (progress_width)
+		fprintf(stderr, "\r%*s\r", progress_width, "");
+	progress_width = 0;
+	fflush(stderr);
+}
+
+static void show_progress(int round)
+{
+	int rounds = request.runs ?: LEAST_ROUNDS;
+
+	clear_progress();
+	if (round < 0)
+		progress_width = fprintf(stderr, "Warm-up %d of %d", request.warmups + round + 1,
+					 request.warmups);
+	else
+		progress_width = fprintf(stderr, round < rounds ? "Round %d of %d" : "Round %d",
+					 round + 1, rounds);
+	fflush(stderr);
+}
+
+/* Ends the program if the command fails, or the user interrupts. */
+static struct measurement run_once(char **words, const char *line, bool may_fail)
+{
+	struct outcome outcome = {};
+	int status;
+
+	run_child(words, &plan, 0, files, &outcome);
+	status = outcome.wait_status;
+	if (outcome.interrupted) {
+		clear_progress();
+		exit(run_exit_like(WIFSIGNALED(status) ? status : SIGINT));
+	}
+	if (WIFSIGNALED(status))
+		die("'%s' was killed by signal %d (%s), so nothing is compared",
+		    text_for_terminal(line), WTERMSIG(status), strsignal(WTERMSIG(status)));
+	if (status && !may_fail)
+		die("'%s' failed with status %d, so nothing is compared; --show-output shows why%s",
+		    text_for_terminal(line), WEXITSTATUS(status),
+		    request.ignore_failure ? "" : ", and -i ignores a command's status");
+	return outcome.measurement;
+}
+
+/* @round is negative for a warm-up. */
+static void take_turn(struct contender *c, int round)
+{
+	struct measurement result;
+
+	if (c->prepare)
+		run_once(c->prepare_words, c->prepare, false);
+	result = run_once(c->words, c->line, request.ignore_failure);
+	if (round < 0)
+		return;
+	c->cycles = resize_array(c->cycles, round + 1, sizeof(*c->cycles));
+	c->elapsed_ns = resize_array(c->elapsed_ns, round + 1, sizeof(*c->elapsed_ns));
+	c->cycles[round] = result.counted & ITEM(CYCLES) ? (double)result.counts[CYCLES] : NAN;
+	c->elapsed_ns[round] = result.elapsed_ns;
+	unseen_work |= result.unseen_work;
+}
+
+/* Each command is first as often as the others, since a run warms the caches for the next. */
+static void run_round(int round)
+{
+	if (shows_progress)
+		show_progress(round);
+	if (contest.shell.words)
+		take_turn(&contest.shell, round);
+	for (int i = 0; i < contest.count; i++)
+		take_turn(&contest.contenders[(abs(round) + i) % contest.count], round);
+}
+
+static void run_rounds(void)
+{
+	uint64_t end_ns;
+
+	/* The commands would else get a closed stdin, stdout or stderr in the place of this file. */
+	do
+		files[0] = open("/dev/null", O_RDWR | O_CLOEXEC);
+	while (files[0] >= 0 && files[0] <= STDERR_FILENO);
+	if (files[0] < 0)
+		err(EXIT_FAILURE, "cannot open /dev/null");
+	files[1] = files[2] = request.show_output ? STDERR_FILENO : files[0];
+	shows_progress = isatty(STDERR_FILENO) && !request.show_output;
+	before_dying = clear_progress;
+
+	for (int round = -request.warmups; round < 0; round++)
+		run_round(round);
+	end_ns = clock_ns(CLOCK_MONOTONIC) + LEAST_NS;
+	while (request.runs ? contest.rounds < request.runs :
+	       contest.rounds < LEAST_ROUNDS || clock_ns(CLOCK_MONOTONIC) < end_ns)
+		run_round(contest.rounds++);
+	clear_progress();
+}
+
+/* Returns whether every command has a ratio. */
+static bool warn_of_gaps(void)
+{
+	bool whole = true;
+	int lost = 0;
+
+	for (int i = 0; i < contest.count; i++) {
+		lost += contest.rounds - contest.contenders[i].net_cycles.count;
+		whole &= contest.contenders[i].ratio.count > 0;
+	}
+	if (lost)
+		warnx("%d of the runs have no count, and are left out; 'cpuclk run' says why", lost);
+	if (contest.shell.words && !contest.shell_subtracted)
+		warnx("a command costs less than starting the shell, so every figure includes about %.0f cycles of that; -N needs no shell",
+		      contest.shell_cycles);
+	if (unseen_work)
+		warnx("the counts lack a set-user-ID or otherwise privileged program; run cpuclk with that privilege");
+	if (!plan.with_kernel)
+		warnx("cycles in the kernel are left out; 'cpuclk run' says how to count them");
+	return whole;
+}
+
+static int run_compare(int argc, char **argv)
+{
+	read_options(argc, argv);
+	for (int i = 0; i < contest.count; i++) {
+		struct contender *c = &contest.contenders[i];
+
+		c->line = argv[optind + i];
+		if (!c->line[strspn(c->line, BLANKS)])
+			errx(EXIT_USAGE, "command %c is empty", 'A' + i);
+		c->words = words_for(c->line);
+		c->prepare_words = c->prepare ? words_for(c->prepare) : NULL;
+	}
+	if (request.shell)
+		contest.shell = (struct contender){ .line = request.shell, .words = words_for("") };
+	if (plan_clocks(&plan, request.method) || !plan_has_cycles(&plan))
+		die_without_method("count cycles", &plan.choice);
+	if (!request.json)
+		announce_method(&plan.choice);
+
+	run_rounds();
+	contest_judge(&contest);
+	if (!warn_of_gaps())
+		die("a command has no run with a count, so nothing is compared");
+	if (request.json)
+		contest_print_json(&contest, plan.choice.method);
+	else
+		contest_print(&contest, plan.choice.method);
+	return EXIT_SUCCESS;
+}
+
+const struct command compare_command = {
+	"compare", "which of two commands takes more cycles, and by how much", run_compare,
+};

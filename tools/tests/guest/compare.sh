@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# "cpuclk compare" on the model.
+
+# last KEY: its value for the last command in the file "json".
+last() { grep -oE "\"$1\":[^,}]*" json | sed -n '$s/.*://p'; }
+
+# machines: counters
+test_twice_the_work_is_twice_the_cycles_at_a_sweeping_clock() {
+	load
+	model 0 sweep_us 200000
+	taskset 1 cpuclk compare --json -r 5 'spend-cycles 200' 'spend-cycles 400' >json
+	note "ratio $(last ratio), from $(last ratio_low) to $(last ratio_high)"
+	expect_match method "$(cat json)" '"method":"module"'
+	expect_near ratio "$(last ratio)" 2 20000
+	expect_near cycles "$(last median_cycles)" 400000000 20000
+	expect_eq different "$(last different)" true
+}
+
+test_without_a_method_nothing_runs() {
+	expect_error timed 'emulated' cpuclk compare --method timed 'touch ran' true
+	expect "nothing ran" [ ! -e ran ]
+}
