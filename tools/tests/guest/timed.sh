@@ -21,12 +21,14 @@ expect_clocks() {
 test_tsc_agrees_with_the_module() {
 	# By then the kernel has refined its figure.
 	until grep -qx tsc /sys/devices/system/clocksource/clocksource0/current_clocksource; do sleep 0.3; done
-	user=$(nobody cpuclk tsc --json --method timed) root=$(cpuclk tsc --json)
+	user=$(nobody cpuclk tsc --json --method timed) root=$(cpuclk tsc --json) library=$(nobody tsc-rate)
 	load
 	module=$(nobody cpuclk tsc --json)
 	expect_eq method "$(key method "${module##*]}")" module
 	expect_near "measured" "$(key tsc_hz "$user")" "$(value tsc_hz)" 2
 	expect_near "as root" "$(key tsc_hz "$root")" "$(value tsc_hz)" 2
+	expect_near "the library, without the module" "$library" "$(value tsc_hz)" 2
+	expect_eq "the library, with it" "$(nobody tsc-rate)" "$(value tsc_hz)"
 	for name in tsc_stable tsc_nominal_hz tsc_nominal_source crystal_hz; do
 		expect_eq $name "$(key $name "$root")" "$(key $name "$module")"
 	done
