@@ -11,7 +11,7 @@ ExclusiveArch:  x86_64
 BuildRequires:  gcc make jansson-devel libpfm-devel ncurses-devel pkgconfig
 Suggests:       cpuclk-dkms
 
-%global units cpuclk-metrics.timer
+%global units cpuclk-metrics.timer cpuclk-writer.service
 
 %description
 The cpuclk command shows the real clock of each CPU and what holds it back,
@@ -98,13 +98,13 @@ done
 %{_prefix}/lib/systemd/system/*
 
 %files dkms
-%license LICENSE*
+%license LICENSE
 /usr/src/cpuclk-%{version}
 /usr/lib/modules-load.d/cpuclk.conf
 /usr/libexec/cpuclk
 
 %files -n libcpuclk
-%license LICENSE*
+%license LICENSE-MIT
 %{_libdir}/libcpuclk.so.*
 
 %files -n libcpuclk-devel

@@ -64,6 +64,7 @@ test_staged_install_is_whole_and_uninstall_leaves_nothing() {
 	stage="$PWD/a stage"
 	in_top install DESTDIR="$stage"
 	for file in usr/src/cpuclk-"$(version)"/{dkms.conf,Kbuild,module/main.c} usr/lib/modules-load.d/cpuclk.conf \
+		usr/local/lib/systemd/system/cpuclk-writer.service usr/local/share/cpuclk/cpuclk.dashboard.json \
 		usr/local/{bin/cpuclk,lib/libcpuclk.so,include/cpuclk.h}; do
 		expect "installed" test -e "$stage/$file"
 	done
