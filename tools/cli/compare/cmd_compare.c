@@ -166,7 +166,7 @@ static struct measurement run_once(char **words, const char *line, bool may_fail
 	status = outcome.wait_status;
 	if (outcome.interrupted) {
 		clear_progress();
-		exit(run_exit_like(WIFSIGNALED(status) ? status : SIGINT));
+		exit(child_exit_like(WIFSIGNALED(status) ? status : SIGINT));
 	}
 	if (WIFSIGNALED(status))
 		die("'%s' was killed by signal %d (%s), so nothing is compared",
