@@ -76,7 +76,7 @@ static noinline char *put_large(char *text, u64 value)
 	return put_8_digits(text, value % TEN_TO_THE_8);
 }
 
-static __always_inline char *put_field(char *text, u64 value)
+static __always_inline char *put_number(char *text, u64 value)
 {
 	if (value < 10)
 		*text++ = '0' + value;
@@ -86,30 +86,43 @@ static __always_inline char *put_field(char *text, u64 value)
 	return text + 1;
 }
 
+char *cpuclk_number_format(char *text, u64 value)
+{
+	return put_number(text, value);
+}
+
+/* Unrolled, these two loops take the table's contents as constants. */
+char *cpuclk_header_format(char *text)
+{
+	size_t i;
+
+	text = (char *)__builtin_memcpy(text, "cpu state ", 10) + 10;
+#pragma GCC unroll 32
+	for (i = 0; i < CPUCLK_FIELDS; i++) {
+		__builtin_memcpy(text, cpuclk_fields[i].name, sizeof(cpuclk_fields[i].name));
+		text += __builtin_strlen(cpuclk_fields[i].name);
+		*text++ = ' ';
+	}
+	text[-1] = '\n';
+	return text;
+}
+
 char *cpuclk_row_format(char *text, unsigned int cpu, const struct cpuclk_row *row)
 {
-	static const char unknown[] = "- - - - - - - -\n";
+	u64 value;
+	size_t i;
 
-	text = put_field(text, cpu);
+	text = put_number(text, cpu);
 	__builtin_memcpy(text, &states[row->state], sizeof(*states));
 	text += states[row->state].length;
 	*text++ = ' ';
-	if (unlikely(!row->has_counts))
-		return (char *)memcpy(text, unknown, strlen(unknown)) + strlen(unknown);
-
-	text = put_field(text, row->sample.time_ns);
-	text = put_field(text, row->sample.tsc);
-	text = put_field(text, row->sample.total.aperf);
-	text = put_field(text, row->sample.total.mperf);
-	if (row->freq_khz) {
-		text = put_field(text, row->freq_khz);
-	} else {
-		*text++ = '-';
-		*text++ = ' ';
+#pragma GCC unroll 32
+	for (i = 0; i < CPUCLK_FIELDS; i++) {
+		if (likely(cpuclk_field_get(&cpuclk_fields[i], row, &value)))
+			text = put_number(text, value);
+		else
+			text = (char *)__builtin_memcpy(text, "- ", 2) + 2;
 	}
-	text = put_field(text, row->resets);
-	text = put_field(text, row->sample.estimated.aperf);
-	text = put_field(text, row->sample.estimated.mperf);
 	text[-1] = '\n';
 	return text;
 }

@@ -16,10 +16,10 @@
 
 struct open_table {
 	const struct cpuclk_table *table;
+	struct mutex lock;	/* guards the rest */
 	size_t room;
-	struct mutex lock;	/* guards @length and @text */
-	size_t length;
-	char text[];
+	size_t length;		/* 0 until the first read */
+	char *text;
 };
 
 static struct proc_dir_entry *folder __ro_after_init;
@@ -27,32 +27,54 @@ static struct proc_dir_entry *folder __ro_after_init;
 static int table_open(struct inode *inode, struct file *file)
 {
 	const struct cpuclk_table *table = pde_data(inode);
-	size_t room = table->room();
 	struct open_table *open;
 
 	if (table->may_open && !table->may_open())
 		return -EACCES;
-	open = kvmalloc(struct_size(open, text, room), GFP_KERNEL_ACCOUNT);
+	open = kzalloc(sizeof(*open), GFP_KERNEL_ACCOUNT);
 	if (!open)
 		return -ENOMEM;
 	open->table = table;
-	open->room = room;
-	open->length = 0;
+	open->room = table->room ? table->room() : PAGE_SIZE;
 	mutex_init(&open->lock);
 	file->private_data = open;
 	return 0;
 }
 
+static int take_snapshot(struct open_table *open)
+{
+	struct cpuclk_text text;
+	int ret;
+
+	for (open->length = 0; open->room <= INT_MAX; open->room *= 2) {
+		open->text = open->text ?: kvmalloc(open->room, GFP_KERNEL_ACCOUNT);
+		if (!open->text)
+			break;
+		text = (struct cpuclk_text) { open->text, open->text + open->room };
+		ret = open->table->write(&text, NULL);
+		if (ret)
+			return ret;
+		if (text.at < text.end) {
+			open->length = text.at - open->text;
+			return 0;
+		}
+		kvfree(open->text);
+		open->text = NULL;
+	}
+	return -ENOMEM;
+}
+
 static ssize_t table_read(struct file *file, char __user *buffer, size_t size, loff_t *offset)
 {
 	struct open_table *open = file->private_data;
-	ssize_t ret;
+	ssize_t ret = 0;
 
 	if (mutex_lock_killable(&open->lock))
 		return -EINTR;
 	if (!*offset || !open->length)
-		open->length = open->table->write(open->text, open->room);
-	ret = simple_read_from_buffer(buffer, size, offset, open->text, open->length);
+		ret = take_snapshot(open);
+	if (!ret)
+		ret = simple_read_from_buffer(buffer, size, offset, open->text, open->length);
 	mutex_unlock(&open->lock);
 	return ret;
 }
@@ -62,7 +84,8 @@ static int table_release(struct inode *inode, struct file *file)
 	struct open_table *open = file->private_data;
 
 	mutex_destroy(&open->lock);
-	kvfree(open);
+	kvfree(open->text);
+	kfree(open);
 	return 0;
 }
 

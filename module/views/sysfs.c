@@ -54,26 +54,17 @@ static ssize_t show_rate(char *text, u64 rate)
 #define SHOW(name) \
 	static ssize_t name##_show(struct kobject *folder, struct kobj_attribute *attr, char *text)
 
-/* A file that shows one count from a CPU's row. */
-struct count_attribute {
-	struct kobj_attribute attr;
-	size_t offset;
-};
+static struct kobj_attribute field_files[CPUCLK_FIELDS];
 
-SHOW(count)
-{
-	size_t offset = container_of(attr, struct count_attribute, attr)->offset;
-	struct cpuclk_row row;
-
-	return read_counts(folder, &row) ?:
-	       sysfs_emit(text, "%llu\n", *(u64 *)((char *)&row + offset));
-}
-
-SHOW(freq_khz)
+SHOW(field)
 {
 	struct cpuclk_row row;
+	int ret = read_counts(folder, &row);
+	u64 value;
 
-	return read_counts(folder, &row) ?: show_rate(text, row.freq_khz);
+	if (!ret && !cpuclk_field_get(&cpuclk_fields[attr - field_files], &row, &value))
+		ret = -ENODATA;
+	return ret ?: sysfs_emit(text, "%llu\n", value);
 }
 
 SHOW(sample)
@@ -145,17 +136,10 @@ SHOW(crystal_hz)
 }
 
 #define FILE(name)	(&(&(struct kobj_attribute)__ATTR_RO(name))->attr)
-#define COUNT(name, member) (&(&(struct count_attribute) {		\
-	__ATTR(name, 0444, count_show, NULL), offsetof(struct cpuclk_row, member) })->attr.attr)
 
+/* The first places are for the fields. */
 static struct attribute *cpu_files[] = {
-	COUNT(aperf, sample.total.aperf),
-	COUNT(mperf, sample.total.mperf),
-	COUNT(aperf_estimated, sample.estimated.aperf),
-	COUNT(mperf_estimated, sample.estimated.mperf),
-	COUNT(resets, resets),
-	FILE(freq_khz),
-	FILE(tsc_hz),
+	[CPUCLK_FIELDS] = FILE(tsc_hz),
 	FILE(sample),
 	FILE(state),
 	FILE(core_type),
@@ -173,7 +157,14 @@ static struct attribute *top_files[] = {
 	NULL
 };
 
-static const struct attribute_group cpu_group = { .attrs = cpu_files };
+static umode_t cpu_file_mode(struct kobject *folder, struct attribute *attr, int index)
+{
+	if (index < CPUCLK_FIELDS && (cpuclk_fields[index].flags & CPUCLK_NO_FILE))
+		return 0;
+	return attr->mode;
+}
+
+static const struct attribute_group cpu_group = { .attrs = cpu_files, .is_visible = cpu_file_mode };
 static const struct attribute_group top_group = { .attrs = top_files };
 
 static ssize_t tsc_freq_khz_show(struct device *device, struct device_attribute *attr, char *text)
@@ -264,8 +255,15 @@ void cpuclk_sysfs_exit(void)
 
 int __init cpuclk_sysfs_init(void)
 {
+	size_t i;
 	int ret;
 
+	for (i = 0; i < CPUCLK_FIELDS; i++) {
+		field_files[i].attr.name = cpuclk_fields[i].name;
+		field_files[i].attr.mode = 0444;
+		field_files[i].show = field_show;
+		cpu_files[i] = &field_files[i].attr;
+	}
 	top_folder = make_folder(KBUILD_MODNAME, kernel_kobj, &top_group);
 	if (!top_folder)
 		return -ENOMEM;

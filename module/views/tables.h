@@ -3,14 +3,14 @@
 #ifndef CPUCLK_TABLES_H
 #define CPUCLK_TABLES_H
 
-#include <linux/types.h>
+#include "text.h"
 
 struct cpuclk_table {
 	const char *name;
 	bool (*may_open)(void);		/* NULL: anyone */
-	size_t (*room)(void);
-	/* Writes one snapshot into @room() bytes at @text, and returns its length. */
-	size_t (*write)(char *text, size_t room);
+	/* Writes one snapshot, and is called again with more room if that did not fit. */
+	int (*write)(struct cpuclk_text *text, void *state);
+	size_t (*room)(void);		/* NULL: a page, to begin with */
 };
 
 /* Ends with an entry that has no name. */

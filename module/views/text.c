@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "rules/row.h"
+#include "text.h"
+
+void cpuclk_put(struct cpuclk_text *text, const char *format, ...)
+{
+	size_t room = text->end - text->at;
+	va_list args;
+
+	va_start(args, format);
+	text->at += min_t(size_t, vsnprintf(text->at, room, format, args), room);
+	va_end(args);
+}
+
+void cpuclk_put_bytes(struct cpuclk_text *text, const char *bytes, size_t size)
+{
+	if (cpuclk_text_has_room(text, size))
+		text->at = (char *)memcpy(text->at, bytes, size) + size;
+}
+
+void cpuclk_put_number(struct cpuclk_text *text, u64 value)
+{
+	if (cpuclk_text_has_room(text, CPUCLK_NUMBER_ROOM))
+		text->at = cpuclk_number_format(text->at, value);
+}
+
+void cpuclk_put_known(struct cpuclk_text *text, u64 value)
+{
+	if (value)
+		cpuclk_put_number(text, value);
+	else
+		cpuclk_put_bytes(text, "- ", 2);
+}
+
+void cpuclk_put_name(struct cpuclk_text *text, const char *name)
+{
+	/* These two words mean that there is no name. */
+	bool escape = !strcmp(name, "unknown") || !strcmp(name, "-");
+
+	for (name = *name ? name : "unknown"; *name; name++, escape = false) {
+		if (escape || !isascii(*name) || !isgraph(*name) || *name == '\\')
+			cpuclk_put(text, "\\x%02x", (u8)*name);
+		else if (cpuclk_text_has_room(text, 1))
+			*text->at++ = *name;
+	}
+	cpuclk_put_bytes(text, " ", 1);
+}
+
+void cpuclk_end_row(struct cpuclk_text *text)
+{
+	text->at[-1] = '\n';
+}
