@@ -13,6 +13,7 @@
 #include <linux/perf_event.h>
 #include <linux/proc_fs.h>
 #include <linux/rcupdate.h>
+#include <linux/sched/coredump.h>
 #include <linux/sched/isolation.h>
 #include <linux/suspend.h>
 #include <linux/syscore_ops.h>
@@ -117,6 +118,27 @@ static inline bool cpuclk_cpu_is_isolated(unsigned int cpu)
 #endif
 	return isolated;
 }
+
+/* A probe must have its tracepoint's very type, or control-flow integrity traps the call. */
+#ifdef HAVE_SWITCH_STATE
+#define CPUCLK_SWITCH_TO_NEXT struct task_struct *next, unsigned int prev_state	/* from 5.18 */
+#else
+#define CPUCLK_SWITCH_TO_NEXT struct task_struct *next
+#endif
+#ifdef HAVE_CLONE_FLAGS_U64
+#define cpuclk_clone_flags_t u64
+#else
+#define cpuclk_clone_flags_t unsigned long
+#endif
+
+/* May the current task's own user inspect it? Under RCU. By 7.3 the answer has left the mm. */
+#ifdef HAVE_EXEC_STATE
+#include <linux/sched/exec_state.h>
+#define cpuclk_current_is_dumpable() \
+	(rcu_dereference(current->exec_state)->dumpable == TASK_DUMPABLE_OWNER)
+#else
+#define cpuclk_current_is_dumpable() (get_dumpable(current->mm) == SUID_DUMP_USER)
+#endif
 
 /* The timer by which perf rotates the events of the PMU and CPU that @event is bound to. */
 static inline const struct hrtimer *cpuclk_perf_rotation_timer(const struct perf_event *event)

@@ -13,12 +13,16 @@
 #include "sampling/hotplug.h"
 #include "sampling/sampler.h"
 #include "sampling/write_hooks.h"
+#include "tasks/probes.h"
+#include "tasks/tracking.h"
 #include "views/views.h"
 
 static void apply_params(void)
 {
 	cpuclk_sampler_reconfigure();
 	cpuclk_write_hooks_reconfigure();
+	cpuclk_probes_reconfigure();
+	cpuclk_tracking_reconfigure();
 }
 
 static int __init params_init(void)
@@ -30,6 +34,7 @@ static int __init params_init(void)
 static void params_exit(void)
 {
 	cpuclk_params_subscribe(NULL);
+	cpuclk_tracking_exit();
 }
 
 /*
@@ -44,10 +49,11 @@ static const struct {
 	{ "the TSC's rates", cpuclk_tsc_init, cpuclk_tsc_exit },
 	{ "a source", cpuclk_source_init, cpuclk_source_exit },
 	{ "the snapshots", cpuclk_snapshot_init, cpuclk_snapshot_exit },
-	{ "the accounts", cpuclk_cpu_state_init, cpuclk_cpu_state_exit },
+	{ "the state of each CPU", cpuclk_cpu_state_init, cpuclk_cpu_state_exit },
 	{ "the sampler", cpuclk_sampler_init, cpuclk_sampler_exit },
 	{ "the write hooks", cpuclk_write_hooks_init, cpuclk_write_hooks_exit },
 	{ "hotplug and suspend", cpuclk_hotplug_init, cpuclk_hotplug_exit },
+	{ "the task probes", cpuclk_probes_init, cpuclk_probes_exit },
 	{ "the parameters", params_init, params_exit },
 	{ "/sys/kernel/cpuclk", cpuclk_sysfs_init, cpuclk_sysfs_exit },
 	{ "/proc/cpuclk", cpuclk_procfs_init, cpuclk_procfs_exit },

@@ -10,11 +10,13 @@
 
 #define MIN_INTERVAL_MS	10
 #define MAX_INTERVAL_MS	10000
+#define MAX_TASKS	4194304	/* as many as there can be pids */
 #define MAX_TEXT	64
 
 struct cpuclk_params cpuclk_params __read_mostly = {
 	.interval_ms = 100,
 	.source = CPUCLK_SOURCE_AUTO,
+	.tasks_max = 262144,
 };
 
 static void (*subscriber)(void);
@@ -77,6 +79,22 @@ static const struct kernel_param_ops interval_ops = {
 	.get = param_get_uint,
 };
 
+static int tasks_max_set(const char *text, const struct kernel_param *param)
+{
+	char buffer[MAX_TEXT];
+	unsigned int max;
+
+	if (kstrtouint(trim(text, buffer), 10, &max) || !max || max > MAX_TASKS)
+		return refuse(text, param, "a whole number from 1 to " __stringify(MAX_TASKS));
+	WRITE_ONCE(cpuclk_params.tasks_max, max);
+	return 0;
+}
+
+static const struct kernel_param_ops tasks_max_ops = {
+	.set = tasks_max_set,
+	.get = param_get_uint,
+};
+
 static int source_set(const char *text, const struct kernel_param *param)
 {
 	int id = find_word(text, cpuclk_source_names, ARRAY_SIZE(cpuclk_source_names));
@@ -132,3 +150,7 @@ module_param_cb(trace_writes, &switch_ops, &cpuclk_params.trace_writes, 0644);
 MODULE_PARM_DESC(trace_writes, "1 also names kernel code that writes the counters (default 0)");
 module_param_cb(restrict, &switch_ops, &cpuclk_params.restricted, 0444);
 MODULE_PARM_DESC(restrict, "1 keeps counts and frequencies to privileged readers (default 0)");
+module_param_cb(tasks, &switch_ops, &cpuclk_params.tasks, 0644);
+MODULE_PARM_DESC(tasks, "1 counts the cycles of every process and cgroup (default 0)");
+module_param_cb(tasks_max, &tasks_max_ops, &cpuclk_params.tasks_max, 0644);
+MODULE_PARM_DESC(tasks_max, "most processes, and most cgroups, to keep apart (default 262144)");

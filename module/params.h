@@ -11,6 +11,8 @@ struct cpuclk_params {
 	bool sample_isolated;
 	bool trace_writes;
 	bool restricted;
+	bool tasks;
+	unsigned int tasks_max;
 };
 
 extern struct cpuclk_params cpuclk_params;

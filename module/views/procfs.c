@@ -16,6 +16,7 @@
 
 struct open_table {
 	const struct cpuclk_table *table;
+	void *state;
 	struct mutex lock;	/* guards the rest */
 	size_t room;
 	size_t length;		/* 0 until the first read */
@@ -34,6 +35,13 @@ static int table_open(struct inode *inode, struct file *file)
 	open = kzalloc(sizeof(*open), GFP_KERNEL_ACCOUNT);
 	if (!open)
 		return -ENOMEM;
+	open->state = table->state ? table->state->open() : NULL;
+	if (IS_ERR(open->state)) {
+		int ret = PTR_ERR(open->state);
+
+		kfree(open);
+		return ret;
+	}
 	open->table = table;
 	open->room = table->room ? table->room() : PAGE_SIZE;
 	mutex_init(&open->lock);
@@ -51,7 +59,7 @@ static int take_snapshot(struct open_table *open)
 		if (!open->text)
 			break;
 		text = (struct cpuclk_text) { open->text, open->text + open->room };
-		ret = open->table->write(&text, NULL);
+		ret = open->table->write(&text, open->state);
 		if (ret)
 			return ret;
 		if (text.at < text.end) {
@@ -79,10 +87,21 @@ static ssize_t table_read(struct file *file, char __user *buffer, size_t size, l
 	return ret;
 }
 
+static long table_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	struct open_table *open = file->private_data;
+
+	if (!open->state)
+		return -ENOTTY;
+	return open->table->state->ioctl(open->state, command, (void __user *)argument);
+}
+
 static int table_release(struct inode *inode, struct file *file)
 {
 	struct open_table *open = file->private_data;
 
+	if (open->state)
+		open->table->state->close(open->state);
 	mutex_destroy(&open->lock);
 	kvfree(open->text);
 	kfree(open);
@@ -93,6 +112,10 @@ static const struct proc_ops table_ops __maybe_unused = {
 	.proc_open = table_open,
 	.proc_read = table_read,
 	.proc_lseek = default_llseek,
+	.proc_ioctl = table_ioctl,
+#ifdef CONFIG_COMPAT
+	.proc_compat_ioctl = compat_ptr_ioctl,
+#endif
 	.proc_release = table_release,
 };
 

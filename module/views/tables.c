@@ -12,6 +12,8 @@
 #include "sampling/sampler.h"
 #include "sampling/write_hooks.h"
 #include "tables.h"
+#include "task_tables.h"
+#include "tasks/tracking.h"
 
 static size_t rows_room(void)
 {
@@ -111,6 +113,9 @@ static int write_probe(struct cpuclk_text *text, void *unused)
 		put_verdict(text, "watch", cpuclk_write_hooks_device_verdict());
 		put_verdict(text, "watch", cpuclk_write_hooks_kernel_verdict());
 		put_verdict(text, "watch", cpuclk_sampler_idle_verdict());
+		put_verdict(text, "tasks", cpuclk_threads_verdict());
+		put_verdict(text, "tasks", cpuclk_processes_verdict());
+		put_verdict(text, "tasks", cpuclk_cgroups_verdict());
 	}
 	return 0;
 }
@@ -120,5 +125,11 @@ const struct cpuclk_table cpuclk_tables[] = {
 	{ "now", cpuclk_privileged, write_now, rows_room },
 	{ "resets", cpuclk_privileged, write_resets },
 	{ "probe", NULL, write_probe },
+	{ "thread", cpuclk_may_see_counts, cpuclk_write_counter, cpuclk_counter_room,
+	  &cpuclk_thread_state },
+	{ "tree", cpuclk_may_see_counts, cpuclk_write_counter, cpuclk_counter_room,
+	  &cpuclk_tree_state },
+	{ "processes", cpuclk_privileged, cpuclk_write_processes },
+	{ "cgroups", cpuclk_privileged, cpuclk_write_cgroups },
 	{}
 };

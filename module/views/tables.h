@@ -5,12 +5,20 @@
 
 #include "text.h"
 
+/* For a table of which each open file has something of its own. */
+struct cpuclk_table_state {
+	void *(*open)(void);		/* or an ERR_PTR() */
+	void (*close)(void *state);
+	long (*ioctl)(void *state, unsigned int command, void __user *argument);
+};
+
 struct cpuclk_table {
 	const char *name;
 	bool (*may_open)(void);		/* NULL: anyone */
 	/* Writes one snapshot, and is called again with more room if that did not fit. */
 	int (*write)(struct cpuclk_text *text, void *state);
 	size_t (*room)(void);		/* NULL: a page, to begin with */
+	const struct cpuclk_table_state *state;
 };
 
 /* Ends with an entry that has no name. */

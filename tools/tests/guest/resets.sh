@@ -159,7 +159,7 @@ test_storm_floods_neither_log() {
 
 test_module_never_writes_a_counter() {
 	writes=$(model 1 writes)
-	load trace_writes=1
+	load trace_writes=1 tasks=1
 	model 1 reset_us 20000
 	work 1 mixed 0.5
 	cat "$SYS"/cpu1/* /proc/cpuclk/* >/dev/null

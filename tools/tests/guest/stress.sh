@@ -63,10 +63,23 @@ sleep_system() {
 change_parameter() {
 	when_loaded
 	pick "interval_ms 10" "interval_ms 37" "interval_ms 10000" "trace_writes 0" "trace_writes 1" \
-		"sample_isolated 0" "sample_isolated 1"
+		"sample_isolated 0" "sample_isolated 1" "tasks 0" "tasks 1" "tasks_max 40" "tasks_max 9999"
 	# shellcheck disable=SC2086 # a name and a value
 	set_param $PICKED
 }
+
+# A storm of processes in a cgroup that comes and goes.
+storm_in_cgroup() {
+	mkdir -p /sys/fs/cgroup/storm/inner
+	task-counts forks 20 0 &
+	echo $! >/sys/fs/cgroup/storm/inner/cgroup.procs
+	wait $!
+	rmdir /sys/fs/cgroup/storm/inner /sys/fs/cgroup/storm
+}
+
+read_tasks() { cat /proc/cpuclk/processes /proc/cpuclk/cgroups; }
+
+toggle_tasks() { set_param tasks 0 && set_param tasks 1; }
 
 mount_debugfs() { [ -d /sys/kernel/debug/failslab ] || mount -t debugfs debug /sys/kernel/debug; }
 
@@ -99,9 +112,12 @@ test_everything_at_once() {
 	keep 6 $((pace * 8)) replug
 	keep 7 $((pace * 40)) sleep_system
 	keep 8 $pace change_parameter
+	keep 9 $((pace * 8)) storm_in_cgroup
+	task-counts churn $((pace / 2)) >counted &
+	counter=$!
 
 	for source in $sources; do
-		set -- "$@" "source=$source interval_ms=10" "source=$source interval_ms=10 trace_writes=1"
+		set -- "$@" "source=$source interval_ms=10" "source=$source interval_ms=10 trace_writes=1 tasks=1"
 	done
 	reload $loads $seconds $pace "$@" >reloaded
 	: >stop
@@ -110,13 +126,16 @@ test_everything_at_once() {
 		expect "no count in $table falls or leaps" wait "$(cat $table.pid)"
 	done
 	expect "no perf count falls" wait $churner
+	kill $counter || true
+	expect "no task's count falls" wait $counter
 	wait
 
+	expect_range "reads of thread and tree" "$(cat counted)" 1 100000000
 	expect_range "perf events that counted" "$(cat events)" 1 1000000
-	for part in read_everything write_counters reset_unseen replug sleep_system change_parameter; do
+	for part in read_everything write_counters reset_unseen replug sleep_system change_parameter storm_in_cgroup; do
 		expect "$part took part" [ -s $part.count ]
 	done
-	note "$(cat reloaded); $(cut -d' ' -f1 stat.seen) reads of stat and $(cut -d' ' -f1 now.seen) of now; $(cat events) perf events"
+	note "$(cat reloaded); $(cut -d' ' -f1 stat.seen) reads of stat and $(cut -d' ' -f1 now.seen) of now; $(cat events) perf events; $(cat counted) reads of thread and tree"
 	note "$(wc -l ./*.count | sed 's/\.count//; s/\.\///; $d' | xargs)"
 	expect_no_leak
 }
@@ -137,7 +156,7 @@ test_each_registration_fails_in_turn() {
 		nth=0 refused=0
 		while echo $((nth += 1)) >$knobs/nth; do
 			# BusyBox tries a second system call after a failure; load-once does not.
-			if load-once /work/cpuclk.ko "source=$source trace_writes=1"; then
+			if load-once /work/cpuclk.ko "source=$source trace_writes=1 tasks=1"; then
 				expect_match "with $(cat $knobs/victim) failing" "$(cat /proc/cpuclk/now)" '^0 '
 				unload
 			else
@@ -166,7 +185,7 @@ test_each_allocation_fails_in_turn() {
 	until [ $status = 3 ]; do
 		status=0
 		echo $((nth += 1)) >/sys/module/saboteur/parameters/nth_slab
-		load-once /work/cpuclk.ko trace_writes=1 2>/dev/null || status=$?
+		load-once /work/cpuclk.ko "trace_writes=1 tasks=1" 2>/dev/null || status=$?
 		if [ $status = 1 ]; then refused=$((refused + 1)); else unload; fi
 		expect_nothing_left
 	done
@@ -174,5 +193,37 @@ test_each_allocation_fails_in_turn() {
 	note "$((nth - 1)) allocations failed in turn, and $refused of them refused the load"
 	expect_eq "what the kernel tripped over" "$(dmesg | grep -EA25 'BUG|KASAN|UBSAN|WARNING|Oops')" ""
 	expect_range "refused loads" $refused 50 $nth
+	expect_no_leak
+}
+
+# The module stays for long enough here that the tasks' counts meet every change. Pids are reused.
+# define: long-tasks debug -c 3 -m 1000 -t 1800
+# define: long-tasks-rt rt -c 3 -m 1000 -t 1800
+# machines: long-tasks long-tasks-rt
+test_tasks_amid_forks_exits_and_reloads() {
+	allow_warning 'RT throttling|NOHZ tick-stop|took too long|no steady rate'
+	mkfifo never
+	kernel_setting /proc/sys/kernel/pid_max 500
+	for seed in 1 2; do
+		task-counts churn $((seed * 20000)) >counted$seed &
+		set -- "$@" $!
+	done
+	keep 1 100000 storm_in_cgroup
+	keep 2 100000 read_tasks
+	keep 3 1000000 toggle_tasks
+	keep 4 3000000 replug
+	reload 8 40 8000000 tasks=1 "tasks=1 tasks_max=70" >reloaded
+	: >stop
+	for pid; do
+		kill "$pid" || true
+		expect "no task's count falls" wait "$pid"
+	done
+	wait
+	expect_range "reads of thread and tree" "$(cat counted1)" 100 100000000
+	for part in storm_in_cgroup read_tasks toggle_tasks replug; do
+		expect "$part took part" [ -s $part.count ]
+	done
+	note "$(cat reloaded); $(cat counted1 counted2 | xargs) reads of thread and tree"
+	note "$(wc -l ./*.count | sed 's/\.count//; s/\.\///; $d' | xargs)"
 	expect_no_leak
 }

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What an open /proc/cpuclk/thread or tree counts. All of these may sleep. */
+#ifndef CPUCLK_COUNTERS_H
+#define CPUCLK_COUNTERS_H
+
+#include "tally.h"
+
+#define CPUCLK_MAX_COUNTERS	4096	/* open at once, for each ordinary user */
+#define CPUCLK_MAX_NESTING	32	/* trees around one thread; each adds to its switches */
+
+struct cpuclk_counter;
+
+/* What the ioctl returns, which is ABI. */
+struct cpuclk_counter_value {
+	struct cpuclk_counts counts;
+	u64 stopped;	/* tasks whose counting ended at an exec */
+};
+
+/* Counts the current thread, and if @inherit is set its descendants. Or an ERR_PTR(). */
+struct cpuclk_counter *cpuclk_counter_open(bool inherit, bool unlimited);
+void cpuclk_counter_close(struct cpuclk_counter *counter);
+/* Fails where cycles are missing that no estimate stands for. */
+int cpuclk_counter_read(struct cpuclk_counter *counter, struct cpuclk_counter_value *value);
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A module cannot add a field to a task or a cgroup, so what it keeps about one
+ * is an entry in a hash table, found by that object's address. A lookup takes
+ * no lock, only RCU or interrupts off, and may run under a runqueue's lock.
+ */
+#ifndef CPUCLK_ENTRIES_H
+#define CPUCLK_ENTRIES_H
+
+#include <linux/hash.h>
+#include <linux/rculist.h>
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
+
+#include "tally.h"
+
+/* Part of the key, since an address that is out of date may be another kind of object's by now. */
+enum cpuclk_kind { CPUCLK_THREAD, CPUCLK_PROCESS, CPUCLK_CGROUP };
+
+/* The first member of a structure of at most CPUCLK_ENTRY_SIZE bytes. */
+struct cpuclk_entry {
+	struct hlist_node node;
+	const void *key;
+	struct cpuclk_tally tally;
+	struct list_head list;		/* for the owner's use */
+	struct rcu_head rcu;
+};
+
+#define CPUCLK_ENTRY_SIZE	192
+
+/* Guards every change to the table and to the lists of entries. Never taken in a switch. */
+extern raw_spinlock_t cpuclk_entries_lock;
+extern struct hlist_head *cpuclk_buckets;
+extern unsigned int cpuclk_bucket_bits;
+/* Unbound, so that its work stays off isolated CPUs. */
+extern struct workqueue_struct *cpuclk_tasks_wq;
+
+static __always_inline struct hlist_head *cpuclk_bucket(const void *object)
+{
+	return &cpuclk_buckets[hash_ptr(object, cpuclk_bucket_bits)];
+}
+
+static __always_inline void *cpuclk_entry_find(enum cpuclk_kind kind, const void *object)
+{
+	struct cpuclk_entry *entry;
+
+	hlist_for_each_entry_rcu(entry, cpuclk_bucket(object), node)
+		if (entry->key == object + kind)
+			return entry;
+	return NULL;
+}
+
+static inline void cpuclk_entry_insert(struct cpuclk_entry *entry, enum cpuclk_kind kind,
+				       const void *object)
+{
+	lockdep_assert_held(&cpuclk_entries_lock);
+	entry->key = object + kind;
+	hlist_add_head_rcu(&entry->node, cpuclk_bucket(object));
+}
+
+/* Does nothing to an entry that is out already. */
+static inline void cpuclk_entry_remove(struct cpuclk_entry *entry)
+{
+	lockdep_assert_held(&cpuclk_entries_lock);
+	hlist_del_init_rcu(&entry->node);
+}
+
+/* Zeroed memory for an entry, from a tracepoint's probe; or NULL. */
+void *cpuclk_entry_alloc(size_t size);
+/* Once no lookup can hold @entry, which may be NULL. Not under the lock. */
+void cpuclk_entry_free(struct cpuclk_entry *entry);
+
+int cpuclk_entries_init(void);
+void cpuclk_entries_exit(void);
+/* Before the first use of the table: a machine that counts no task pays no memory for it. */
+int cpuclk_entries_prepare(void);
+
+#endif

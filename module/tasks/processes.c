@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/percpu.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "entries.h"
+#include "params.h"
+#include "processes.h"
+
+/* These three change under cpuclk_entries_lock. */
+static LIST_HEAD(processes);
+static unsigned int count;
+static bool started;
+
+/* Until a process is refused, only a thread's last moments, after its process, find no entry. */
+static bool overflowed;
+static struct cpuclk_tally overflow;
+static DEFINE_PER_CPU(struct cpuclk_tally, idle);
+
+void cpuclk_process_charge(const struct signal_struct *signal, const struct cpuclk_counts *gain)
+{
+	struct cpuclk_entry *entry = cpuclk_entry_find(CPUCLK_PROCESS, signal);
+
+	if (likely(entry))
+		cpuclk_tally_add(&entry->tally, gain);
+	else if (READ_ONCE(overflowed))
+		cpuclk_tally_add(&overflow, gain);
+}
+
+void cpuclk_idle_charge(const struct cpuclk_counts *gain)
+{
+	cpuclk_tally_add(this_cpu_ptr(&idle), gain);
+}
+
+/* Returns whether it took @entry, which is NULL where there was no memory. */
+static bool insert(struct cpuclk_entry *entry, const struct task_struct *task)
+{
+	unsigned long flags;
+	bool wanted;
+
+	raw_spin_lock_irqsave(&cpuclk_entries_lock, flags);
+	wanted = started && !cpuclk_entry_find(CPUCLK_PROCESS, task->signal);
+	if (wanted && (!entry || count >= READ_ONCE(cpuclk_params.tasks_max))) {
+		WRITE_ONCE(overflowed, true);
+		wanted = false;
+	}
+	if (wanted) {
+		cpuclk_entry_insert(entry, CPUCLK_PROCESS, task->signal);
+		list_add(&entry->list, &processes);
+		count++;
+	}
+	raw_spin_unlock_irqrestore(&cpuclk_entries_lock, flags);
+	return wanted;
+}
+
+void cpuclk_processes_add(struct task_struct *task)
+{
+	struct cpuclk_entry *entry;
+
+	if (!READ_ONCE(started) || !thread_group_leader(task))
+		return;
+	entry = cpuclk_entry_alloc(sizeof(*entry));
+	if (!insert(entry, task))
+		cpuclk_entry_free(entry);
+}
+
+/* Drops the lock too. */
+static void unlock_and_drop(struct cpuclk_entry *entry, unsigned long flags)
+{
+	if (entry) {
+		cpuclk_entry_remove(entry);
+		list_del(&entry->list);
+		count--;
+	}
+	raw_spin_unlock_irqrestore(&cpuclk_entries_lock, flags);
+	cpuclk_entry_free(entry);
+}
+
+/* A leader is reaped last. One that another thread's exec has replaced is no leader any more. */
+void cpuclk_processes_forget(struct task_struct *task)
+{
+	unsigned long flags;
+
+	if (!thread_group_leader(task) || !cpuclk_entry_find(CPUCLK_PROCESS, task->signal))
+		return;
+	raw_spin_lock_irqsave(&cpuclk_entries_lock, flags);
+	unlock_and_drop(cpuclk_entry_find(CPUCLK_PROCESS, task->signal), flags);
+}
+
+/* Steps *@nr to the next pid that is in use, and sets *@task where that is a process's. RCU. */
+static bool next_pid(struct pid_namespace *ns, int *nr, struct task_struct **task)
+{
+	struct pid *pid;
+
+	++*nr;
+	pid = idr_get_next(&ns->idr, nr);
+	*task = pid_task(pid, PIDTYPE_TGID);
+	return pid;
+}
+
+int cpuclk_processes_start(void)
+{
+	struct cpuclk_entry *spare = NULL;
+	struct task_struct *task;
+	bool more = true;
+	unsigned int cpu;
+	int nr = 0;
+
+	overflowed = false;
+	overflow = (struct cpuclk_tally) {};
+	for_each_possible_cpu(cpu)
+		per_cpu(idle, cpu) = (struct cpuclk_tally) {};
+	raw_spin_lock_irq(&cpuclk_entries_lock);
+	WRITE_ONCE(started, true);
+	raw_spin_unlock_irq(&cpuclk_entries_lock);
+	/* A fork either sees that, or has its pid in place for the walk. */
+	smp_mb();
+
+	while (more) {
+		spare = spare ?: kzalloc(sizeof(*spare), GFP_KERNEL);
+		if (!spare)
+			return -ENOMEM;
+		/* A task that is found under RCU is freed, and so forgotten, only later. */
+		rcu_read_lock();
+		more = next_pid(&init_pid_ns, &nr, &task);
+		if (task && insert(spare, task))
+			spare = NULL;
+		rcu_read_unlock();
+		cond_resched();
+	}
+	kfree(spare);
+	return 0;
+}
+
+void cpuclk_processes_stop(void)
+{
+	struct cpuclk_entry *entry;
+	unsigned long flags;
+
+	do {
+		raw_spin_lock_irqsave(&cpuclk_entries_lock, flags);
+		WRITE_ONCE(started, false);
+		entry = list_first_entry_or_null(&processes, struct cpuclk_entry, list);
+		unlock_and_drop(entry, flags);
+		cond_resched();
+	} while (entry);
+}
+
+static void show_process(struct task_struct *task, int nr, cpuclk_show_row_t *show, void *data)
+{
+	const struct cpuclk_entry *entry = cpuclk_entry_find(CPUCLK_PROCESS, task->signal);
+	char name[TASK_COMM_LEN];
+	struct cpuclk_task_row row = { .id = nr, .name = name };
+
+	if (!entry || !atomic_read(&task->signal->live))
+		return;
+	cpuclk_tally_sum(&entry->tally, &row.counts);
+	get_task_comm(name, task);
+	show(data, &row);
+}
+
+int cpuclk_processes_show(cpuclk_show_row_t *show, void *data)
+{
+	struct pid_namespace *ns = task_active_pid_ns(current);
+	struct cpuclk_task_row row = { .name = "idle" };
+	struct task_struct *task;
+	bool more = true;
+	unsigned int cpu;
+	int nr = 0;
+
+	for_each_possible_cpu(cpu)
+		cpuclk_tally_sum(per_cpu_ptr(&idle, cpu), &row.counts);
+	if (ns == &init_pid_ns)
+		show(data, &row);
+
+	while (more) {
+		rcu_read_lock();
+		more = next_pid(ns, &nr, &task);
+		if (task)
+			show_process(task, nr, show, data);
+		rcu_read_unlock();
+		cond_resched();
+	}
+
+	row = (struct cpuclk_task_row) { .id = CPUCLK_NO_ID, .name = "overflow" };
+	cpuclk_tally_sum(&overflow, &row.counts);
+	if (row.counts.total.mperf)
+		show(data, &row);
+	return 0;
+}

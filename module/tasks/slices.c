@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cpu.h>
+#include <linux/percpu.h>
+#include <linux/smp.h>
+
+#include "cgroups.h"
+#include "hardware/isolation.h"
+#include "processes.h"
+#include "sampling/cpu_state.h"
+#include "sampling/recheck.h"
+#include "sampling/sampler.h"
+#include "slices.h"
+
+/*
+ * Who pays for a slice. The pointers are keys, never followed: an entry may go
+ * while its task runs, and nothing updates them while the probes are away.
+ */
+struct owner {
+	const struct task_struct *thread;	/* NULL where nobody counts it */
+	const struct signal_struct *process;	/* NULL where this CPU is not tracked */
+	const struct cgroup *cgroup;
+	bool idle;
+};
+
+/* Written by its own CPU, with interrupts off. Others only look whether to ask for a cut. */
+struct slice {
+	struct owner owner;
+	struct cpuclk_counts start;
+	bool blind;			/* the CPU had lost its counters at @start */
+	struct cpuclk_counts gain;	/* of the last slice; on the stack it would cost a canary */
+};
+
+static DEFINE_PER_CPU(struct slice, slices);
+static bool tracking __read_mostly;
+
+static __always_inline struct owner owner_of(struct task_struct *task, bool counted)
+{
+	struct owner owner = { .thread = counted ? task : NULL };
+
+	if (READ_ONCE(tracking) && !cpumask_test_cpu(smp_processor_id(), &cpuclk_parked)) {
+		owner.process = task->signal;
+		owner.idle = !task->pid;
+		owner.cgroup = cpuclk_cgroup_of(task);
+	}
+	return owner;
+}
+
+/* A CPU on its way down or up has no counters either, but only passes its tasks on. */
+static __always_inline bool is_blind(void)
+{
+	return unlikely(!cpuclk_cpu_state_is_current()) && cpu_active(smp_processor_id());
+}
+
+static noinline void charge_thread(struct slice *slice)
+{
+	struct cpuclk_thread *thread = cpuclk_thread_find(current);
+
+	if (thread && slice->owner.thread == current)
+		cpuclk_thread_charge(thread, &slice->gain, slice->blind || is_blind());
+}
+
+static __always_inline void cut(struct slice *slice, const struct owner *next)
+{
+	const struct cpuclk_ledger *ledger = cpuclk_sampler_ledger();
+	const struct cpuclk_counts now = { ledger->total, ledger->estimated };
+
+	slice->gain = cpuclk_counts_since(&now, &slice->start);
+	slice->start = now;
+	if (slice->owner.thread)
+		charge_thread(slice);
+	if (slice->owner.idle) {
+		cpuclk_idle_charge(&slice->gain);
+	} else if (slice->owner.process) {
+		cpuclk_process_charge(slice->owner.process, &slice->gain);
+		cpuclk_cgroup_charge(slice->owner.cgroup, &slice->gain);
+	}
+	slice->owner = *next;
+	if (next->thread)
+		slice->blind = is_blind();
+}
+
+static noinline void switch_owner(struct task_struct *task, bool counted)
+{
+	struct slice *slice = this_cpu_ptr(&slices);
+	struct owner next = owner_of(task, counted);
+
+	if (counted || slice->owner.thread || next.process != slice->owner.process ||
+	    next.cgroup != slice->owner.cgroup)
+		cut(slice, &next);
+}
+
+void cpuclk_slice_switch(struct task_struct *next)
+{
+	bool counted = cpuclk_thread_find(next);
+
+	/* All that a bystander pays while only someone else is counted. */
+	if (counted || __this_cpu_read(slices.owner.thread) || READ_ONCE(tracking))
+		switch_owner(next, counted);
+}
+
+void cpuclk_slice_cut(void)
+{
+	struct owner next = owner_of(current, cpuclk_thread_find(current));
+
+	lockdep_assert_irqs_disabled();
+	cut(this_cpu_ptr(&slices), &next);
+}
+
+bool cpuclk_slice_peek(const struct cpuclk_thread *thread, struct cpuclk_counts *counts)
+{
+	const struct cpuclk_ledger *ledger;
+	const struct slice *slice;
+	bool blind;
+
+	local_irq_disable();
+	ledger = cpuclk_sampler_ledger();
+	slice = this_cpu_ptr(&slices);
+	*counts = cpuclk_counts_since(&(struct cpuclk_counts) { ledger->total, ledger->estimated },
+				      &slice->start);
+	cpuclk_tally_sum(&thread->entry.tally, counts);
+	blind = is_blind() || slice->blind;
+	local_irq_enable();
+	return !blind;
+}
+
+static void cut_here(void *unused)
+{
+	cpuclk_slice_cut();
+}
+
+static bool may_cut(int cpu, void *unused)
+{
+	return cpu == smp_processor_id() || !cpuclk_leave_alone(cpu);
+}
+
+static bool runs_thread(int cpu, void *thread)
+{
+	const struct task_struct *task = READ_ONCE(per_cpu(slices, cpu).owner.thread);
+
+	return task && cpuclk_thread_find(task) == thread && may_cut(cpu, NULL);
+}
+
+static bool runs_tree(int cpu, void *tree)
+{
+	const struct task_struct *task = READ_ONCE(per_cpu(slices, cpu).owner.thread);
+
+	return task && cpuclk_tree_holds(tree, task) && may_cut(cpu, NULL);
+}
+
+void cpuclk_slices_cut_thread(const struct cpuclk_thread *thread)
+{
+	on_each_cpu_cond(runs_thread, cut_here, (void *)thread, true);
+}
+
+void cpuclk_slices_cut_tree(const struct cpuclk_tree *tree)
+{
+	on_each_cpu_cond(runs_tree, cut_here, (void *)tree, true);
+}
+
+void cpuclk_slices_cut_all(void)
+{
+	on_each_cpu_cond(may_cut, cut_here, NULL, true);
+}
+
+static DEFINE_PER_CPU(call_single_data_t, move_calls);
+
+void cpuclk_slices_follow_move(const struct task_struct *task)
+{
+	unsigned int cpu;
+
+	preempt_disable();
+	/* A call fails where the last one has yet to run, which then serves for both. */
+	for_each_online_cpu(cpu)
+		if (READ_ONCE(per_cpu(slices, cpu).owner.process) == task->signal &&
+		    may_cut(cpu, NULL))
+			smp_call_function_single_async(cpu, per_cpu_ptr(&move_calls, cpu));
+	preempt_enable();
+}
+
+void cpuclk_slices_start_tracking(void)
+{
+	unsigned int cpu;
+
+	/* No initialiser can do this: the loader does not relocate a module's per-CPU data. */
+	for_each_possible_cpu(cpu)
+		per_cpu(move_calls, cpu).func = cut_here;
+	WRITE_ONCE(tracking, true);
+	cpuclk_slices_cut_all();
+}
+
+static void stop_here(void *unused)
+{
+	if (__this_cpu_read(slices.owner.process))
+		cpuclk_slice_cut();
+}
+
+void cpuclk_slices_stop_tracking(void)
+{
+	unsigned int cpu;
+
+	WRITE_ONCE(tracking, false);
+	cpus_read_lock();
+	/* Twice: a call for a move may run just after the first, in the same interrupt. */
+	on_each_cpu(stop_here, NULL, true);
+	on_each_cpu(stop_here, NULL, true);
+	for_each_possible_cpu(cpu)
+		if (!cpu_online(cpu))
+			per_cpu(slices, cpu).owner = (struct owner) {};
+	cpus_read_unlock();
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The tables of threads, processes and cgroups; docs/ABI/procfs-cpuclk-tasks describes them. */
+#include <linux/ioctl.h>
+#include <linux/uaccess.h>
+
+#include "access.h"
+#include "rules/row.h"
+#include "task_tables.h"
+#include "tasks/counters.h"
+#include "tasks/tracking.h"
+
+#define COLUMNS		"aperf mperf aperf_estimated mperf_estimated"
+#define CPUCLK_IOC_READ	_IOR(0xc7, 1, struct cpuclk_counter_value)
+
+static void put_counts(struct cpuclk_text *text, const struct cpuclk_counts *counts)
+{
+	cpuclk_put_number(text, counts->total.aperf);
+	cpuclk_put_number(text, counts->total.mperf);
+	cpuclk_put_number(text, counts->estimated.aperf);
+	cpuclk_put_number(text, counts->estimated.mperf);
+}
+
+size_t cpuclk_counter_room(void)
+{
+	return sizeof(COLUMNS) + 4 * CPUCLK_NUMBER_ROOM;
+}
+
+int cpuclk_write_counter(struct cpuclk_text *text, void *counter)
+{
+	struct cpuclk_counter_value value;
+	int ret = cpuclk_counter_read(counter, &value);
+
+	if (ret)
+		return ret;
+	cpuclk_put_bytes(text, COLUMNS "\n", sizeof(COLUMNS));
+	put_counts(text, &value.counts);
+	cpuclk_end_row(text);
+	return 0;
+}
+
+static long counter_ioctl(void *counter, unsigned int command, void __user *argument)
+{
+	struct cpuclk_counter_value __user *out = argument;
+	struct cpuclk_counter_value value;
+	int ret;
+
+	if (command != CPUCLK_IOC_READ)
+		return -ENOTTY;
+	ret = cpuclk_counter_read(counter, &value);
+	if (ret)
+		return ret;
+	/* Word by word, this takes a third of copy_to_user()'s instructions. */
+	if (!user_access_begin(out, sizeof(*out)))
+		return -EFAULT;
+	unsafe_put_user(value.counts.total.aperf, &out->counts.total.aperf, fault);
+	unsafe_put_user(value.counts.total.mperf, &out->counts.total.mperf, fault);
+	unsafe_put_user(value.counts.estimated.aperf, &out->counts.estimated.aperf, fault);
+	unsafe_put_user(value.counts.estimated.mperf, &out->counts.estimated.mperf, fault);
+	unsafe_put_user(value.stopped, &out->stopped, fault);
+	user_access_end();
+	return 0;
+fault:
+	user_access_end();
+	return -EFAULT;
+}
+
+static void *open_thread(void)
+{
+	return cpuclk_counter_open(false, cpuclk_privileged());
+}
+
+static void *open_tree(void)
+{
+	return cpuclk_counter_open(true, cpuclk_privileged());
+}
+
+static void close_counter(void *counter)
+{
+	cpuclk_counter_close(counter);
+}
+
+const struct cpuclk_table_state cpuclk_thread_state = { open_thread, close_counter, counter_ioctl };
+const struct cpuclk_table_state cpuclk_tree_state = { open_tree, close_counter, counter_ioctl };
+
+static void put_row(void *text, const struct cpuclk_task_row *row)
+{
+	if (row->id == CPUCLK_NO_ID)
+		cpuclk_put_known(text, 0);
+	else
+		cpuclk_put_number(text, row->id);
+	put_counts(text, &row->counts);
+	if (row->name)
+		cpuclk_put_name(text, row->name);
+	else
+		cpuclk_put_known(text, 0);
+	cpuclk_end_row(text);
+}
+
+int cpuclk_write_processes(struct cpuclk_text *text, void *unused)
+{
+	cpuclk_put(text, "pid " COLUMNS " name\n");
+	return cpuclk_tracking_show_processes(put_row, text);
+}
+
+int cpuclk_write_cgroups(struct cpuclk_text *text, void *unused)
+{
+	cpuclk_put(text, "id " COLUMNS " path\n");
+	return cpuclk_tracking_show_cgroups(put_row, text);
+}

@@ -1,0 +1,180 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2016 # the inner shells expand their own words
+# /proc/cpuclk/processes and cgroups.
+CGROUPS=/sys/fs/cgroup
+
+# cycles TABLE KEY: the aperf of the row with that pid or id, or else that name or path.
+cycles() { KEY=$2 awk '$1 == ENVIRON["KEY"] || $6 == ENVIRON["KEY"] { print $2 }' "/proc/cpuclk/$1"; }
+
+# inside CGROUP COMMAND...
+inside() { sh -c 'echo $$ >"$0/$1/cgroup.procs" && shift && exec "$@"' $CGROUPS "$@"; }
+
+# make_cgroups NAME...: until the test ends.
+make_cgroups() {
+	for name; do mkdir "$CGROUPS/$name"; done
+	RESTORE="killall -9 work; sleep 0.05; find $CGROUPS -mindepth 1 -depth -type d -exec rmdir {} +; ${RESTORE:-}"
+	trap 'set +e; eval "$RESTORE" 2>/dev/null' EXIT
+}
+
+# balance: the CPUs' cycles, and those of the root cgroup and the idle tasks.
+balance() {
+	cat /proc/cpuclk/cgroups /proc/cpuclk/now /proc/cpuclk/processes | awk '
+		NF == 10 { cpus += $5 } $6 == "/" || $1 $6 == "0idle" { tasks += $2 }
+		END { printf "%.0f %.0f\n", cpus, tasks }'
+}
+
+# expect_balance BEFORE
+expect_balance() {
+	# shellcheck disable=SC2046,SC2086 # one number to a word
+	set -- $1 $(balance)
+	expect_near "the root cgroup and the idle tasks" $(($4 - $2)) $(($3 - $1)) 1000
+	note "within $(ppm $(($4 - $2)) $(($3 - $1))) ppm of the CPUs' totals"
+}
+
+# machines: base
+test_tables_need_the_parameter_and_privilege() {
+	load
+	for table in processes cgroups; do
+		expect_error "$table without" 'No data available' cat /proc/cpuclk/$table
+		expect_error "$table for others" 'Permission denied' nobody cat /proc/cpuclk/$table
+		expect_match probe "$(probe_row tasks $table)" '^unused'
+	done
+	work 1 busy 9 &
+	sleep 0.2
+	for _ in 1 2; do
+		set_param tasks 1
+		sleep 0.1
+		expect_range "from when it was set" "$(cycles processes $!)" 310000000 400000000
+		expect_match probe "$(probe_row tasks cgroups)" '^taken'
+		expect_eq headers "$(as-capable head -qn 1 /proc/cpuclk/processes /proc/cpuclk/cgroups | xargs)" \
+			"pid aperf mperf aperf_estimated mperf_estimated name id aperf mperf aperf_estimated mperf_estimated path"
+		set_param tasks 0
+		expect_error "after it" 'No data available' cat /proc/cpuclk/cgroups
+		sleep 0.1
+	done
+}
+
+test_names_and_paths_stay_one_field() {
+	load tasks=1
+	name=$(printf 'a b\033\\\303\251')
+	make_cgroups "$name"
+	cp /opt/bin/work "$name"
+	"./$name" 1 mixed 9 &
+	sleep 0.05
+	expect_eq name "$(grep "^$! " /proc/cpuclk/processes | cut -d' ' -f6-)" 'a\x20b\x1b\x5c\xc3\xa9'
+	expect_eq "id and path" "$(tail -n 1 /proc/cpuclk/cgroups)" \
+		"$(stat -c %i "$CGROUPS/$name") 0 0 0 0 "'/a\x20b\x1b\x5c\xc3\xa9'
+}
+
+test_pids_are_those_of_the_reader_s_namespace() {
+	load tasks=1
+	unshare -pf sh -c 'work 1 busy 9 & sleep 0.1; cat /proc/cpuclk/processes; true' >table
+	expect_eq rows "$(sed 1d table | cut -d' ' -f1,6 | head -n 2 | xargs) $(wc -l <table)" "1 sh 2 work 4"
+	expect_range "its cycles" "$(awk '$1 == 2 { print $2 }' table)" 290000000 330000000
+}
+
+test_threads_of_one_process_switch_without_a_read() {
+	load tasks=1
+	before=$(model 1 reads)
+	taskset 2 task-counts threads 200 0
+	expect_range "reads in 400 switches" $(($(model 1 reads) - before)) 0 100
+}
+
+test_rows_past_the_limit_overflow_visibly() {
+	load tasks=1 tasks_max=2
+	make_cgroups kept extra extra/below
+	expect_eq "no row before any cycle" "$(cycles cgroups overflow)" ""
+	before=$(balance)
+	inside extra/below work 1 busy 0.3
+	expect_eq cgroups "$(sed 1d /proc/cpuclk/cgroups | cut -d' ' -f6 | xargs)" "/ /kept overflow"
+	expect_range "the cgroups' overflow" "$(cycles cgroups -)" 930000000 940000000
+	expect_eq processes "$(sed 1d /proc/cpuclk/processes | cut -d' ' -f1 | xargs)" "0 1 2 -"
+	expect_range "the processes' overflow" "$(cycles processes overflow)" 930000000 1200000000
+	expect_balance "$before"
+}
+
+# machines: base small
+test_process_keeps_its_ended_threads_and_survives_their_exec() {
+	load tasks=1
+	taskset 2 task-counts threads 1 0.1 task-counts threads 1 0.1 sleep 9 &
+	sleep 0.4
+	expect_range "two threads that have executed" "$(cycles processes $!)" 620000000 720000000
+	kill $! && { wait $! || true; }
+	expect_eq "after its end" "$(cycles processes $!)" ""
+}
+
+# machines: base
+test_nothing_is_lost_through_forks_moves_and_removals() {
+	make_cgroups old
+	load tasks=1
+	make_cgroups a a/short a/moved
+	before=$(balance)
+	model 1 reset_us 50000
+	inside a/short taskset 4 task-counts forks 50 0.002
+	short=$(cycles cgroups /a/short)
+	expect_range "short-lived processes" "$short" 220000000 300000000
+	# It never leaves its CPU, so only the move can end its slice.
+	inside old work 1 busy 9 &
+	sleep 0.2
+	pidof work >$CGROUPS/a/moved/cgroup.procs
+	sleep 0.3
+	killall work && wait
+	expect_range "before the move" "$(cycles cgroups /old)" 610000000 760000000
+	moved=$(cycles cgroups /a/moved)
+	expect_range "after the move" "$moved" 920000000 1000000000
+	expect_eq "their parent" "$(cycles cgroups /a)" $((short + moved))
+	rmdir $CGROUPS/a/short $CGROUPS/a/moved
+	for _ in 1 2 3 4; do
+		expect_eq "after their removal" "$(awk '$6 ~ /^\/a/ { print $2, $6 }' /proc/cpuclk/cgroups)" "$((short + moved)) /a"
+		sleep 0.5
+	done
+	set_online 2 0 && set_online 2 1
+	expect_balance "$before"
+	expect_eq overflow "$(cycles processes overflow)$(cycles cgroups overflow)" ""
+}
+
+# machines: isolated
+test_isolated_cpu_is_not_tracked_but_counts_a_thread_that_asks() {
+	stay_on_cpu0
+	load tasks=1
+	work 2 mixed 9 &
+	sleep 0.1
+	calls=$(interrupts 2 CAL)
+	for _ in $(seq 20); do cycles processes $! >seen; done
+	expect_eq "its cycles" "$(cat seen)" "$(sleep 0.1; cycles processes $!)"
+	expect_range "its interrupts" $(($(interrupts 2 CAL) - calls)) 0 3
+	task-counts work thread 0.1 3:800000 >counts
+	expect_near "a thread's own count" "$(cut -d' ' -f1 counts)" "$(cut -d' ' -f6 counts)" 1000
+	set_param sample_isolated 1
+	sleep 0.2
+	expect_range "with sample_isolated" "$(cycles processes $!)" 100000000 500000000
+}
+
+# Too slow for "make test": "make stress" runs it.
+# define: long-scale 6.12 -i -c 2 -m 4000 -t 3000
+# machines: long-scale
+test_100000_threads_and_10000_cgroups() {
+	kernel_setting /proc/sys/kernel/threads-max 200000
+	kernel_setting /proc/sys/kernel/pid_max 200000
+	# shellcheck disable=SC3045 # BusyBox has it
+	ulimit -u 200000
+	load tasks=1
+	before=$(balance)
+	mkfifo ready
+	for half in 1 2; do
+		task-counts herd 40000 10000 >ready 3</proc/cpuclk/tree &
+		read -r _ <ready
+		(cd $CGROUPS && seq $((half * 5000 - 4999)) $((half * 5000)) | xargs mkdir)
+		for table in processes cgroups; do counter-cost table $table >>$table.cost; done
+	done
+	expect_range processes "$(wc -l </proc/cpuclk/processes)" 20002 20200
+	expect_eq cgroups "$(wc -l </proc/cpuclk/cgroups)" 10002
+	for table in processes cgroups; do
+		note "instructions to read $table at half and at full size: $(xargs <$table.cost)"
+		expect_range "$table, twice the size" "$(tail -n 1 $table.cost)" 1 $(($(head -n 1 $table.cost) * 5 / 2))
+	done
+	expect_eq overflow "$(cycles processes overflow)$(cycles cgroups overflow)" ""
+	expect_balance "$before"
+	set_param tasks 0 && set_param tasks 1
+	expect_range "found again" "$(cat /proc/cpuclk/processes /proc/cpuclk/cgroups | wc -l)" 30004 30204
+}
