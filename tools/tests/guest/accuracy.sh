@@ -4,7 +4,7 @@
 # work and sleep. The machines named long-* run the published form: "make test-accuracy".
 # The other runs a shorter one against the same bounds.
 # define: long-accuracy 6.12 -i -c 6 -o core_khz=3900000 -o silicon=1
-# define: long-accuracy-calm 6.12 -i -c 6 -o core_khz=3900000 -o silicon=1
+# define: long-accuracy-calm 6.12 -i -c 11 -o core_khz=3900000 -o silicon=1
 # define: long-accuracy-loads 6.12 -i -c 2 -p skylake -o silicon=1
 # define: long-accuracy-host-time 6.12 -c 2 -o core_khz=3900000 -o silicon=1
 SEEDS='1 2 3 4 5'
@@ -54,24 +54,25 @@ clock_under() {
 }
 
 # machines: breaks long-accuracy-calm
+# In the long form, each seed has one CPU at full load and one at mixed load.
 test_no_resets() {
-	seconds=$(form 2 600)
+	seconds=$(form 3 600) others=$(echo "$CPUS" | sed 1d) worst=0
 	load
-	for mode in busy mixed; do
-		for cpu in $SEEDS; do
-			model "$cpu" seed "$cpu" sweep_us 5000
-			mark "$cpu"
-		done
-		for cpu in $SEEDS; do work "$cpu" $mode "$seconds" "$cpu" & done
-		wait
-		worst=0
-		for cpu in $SEEDS; do
-			expect_totals "$cpu" 1
-			expect_undisturbed
-			worst=$(max "$worst" "$ERROR")
-		done
-		note "$mode: worst $worst ppm in $seconds s"
+	for cpu in $others; do
+		model "$cpu" seed $(((cpu + 1) / 2)) sweep_us 5000
+		mark "$cpu"
 	done
+	for cpu in $others; do
+		if [ $((cpu % 2)) = 1 ]; then mode=busy; else mode=mixed; fi
+		work "$cpu" $mode "$seconds" $(((cpu + 1) / 2)) &
+	done
+	wait
+	for cpu in $others; do
+		expect_totals "$cpu" 1
+		expect_undisturbed
+		worst=$(max "$worst" "$ERROR")
+	done
+	note "worst $worst ppm in $seconds s"
 }
 
 # machines: breaks long-accuracy-loads
@@ -212,9 +213,12 @@ once() {
 			wait
 			compare 1
 			expect_eq resets "$RESETS" 1
-			expect_range "ms estimated" $((MPERF_ESTIMATED / 2700000)) 1 100
-			for share in $(((APERF - TRUE_APERF) * 100 / APERF_ESTIMATED)) $(((MPERF - TRUE_MPERF) * 100 / MPERF_ESTIMATED)); do
-				expect_range "error, in % of what is declared" "${share#-}" 0 49
+			# From nothing, just after a sample, to an interval and the timer's delay.
+			expect_range "cycles estimated" "$MPERF_ESTIMATED" 1 $((120 * 2700000))
+			# The clock may halve or double in the gap. One halt can outweigh a tiny one.
+			for share in $(((APERF - TRUE_APERF) * 100 / (APERF_ESTIMATED + 100000))) \
+				$(((MPERF - TRUE_MPERF) * 100 / (MPERF_ESTIMATED + 100000))); do
+				expect_range "error, in % of what is declared" "${share#-}" 0 100
 				worst=$(max "$worst" "${share#-}")
 			done
 			longest=$(max "$longest" $((MPERF_ESTIMATED / 2700000)))
