@@ -82,6 +82,14 @@ static inline bool advance(struct cpu *cpu)
 	return cpuclk_ledger_advance(&cpu->ledger, &cpu->reading);
 }
 
+static inline bool step(struct cpu *cpu)
+{
+	const struct cpuclk_reading *reading = &cpu->reading;
+
+	return cpuclk_ledger_step(&cpu->ledger, reading->raw.aperf, reading->raw.mperf,
+				  reading->tsc, reading->busy_tsc);
+}
+
 static inline void resume(struct cpu *cpu)
 {
 	cpu->hint.probed = true;

@@ -83,7 +83,7 @@ static void seen_write(struct run *run, bool honest)
 	check(run, honest);
 }
 
-static void step(struct run *run, unsigned int mischief)
+static void take_turn(struct run *run, unsigned int mischief)
 {
 	struct cpu *cpu = run->cpu;
 	bool honest = !(mischief & JUNK);
@@ -105,7 +105,7 @@ static void step(struct run *run, unsigned int mischief)
 	if ((mischief & WRITES) && !below(run, 4)) {
 		seen_write(run, honest);
 	} else if (below(run, 4)) {
-		if (below(run, 2) || !advance(cpu))
+		if (below(run, 2) || !(step(cpu) || advance(cpu)))
 			sample(cpu);
 		check(run, honest);
 	}
@@ -121,7 +121,7 @@ static void run_seeds(struct kunit *test, unsigned int mischief)
 
 		prandom_seed_state(&run.random, seed);
 		for (i = 0; i < STEPS; i++)
-			step(&run, mischief);
+			take_turn(&run, mischief);
 		CHECK(&run, !mischief == !(ledger->estimated.aperf | ledger->estimated.mperf));
 		/* The kernel's view is exact here, so MPERF's estimates are too. */
 		if (!(mischief & JUNK))

@@ -217,6 +217,45 @@ static void stolen_time_is_remembered_for_a_minute(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, second_steal(test, 70 * SECONDS), CPUCLK_BOTH);
 }
 
+/* Does a step take 1 ms of work, with these many microseconds added to its counts and its TSC? */
+static bool steps(struct kunit *test, u64 raw, s64 aperf_us, s64 mperf_us, s64 tsc_us)
+{
+	struct cpu *cpu = new_cpu(test, raw);
+
+	work(cpu, MS);
+	cpu->reading.raw.aperf += aperf_us * cpu->mhz;
+	cpu->reading.raw.mperf += mperf_us * TICKS_PER_US;
+	cpu->reading.tsc += tsc_us * TICKS_PER_US;
+	return step(cpu);
+}
+
+static void step_takes_nothing_doubtful(struct kunit *test)
+{
+	KUNIT_EXPECT_FALSE(test, steps(test, 0, 0, 0, 0));
+	KUNIT_EXPECT_FALSE(test, steps(test, OLD, -1000, 0, 0));
+	KUNIT_EXPECT_FALSE(test, steps(test, OLD, 0, -1000, 0));
+	KUNIT_EXPECT_FALSE(test, steps(test, OLD, 0, -2000, 0));
+	KUNIT_EXPECT_FALSE(test, steps(test, OLD, 2000, 0, 0));
+	KUNIT_EXPECT_FALSE(test, steps(test, OLD, 0, 10, 0));
+	KUNIT_EXPECT_FALSE(test, steps(test, OLD, 0, 0, -2000));
+}
+
+static void step_shortens_the_next_gap(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 5 * MS);
+	rest(cpu, 5 * MS);
+	KUNIT_EXPECT_TRUE(test, step(cpu));
+	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.aperf, 45000000);
+	work(cpu, MS);
+	rest(cpu, 5 * MS);
+	zero(cpu);
+	sample(cpu);
+	expect_true_totals(test, cpu);
+	expect_estimated(test, cpu, 3000000, 2000000);
+}
+
 static void interrupted_reading_is_no_leap(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
@@ -396,6 +435,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(halts_after_a_hidden_reset_are_no_reset),
 	KUNIT_CASE(small_shortfall_is_a_reset_only_soon_after_a_fall),
 	KUNIT_CASE(stolen_time_is_remembered_for_a_minute),
+	KUNIT_CASE(step_takes_nothing_doubtful),
+	KUNIT_CASE(step_shortens_the_next_gap),
 	KUNIT_CASE(interrupted_reading_is_no_leap),
 	KUNIT_CASE(tsc_that_is_set_back_is_no_reset),
 	KUNIT_CASE(tsc_that_is_set_back_with_the_clock_is_no_reset),

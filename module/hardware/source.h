@@ -3,6 +3,8 @@
 #ifndef CPUCLK_SOURCE_H
 #define CPUCLK_SOURCE_H
 
+#include <asm/msr.h>
+
 #include "calibrate.h"
 #include "rules/probe_result.h"
 
@@ -30,6 +32,8 @@ struct cpuclk_source {
 	void (*wake)(void);
 	/* Optional: after the last @read. */
 	void (*exit)(void);
+	/* Optional: MPERF's MSR, where @read just gives that and the next; or 0. */
+	u32 (*plain_msr)(void);
 };
 
 extern const struct cpuclk_source cpuclk_source_amd_ro, cpuclk_source_msr, cpuclk_source_pmu;
@@ -45,5 +49,14 @@ extern struct cpuclk_choice cpuclk_choice;
 
 int cpuclk_source_init(void);
 void cpuclk_source_exit(void);
+
+/*
+ * Reads what @plain_msr names. rdmsrq_safe() is a call, and takes several times the
+ * instructions. A fault gives 0 here, which is never booked, and one warning.
+ */
+static __always_inline u64 cpuclk_read_plain_msr(u32 msr)
+{
+	return __rdmsr(msr);
+}
 
 #endif

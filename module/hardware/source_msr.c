@@ -40,9 +40,15 @@ static bool writable_read(struct cpuclk_pair *raw)
 	return true;
 }
 
+static u32 writable_plain_msr(void)
+{
+	return clocks_per_count_shift() ? 0 : MSR_IA32_MPERF;
+}
+
 const struct cpuclk_source cpuclk_source_msr = {
 	.start = writable_start,
 	.read = writable_read,
+	.plain_msr = writable_plain_msr,
 };
 
 static const char *amd_ro_start(void)
@@ -62,7 +68,13 @@ static bool amd_ro_read(struct cpuclk_pair *raw)
 	return read_pair(AMD_MPERF_READ_ONLY, AMD_APERF_READ_ONLY, raw);
 }
 
+static u32 amd_ro_plain_msr(void)
+{
+	return AMD_MPERF_READ_ONLY;
+}
+
 const struct cpuclk_source cpuclk_source_amd_ro = {
 	.start = amd_ro_start,
 	.read = amd_ro_read,
+	.plain_msr = amd_ro_plain_msr,
 };

@@ -7,6 +7,8 @@
 #ifndef CPUCLK_LEDGER_H
 #define CPUCLK_LEDGER_H
 
+#include <linux/kernel.h>
+
 #include "estimate.h"
 
 /* The counters held @raw at some time from @tsc to @tsc + @width. */
@@ -67,5 +69,41 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading);
 void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
 			  unsigned int written);
+
+/*
+ * Nearly every stretch is plainly work: both counters moved, MPERF by no more
+ * than the TSC, and MPERF is far too large to have restarted. The bounds are
+ * chosen to be cheap. A stretch outside them is not wrong; it needs a closer look.
+ */
+static __always_inline bool is_plainly_work(u64 delta_aperf, s64 delta_mperf, s64 delta_tsc,
+					    u64 raw_mperf)
+{
+	return likely(delta_mperf - 4096 < delta_tsc) &&
+	       likely((s64)((delta_aperf - 1) / 4) < delta_mperf) &&
+	       likely(raw_mperf > delta_tsc + BIT(24));
+}
+
+/*
+ * cpuclk_ledger_advance() for a context switch, which can afford neither a call nor
+ * a reading in memory. It refuses more, and is not for a ledger with a stuck counter.
+ */
+static __always_inline bool cpuclk_ledger_step(struct cpuclk_ledger *ledger, u64 raw_aperf,
+					       u64 raw_mperf, u64 tsc, u64 busy_tsc)
+{
+	struct cpuclk_reading *last = &ledger->last;
+	u64 delta_aperf = raw_aperf - last->raw.aperf, delta_mperf = raw_mperf - last->raw.mperf;
+
+	if (!is_plainly_work(delta_aperf, delta_mperf, tsc - last->tsc, raw_mperf))
+		return false;
+	ledger->total.aperf += delta_aperf;
+	ledger->total.mperf += delta_mperf;
+	ledger->measured.aperf += delta_aperf;
+	ledger->measured.mperf += delta_mperf;
+	last->raw.aperf = raw_aperf;
+	last->raw.mperf = raw_mperf;
+	last->tsc = tsc;
+	last->busy_tsc = busy_tsc;
+	return true;
+}
 
 #endif

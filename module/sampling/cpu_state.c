@@ -31,13 +31,22 @@ enum phase {
 	WRITING,	/* the last is from just before a write */
 };
 
+/*
+ * A context switch learns from one word whether it may use the ledger, and how.
+ * Any other value is MPERF's MSR, and allows cpuclk_ledger_step().
+ */
+enum gate {
+	GATE_SLOW,	/* only by way of the source and all the rules */
+	GATE_SHUT,	/* not at all: this NMI has interrupted another use */
+};
+
 /* Only its own CPU touches this, with interrupts off. */
 struct cpu_state {
+	struct cpuclk_ledger ledger;
 	enum phase phase;
-	bool entered;		/* keeps an NMI out */
+	u32 gate;
 	bool in_suspend;	/* a suspend is under way, and what it does is no reset */
 	unsigned int written;	/* counters whose write the ledgers have yet to hear of */
-	struct cpuclk_ledger ledger;
 	u64 time_ns;		/* of the latest published sample */
 	struct cpuclk_window window;
 	/* Finds resets of MSRs 0xE7 and 0xE8; there only where those are not the source. */
@@ -45,6 +54,7 @@ struct cpu_state {
 };
 
 static struct cpu_state __percpu *states __ro_after_init;
+static u32 plain_msr __ro_after_init;
 
 DEFINE_PER_CPU(u64, cpuclk_idle_word);
 bool cpuclk_idle_is_timed __ro_after_init;
@@ -59,6 +69,8 @@ int __init cpuclk_cpu_state_init(void)
 				  __alignof__(struct cpu_state));
 	if (!states)
 		return -ENOMEM;
+	if (cpuclk_choice.source && cpuclk_choice.source->plain_msr)
+		plain_msr = cpuclk_choice.source->plain_msr();
 	for_each_possible_cpu(cpu)
 		cpuclk_ledger_init(&per_cpu_ptr(states, cpu)->ledger, raw_tsc, clock_ns);
 	return 0;
@@ -73,17 +85,19 @@ static __always_inline struct cpu_state *enter(void)
 {
 	struct cpu_state *state = this_cpu_ptr(states);
 
-	if (unlikely(state->phase == OFFLINE || READ_ONCE(state->entered)))
+	if (unlikely(state->phase == OFFLINE || READ_ONCE(state->gate) == GATE_SHUT))
 		return NULL;
-	WRITE_ONCE(state->entered, true);
+	WRITE_ONCE(state->gate, GATE_SHUT);
 	barrier();
 	return state;
 }
 
 static __always_inline void leave(struct cpu_state *state)
 {
+	bool plain = state->phase == COUNTING && !state->ledger.stuck && !READ_ONCE(state->written);
+
 	barrier();
-	WRITE_ONCE(state->entered, false);
+	WRITE_ONCE(state->gate, plain ? plain_msr : GATE_SLOW);
 }
 
 /* Reads the counters and, unless @time_ns is NULL, CLOCK_MONOTONIC at the same moment. */
@@ -253,21 +267,63 @@ static __always_inline bool advance(const struct cpu_state *state, struct cpuclk
 	       read_source(source, &reading, NULL) && cpuclk_ledger_advance(ledger, &reading);
 }
 
-bool cpuclk_cpu_state_advance(void)
+static noinline const struct cpuclk_ledger *advance_slowly(void)
 {
 	struct cpu_state *state = enter();
 	bool advanced;
 
 	if (unlikely(!state))
-		return true;
+		return cpuclk_cpu_state_ledger();
 	advanced = advance(state, &state->ledger, cpuclk_choice.source);
 	leave(state);
-	return advanced;
+	return advanced ? &state->ledger : NULL;
+}
+
+/* For a reading that the ledger would not take in a step. The gate is shut. */
+static noinline const struct cpuclk_ledger *look_closer(struct cpu_state *state, u64 tsc, u64 aperf,
+							u64 mperf)
+{
+	const struct cpuclk_reading reading = {
+		.raw = { aperf, mperf },
+		.tsc = tsc,
+		.width = rdtsc_ordered() - tsc,
+		.busy_tsc = cpuclk_busy_tsc(tsc),
+	};
+	bool advanced = reading.width <= MAX_WIDTH &&
+			cpuclk_ledger_advance(&state->ledger, &reading);
+
+	leave(state);
+	return advanced ? &state->ledger : NULL;
+}
+
+notrace const struct cpuclk_ledger *cpuclk_cpu_state_advance(void)
+{
+	struct cpu_state *state = this_cpu_ptr(states);
+	u32 gate = READ_ONCE(state->gate);
+	u64 tsc, aperf, mperf;
+
+	if (unlikely(gate <= GATE_SHUT))
+		return advance_slowly();
+	WRITE_ONCE(state->gate, GATE_SHUT);
+	barrier();
+	tsc = rdtsc();
+	mperf = cpuclk_read_plain_msr(gate);
+	aperf = cpuclk_read_plain_msr(gate + 1);
+	if (unlikely(!cpuclk_ledger_step(&state->ledger, aperf, mperf, tsc, cpuclk_busy_tsc(tsc))))
+		return look_closer(state, tsc, aperf, mperf);
+	barrier();
+	WRITE_ONCE(state->gate, plain_msr);
+	return &state->ledger;
 }
 
 const struct cpuclk_ledger *cpuclk_cpu_state_ledger(void)
 {
 	return &this_cpu_ptr(states)->ledger;
+}
+
+const struct cpuclk_ledger __percpu *cpuclk_cpu_state_ledgers(void)
+{
+	return &states->ledger;
 }
 
 bool cpuclk_cpu_state_is_current(void)
@@ -303,6 +359,7 @@ void cpuclk_cpu_state_close(void)
 {
 	cpuclk_cpu_state_sample(CPUCLK_PUBLISH | CPUCLK_CLOSE_WINDOW);
 	this_cpu_write(states->phase, OFFLINE);
+	this_cpu_write(states->gate, GATE_SLOW);
 	this_cpu_write(states->in_suspend, false);
 	cpuclk_snapshot_set_state(CPUCLK_OFFLINE);
 }

@@ -30,10 +30,12 @@ void cpuclk_cpu_state_set_in_suspend(bool in_suspend);
 
 /* Returns true where a gap in the totals had to be estimated. */
 bool cpuclk_cpu_state_sample(unsigned int how);
-/* NMI. Brings the totals up to date cheaply; false where that takes a sample. */
-bool cpuclk_cpu_state_advance(void);
+/* NMI. Brings the totals up to date cheaply. Returns NULL where that takes a sample. */
+const struct cpuclk_ledger *cpuclk_cpu_state_advance(void);
 /* NMI. */
 const struct cpuclk_ledger *cpuclk_cpu_state_ledger(void);
+/* Any context. */
+const struct cpuclk_ledger __percpu *cpuclk_cpu_state_ledgers(void);
 /* NMI. False while the ledger lags, because the CPU is down or its source cannot be read. */
 bool cpuclk_cpu_state_is_current(void);
 /* Logs a stuck counter, and has a wrong rate timed again. Not from a probe or the idle hook. */

@@ -39,7 +39,7 @@ static __always_inline void cpuclk_idle_toggle(u64 tsc)
 
 static __always_inline u64 cpuclk_busy_tsc(u64 tsc)
 {
-	u64 word = this_cpu_read(cpuclk_idle_word);
+	u64 word = raw_cpu_read(cpuclk_idle_word);
 
 	return word & CPUCLK_ASLEEP ? word : tsc - word;
 }

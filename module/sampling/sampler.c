@@ -37,11 +37,16 @@
 /* How soon the tick notices a long wake that was expected to be brief. */
 #define FAST_TICK_JIFFIES	DIV_ROUND_UP(HZ, 125)
 
+enum mode {
+	STOPPED,	/* the CPU is offline, or has no counters */
+	PARKED,		/* it is isolated, and its timers do not run */
+	TICKING,
+};
+
 /* Only its own CPU touches this, with interrupts off. */
 struct sampler {
 	struct cpuclk_schedule schedule;
-	bool online;
-	bool ticking;		/* online, and not left alone */
+	enum mode mode;
 	bool tickless;
 	bool fine_timer_runs;
 	u64 woke_tsc;		/* the end of the latest idle period, or 0 */
@@ -118,7 +123,8 @@ static unsigned int end_window(struct sampler *sampler)
 	unsigned long interval = interval_jiffies();
 	unsigned int how = CPUCLK_CLOSE_WINDOW | CPUCLK_PUBLISH;
 
-	if (cpuclk_schedule_next(&sampler->schedule, jiffies, interval) && sampler->ticking) {
+	if (cpuclk_schedule_next(&sampler->schedule, jiffies, interval) &&
+	    sampler->mode == TICKING) {
 		u64 interval_tsc = (u64)jiffies_to_msecs(interval) * cpuclk_tsc_khz();
 		u64 awake = awake_tsc(sampler);
 
@@ -143,7 +149,7 @@ static unsigned int end_window_if_due(struct sampler *sampler)
 /* Returns true where it found a gap, and so started fast sampling. */
 static bool take_sample(struct sampler *sampler, unsigned int how)
 {
-	if (likely(!cpuclk_cpu_state_sample(how)) || !sampler->ticking)
+	if (likely(!cpuclk_cpu_state_sample(how)) || sampler->mode != TICKING)
 		return false;
 	cpuclk_schedule_start_fast(&sampler->schedule, jiffies);
 	return true;
@@ -161,11 +167,12 @@ static void reconcile(struct sampler *sampler)
 	unsigned int cpu = smp_processor_id();
 	bool park = cpuclk_leave_alone(cpu);
 
-	if (!sampler->online || park != sampler->ticking)
+	if (sampler->mode != (park ? TICKING : PARKED))
 		return;
-	sampler->ticking = false;
+	/* The sample at the change starts no timer. */
+	sampler->mode = PARKED;
 	sample(sampler, park ? CPUCLK_PUBLISH : CPUCLK_PUBLISH | CPUCLK_FORGET_CLOCK);
-	sampler->ticking = !park;
+	sampler->mode = park ? PARKED : TICKING;
 	sampler->schedule.due = jiffies + interval_jiffies();
 	if (park) {
 		cpuclk_recheck_add(cpu);
@@ -190,7 +197,7 @@ static void on_timer(struct timer_list *timer)
 
 	local_irq_save(flags);
 	reconcile(sampler);
-	if (sampler->ticking) {
+	if (sampler->mode == TICKING) {
 		bool stands_in = cpuclk_schedule_stays_fast(&sampler->schedule, jiffies) &&
 				 !sampler->fine_timer_runs;
 
@@ -212,7 +219,7 @@ static enum hrtimer_restart on_fine_timer(struct hrtimer *timer)
 	struct sampler *sampler = container_of(timer, struct sampler, fine_timer);
 
 	sampler->fine_timer_runs = false;
-	if (sampler->ticking) {
+	if (sampler->mode == TICKING) {
 		sample(sampler, 0);
 		if (!sampler->fine_timer_runs)
 			start_fine_timer(sampler);
@@ -227,58 +234,70 @@ static void bracket_idle(struct sampler *sampler)
 		take_sample(sampler, 0);
 }
 
-static noinline void enter_idle(struct sampler *sampler, bool polls)
+static __always_inline void begin_idle(unsigned int state)
 {
-	if (!sampler->ticking)
-		return;
-	if (is_due(sampler)) {
+	if (state != IDLE_STATE_POLL && !cpuclk_is_asleep())
+		cpuclk_idle_toggle(rdtsc());
+}
+
+static noinline void enter_idle(struct sampler *sampler, unsigned int state)
+{
+	lockdep_assert_irqs_disabled();
+	if (sampler->mode == TICKING && is_due(sampler)) {
 		reconcile(sampler);
-		if (sampler->ticking)
+		if (sampler->mode == TICKING)
 			sample(sampler, 0);
-	} else if (!polls) {
+	} else if (sampler->mode == TICKING && state != IDLE_STATE_POLL) {
 		bracket_idle(sampler);
 	}
-	if (polls)
-		return;
-	cpuclk_schedule_note_wake(&sampler->schedule, awake_tsc(sampler));
-	if (sampler->fine_timer_runs)
-		stop_fine_timer(sampler);
+	if (state != IDLE_STATE_POLL) {
+		cpuclk_schedule_note_wake(&sampler->schedule, awake_tsc(sampler));
+		if (sampler->fine_timer_runs)
+			stop_fine_timer(sampler);
+	}
+	begin_idle(state);
 }
 
 static noinline void leave_idle(struct sampler *sampler)
 {
-	if (!sampler->ticking)
+	if (sampler->mode != TICKING)
 		return;
 	start_fine_timer(sampler);
 	bracket_idle(sampler);
 }
 
+static __always_inline void end_idle(struct sampler *sampler)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	sampler->woke_tsc = rdtsc();
+	cpuclk_idle_toggle(sampler->woke_tsc);
+	if (unlikely(sampler->schedule.fast || sampler->tickless))
+		leave_idle(sampler);
+	local_irq_restore(flags);
+}
+
+/* The start of a period comes with interrupts off. Some kernels report its end with them on. */
 static void on_idle(void *unused, unsigned int state, unsigned int cpu)
 {
 	struct sampler *sampler = this_cpu_ptr(samplers);
-	unsigned long flags;
 
-	/* Some kernels report the end of idle with interrupts on. */
-	local_irq_save(flags);
-	if (state != PWR_EVENT_EXIT) {
-		if (unlikely(is_due(sampler) || sampler->schedule.fast || sampler->tickless))
-			enter_idle(sampler, state == IDLE_STATE_POLL);
-		if (state != IDLE_STATE_POLL && !cpuclk_is_asleep())
-			cpuclk_idle_toggle(rdtsc());
-	} else if (cpuclk_is_asleep()) {
-		sampler->woke_tsc = rdtsc();
-		cpuclk_idle_toggle(sampler->woke_tsc);
-		if (unlikely(sampler->schedule.fast || sampler->tickless))
-			leave_idle(sampler);
+	if (state == PWR_EVENT_EXIT) {
+		if (cpuclk_is_asleep())
+			end_idle(sampler);
+	} else if (unlikely(is_due(sampler) || sampler->schedule.fast || sampler->tickless)) {
+		enter_idle(sampler, state);
+	} else {
+		begin_idle(state);
 	}
-	local_irq_restore(flags);
 }
 
 static void refresh_here(void *unused)
 {
 	struct sampler *sampler = this_cpu_ptr(samplers);
 
-	if (unlikely(!sampler->ticking))
+	if (unlikely(sampler->mode != TICKING))
 		reconcile(sampler);
 	sample(sampler, CPUCLK_PUBLISH);
 }
@@ -314,7 +333,7 @@ static void on_gap_work(struct irq_work *work)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	if (sampler->ticking)
+	if (sampler->mode == TICKING)
 		hasten_timers(sampler);
 	local_irq_restore(flags);
 }
@@ -323,18 +342,12 @@ static void on_gap_work(struct irq_work *work)
  * Perf reads an event from anywhere. An NMI may have interrupted a change to
  * the schedule; a probe may hold the lock that starting a timer takes.
  */
-void cpuclk_sampler_settle(void)
+const struct cpuclk_ledger *cpuclk_sampler_settle(void)
 {
 	struct sampler *sampler = this_cpu_ptr(samplers);
 
 	if (!in_nmi() && take_sample(sampler, end_window_if_due(sampler)))
 		irq_work_queue(&sampler->gap_work);
-}
-
-const struct cpuclk_ledger *cpuclk_sampler_ledger(void)
-{
-	if (unlikely(!cpuclk_cpu_state_advance()))
-		cpuclk_sampler_settle();
 	return cpuclk_cpu_state_ledger();
 }
 
@@ -346,7 +359,7 @@ static void reconfigure_here(void *unused)
 	reconcile(sampler);
 	if (time_before(due, sampler->schedule.due))
 		sampler->schedule.due = due;
-	if (sampler->ticking) {
+	if (sampler->mode == TICKING) {
 		start_timer(sampler);
 		start_fine_timer(sampler);
 	}
@@ -363,8 +376,7 @@ void cpuclk_sampler_start(void)
 
 	local_irq_disable();
 	cpuclk_cpu_state_open();
-	sampler->online = cpuclk_choice.source;
-	sampler->ticking = sampler->online;
+	sampler->mode = cpuclk_choice.source ? TICKING : STOPPED;
 	sampler->tickless = cpuclk_cpu_is_tickless(smp_processor_id());
 	sampler->schedule.fast = false;
 	sampler->fine_timer_runs = false;
@@ -378,8 +390,7 @@ void cpuclk_sampler_stop(void)
 	struct sampler *sampler = raw_cpu_ptr(samplers);
 
 	local_irq_disable();
-	sampler->online = false;
-	sampler->ticking = false;
+	sampler->mode = STOPPED;
 	cpuclk_cpu_state_close();
 	cpumask_clear_cpu(smp_processor_id(), &cpuclk_parked);
 	local_irq_enable();

@@ -3,7 +3,7 @@
 #ifndef CPUCLK_SAMPLER_H
 #define CPUCLK_SAMPLER_H
 
-#include "rules/ledger.h"
+#include "cpu_state.h"
 #include "rules/probe_result.h"
 
 int cpuclk_sampler_init(void);
@@ -25,8 +25,12 @@ int cpuclk_sampler_refresh(unsigned int cpu);
 int cpuclk_sampler_refresh_all(void);
 
 /* These two bring this CPU's ledger up to date, if they can. Interrupts off, or an NMI. */
-void cpuclk_sampler_settle(void);
-const struct cpuclk_ledger *cpuclk_sampler_ledger(void);
+const struct cpuclk_ledger *cpuclk_sampler_settle(void);
+
+static __always_inline const struct cpuclk_ledger *cpuclk_sampler_ledger(void)
+{
+	return cpuclk_cpu_state_advance() ?: cpuclk_sampler_settle();
+}
 
 struct cpuclk_probe_result cpuclk_sampler_idle_verdict(void);
 

@@ -46,7 +46,8 @@ static int event_init(struct perf_event *event)
 		return -ENOENT;
 	if (number >= ARRAY_SIZE(event_offsets) || is_sampling_event(event))
 		return -EINVAL;
-	event->hw.config = event_offsets[array_index_nospec(number, ARRAY_SIZE(event_offsets))];
+	event->hw.event_base = (unsigned long __force)cpuclk_cpu_state_ledgers() +
+			       event_offsets[array_index_nospec(number, ARRAY_SIZE(event_offsets))];
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 
 	/* A copy for a child was allowed with its parent; refusing it would fail the fork. */
@@ -57,9 +58,40 @@ static int event_init(struct perf_event *event)
 	return cpuclk_perf_prepare_context(event);
 }
 
-static __always_inline u64 read_total(const struct perf_event *event)
+/* Set while perf reads the events of a group, which one reading serves. */
+static DEFINE_PER_CPU(bool, in_group_read);
+
+static __always_inline u64 event_total(const struct perf_event *event)
 {
-	return READ_ONCE(*(const u64 *)((const char *)cpuclk_sampler_ledger() + event->hw.config));
+	return this_cpu_read(*(u64 __percpu __force *)event->hw.event_base);
+}
+
+/*
+ * Perf disables a PMU while it adds or removes events, and since Linux 6.2 does so
+ * once for all the events of a task. So this one reading serves them all.
+ * What runs at each context switch is notrace, which saves an instruction.
+ */
+static notrace void take_reading(struct pmu *pmu)
+{
+	cpuclk_sampler_ledger();
+}
+
+static notrace void do_nothing(struct pmu *pmu)
+{
+}
+
+static notrace void start_group(struct pmu *pmu, unsigned int flags)
+{
+	if (flags & PERF_PMU_TXN_READ) {
+		cpuclk_sampler_ledger();
+		this_cpu_write(in_group_read, true);
+	}
+}
+
+static notrace int end_group(struct pmu *pmu)
+{
+	this_cpu_write(in_group_read, false);
+	return 0;
 }
 
 static void event_read(struct perf_event *event)
@@ -68,32 +100,36 @@ static void event_read(struct perf_event *event)
 
 	if (event->hw.state & PERF_HES_STOPPED)
 		return;
+	if (!this_cpu_read(in_group_read))
+		cpuclk_sampler_ledger();
 	/* An NMI may read the event in between. */
 	do {
 		before = local64_read(&event->hw.prev_count);
-		now = read_total(event);
+		now = event_total(event);
 	} while (local64_cmpxchg(&event->hw.prev_count, before, now) != before);
 	local64_add(now - before, &event->count);
 }
 
-static void event_start(struct perf_event *event, int flags)
+/* Perf adds an event only to start it: @flags is always PERF_EF_START. */
+static notrace int event_add(struct perf_event *event, int flags)
 {
-	local64_set(&event->hw.prev_count, read_total(event));
+	local64_set(&event->hw.prev_count, event_total(event));
 	barrier();
 	event->hw.state = 0;
-}
-
-static void event_stop(struct perf_event *event, int flags)
-{
-	event_read(event);
-	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-}
-
-static int event_add(struct perf_event *event, int flags)
-{
-	if (flags & PERF_EF_START)
-		event_start(event, flags);
 	return 0;
+}
+
+static notrace void event_del(struct perf_event *event, int flags)
+{
+	/* From here on an NMI leaves the event alone. */
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	barrier();
+	local64_add(event_total(event) - local64_read(&event->hw.prev_count), &event->count);
+}
+
+/* Perf stops an event only to adjust or throttle sampling. These just go on counting. */
+static void event_start_or_stop(struct perf_event *event, int flags)
+{
 }
 
 static struct pmu pmu = {
@@ -102,10 +138,15 @@ static struct pmu pmu = {
 	.capabilities = PERF_PMU_CAP_NO_INTERRUPT | PERF_PMU_CAP_NO_EXCLUDE,
 	.attr_groups = groups,
 	.event_init = event_init,
+	.pmu_disable = take_reading,
+	.pmu_enable = do_nothing,
+	.start_txn = start_group,
+	.commit_txn = end_group,
+	.cancel_txn = do_nothing,
 	.add = event_add,
-	.del = event_stop,
-	.start = event_start,
-	.stop = event_stop,
+	.del = event_del,
+	.start = event_start_or_stop,
+	.stop = event_start_or_stop,
 	.read = event_read,
 };
 

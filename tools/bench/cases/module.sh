@@ -3,7 +3,7 @@
 # title: What the module costs the rest of the machine
 # cpus: 2
 sleep 2
-switch=$(task-cost switch) && work=$(task-cost work)
+switch=$(task-cost switch) && work=$(task-cost work) && sleep=$(task-cost sleep)
 
 mount -t tracefs trace /sys/kernel/tracing
 echo 1 >/sys/kernel/tracing/events/percpu/percpu_alloc_percpu/enable
@@ -17,11 +17,24 @@ task-cost work | awk -v without="$work" '{
 		($1 - without) / without * 100, ($1 - without) / (without / 1e8) }'
 
 echo
-echo "instructions added to a switch out and in, which takes $switch with its pipe"
-echo "module loaded, no event: $(($(task-cost switch) - switch))"
-echo "aperf and mperf of  counted task  other tasks"
-for pmu in msr cpuclk; do
-	printf '%-18s %13d %12d\n' $pmu $(($(task-cost switch $pmu) - switch)) $(($(task-cost switch $pmu other) - switch))
+echo "added to a sleep and its wake, which take ${sleep%% *} instructions"
+echo "                      instructions  before the task runs  counter reads  with the timers"
+for case in 'with the module' 'after a reset' 'reset each 10 ms'; do
+	[ "$case" != 'after a reset' ] || { model 1 resets 1 && cat /sys/kernel/cpuclk/cpu1/resets >/dev/null; }
+	[ "$case" != 'reset each 10 ms' ] || model 1 reset_us 10000
+	echo "$(task-cost sleep) $sleep" | awk -v name="$case" '{
+		printf "%-20s %13d %21d %14d %15.1f%%\n", name, $1 - $5, $3 - $7, $2 - $6, ($4 / $8 - 1) * 100 }'
+done
+model 1 reset_us 0
+work 1 busy 4.1
+
+echo
+echo "added to a switch out and in, which takes ${switch% *} instructions with its pipe"
+echo "events                instructions  counter reads  instructions of other tasks"
+for pmu in '' msr cpuclk library; do
+	# shellcheck disable=SC2086 # none is no argument
+	echo "$(task-cost switch $pmu) $(task-cost switch $pmu ${pmu:+other}) $switch" | awk -v name="${pmu:-none}" '{
+		printf "%-20s %13d %14d %28d\n", name, $1 - $5, $2 - $6, $3 - $5 }'
 done
 
 echo

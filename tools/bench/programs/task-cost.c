@@ -1,26 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* For "make bench", in a guest where a nanosecond is an instruction: what tasks pay. */
 #include <signal.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
 
 #include "tests/programs/event.h"
 
 #define SWITCHES 100
+/* The default processor's. */
+#define MPERF_GHZ 2.7
+#define SLEEPS 20
+#define SLEEP_NS 100000
 
+/* The pair, or with "library" what libcpuclk opens: a group of all four events. */
 static void count(const char *pmu, int pid)
 {
-	for (int i = 0; i < 2; i++) {
-		struct perf_event_attr attr = named_event(pmu, i ? "mperf" : "aperf");
+	static const char *const names[] = { "aperf", "mperf", "aperf_estimated", "mperf_estimated" };
+	bool library = !strcmp(pmu, "library");
+	int leader = -1;
 
-		if (open_event(&attr, pid, -1, -1) < 0)
+	for (int i = 0; i < (library ? 4 : 2); i++) {
+		struct perf_event_attr attr = named_event(library ? "cpuclk" : pmu, names[i]);
+		int fd = open_event(&attr, pid, -1, leader);
+
+		if (fd < 0)
 			err(1, "an event of %s", pmu);
+		if (library && !i)
+			leader = fd;
 	}
 }
 
 /* A round trip to another task and back: this one is switched out once and in once. */
-static uint64_t round_trip(const char *pmu, bool count_a_sleeper)
+static void round_trip(const char *pmu, bool count_a_sleeper)
 {
-	uint64_t best = UINT64_MAX, start;
-	int ping[2], pong[2], sleeper;
+	uint64_t best = UINT64_MAX, fewest = UINT64_MAX, start, reads;
+	int ping[2], pong[2], sleeper, msr = open_msr(1);
 	char byte = 0;
 
 	if (pipe(ping) || pipe(pong))
@@ -37,15 +51,59 @@ static uint64_t round_trip(const char *pmu, bool count_a_sleeper)
 	if (pmu)
 		count(pmu, count_a_sleeper ? sleeper : 0);
 	for (int round = 0; round < 20; round++) {
+		reads = read_msr(msr, COUNTER_READS);
 		start = now_ns();
 		for (int i = 0; i < SWITCHES; i++)
 			if (write(ping[1], &byte, 1) != 1 || read(pong[0], &byte, 1) != 1)
 				err(1, "ping");
 		start = now_ns() - start;
-		best = start < best ? start : best;
+		best = MIN(best, start);
+		reads = read_msr(msr, COUNTER_READS) - reads;
+		fewest = MIN(fewest, reads);
 	}
 	kill(sleeper, SIGKILL);
-	return best / SWITCHES;
+	printf("%lu %lu\n", best / SWITCHES, fewest / SWITCHES);
+}
+
+static int compare(const void *a, const void *b)
+{
+	return *(const int64_t *)a - *(const int64_t *)b;
+}
+
+/*
+ * A sleep and its wake. Prints their instructions and counter reads in the best
+ * round, the median instructions from the timer's expiry to the task, and the
+ * mean instructions in all rounds, which take a second and include every timer.
+ */
+static void sleeps(void)
+{
+	enum { rounds = 1000000000 / SLEEP_NS / SLEEPS };
+	static uint64_t lates[rounds * SLEEPS];
+	uint64_t best = UINT64_MAX, fewest = UINT64_MAX, all = 0;
+	int msr = open_msr(1);
+
+	/* With less, a timer that fires a moment early costs a second wake. */
+	prctl(PR_SET_TIMERSLACK, 1000);
+	for (int round = 0; round < rounds; round++) {
+		uint64_t reads = read_msr(msr, COUNTER_READS), ticks = read_msr(msr, TRUE_MPERF);
+		uint64_t at = now_ns();
+
+		for (int i = 0; i < SLEEPS; i++) {
+			/* A varying length lets the rounding of the timer average out. */
+			at += SLEEP_NS + lrand48() % 200;
+			clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+					&(struct timespec) { at / 1000000000, at % 1000000000 }, NULL);
+			lates[round * SLEEPS + i] = now_ns() - at;
+		}
+		ticks = read_msr(msr, TRUE_MPERF) - ticks;
+		reads = read_msr(msr, COUNTER_READS) - reads;
+		best = MIN(best, ticks);
+		fewest = MIN(fewest, reads);
+		all += ticks;
+	}
+	qsort(lates, rounds * SLEEPS, sizeof(*lates), compare);
+	printf("%.0f %lu %lu %.0f\n", best / MPERF_GHZ / SLEEPS, fewest / SLEEPS,
+	       lates[rounds * SLEEPS / 2], all / MPERF_GHZ / SLEEPS / rounds);
 }
 
 /* The time that a fixed five seconds of work take. */
@@ -57,7 +115,7 @@ static uint64_t fixed_work(void)
 		start = now_ns();
 		burn(12500000);
 		start = now_ns() - start;
-		best = start < best ? start : best;
+		best = MIN(best, start);
 	}
 	return best;
 }
@@ -65,8 +123,13 @@ static uint64_t fixed_work(void)
 int main(int argc, char **argv)
 {
 	if (argc < 2)
-		errx(2, "usage: task-cost work | task-cost switch [PMU [other]]");
+		errx(2, "usage: task-cost work | sleep | switch [PMU|library [other]]");
 	pin(1);
-	printf("%lu\n", strcmp(argv[1], "work") ? round_trip(argv[2], argc > 3) : fixed_work());
+	if (!strcmp(argv[1], "work"))
+		printf("%lu\n", fixed_work());
+	else if (!strcmp(argv[1], "sleep"))
+		sleeps();
+	else
+		round_trip(argv[2], argc > 3);
 	return 0;
 }

@@ -55,6 +55,14 @@ test_events_take_no_hardware_counter() {
 	expect_eq "events that ran all the time" "$(grep -c ',100.00,' counts)" 12
 }
 
+test_one_reading_serves_a_task_s_events() {
+	grep -q ' find_get_pmu_context$\| put_pmu_ctx$' /proc/kallsyms || skip "before Linux 6.2 perf adds each event alone"
+	load
+	for events in cpuclk library; do
+		expect_eq "$events: counter reads for a switch out and in" "$(task-cost switch $events | cut -d' ' -f2)" 4
+	done
+}
+
 test_what_cannot_be_counted_is_refused() {
 	load
 	for way in sample exclude unknown; do
