@@ -5,9 +5,11 @@
  */
 #include <linux/module.h>
 
+#include "hardware/limit_registers.h"
 #include "hardware/source.h"
 #include "hardware/tsc.h"
 #include "params.h"
+#include "records/history.h"
 #include "records/snapshot.h"
 #include "sampling/cpu_state.h"
 #include "sampling/hotplug.h"
@@ -48,6 +50,8 @@ static const struct {
 } parts[] __refconst = {
 	{ "the TSC's rates", cpuclk_tsc_init, cpuclk_tsc_exit },
 	{ "a source", cpuclk_source_init, cpuclk_source_exit },
+	{ "the limit registers", cpuclk_limit_registers_init, cpuclk_limit_registers_exit },
+	{ "the history", cpuclk_history_init, cpuclk_history_exit },
 	{ "the snapshots", cpuclk_snapshot_init, cpuclk_snapshot_exit },
 	{ "the state of each CPU", cpuclk_cpu_state_init, cpuclk_cpu_state_exit },
 	{ "the sampler", cpuclk_sampler_init, cpuclk_sampler_exit },

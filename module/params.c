@@ -15,6 +15,7 @@
 
 struct cpuclk_params cpuclk_params __read_mostly = {
 	.interval_ms = 100,
+	.dip_percent = 90,
 	.source = CPUCLK_SOURCE_AUTO,
 	.tasks_max = 262144,
 };
@@ -95,6 +96,22 @@ static const struct kernel_param_ops tasks_max_ops = {
 	.get = param_get_uint,
 };
 
+static int dip_percent_set(const char *text, const struct kernel_param *param)
+{
+	char buffer[MAX_TEXT];
+	unsigned int percent;
+
+	if (kstrtouint(trim(text, buffer), 10, &percent) || percent > 100)
+		return refuse(text, param, "a whole number from 0 to 100");
+	WRITE_ONCE(cpuclk_params.dip_percent, percent);
+	return 0;
+}
+
+static const struct kernel_param_ops dip_percent_ops = {
+	.set = dip_percent_set,
+	.get = param_get_uint,
+};
+
 static int source_set(const char *text, const struct kernel_param *param)
 {
 	int id = find_word(text, cpuclk_source_names, ARRAY_SIZE(cpuclk_source_names));
@@ -154,3 +171,5 @@ module_param_cb(tasks, &switch_ops, &cpuclk_params.tasks, 0644);
 MODULE_PARM_DESC(tasks, "1 counts the cycles of every process and cgroup (default 0)");
 module_param_cb(tasks_max, &tasks_max_ops, &cpuclk_params.tasks_max, 0644);
 MODULE_PARM_DESC(tasks_max, "most processes, and most cgroups, to keep apart (default 262144)");
+module_param_cb(dip_percent, &dip_percent_ops, &cpuclk_params.dip_percent, 0644);
+MODULE_PARM_DESC(dip_percent, "a busy CPU below this share of its base clock dips (default 90)");

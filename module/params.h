@@ -7,6 +7,7 @@
 
 struct cpuclk_params {
 	unsigned int interval_ms;
+	unsigned int dip_percent;
 	int source;		/* enum cpuclk_source_id */
 	bool sample_isolated;
 	bool trace_writes;

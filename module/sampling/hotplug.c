@@ -7,6 +7,7 @@
 #include "compat.h"
 #include "cpu_state.h"
 #include "hardware/core_type.h"
+#include "hardware/limit_registers.h"
 #include "hardware/source.h"
 #include "hotplug.h"
 #include "sampler.h"
@@ -23,6 +24,7 @@ static int cpu_comes(unsigned int cpu)
 	if (why_not)
 		pr_warn("CPU %u is unavailable: %s\n", cpu, why_not);
 	cpuclk_core_type_learn();
+	cpuclk_limit_registers_start();
 	cpuclk_sampler_start();
 	return 0;
 }

@@ -10,12 +10,14 @@
 #include <linux/proc_fs.h>
 #include <linux/slab.h>
 
+#include "access.h"
 #include "compat.h"
 #include "tables.h"
 #include "views.h"
 
 struct open_table {
 	const struct cpuclk_table *table;
+	int (*write)(struct cpuclk_text *text, void *state);
 	void *state;
 	struct mutex lock;	/* guards the rest */
 	size_t room;
@@ -43,6 +45,8 @@ static int table_open(struct inode *inode, struct file *file)
 		return ret;
 	}
 	open->table = table;
+	open->write = table->write_privileged && cpuclk_privileged() ? table->write_privileged :
+								       table->write;
 	open->room = table->room ? table->room() : PAGE_SIZE;
 	mutex_init(&open->lock);
 	file->private_data = open;
@@ -59,7 +63,7 @@ static int take_snapshot(struct open_table *open)
 		if (!open->text)
 			break;
 		text = (struct cpuclk_text) { open->text, open->text + open->room };
-		ret = open->table->write(&text, open->state);
+		ret = open->write(&text, open->state);
 		if (ret)
 			return ret;
 		if (text.at < text.end) {

@@ -10,6 +10,7 @@
 #include "hardware/core_type.h"
 #include "hardware/source.h"
 #include "hardware/tsc.h"
+#include "records/history.h"
 #include "records/snapshot.h"
 #include "sampling/sampler.h"
 #include "views.h"
@@ -91,6 +92,35 @@ SHOW(core_type)
 	return type ? sysfs_emit(text, "%s\n", type) : -ENODATA;
 }
 
+SHOW(limits)
+{
+	struct cpuclk_history_totals totals;
+	char words[CPUCLK_LIMITS_ROOM];
+
+	if (!cpuclk_privileged())
+		return -EACCES;
+	cpuclk_history_totals(cpu_of(folder), &totals);
+	if (totals.limits & CPUCLK_LIMITS_UNKNOWN)
+		return -ENODATA;
+	return sysfs_emit(text, "%s\n", cpuclk_limits_text(totals.limits, ' ', words));
+}
+
+SHOW(time_in_state)
+{
+	unsigned int cpu = cpu_of(folder), step;
+	struct cpuclk_row row;
+	int length = read_counts(folder, &row);
+
+	for (step = 0; length >= 0 && step < CPUCLK_STEPS; step++) {
+		u64 units = cpuclk_history_time_in_step(cpu, step);
+
+		if (units)
+			length += sysfs_emit_at(text, length, "%u %llu\n",
+						(step + 1) * CPUCLK_STEP_KHZ, units);
+	}
+	return length;
+}
+
 SHOW(source)
 {
 	return sysfs_emit(text, "%s\n", cpuclk_source_names[cpuclk_choice.id]);
@@ -143,6 +173,8 @@ static struct attribute *cpu_files[] = {
 	FILE(sample),
 	FILE(state),
 	FILE(core_type),
+	FILE(limits),
+	FILE(time_in_state),
 	NULL
 };
 

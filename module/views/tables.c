@@ -7,6 +7,7 @@
 #include "access.h"
 #include "hardware/source.h"
 #include "hardware/tsc.h"
+#include "history_tables.h"
 #include "records/resets.h"
 #include "records/snapshot.h"
 #include "sampling/sampler.h"
@@ -131,5 +132,10 @@ const struct cpuclk_table cpuclk_tables[] = {
 	  &cpuclk_tree_state },
 	{ "processes", cpuclk_privileged, cpuclk_write_processes },
 	{ "cgroups", cpuclk_privileged, cpuclk_write_cgroups },
+	{ "clocks", cpuclk_may_see_counts, cpuclk_write_clocks },
+	{ "dips", cpuclk_may_see_counts, cpuclk_write_dips,
+	  .write_privileged = cpuclk_write_dips_with_limits },
+	{ "limits", cpuclk_privileged, cpuclk_write_limits },
+	{ "settings", cpuclk_privileged, cpuclk_write_settings },
 	{}
 };

@@ -26,6 +26,10 @@ test_schedule() { suite schedule; }
 
 test_resets() { suite resets; }
 
+test_dip() { suite dip; }
+
+test_limits() { suite limits; }
+
 test_row() { suite row; }
 
 test_tsc_rules() { suite tsc_rules; }

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/jiffies.h>
+#include <linux/percpu.h>
+#include <linux/topology.h>
+
+#include "compat.h"
+#include "params.h"
+#include "core_type.h"
+#include "limit_registers.h"
+
+/*
+ * A read of a package's register leaves the core, and is slow. So time is cut into
+ * intervals, and the first busy CPU in each reads for all. Jiffies number the intervals.
+ */
+struct package {
+	unsigned long claimed;	/* the latest interval in which a CPU has begun to read */
+	unsigned long result;	/* an interval, above a byte with the limits read in it */
+};
+
+struct cpu_registers {
+	struct cpuclk_core core;
+	struct package *package;	/* the @storage of one CPU of the package */
+	u32 best_base_khz;
+	bool faulted;
+	struct package storage ____cacheline_aligned;
+};
+
+static struct cpuclk_identity identity __ro_after_init;
+static struct cpuclk_limit_plan plan __ro_after_init;
+static struct cpu_registers __percpu *registers __ro_after_init;
+
+static bool read_msr(u32 msr, u64 *value)
+{
+	return !rdmsrq_safe(msr, value);
+}
+
+static unsigned int read_registers(const struct cpuclk_limit_register *regs)
+{
+	unsigned int limits = 0, i;
+	u64 value;
+
+	for (i = 0; i < CPUCLK_LIMIT_REGISTERS; i++) {
+		if (!regs[i].msr)
+			continue;
+		limits |= read_msr(regs[i].msr, &value) ? cpuclk_limits_decode(&regs[i], value) :
+							  CPUCLK_LIMITS_UNKNOWN;
+	}
+	return limits;
+}
+
+static unsigned int read_package(struct package *package)
+{
+	/* In ticks, rounded down as the sampler's own interval is. */
+	unsigned int ticks = READ_ONCE(cpuclk_params.interval_ms) * HZ / MSEC_PER_SEC;
+	unsigned long interval = jiffies / max(ticks, 1U), result;
+
+	if (READ_ONCE(package->claimed) != interval &&
+	    xchg(&package->claimed, interval) != interval)
+		WRITE_ONCE(package->result, interval << 8 | (u8)read_registers(plan.package));
+	/*
+	 * Another CPU may still be reading. The interval before will do then, but not
+	 * one from before a long sleep. A package's register that faults adds nothing.
+	 */
+	result = READ_ONCE(package->result);
+	return interval - (result >> 8) <= 1 ? (u8)result & ~CPUCLK_LIMITS_UNKNOWN : 0;
+}
+
+unsigned int cpuclk_read_limits(void)
+{
+	struct cpu_registers *cpu = this_cpu_ptr(registers);
+	unsigned int limits;
+
+	if (!plan.cpu[0].msr || cpu->faulted)
+		return CPUCLK_LIMITS_UNKNOWN;
+	limits = read_registers(plan.cpu);
+	cpu->faulted = limits & CPUCLK_LIMITS_UNKNOWN;
+	return cpu->faulted ? CPUCLK_LIMITS_UNKNOWN : limits | read_package(cpu->package);
+}
+
+struct cpuclk_clocks cpuclk_read_clocks(u32 mperf_khz)
+{
+	struct cpu_registers *cpu = this_cpu_ptr(registers);
+	struct cpuclk_clocks clocks = cpuclk_core_clocks(&cpu->core, mperf_khz);
+
+	/* An E-core's base is HWP's guaranteed level, which sinks under the limits that we seek. */
+	if (cpu->core.efficient) {
+		cpu->best_base_khz = max(cpu->best_base_khz, clocks.base_khz);
+		clocks.base_khz = cpu->best_base_khz;
+	}
+	return clocks;
+}
+
+struct cpuclk_settings cpuclk_read_settings(void)
+{
+	return cpuclk_core_settings(&this_cpu_ptr(registers)->core);
+}
+
+/* Where a package has several dies, each has its own "package" registers. */
+void cpuclk_limit_registers_start(void)
+{
+	struct cpu_registers *cpu = this_cpu_ptr(registers);
+	unsigned int sibling;
+
+	cpu->core = (struct cpuclk_core) {
+		.identity = &identity,
+		.efficient = !strcmp(cpuclk_core_type(smp_processor_id()) ?: "", "efficiency"),
+		.leaf16_ebx = boot_cpu_data.cpuid_level >= 0x16 ? cpuid_ebx(0x16) : 0,
+		.read_msr = read_msr,
+	};
+	cpu->faulted = false;
+	for_each_cpu(sibling, topology_die_cpumask(smp_processor_id()))
+		cpu->package = cpu->package ?: per_cpu_ptr(registers, sibling)->package;
+	cpu->package = cpu->package ?: &cpu->storage;
+}
+
+int __init cpuclk_limit_registers_init(void)
+{
+	const struct cpuinfo_x86 *cpu = &boot_cpu_data;
+
+	if (cpu->x86_vendor == X86_VENDOR_INTEL)
+		identity.vendor = CPUCLK_INTEL;
+	else if (cpu->x86_vendor == X86_VENDOR_AMD || cpu->x86_vendor == X86_VENDOR_HYGON)
+		identity.vendor = CPUCLK_AMD;
+	identity.family = cpu->x86;
+	identity.model = cpu->x86_model;
+	identity.guest = boot_cpu_has(X86_FEATURE_HYPERVISOR);
+	identity.leaf1_edx = cpuid_edx(1);
+	if (cpu->cpuid_level >= 6)
+		identity.leaf6_eax = cpuid_eax(6);
+	if (cpu->extended_cpuid_level >= 0x80000008) {
+		identity.ext7_edx = cpuid_edx(0x80000007);
+		identity.ext8_ebx = cpuid_ebx(0x80000008);
+	}
+	cpuclk_limits_plan(&identity, &plan);
+
+	registers = alloc_percpu(struct cpu_registers);
+	return registers ? 0 : -ENOMEM;
+}
+
+void cpuclk_limit_registers_exit(void)
+{
+	free_percpu(registers);
+}
