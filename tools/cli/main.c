@@ -9,7 +9,8 @@
 #include "lib/scan.h"
 
 static const struct command *const commands[] = {
-	&stat_command, &top_command, &info_command, &resets_command, &metrics_command,
+	&stat_command, &top_command, &why_command, &dips_command,
+	&info_command, &resets_command, &metrics_command,
 	&run_command, &events_command, &tsc_command, &measure_command, &compare_command,
 };
 
