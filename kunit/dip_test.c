@@ -95,10 +95,9 @@ static void dip_of_300_ms_is_always_found_and_right(struct kunit *test)
 		for (due = 100; due < 1200; due += 100) {
 			int to = due + prandom_u32_state(&random) % 9;
 			int slow = max(min(to, end) - max(from, start), 0);
+			u32 mean = (slow * khz + (to - from - slow) * 3900000) / (to - from);
 
-			found += window(&story, to - from, 100,
-					(slow * khz + (to - from - slow) * 3900000) / (to - from)) ==
-				 CPUCLK_DIP_BEGAN;
+			found += window(&story, to - from, 100, mean) == CPUCLK_DIP_BEGAN;
 			from = to;
 		}
 		KUNIT_ASSERT_EQ_MSG(test, found, 1, "seed %u", seed);
