@@ -11,7 +11,9 @@
 #include "hardware/tsc.h"
 #include "idle_time.h"
 #include "params.h"
+#include "records/history.h"
 #include "records/snapshot.h"
+#include "records/trace.h"
 #include "rules/window.h"
 
 /* A reading that took more TSC ticks than this was interrupted, by an SMI or a hypervisor. */
@@ -168,6 +170,7 @@ void cpuclk_cpu_state_blame(unsigned int counters, const struct cpuclk_writer *w
 {
 	cpuclk_snapshot_count_reset();
 	cpuclk_resets_add(counters, writer);
+	trace_reset(counters, writer);
 }
 
 /* Books @reading, and logs the resets that no hook saw. Returns true where the totals had a gap. */
@@ -193,7 +196,7 @@ static bool update(struct cpu_state *state, const struct cpuclk_reading *reading
 	return invalid;
 }
 
-static void judge_window(struct cpu_state *state, unsigned int how)
+static enum cpuclk_history_step judge_window(struct cpu_state *state, unsigned int how)
 {
 	const struct cpuclk_ledger *ledger = &state->ledger;
 	bool forget = (how & CPUCLK_FORGET_CLOCK) || ledger->stuck;
@@ -204,16 +207,20 @@ static void judge_window(struct cpu_state *state, unsigned int how)
 		window->busy = true;
 		if (forget)
 			window->ratio = 0;
-	} else if (how & CPUCLK_CLOSE_WINDOW) {
+		return CPUCLK_AFTER_GAP;
+	}
+	if (how & CPUCLK_CLOSE_WINDOW) {
 		cpuclk_window_close(window, ledger);
 		if (how & (CPUCLK_SLEPT | CPUCLK_WOKE))
 			window->busy = how & CPUCLK_WOKE;
-	} else if (how & CPUCLK_PUBLISH) {
-		cpuclk_window_peek(window, ledger, READ_ONCE(cpuclk_params.interval_ms));
+		return CPUCLK_WINDOW_ENDS;
 	}
+	if (how & CPUCLK_PUBLISH)
+		cpuclk_window_peek(window, ledger, READ_ONCE(cpuclk_params.interval_ms));
+	return CPUCLK_WITHIN_WINDOW;
 }
 
-static void publish(struct cpu_state *state, u64 time_ns)
+static void publish(struct cpu_state *state, u64 time_ns, enum cpuclk_history_step step)
 {
 	const struct cpuclk_ledger *ledger = &state->ledger;
 	const struct cpuclk_sample sample = {
@@ -228,12 +235,15 @@ static void publish(struct cpu_state *state, u64 time_ns)
 	cpuclk_snapshot_publish(&sample, state->window.ratio,
 				ledger->stuck ? CPUCLK_UNSUPPORTED :
 				state->window.busy ? CPUCLK_RUNNING : CPUCLK_IDLE);
+	cpuclk_history_add(&sample, cpuclk_scale_khz(state->window.ratio, ledger->mperf_khz),
+			   ledger->mperf_khz, step);
 }
 
 bool cpuclk_cpu_state_sample(unsigned int how)
 {
 	struct cpu_state *state = enter();
 	struct cpuclk_reading reading;
+	enum cpuclk_history_step step;
 	bool had_gap = false;
 	u64 time_ns = 0;
 
@@ -244,10 +254,10 @@ bool cpuclk_cpu_state_sample(unsigned int how)
 	if (likely(read_source(cpuclk_choice.source, &reading,
 			       how & CPUCLK_PUBLISH ? &time_ns : NULL))) {
 		had_gap = update(state, &reading);
-		judge_window(state, how);
+		step = judge_window(state, how);
 		state->phase = COUNTING;
 		if (how & CPUCLK_PUBLISH)
-			publish(state, time_ns);
+			publish(state, time_ns, step);
 	} else {
 		if (state->phase != RESUMING)
 			state->phase = LOST;
