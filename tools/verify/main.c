@@ -165,6 +165,7 @@ static int run_checks(void)
 		if (cpu >= 0)
 			check_write(cpu);
 	}
+	check_limits(trials.each->cpu);
 	return report_result(compared);
 }
 

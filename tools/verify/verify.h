@@ -103,6 +103,9 @@ int report_result(bool compared);
 double totals_error(const struct reading *first, const struct reading *last, int counter);
 bool compare(const struct trials *trials);
 
+/* limits.c. It leaves the caller on @cpu. */
+void check_limits(int cpu);
+
 /* suspend.c and write.c. The first returns whether the machine slept. */
 bool check_suspend(int cpu);
 bool locked_down(void);

@@ -41,6 +41,14 @@ test_right_module_passes_every_witness() {
 	expect_eq "writes to the counters" "$(writes)" "$before"
 }
 
+test_limits_are_read_and_timed() {
+	model 0 msr.0x19c 5 read_cycles 3900
+	verify ''
+	expect_line found limits 'thermal prochot'
+	expect_line found registers '0x19c 0x5,'
+	expect_line found 'read cost' '0xe8 2[0-9]{3}, .*0x19c [2-4][0-9]{3},'
+}
+
 test_loaded_module_stays_and_resets_excuse_only_their_cpu() {
 	load
 	model 0 sweep_us 20000
