@@ -23,33 +23,36 @@ _cpuclk() {
 	fi
 	[[ ${words[1]} == -* ]] || command=${words[1],,}
 
-	# What follows the options of run is a command line of its own.
-	for ((i = 2; i < cword; i++)); do
-		[[ $command == run ]] || break
-		case ${words[i]} in
-		-[rwepo] | --repeat | --warmup | --method | --event | --pid | --output) ((i++)) ;;
-		--) _cpuclk_command $((i + 1)) && return ;;
-		-*) ;;
-		*) _cpuclk_command $i && return ;;
+	# What follows the options of run or turbostat, or stat's "--", is a command line of its own.
+	for ((i = 1; i < cword; i++)); do
+		case $command:${words[i]} in
+		run:-[rwepo] | run:--repeat | run:--warmup | run:--method | run:--event | run:--pid | run:--output) ((i++)) ;;
+		turbostat:-[aceHinNosT] | turbostat:--*_iterations | turbostat:--interval) ((i++)) ;;
+		turbostat:--cpu | turbostat:--enable | turbostat:--hide | turbostat:--out | turbostat:--show) ((i++)) ;;
+		run:-- | stat:-- | turbostat:--) _cpuclk_command $((i + 1)) && return ;;
+		run:[!-]* | turbostat:[!-]*) ((i > 1)) && _cpuclk_command $i && return ;;
 		esac
 	done
 
 	case $command:$prev in
 	*:-i | *:--interval) _cpuclk_words '0.1 0.5 1 2 5 10' ;;
-	*:-n | *:--num[_-]iterations | run:-[rw] | run:--repeat | run:--warmup) ;;
-	stat:-c | stat:--cpu) _cpuclk_words "core package $(</sys/devices/system/cpu/present)" ;;
+	*:-n | *:--*[_-]iterations | turbostat:-N | run:-[rw] | run:--repeat | run:--warmup) ;;
+	*stat:-c | *stat:--cpu) _cpuclk_words "core package $(</sys/devices/system/cpu/present)" ;;
 	measure:-t | measure:--time) _cpuclk_words '0.15 1 10' ;;
 	top:-c | top:--cpu | measure:-c | measure:--cpu) _cpuclk_words "$(</sys/devices/system/cpu/present)" ;;
 	stat:-s | stat:--show)
 		_cpuclk_list 'Package Core CPU Avg_MHz Busy% Bzy_MHz TSC_MHz State Resets Est% Note Seconds Time all'
 		;;
+	turbostat:-[seH] | turbostat:--show | turbostat:--enable | turbostat:--hide)
+		_cpuclk_list "$("$1" turbostat --list 2>/dev/null | tr , ' ') all topology frequency"
+		;;
 	*:--method) _cpuclk_words 'auto module perf timed' ;;
-	top:-g | top:--group) _cpuclk_words 'cpu core package type' ;;
-	*:-o | *:--output) _filedir ;;
+	*:-g | *:--group) _cpuclk_words 'cpu core die package node type' ;;
+	*:-o | *:--output | *:--out) _filedir ;;
 	run:-p | run:--pid) _pids ;;
 	run:-e | run:--event) _cpuclk_list "$("$1" events --names 2>/dev/null)" ;;
 	*)
-		if [[ $command == run && -n $cur && $cur != -* ]]; then
+		if [[ $command =~ ^(run|turbostat)$ && -n $cur && $cur != -* ]]; then
 			_cpuclk_command "$cword"
 			return
 		fi

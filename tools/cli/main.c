@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the subcommand and runs it. */
 #include <err.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@ static const struct command *const commands[] = {
 	&stat_command, &top_command, &why_command, &dips_command,
 	&info_command, &resets_command, &metrics_command,
 	&run_command, &events_command, &tsc_command, &measure_command, &compare_command,
+	&turbostat_command,
 };
 
 static int show_help(void)
@@ -19,7 +21,7 @@ static int show_help(void)
 	puts("Usage: cpuclk [COMMAND] [OPTION]...\n"
 	     "Shows the clocks at which the CPUs really run. The default command is stat.\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
+		printf("  %-11s%s\n", commands[i]->name, commands[i]->summary);
 	puts("\n"
 	     "  -h, --help     this text; after a command, its options\n"
 	     "  -V, --version  the version\n"
@@ -45,6 +47,11 @@ static int dispatch(int argc, char **argv)
 {
 	const char *first = argc > 1 ? argv[1] : "-";
 
+	if (!strcmp(program_invocation_short_name, turbostat_command.name)) {
+		/* So that a message in a log is not blamed on the real one. */
+		program_invocation_short_name = "cpuclk";
+		return run(turbostat_command.name, argc, argv);
+	}
 	if (is_name(first, "--version") || is_name(first, "-V") || is_name(first, "version"))
 		return puts("cpuclk " VERSION) < 0;
 	if (is_name(first, "--help") || is_name(first, "-h") || is_name(first, "help"))

@@ -149,6 +149,12 @@ void rates_update(struct track *track, const struct cpuclk_cpu *sample,
 	judge_state(track, timebase);
 }
 
+void rates_skip_idle_time(struct track *track, const struct timebase *timebase)
+{
+	if (timebase->sampling_ns && is_in_state(&track->sample, "idle"))
+		track->edge_ns = MAX(track->edge_ns, timebase->time_ns);
+}
+
 void average_add(struct average *average, const struct rates *rates)
 {
 	struct rates *sum = &average->sum;

@@ -70,6 +70,9 @@ uint64_t rates_due_ns(const struct timebase *timebase);
 void rates_update(struct track *track, const struct cpuclk_cpu *sample,
 		  const struct timebase *timebase);
 
+/* Where the CPU was idle at its sample, its next window starts at the read and not at the sample. */
+void rates_skip_idle_time(struct track *track, const struct timebase *timebase);
+
 void average_add(struct average *average, const struct rates *rates);
 struct rates average_result(const struct average *average);
 

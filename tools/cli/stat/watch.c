@@ -160,6 +160,9 @@ static void watch_intervals(struct watch *watch, struct interval *interval)
 
 static void watch_command(struct watch *watch, struct interval *interval, struct child *child)
 {
+	/* A CPU that the command wakes would else seem to have slept through the start of it. */
+	for (int i = 0; i < watch->monitor.count; i++)
+		rates_skip_idle_time(&watch->monitor.cpus[i]->track, &watch->monitor.timebase);
 	child_release(child);
 	while (!child_wait(child, monitor_remaining_ns(&watch->monitor)))
 		end_interval(watch, interval);

@@ -411,6 +411,8 @@ test_completion() {
 	touch clocks.prom
 	expect_match files "$(offers metrics -o clo)" clocks.prom
 	expect_match "run's command" "$(offers run -r 3 -- mandoc)" '\bmandoc\b'
+	expect_match "stat's command" "$(offers -g core -- mandoc) $(offers turbostat -i 1 mandoc)" '\bmandoc\b.* mandoc\b'
+	expect_eq "turbostat's" "$(offers turbostat --hi) $(offers turbostat -H CPU,Bz)" '--hide CPU,Bzy_MHz'
 	fake_four
 	expect_eq "every column" "$(offers -s '')" "$(once -s all | head -n 1 | xargs) all"
 }
