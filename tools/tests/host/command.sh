@@ -370,7 +370,7 @@ test_following_ends_with_its_reader() {
 options_in() { sed -nE 's/^ +(-., )?(--[A-Za-z_-]+).*/\2/p'; }
 
 test_help_version_and_manual_agree() {
-	expect_eq version "$(cpuclk --version)" "cpuclk $(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$TOP/dkms.conf")"
+	expect_eq version "$(cpuclk --version)" "cpuclk $("$TOP/tools/packaging/version")"
 	expect "the manual is well formed" mandoc -Tlint -Wwarning "$TOP/tools/cli/man/cpuclk.1"
 	manual=$(sed 's/\\-/-/g' "$TOP/tools/cli/man/cpuclk.1")
 	for command in stat top info resets metrics; do
@@ -401,7 +401,7 @@ offers() (
 )
 
 test_completion() {
-	expect_match commands "$(offers '')" '^stat top info resets metrics run events .*tsc'
+	expect_match commands "$(offers '')" '^stat top .*info resets metrics run events .*tsc .*turbostat'
 	expect_match "run's options" "$(offers run --)" '--repeat .*--pid'
 	expect_match "events' options" "$(offers events --)" --names
 	expect_eq "stat is the default" "$(offers --in) $(offers -i 1 --S) $(offers --v)" '--interval --Summary --version'
