@@ -216,7 +216,7 @@ int cpuclk_bench(void (*function)(void *), void *argument, const struct cpuclk_b
 	}
 	if (!error)
 		give_result(bench, result);
-	free(bench->plan);
+	handle_free_plan(bench->plan);
 	free(bench);
 	return error;
 }

@@ -62,8 +62,10 @@ static const char *describe(int error)
 		return "there are more events than free counters, or over 32; name fewer, or let cpuclk_bench make several passes";
 	case ETIME:
 		return "the clock cannot be timed, as under an emulator; leave the choice of the method to the library";
+	case ENODATA:
+		return "a CPU lost its counters while the thread ran; see \"cpuclk info\", and open a new handle";
 	case EMFILE:
-		return "too many open files; close handles, or raise \"ulimit -n\"";
+		return "too many open files, or too many handles of this user; close some, or raise \"ulimit -n\"";
 	case ENOMEM:
 		return "out of memory, or of locked memory; close handles, or raise \"ulimit -l\"";
 	default:

@@ -7,6 +7,7 @@
 #include "cpuclk.h"
 #include "groups.h"
 #include "plan.h"
+#include "task_file.h"
 
 #define NOINLINE __attribute__((noinline))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -76,6 +77,11 @@ struct cpuclk {
 	enum source source;
 	struct groups clocks;
 
+	/* For the module's file. */
+	bool has_task_file;
+	int task_file, module_pin;
+	struct task_counts start_counts;
+
 	/* For the method "timed". */
 	struct estimate estimate;
 	uint64_t clock_age_ns;	/* after which the clock is timed again */
@@ -85,8 +91,9 @@ struct cpuclk {
 	struct extras extras;
 };
 
-/* Each returns 0 or -errno. With the @flags of cpuclk_open(), makes a new plan to free(). */
+/* Each returns 0 or -errno. With the @flags of cpuclk_open(), makes a new plan. */
 int handle_plan(unsigned int flags, enum method wanted, const char *events, struct plan **result);
+void handle_free_plan(struct plan *plan);
 /* Opens the plan's clocks, and those of its events that are in the set @events. */
 int handle_open(const struct plan *plan, unsigned int flags, uint64_t events, struct cpuclk **result);
 
@@ -96,7 +103,7 @@ void rdpmc_find_held_clocks(struct plan *plan);
 int rdpmc_open(struct cpuclk *clk, const struct plan *plan);
 void rdpmc_close(struct cpuclk *clk);
 
-extern const struct reader rdpmc_reader, perf_reader, timed_reader, extras_reader;
+extern const struct reader file_reader, rdpmc_reader, perf_reader, timed_reader, extras_reader;
 
 static inline bool is_tripped(const struct tripwire *tripwire)
 {

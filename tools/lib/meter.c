@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "meter.h"
 #include "perf_error.h"
@@ -24,11 +26,58 @@ static double timed_clock(struct plan *plan)
 	       estimate_clock(&plan->estimate, CLOCK_AGE_NS, RAMP_NS) : 0;
 }
 
+static void close_files(const struct meter *meter)
+{
+	if (meter->tree_file >= 0)
+		close(meter->tree_file);
+	if (meter->thread_file >= 0)
+		close(meter->thread_file);
+}
+
+static int refuse_file(struct refusal *refusal, int error)
+{
+	switch (-error) {
+	case EMFILE:
+		return refuse(refusal, error,
+			      "too many open files, or too many of " THREAD_FILE " and " TREE_FILE "; raise \"ulimit -n\", or run fewer at once");
+	case ENOENT:
+	case ENODEV:
+		return refuse(refusal, error, "the cpuclk module was unloaded; load it again");
+	case ENODATA:
+		return refuse(refusal, error, "a CPU lost its counters during the run; see \"cpuclk info\"");
+	default:
+		return refuse(refusal, error, "the cpuclk module could not follow the tasks: %s", strerror(-error));
+	}
+}
+
 int meter_init(struct meter *meter, struct plan *plan, int pass, struct refusal *refusal)
 {
-	(void)refusal;
-	*meter = (struct meter){ .plan = plan, .set = plan->passes[pass], .before_hz = timed_clock(plan) };
-	return 0;
+	int fd;
+
+	*meter = (struct meter){
+		.plan = plan,
+		.set = plan->passes[pass],
+		.tree_file = -1,
+		.thread_file = -1,
+		.before_hz = timed_clock(plan),
+	};
+	if (plan->source != SOURCE_MODULE_FILES)
+		return 0;
+	fd = meter->thread_file = task_file_open(THREAD_FILE);
+	if (fd >= 0 && plan->target == TARGET_COMMAND)
+		fd = meter->tree_file = task_file_open(TREE_FILE);
+	if (fd >= 0)
+		return 0;
+	close_files(meter);
+	return refuse_file(refusal, fd);
+}
+
+/* In the same order at both ends, so that the cycles between the two reads cancel. */
+static int read_files(const struct meter *meter, struct task_counts *tree, struct task_counts *thread)
+{
+	int error = meter->tree_file < 0 ? 0 : task_file_read(meter->tree_file, tree);
+
+	return error ?: meter->thread_file < 0 ? 0 : task_file_read(meter->thread_file, thread);
 }
 
 static int attach_to_process(struct meter *meter, pid_t pid, struct refusal *refusal)
@@ -59,6 +108,7 @@ int meter_attach(struct meter *meter, pid_t task, struct refusal *refusal)
 			   target == TARGET_COMMAND ? GAUGE_FROM_EXEC : GAUGE_TASKS);
 	if (error) {
 		free(meter->gauges);
+		close_files(meter);
 		return refuse_perf(refusal, error, PARANOIA_KERNEL);
 	}
 	meter->gauge_count = 1;
@@ -67,6 +117,7 @@ int meter_attach(struct meter *meter, pid_t task, struct refusal *refusal)
 
 void meter_start(struct meter *meter)
 {
+	meter->file_error = read_files(meter, &meter->first_tree, &meter->first_thread);
 	meter->start_ns = time_ns(CLOCK_MONOTONIC);
 	if (meter->plan->target == TARGET_COMMAND)
 		return;
@@ -133,6 +184,27 @@ static void judge_clock_events(const struct plan *plan, const struct tally *tall
 	}
 }
 
+static void judge_files(const struct meter *meter, const struct task_counts *tree,
+			const struct task_counts *thread, struct measurement *result)
+{
+	const uint64_t *counts = result->counts;
+	double ref_hz = meter->plan->ref_hz;
+
+	for (int i = 0; i < CLOCK_EVENTS; i++) {
+		uint64_t all = tree->clocks[i] - meter->first_tree.clocks[i];
+		uint64_t own = thread->clocks[i] - meter->first_thread.clocks[i];
+
+		result->counts[i] = meter->tree_file < 0 ? own : all - MIN(all, own);
+	}
+	result->counted |= ALL_CLOCKS;
+	result->unseen_work = tree->stopped;
+	/* A container may hide the file that has the reference rate. */
+	if (ref_hz && counts[REF_CYCLES])
+		result->hz = ref_hz * counts[CYCLES] / counts[REF_CYCLES];
+	else if (result->cpu_ns && !result->unseen_work)
+		result->hz = (double)NS_PER_S * counts[CYCLES] / result->cpu_ns;
+}
+
 static void estimate_clocks(const struct meter *meter, struct measurement *result)
 {
 	timed_clock(meter->plan);
@@ -147,12 +219,14 @@ int meter_stop(struct meter *meter, uint64_t cpu_ns, struct measurement *result,
 	       struct refusal *refusal)
 {
 	struct tally tallies[MAX_ITEMS] = { 0 };
-	int error = 0;
+	struct task_counts tree = { 0 }, thread = { 0 };
+	int error = 0, file_error;
 
 	*result = (struct measurement){
 		.elapsed_ns = time_ns(CLOCK_MONOTONIC) - meter->start_ns,
 		.cpu_ns = cpu_ns,
 	};
+	file_error = meter->file_error ?: read_files(meter, &tree, &thread);
 	for (int i = 0; i < meter->gauge_count; i++)
 		gauge_stop(&meter->gauges[i]);
 	if (meter->plan->target != TARGET_COMMAND) {
@@ -162,6 +236,9 @@ int meter_stop(struct meter *meter, uint64_t cpu_ns, struct measurement *result,
 	for (int i = 0; i < meter->gauge_count && !error; i++)
 		error = gauge_add(&meter->gauges[i], tallies);
 	threads_close(meter->gauges, meter->gauge_count);
+	close_files(meter);
+	if (file_error)
+		return refuse_file(refusal, file_error);
 	if (error)
 		return refuse(refusal, error, "the kernel gave no count for an open event; see \"dmesg\"");
 
@@ -173,6 +250,8 @@ int meter_stop(struct meter *meter, uint64_t cpu_ns, struct measurement *result,
 	result->counted = meter->set & ~result->missed;
 	if (meter->plan->source == SOURCE_TIMED)
 		estimate_clocks(meter, result);
+	else if (meter->plan->source == SOURCE_MODULE_FILES)
+		judge_files(meter, &tree, &thread, result);
 	else if (meter->set & ITEM(CYCLES))
 		judge_clock_events(meter->plan, tallies, result);
 	return 0;

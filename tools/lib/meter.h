@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "plan.h"
+#include "task_file.h"
 
 struct measurement {
 	uint64_t counted;		/* the counters that have a whole count */
@@ -26,6 +27,13 @@ struct meter {
 	uint64_t set;
 	int gauge_count;
 	struct gauge *gauges;
+	/*
+	 * The module's files, and their counts at the start. A command's cycles are those of this
+	 * thread's tree less the thread's own. A file that is not used is -1.
+	 */
+	int tree_file, thread_file;
+	struct task_counts first_tree, first_thread;
+	int file_error;
 	double before_hz;
 	uint64_t start_ns;
 	/* Unless it is a command: the CPU time at the start, and when it was last seen. */

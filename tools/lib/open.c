@@ -40,11 +40,35 @@ static int open_tripwire(struct tripwire *tripwire)
 	return 0;
 }
 
+/*
+ * An open file does not keep the module loaded, but a perf event does, even one that is off.
+ * A thread that may have one is therefore sure that its handle goes on working.
+ */
+static int open_task_file(struct cpuclk *clk)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .disabled = 1 };
+	int fd = task_file_open(THREAD_FILE), type;
+
+	if (fd < 0)
+		return fd == -ENOENT ? -ENODEV : fd;
+	clk->reader = file_reader;
+	clk->task_file = fd;
+	clk->module_pin = -1;
+	if (pmu_number("cpuclk", "type", "", &type)) {
+		attr.type = type;
+		clk->module_pin = perf_open(&attr, 0, -1);
+	}
+	clk->has_task_file = true;
+	return 0;
+}
+
 static int open_clocks(struct cpuclk *clk, const struct plan *plan)
 {
 	int error;
 
 	clk->source = plan->source;
+	if (plan->source == SOURCE_MODULE_FILES)
+		return open_task_file(clk);
 	if (plan->source == SOURCE_TIMED) {
 		clk->reader = timed_reader;
 		clk->estimate = plan->estimate;
@@ -184,6 +208,13 @@ static int add_events(struct plan *plan, const char *events)
 	return error ?: plan_pack(plan, &unused);
 }
 
+void handle_free_plan(struct plan *plan)
+{
+	if (plan)
+		plan_close(plan);
+	free(plan);
+}
+
 int handle_plan(unsigned int flags, enum method wanted, const char *events, struct plan **result)
 {
 	struct plan *plan = calloc(1, sizeof(*plan));
@@ -202,7 +233,7 @@ int handle_plan(unsigned int flags, enum method wanted, const char *events, stru
 	if (!error && events)
 		error = add_events(plan, events);
 	if (error)
-		free(plan);
+		handle_free_plan(plan);
 	else
 		*result = plan;
 	return error == -ENODATA ? -EOPNOTSUPP : error;
@@ -226,7 +257,7 @@ int cpuclk_open_events(struct cpuclk **result, unsigned int flags, const char *e
 		return error;
 	error = plan->pass_count > 1 ? -E2BIG :
 		handle_open(plan, flags, plan->passes[0] & ~ALL_CLOCKS, result);
-	free(plan);
+	handle_free_plan(plan);
 	return error;
 }
 
@@ -244,6 +275,11 @@ void cpuclk_close(struct cpuclk *clk)
 {
 	if (!clk)
 		return;
+	if (clk->has_task_file) {
+		close(clk->task_file);
+		if (clk->module_pin >= 0)
+			close(clk->module_pin);
+	}
 	rdpmc_close(clk);
 	groups_close(&clk->extras.events);
 	groups_close(&clk->clocks);

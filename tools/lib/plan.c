@@ -9,6 +9,7 @@
 #include "module_files.h"
 #include "perf_error.h"
 #include "plan.h"
+#include "task_file.h"
 #include "threads.h"
 #include "tsc.h"
 
@@ -74,12 +75,37 @@ static int use_module_events(struct plan *plan)
 	return counters_try(&plan->counters, plan->clocks, false);
 }
 
+static int use_module_files(struct plan *plan)
+{
+	int fd = task_file_open(THREAD_FILE);
+
+	if (fd < 0)
+		return fd;
+	plan->source = SOURCE_MODULE_FILES;
+	plan->clocks = 0;
+	plan->task_file = fd;
+	return 0;
+}
+
+/*
+ * A thread reads the files, which is the cheaper way, and has the events only from a module
+ * that lacks them. A command has the events if it may, as only they can start at its exec.
+ */
 static int start_module(void *job, struct refusal *refusal)
 {
 	struct plan *plan = job;
-	int error = use_module_events(plan);
+	int error = plan->target == TARGET_THREAD ? use_module_files(plan) : -ENOENT;
 	uint64_t mperf_hz;
 
+	if (error) {
+		bool out_of_files = error == -EMFILE;
+
+		error = use_module_events(plan);
+		if (error && out_of_files)
+			error = -EMFILE;
+	}
+	if (error && plan->target == TARGET_COMMAND && !use_module_files(plan))
+		error = 0;
 	if (error)
 		return refuse_module(refusal, error);
 	plan->with_kernel = true;
@@ -204,6 +230,12 @@ int plan_clocks(struct plan *plan, enum method wanted)
 	plan->pass_count = 1;
 	plan->passes[0] = plan->clocks;
 	return 0;
+}
+
+void plan_close(struct plan *plan)
+{
+	if (plan->choice.method == METHOD_MODULE && plan->source == SOURCE_MODULE_FILES)
+		close(plan->task_file);
 }
 
 const char *plan_note(const struct plan *plan, char text[PLAN_NOTE_SIZE])

@@ -23,7 +23,8 @@ enum target {
 };
 
 enum source {
-	SOURCE_MODULE_EVENTS,
+	SOURCE_MODULE_FILES,	/* see task_file.h */
+	SOURCE_MODULE_EVENTS,	/* its perf events */
 	SOURCE_HARDWARE,	/* the hardware's cycle events */
 	SOURCE_MSR,		/* APERF and MPERF as they are, from the kernel's msr PMU */
 	SOURCE_TIMED,
@@ -45,6 +46,8 @@ struct plan {
 	bool with_kernel;	/* else the clocks are of user mode only */
 	double ref_hz;		/* the rate of the reference cycles, or 0 */
 	struct estimate estimate;
+	/* With the module's files, one that stays open: the first open and the last close are slow. */
+	int task_file;
 
 	bool events_with_kernel;
 	int event_count;
@@ -63,6 +66,9 @@ struct plan {
  * process still has its times: the method is then "timed", and plan_has_cycles() is false.
  */
 int plan_clocks(struct plan *plan, enum method wanted);
+
+/* Closes what plan_clocks() has left open. */
+void plan_close(struct plan *plan);
 
 static inline bool plan_has_cycles(const struct plan *plan)
 {

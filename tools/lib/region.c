@@ -28,6 +28,30 @@ static int give_result(const struct cpuclk *clk, const uint64_t gains[CLOCK_EVEN
 	return 0;
 }
 
+static int file_begin(struct cpuclk *clk)
+{
+	int error;
+
+	clk->start_ns = clock_ns(CLOCK_MONOTONIC);
+	error = task_file_read(clk->task_file, &clk->start_counts);
+	clk->begun = !error;
+	return error;
+}
+
+static int file_end(struct cpuclk *clk, struct cpuclk_result *result)
+{
+	struct task_counts now;
+	int error = task_file_read(clk->task_file, &now);
+
+	if (error)
+		return error;
+	for (int i = 0; i < CLOCK_EVENTS; i++)
+		now.clocks[i] -= clk->start_counts.clocks[i];
+	return give_result(clk, now.clocks, clock_ns(CLOCK_MONOTONIC), result);
+}
+
+const struct reader file_reader = { file_begin, file_end };
+
 static int perf_begin(struct cpuclk *clk)
 {
 	int error;

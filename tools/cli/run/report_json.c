@@ -6,6 +6,7 @@
 #include "run.h"
 
 static const char *const source_keys[] = {
+	[SOURCE_MODULE_FILES] = "module",
 	[SOURCE_MODULE_EVENTS] = "module",
 	[SOURCE_HARDWARE] = "hardware",
 	[SOURCE_MSR] = "msr",

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash disable=SC2154 # the variables that "region" prints
+# shellcheck shell=dash disable=SC2154,SC2016 # the variables that "region" prints, and those of commands
 # What the guest tests of libcpuclk and of "cpuclk run" share.
 #
 # An instruction takes a nanosecond, so "region module burnN", N million instructions, takes
@@ -61,6 +61,15 @@ expect_region() {
 expect_refusal() {
 	expect_eq "error" "$open_error" "$1"
 	expect_match "its fix" "$(cat variables)" "$2"
+}
+
+# without_task_files COMMAND...: as with an older module, which has only its perf events.
+without_task_files() { unshare -m sh -c 'mount -t tmpfs none /proc/cpuclk && exec "$@"' sh "$@"; }
+
+# contained COMMAND...: as an ordinary user with a /proc of its own, no /sys, and no perf.
+contained() {
+	paranoid 3
+	unshare -mpf sh -c 'mount -t proc proc /proc && mount -t tmpfs none /sys && exec as-nobody "$@"' sh "$@"
 }
 
 # system_calls MODE [STEP]...: those of one region.

@@ -50,14 +50,14 @@ reports_its_overhead() {
 	note "$1: $instructions instructions for a pair"
 }
 
-# A region is whole or an error, and events that are off between regions do no harm.
+# switched_off_is_an_error COMMAND...: but events that are off between regions do no harm.
 switched_off_is_an_error() {
 	for steps in "begin work10 disable work10 enable" "begin work10 disable work10" "disable begin work10 enable work10"; do
 		# shellcheck disable=SC2086 # steps
-		from region "$1" cpu0 open $steps end
+		from "$@" cpu0 open $steps end
 		expect_match "$steps" "$begin_error $error $cycles" '^(0 11|11 22) -1$'
 	done
-	from region "$1" cpu0 open disable work10 enable begin work50 sleep1 work50 end
+	from "$@" cpu0 open disable work10 enable begin work50 sleep1 work50 end
 	expect_region 0
 }
 
@@ -93,14 +93,32 @@ test_module_matches_the_true_count_of_a_moving_clock() {
 	matches_the_true_count module
 }
 
-test_module_takes_few_system_calls() {
+test_module_takes_one_system_call_each() {
 	load
-	expect_eq "system calls" "$(system_calls module)" "read read read"
+	expect_eq "system calls" "$(system_calls module)" "ioctl ioctl"
 }
 
-test_module_events_switched_off_are_an_error() {
+test_module_counts_while_perf_is_switched_off() {
 	load
-	switched_off_is_an_error module
+	from region module cpu0 open begin work50 disable work50 enable end
+	expect_region 0
+}
+
+test_older_module_counts_through_its_events() {
+	load
+	rival 0
+	from without_task_files region module cpu0 open begin work100 end
+	expect_region 0
+	kill "$RIVAL"
+	switched_off_is_an_error without_task_files region module
+	paranoid 2
+	from without_task_files as-nobody region module open
+	expect_refusal 13 'perf_event_paranoid to 1'
+	from without_task_files as-capable region module open
+	expect_eq "CAP_PERFMON at 2" "$open_error" 0
+	paranoid 3
+	from without_task_files as-capable region module open
+	expect_refusal 13 'perf_event_paranoid to 1'
 }
 
 test_module_regions_nest() {
@@ -109,8 +127,7 @@ test_module_regions_nest() {
 }
 
 test_sandbox_without_perf_is_named() {
-	load
-	from strace -o trace -e inject=perf_event_open:error=ENOSYS region module open
+	from strace -o trace -e inject=perf_event_open:error=ENOSYS region rdpmc open
 	expect_match "the error and its fix" "$(cat variables)" '^# .*sandbox'
 }
 
@@ -122,6 +139,7 @@ test_module_handle_belongs_to_one_thread() {
 test_module_reports_its_overhead() {
 	load
 	reports_its_overhead module
+	expect_range "instructions for a pair" "$instructions" 500 2200
 	expect_match "the example" "$(example)" '^[1-9][0-9]+ cycles, of which measuring took about [1-9]'
 }
 
@@ -135,14 +153,13 @@ test_module_declares_estimates() {
 	note "under resets: cycles off by $(ppm "$cycles" "$true_cycles") ppm"
 }
 
-test_module_follows_paranoid_and_restrict() {
+test_module_counts_for_anyone_unless_restricted() {
 	load
-	paranoid 1
-	from nobody region module cpu0 open begin burn500 end
-	expect_burnt "cycles" "$cycles" 1950000000
-	paranoid 2
-	from nobody region module open
-	expect_refusal 13 'perf_event_paranoid to 1'
+	paranoid 3
+	for user in nobody contained; do
+		from $user region module cpu0 open begin burn100 end
+		expect_burnt "cycles for $user" "$cycles" 390000000
+	done
 	unload
 	load restrict=1
 	paranoid 1
@@ -154,6 +171,15 @@ test_close_lets_the_module_go() {
 	load
 	from region module open "sh:! rmmod cpuclk 2>/dev/null" close "sh:rmmod cpuclk"
 	expect "unloaded" [ ! -d /sys/module/cpuclk ]
+}
+
+test_unloading_ends_the_handle_of_an_ordinary_user() {
+	load
+	paranoid 3
+	mkfifo -m 666 opened unloaded
+	{ : <opened && rmmod cpuclk && : >unloaded; } &
+	from nobody region module open begin "sh:: >opened; : <unloaded" end
+	expect_eq "error" "$error $cycles" "19 -1"
 }
 
 # machines: counters
@@ -170,7 +196,7 @@ test_rdpmc_handle_belongs_to_one_thread() { belongs_to_one_thread rdpmc; }
 
 test_rdpmc_regions_nest() { nests rdpmc; }
 
-test_rdpmc_events_switched_off_are_an_error() { switched_off_is_an_error rdpmc; }
+test_rdpmc_events_switched_off_are_an_error() { switched_off_is_an_error region rdpmc; }
 
 # The general counters are loaded with 31 bits at a time.
 test_rdpmc_counts_past_a_wrap() {

@@ -293,13 +293,35 @@ test_attaches_to_no_process_of_another_namespace() {
 
 test_says_that_a_setuid_program_is_not_counted() {
 	load
-	paranoid 1
 	cp /opt/bin/region . && chmod 4755 region
-	for ms in 0 100; do
-		expect_status 0 'set-user-ID' nobody cpuclk run --json ./region module burn$ms
-		expect_match "the report" "$(cat text)" '"complete": false'
+	for level in 1 3; do
+		paranoid $level
+		for ms in 0 100; do
+			expect_status 0 'set-user-ID' nobody cpuclk run --json ./region module burn$ms
+			expect_match "the report" "$(cat text)" '"complete": false'
+		done
+		expect_status 0 '"complete": true' nobody cpuclk run --json true
 	done
-	expect_status 0 '"complete": true' nobody cpuclk run --json true
+}
+
+# The command and its child each run 100 ms, beside a rival.
+test_counts_for_anyone() {
+	load
+	rival 0
+	paranoid 3
+	for user in nobody contained; do
+		rm -f json
+		$user taskset 1 cpuclk run -r 2 --json -o json -- region module burn100 fork burn100 join
+		expect_eq "for $user" "$(figure method) $(figure includes_kernel) $(figure note) $(figure complete)" "module true null true"
+		expect_burnt "cycles" "$(figure cycles)" 780000000
+		expect_burnt "reference cycles" "$(figure ref_cycles)" 540000000
+		expect_count "kHz" "$(figure freq_khz)" 3900000
+	done
+	kill "$RIVAL"
+	model 0 reset_us 20000
+	nobody taskset 1 cpuclk run --json -- region module burn300 2>json
+	expect_near "cycles under hidden resets" "$(figure cycles)" "$(with_ticks 1170000000)" 10000
+	expect_range "estimated" "$(figure estimated_cycles)" 1 "$(figure cycles)"
 }
 
 test_without_hardware_counters_there_are_no_events() {
@@ -353,13 +375,13 @@ test_paranoid_1_2_and_3() {
 	nobody taskset 1 cpuclk run --json $BURN 2>json
 	expect_burn module true
 	paranoid 2
-	nobody taskset 1 cpuclk run --json $BURN 2>json
-	expect_burn hardware false
-	expect_status 0 'user mode only' nobody cpuclk run -e branches true
+	expect_status 0 'events are of user mode only' nobody cpuclk run -e branches true
 	expect_match "the fix" "$(cat text)" 'perf_event_paranoid=1'
+	nobody taskset 1 cpuclk run --method perf --json $BURN 2>json
+	expect_burn hardware false
 	expect_status 1 'cannot count branches:k: kernel.perf_event_paranoid is 2' nobody cpuclk run -e branches:k true
 	paranoid 3
-	expect_status 1 'perf_event_paranoid is 3; run "sysctl kernel.perf_event_paranoid=1"' nobody cpuclk run true
+	expect_status 1 'branches: kernel.perf_event_paranoid is 3' nobody cpuclk run -e branches true
 	unload
 	expect_status 1 'modprobe.*perf_event_paranoid is 3' nobody cpuclk run true
 }
