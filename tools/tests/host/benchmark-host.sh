@@ -54,6 +54,37 @@ test_recipes_run() {
 		'^fnv1a/1000 .* cycles=[0-9.]+k (module|perf|timed)$'
 }
 
+test_arithmetic_of_counts() {
+	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" build/sanitized/check-counts
+	expect "named cases" "$TOP/build/sanitized/check-counts"
+}
+
+test_any_method_declares_an_estimate() {
+	need_a_clock
+	cat >any.c <<-'END'
+		#include <assert.h>
+		#include <cpuclk.h>
+		#include <unistd.h>
+		int main(void)
+		{
+			struct cpuclk_result result;
+			struct cpuclk *clk;
+			int error;
+			assert(!cpuclk_open(&clk, CPUCLK_ANY));
+			do {
+				cpuclk_begin(clk);
+				usleep(100000);
+			} while ((error = cpuclk_end(clk, &result)) == -11);
+			assert(!error && result.cycles && result.elapsed_ns >= 100000000);
+			assert(result.cycles < result.elapsed_ns / 5);
+			assert(result.method != CPUCLK_METHOD_TIMED ||
+			       (result.flags == CPUCLK_ESTIMATED && result.estimated_cycles == result.cycles));
+		}
+	END
+	cc -I"$TOP/tools/lib" any.c "$TOP/build/libcpuclk.a" -o any
+	expect "sleep takes no cycles, and what is timed is flagged" ./any
+}
+
 test_inline_helpers_work() {
 	cat >helpers.c <<-'END'
 		#include <assert.h>
