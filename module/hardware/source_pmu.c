@@ -8,7 +8,7 @@
 #include "compat.h"
 #include "source.h"
 
-/* Perf's counts start at 0, and the ledger suspects small counts of having been reset. */
+/* Added to perf's counts, which start at 0: the ledger would suspect small counts of a reset. */
 #define FIRST_COUNT	BIT_ULL(62)
 /* Far more than a CPU runs between two samples: 10 days at 5 GHz. */
 #define LEAP		BIT_ULL(52)

@@ -27,7 +27,7 @@
 /* Each takes a CPU and an MSR's number first. Kernels have some of these names, none has all. */
 static struct request_hook {
 	const char *symbol;
-	bool traced_only;	/* cpufreq drivers call it all the time */
+	bool traced_only;	/* only with trace_writes: cpufreq calls it all the time */
 	bool armed;
 	struct kprobe probe;
 } request_hooks[] = {
@@ -97,7 +97,10 @@ static struct kretprobe write_hook = {
 	.kp.symbol_name = "__wrmsr_safe_on_cpu",
 	.entry_handler = before_write,
 	.handler = after_write,
-	/* CPUs that can be inside at one instant. The default takes memory as their square. */
+	/*
+	 * How many CPUs can be in the function at once and still be seen. The default
+	 * grows with the number of CPUs, and the kernel keeps a pool of it for each.
+	 */
 	.maxactive = 16,
 };
 

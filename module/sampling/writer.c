@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Names the writer of an MSR, or nobody. */
+/* Finds out who wrote an MSR. Where that is in doubt it names nobody. */
 #include <linux/jiffies.h>
 #include <linux/module.h>
 #include <linux/percpu.h>
@@ -10,7 +10,7 @@
 
 #include "writer.h"
 
-/* A call that failed leaves its note behind. */
+/* A write that fails before it reaches its CPU leaves its note untaken, so notes expire. */
 #define NOTE_JIFFIES	HZ
 
 /* Written by the writer's CPU; the CPU that executes the write takes it by clearing @ticket. */
@@ -120,7 +120,7 @@ void cpuclk_writer_from_stack(u32 msr, struct cpuclk_writer *writer)
 		name_symbol(frames[i], writer);
 		if (is_plumbing(writer->name))
 			continue;
-		/* The far end of wrmsr_on_cpu() and its kin. */
+		/* A write that another CPU asked for, as by wrmsr_on_cpu(): see its note. */
 		if (str_has_prefix(writer->name, "__wrmsr"))
 			cpuclk_writer_from_note(msr, NULL, writer);
 		return;
