@@ -5,13 +5,20 @@
 #include <linux/string.h>
 #include <linux/sysfs.h>
 
-#include "hardware/source.h"
 #include "params.h"
 
 #define MIN_INTERVAL_MS	10
 #define MAX_INTERVAL_MS	10000
 #define MAX_TASKS	4194304	/* as many as there can be pids */
 #define MAX_TEXT	64
+
+const char * const cpuclk_source_names[] = {
+	[CPUCLK_SOURCE_AMD_RO] = "amd_ro",
+	[CPUCLK_SOURCE_MSR] = "msr",
+	[CPUCLK_SOURCE_PMU] = "pmu",
+	[CPUCLK_SOURCE_NONE] = "none",
+	[CPUCLK_SOURCE_AUTO] = "auto",
+};
 
 struct cpuclk_params cpuclk_params __read_mostly = {
 	.interval_ms = 100,

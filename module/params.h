@@ -5,10 +5,21 @@
 
 #include <linux/types.h>
 
+/* The values of "source"; the real ones in order of preference. */
+enum cpuclk_source_id {
+	CPUCLK_SOURCE_AMD_RO,
+	CPUCLK_SOURCE_MSR,
+	CPUCLK_SOURCE_PMU,
+	CPUCLK_SOURCE_NONE,
+	CPUCLK_SOURCE_AUTO,
+};
+
+extern const char * const cpuclk_source_names[CPUCLK_SOURCE_AUTO + 1];
+
 struct cpuclk_params {
 	unsigned int interval_ms;
 	unsigned int dip_percent;
-	int source;		/* enum cpuclk_source_id */
+	enum cpuclk_source_id source;
 	bool sample_isolated;
 	bool trace_writes;
 	bool restricted;

@@ -9,14 +9,6 @@
 #include "source.h"
 #include "tsc.h"
 
-const char * const cpuclk_source_names[] = {
-	[CPUCLK_SOURCE_AMD_RO] = "amd_ro",
-	[CPUCLK_SOURCE_MSR] = "msr",
-	[CPUCLK_SOURCE_PMU] = "pmu",
-	[CPUCLK_SOURCE_NONE] = "none",
-	[CPUCLK_SOURCE_AUTO] = "auto",
-};
-
 static const struct cpuclk_source * const sources[CPUCLK_SOURCE_NONE] = {
 	[CPUCLK_SOURCE_AMD_RO] = &cpuclk_source_amd_ro,
 	[CPUCLK_SOURCE_MSR] = &cpuclk_source_msr,

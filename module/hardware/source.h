@@ -6,18 +6,8 @@
 #include <asm/msr.h>
 
 #include "calibrate.h"
+#include "params.h"
 #include "rules/probe_result.h"
-
-/* In order of preference. */
-enum cpuclk_source_id {
-	CPUCLK_SOURCE_AMD_RO,
-	CPUCLK_SOURCE_MSR,
-	CPUCLK_SOURCE_PMU,
-	CPUCLK_SOURCE_NONE,
-	CPUCLK_SOURCE_AUTO,
-};
-
-extern const char * const cpuclk_source_names[CPUCLK_SOURCE_AUTO + 1];
 
 struct cpuclk_source {
 	/* For the calling CPU, with hotplug locked. Returns NULL, or why it cannot work. */
