@@ -67,6 +67,7 @@ void cpuclk_processes_add(struct task_struct *task)
 
 /* Drops the lock too. */
 static void unlock_and_drop(struct cpuclk_entry *entry, unsigned long flags)
+	__releases(&cpuclk_entries_lock)
 {
 	if (entry) {
 		cpuclk_entry_remove(entry);

@@ -62,6 +62,7 @@ static void move_thread(struct cpuclk_thread *thread, struct cpuclk_tree *tree)
 
 /* Drops the lock, and @thread too if nobody counts it any more. */
 static void unlock_and_prune(struct cpuclk_thread *thread, unsigned long flags)
+	__releases(&cpuclk_entries_lock)
 {
 	bool unused = thread && !thread->users && !thread->tree;
 
