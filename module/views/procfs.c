@@ -58,7 +58,7 @@ static int take_snapshot(struct open_table *open)
 	struct cpuclk_text text;
 	int ret;
 
-	for (open->length = 0; open->room <= INT_MAX; open->room *= 2) {
+	for (open->length = 0; open->room <= INT_MAX; open->room += text.dropped) {
 		open->text = open->text ?: kvmalloc(open->room, GFP_KERNEL_ACCOUNT);
 		if (!open->text)
 			break;
@@ -66,7 +66,7 @@ static int take_snapshot(struct open_table *open)
 		ret = open->write(&text, open->state);
 		if (ret)
 			return ret;
-		if (text.at < text.end) {
+		if (!text.dropped) {
 			open->length = text.at - open->text;
 			return 0;
 		}

@@ -90,7 +90,7 @@ static void put_verdict(struct cpuclk_text *text, const char *subject,
 	cpuclk_put_known(text, verdict.hz);
 	reason = text->at;
 	cpuclk_put(text, "%s\n", verdict.reason);
-	if (text->at < text->end)
+	if (!text->dropped)
 		strreplace(reason, ' ', '_');
 }
 

@@ -8,12 +8,14 @@
 
 void cpuclk_put(struct cpuclk_text *text, const char *format, ...)
 {
-	size_t room = text->end - text->at;
 	va_list args;
+	size_t size;
 
 	va_start(args, format);
-	text->at += min_t(size_t, vsnprintf(text->at, room, format, args), room);
+	size = vsnprintf(text->at, text->end - text->at, format, args);
 	va_end(args);
+	if (cpuclk_text_has_room(text, size))
+		text->at += size;
 }
 
 void cpuclk_put_bytes(struct cpuclk_text *text, const char *bytes, size_t size)

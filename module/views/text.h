@@ -6,9 +6,9 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
-/* What does not fit is dropped, and leaves @at equal to @end. */
 struct cpuclk_text {
 	char *at, *end;
+	size_t dropped;		/* with this much more room, all would have fitted */
 };
 
 /* May @size bytes be written at text->at? */
@@ -17,6 +17,7 @@ static inline bool cpuclk_text_has_room(struct cpuclk_text *text, size_t size)
 	if (likely(text->end - text->at > size))
 		return true;
 	text->at = text->end;
+	text->dropped += size + 1;
 	return false;
 }
 
