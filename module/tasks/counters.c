@@ -12,7 +12,6 @@ struct cpuclk_counter {
 	/* All the counters of one thread share its entry, each from its own start. */
 	struct cpuclk_thread *thread;	/* NULL for a tree */
 	struct cpuclk_counts start;
-	int blind_at_start;
 	struct cpuclk_tree tree;
 	uid_t user;
 	struct rcu_head rcu;
@@ -46,7 +45,6 @@ static void start(struct cpuclk_counter *counter, bool inherit, struct cpuclk_th
 	} else {
 		counter->thread = thread;
 		cpuclk_tally_sum(&thread->entry.tally, &counter->start);
-		counter->blind_at_start = atomic_read(&thread->gaps.blind);
 	}
 	cpuclk_slice_cut();
 	local_irq_enable();
@@ -116,13 +114,12 @@ int cpuclk_counter_read(struct cpuclk_counter *counter, struct cpuclk_counter_va
 {
 	const struct cpuclk_thread *thread = counter->thread;
 	const struct cpuclk_gaps *gaps = thread ? &thread->gaps : &counter->tree.gaps;
-	int ret;
+	int ret = 0;
 
-	if (likely(thread && cpuclk_thread_is_current(thread)))
-		ret = cpuclk_slice_peek(thread, &value->counts) ? 0 : -ENODATA;
-	else
+	if (!thread || !cpuclk_thread_is_current(thread) ||
+	    !cpuclk_slice_peek(thread, &value->counts))
 		ret = read_anywhere(counter, &value->counts);
 	value->counts = cpuclk_counts_since(&value->counts, &counter->start);
 	value->stopped = atomic_read(&gaps->stopped);
-	return atomic_read(&gaps->blind) == counter->blind_at_start ? ret : -ENODATA;
+	return ret;
 }

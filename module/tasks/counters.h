@@ -19,7 +19,7 @@ struct cpuclk_counter_value {
 /* Counts the current thread, and if @inherit is set its descendants. Or an ERR_PTR(). */
 struct cpuclk_counter *cpuclk_counter_open(bool inherit, bool unlimited);
 void cpuclk_counter_close(struct cpuclk_counter *counter);
-/* Fails where cycles are missing that no estimate stands for. */
+/* Fails where a descendant could not be followed. */
 int cpuclk_counter_read(struct cpuclk_counter *counter, struct cpuclk_counter_value *value);
 
 #endif

@@ -2,8 +2,10 @@
 #include <linux/cpu.h>
 #include <linux/percpu.h>
 #include <linux/smp.h>
+#include <asm/tsc.h>
 
 #include "cgroups.h"
+#include "hardware/calibrate.h"
 #include "hardware/isolation.h"
 #include "processes.h"
 #include "sampling/cpu_state.h"
@@ -26,7 +28,7 @@ struct owner {
 struct slice {
 	struct owner owner;
 	struct cpuclk_counts start;
-	bool blind;			/* the CPU had lost its counters at @start */
+	u64 blind_tsc;			/* the TSC at @start, if there were no counters; or 0 */
 	struct cpuclk_counts gain;	/* of the last slice; on the stack it would cost a canary */
 };
 
@@ -45,18 +47,40 @@ static __always_inline struct owner owner_of(struct task_struct *task, bool coun
 	return owner;
 }
 
-/* A CPU on its way down or up has no counters either, but only passes its tasks on. */
-static __always_inline bool is_blind(void)
+/*
+ * The ledger stands still while the CPU has no counters: where source=pmu has lost
+ * one, or while the CPU goes down, which before Linux 5.11 it does with its tasks
+ * still running. A thread's cycles are then estimated from the time.
+ */
+static noinline void charge_estimate(const struct slice *slice, struct cpuclk_thread *thread)
 {
-	return unlikely(!cpuclk_cpu_state_is_current()) && cpu_active(smp_processor_id());
+	const struct cpuclk_ledger *ledger = cpuclk_cpu_state_ledger();
+	/* The ledger makes up for a gap at its end, with the cycles of all who ran in it. */
+	struct cpuclk_counts counts = slice->blind_tsc ? (struct cpuclk_counts) {} : slice->gain;
+	u64 ticks = cpuclk_excess(rdtsc(), slice->blind_tsc ?: ledger->last.tsc);
+	struct cpuclk_pair gap = { .mperf = cpuclk_scale(cpuclk_mperf_per_tsc(), ticks) };
+
+	gap.aperf = cpuclk_scale(cpuclk_estimate_ratio(&ledger->history), gap.mperf);
+	cpuclk_pair_add(&counts.total, &gap);
+	cpuclk_pair_add(&counts.estimated, &gap);
+	cpuclk_thread_charge(thread, &counts);
+}
+
+static __always_inline bool is_blind(const struct slice *slice)
+{
+	return unlikely(slice->blind_tsc || !cpuclk_cpu_state_is_current());
 }
 
 static noinline void charge_thread(struct slice *slice)
 {
 	struct cpuclk_thread *thread = cpuclk_thread_find(current);
 
-	if (thread && slice->owner.thread == current)
-		cpuclk_thread_charge(thread, &slice->gain, slice->blind || is_blind());
+	if (!thread || slice->owner.thread != current)
+		return;
+	if (is_blind(slice))
+		charge_estimate(slice, thread);
+	else
+		cpuclk_thread_charge(thread, &slice->gain);
 }
 
 static __always_inline void cut(struct slice *slice, const struct owner *next)
@@ -76,7 +100,7 @@ static __always_inline void cut(struct slice *slice, const struct owner *next)
 	}
 	slice->owner = *next;
 	if (next->thread)
-		slice->blind = is_blind();
+		slice->blind_tsc = cpuclk_cpu_state_is_current() ? 0 : rdtsc();
 }
 
 static noinline void switch_owner(struct task_struct *task, bool counted)
@@ -118,7 +142,7 @@ bool cpuclk_slice_peek(const struct cpuclk_thread *thread, struct cpuclk_counts 
 	*counts = cpuclk_counts_since(&(struct cpuclk_counts) { ledger->total, ledger->estimated },
 				      &slice->start);
 	cpuclk_tally_sum(&thread->entry.tally, counts);
-	blind = is_blind() || slice->blind;
+	blind = is_blind(slice);
 	local_irq_enable();
 	return !blind;
 }

@@ -14,7 +14,7 @@
 void cpuclk_slice_switch(struct task_struct *next);
 /* Brings the current task's counts up to date. Interrupts are off. */
 void cpuclk_slice_cut(void);
-/* The current task's counts, for less than a cut costs. False where its CPU lost its counters. */
+/* The current task's counts, for less than a cut costs. False where it takes a cut. */
 bool cpuclk_slice_peek(const struct cpuclk_thread *thread, struct cpuclk_counts *counts);
 
 /*

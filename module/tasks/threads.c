@@ -14,19 +14,13 @@ static struct cpuclk_tree *outer(const struct cpuclk_tree *tree)
 	return READ_ONCE(tree->outer);
 }
 
-void cpuclk_thread_charge(struct cpuclk_thread *thread, const struct cpuclk_counts *gain,
-			  bool blind)
+void cpuclk_thread_charge(struct cpuclk_thread *thread, const struct cpuclk_counts *gain)
 {
 	struct cpuclk_tree *tree;
 
 	cpuclk_tally_add(&thread->entry.tally, gain);
-	if (unlikely(blind))
-		atomic_inc(&thread->gaps.blind);
-	for (tree = innermost(thread); tree; tree = outer(tree)) {
+	for (tree = innermost(thread); tree; tree = outer(tree))
 		cpuclk_tally_add(&tree->tally, gain);
-		if (unlikely(blind))
-			atomic_inc(&tree->gaps.blind);
-	}
 }
 
 bool cpuclk_tree_holds(const struct cpuclk_tree *tree, const struct task_struct *task)

@@ -14,7 +14,6 @@
 /* How often something kept cycles out of a count. */
 struct cpuclk_gaps {
 	atomic_t stopped;	/* a task executed a program that must not be observed */
-	atomic_t blind;		/* a task ran on a CPU that had lost its counters */
 	atomic_t untracked;	/* there was no memory for a new task's entry */
 };
 
@@ -45,8 +44,7 @@ static __always_inline bool cpuclk_thread_is_current(const struct cpuclk_thread 
 }
 
 /* Interrupts are off for these three. */
-void cpuclk_thread_charge(struct cpuclk_thread *thread, const struct cpuclk_counts *gain,
-			  bool blind);
+void cpuclk_thread_charge(struct cpuclk_thread *thread, const struct cpuclk_counts *gain);
 bool cpuclk_tree_holds(const struct cpuclk_tree *tree, const struct task_struct *task);
 /* The current task's entry. Where it has none, this takes *@spare, which is zeroed memory. */
 struct cpuclk_thread *cpuclk_thread_get(struct cpuclk_thread **spare);

@@ -166,12 +166,13 @@ test_other_tasks_read_no_counter() {
 }
 
 # machines: pmu
-test_count_that_lacks_cycles_is_refused() {
+test_cycles_that_cannot_be_read_are_estimated() {
 	allow_warning 'CPU 1 lost a counter'
 	hold-event hog 0.3 &
 	sleep 0.1
 	load source=pmu
-	expect_error "on a CPU that has lost its counter" 'No data available' task-counts work thread 0.4 1:0
-	counts task-counts work thread 0.1 2:1200000
+	work 1 busy 9 &
+	counts task-counts work thread 0.3 1:3100000
 	expect_true_cycles 1000
+	expect_range "estimated, once a rival has the counter" "$ESTIMATED" $((CYCLES / 4)) "$CYCLES"
 }

@@ -73,6 +73,14 @@ test_pids_are_those_of_the_reader_s_namespace() {
 	expect_range "its cycles" "$(awk '$1 == 2 { print $2 }' table)" 290000000 330000000
 }
 
+test_paths_are_those_of_the_reader_s_namespace() {
+	load tasks=1
+	make_cgroups box box/inner other
+	inside box task-counts unshared cat /proc/cpuclk/cgroups >table
+	expect_eq paths "$(sed 1d table | cut -d' ' -f6 | xargs)" "/ /inner"
+	expect_eq "its root" "$(awk '$6 == "/" { print $1 }' table)" "$(stat -c %i $CGROUPS/box)"
+}
+
 test_threads_of_one_process_switch_without_a_read() {
 	load tasks=1
 	before=$(model 1 reads)

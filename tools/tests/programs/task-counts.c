@@ -194,6 +194,13 @@ static void rivals(char **args)
 	printf("%lu - - - - %lu\n", first.aperf + second.aperf, truth);
 }
 
+/* unshared COMMAND...: in a new cgroup namespace, which BusyBox cannot make. */
+static void unshared(char **args)
+{
+	if (unshare(CLONE_NEWCGROUP) || execvp(args[0], args))
+		err(1, "%s", args[0]);
+}
+
 static int sleep_on(void *unused)
 {
 	(void)unused;
@@ -279,6 +286,7 @@ int main(int argc, char **argv)
 		{ "work", 3, work }, { "read", 1, read_passed }, { "exhaust", 1, exhaust },
 		{ "threads", 2, threads }, { "forks", 2, forks }, { "herd", 2, herd },
 		{ "family", 2, family }, { "rivals", 2, rivals }, { "churn", 1, churn },
+		{ "unshared", 1, unshared },
 	};
 
 	for (size_t i = 0; i < sizeof(modes) / sizeof(*modes); i++) {
