@@ -304,7 +304,7 @@ test_says_that_a_setuid_program_is_not_counted() {
 	done
 }
 
-# The command and its child each run 100 ms, beside a rival.
+# The command and its child each run 100 ms, beside a rival. Their starts and exits take 1.5 ms more.
 test_counts_for_anyone() {
 	load
 	rival 0
@@ -313,8 +313,8 @@ test_counts_for_anyone() {
 		rm -f json
 		$user taskset 1 cpuclk run -r 2 --json -o json -- region module burn100 fork burn100 join
 		expect_eq "for $user" "$(figure method) $(figure includes_kernel) $(figure note) $(figure complete)" "module true null true"
-		expect_burnt "cycles" "$(figure cycles)" 780000000
-		expect_burnt "reference cycles" "$(figure ref_cycles)" 540000000
+		expect_burnt "cycles" "$(figure cycles)" $((201500 * 3900))
+		expect_burnt "reference cycles" "$(figure ref_cycles)" $((201500 * 2700))
 		expect_count "kHz" "$(figure freq_khz)" 3900000
 	done
 	kill "$RIVAL"
