@@ -9,7 +9,7 @@ cpuclk-y += $(addprefix module/records/, history.o resets.o snapshot.o trace.o)
 cpuclk-y += $(addprefix module/sampling/, cpu_state.o hotplug.o recheck.o sampler.o write_hooks.o writer.o)
 cpuclk-y += $(addprefix module/tasks/, counters.o entries.o probes.o processes.o slices.o threads.o tracking.o)
 cpuclk-$(CONFIG_CGROUPS) += module/tasks/cgroups.o
-cpuclk-y += $(addprefix module/views/, history_tables.o perf.o procfs.o sysfs.o tables.o task_tables.o text.o)
+cpuclk-y += $(addprefix module/views/, cpu_row.o map.o history_tables.o perf.o procfs.o sysfs.o tables.o task_tables.o text.o)
 
 cpuclk-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 ccflags-y := -I$(src)/module -I$(obj)/module -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'

@@ -10,6 +10,7 @@
 
 #include <linux/cpuset.h>
 #include <linux/hrtimer.h>
+#include <linux/mm.h>
 #include <linux/perf_event.h>
 #include <linux/proc_fs.h>
 #include <linux/rcupdate.h>
@@ -42,6 +43,14 @@
 /* Renamed in 5.17. */
 #ifndef HAVE_PDE_DATA
 #define pde_data PDE_DATA
+#endif
+
+/* New in 6.3. */
+#ifndef HAVE_VM_FLAGS_CLEAR
+static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
+{
+	vma->vm_flags &= ~flags;
+}
 #endif
 
 /* New in 6.13. */

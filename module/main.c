@@ -21,6 +21,7 @@
 
 static void apply_params(void)
 {
+	cpuclk_snapshot_update_header();
 	cpuclk_sampler_reconfigure();
 	cpuclk_write_hooks_reconfigure();
 	cpuclk_probes_reconfigure();
@@ -61,6 +62,7 @@ static const struct {
 	{ "the parameters", params_init, params_exit },
 	{ "/sys/kernel/cpuclk", cpuclk_sysfs_init, cpuclk_sysfs_exit },
 	{ "/proc/cpuclk", cpuclk_procfs_init, cpuclk_procfs_exit },
+	{ "/proc/cpuclk/map", cpuclk_map_init, cpuclk_map_exit },
 	{ "the perf PMU", cpuclk_perf_init, cpuclk_perf_exit },
 };
 

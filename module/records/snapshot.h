@@ -1,22 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Each CPU's published result. That CPU alone writes it, with interrupts off;
- * anyone copies it, from any context but an NMI, and never holds up the writer.
+ * Each CPU's published sample, in the pages that /proc/cpuclk/map shows. That
+ * CPU alone writes it, with interrupts off. Anyone may copy it, from any
+ * context, and neither holds up the other.
  */
 #ifndef CPUCLK_SNAPSHOT_H
 #define CPUCLK_SNAPSHOT_H
 
+#include "rules/map_layout.h"
 #include "rules/row.h"
 
-/* What all the rows of one read are judged by. */
-struct cpuclk_view {
-	s64 idle_before_ns;
-	u32 mperf_khz;
-	int sampled_cpu;	/* the reader has just sampled on this CPU itself; or -1 */
+struct cpuclk_map {
+	struct cpuclk_map_header header;
+	struct cpuclk_map_slot slots[];
 };
+
+/* From vmalloc_user(), with a slot for each possible CPU. */
+extern struct cpuclk_map *cpuclk_map;
 
 int cpuclk_snapshot_init(void);
 void cpuclk_snapshot_exit(void);
+size_t cpuclk_map_size(void);
 
 /* @ratio is APERF's to MPERF, or 0. */
 void cpuclk_snapshot_publish(const struct cpuclk_sample *sample, u64 ratio,
@@ -25,7 +29,22 @@ void cpuclk_snapshot_set_state(enum cpuclk_state state);
 /* May be called from an NMI. */
 void cpuclk_snapshot_count_reset(void);
 
-void cpuclk_view_init(struct cpuclk_view *view, int sampled_cpu);
-void cpuclk_view_row(const struct cpuclk_view *view, unsigned int cpu, struct cpuclk_row *row);
+/* Brings the rates and the interval in the header up to date. Any context. */
+void cpuclk_snapshot_update_header(void);
+
+static inline void cpuclk_snapshot_copy(unsigned int cpu, struct cpuclk_map_sample *copy)
+{
+	const struct cpuclk_map_slot *slot = &cpuclk_map->slots[cpu];
+	u32 seq;
+
+	do {
+		/* Pairs with the release in swap_samples(). */
+		seq = smp_load_acquire(&slot->seq);
+		/* A copy that is torn is taken again. */
+		*copy = data_race(slot->samples[seq % 2]);
+		/* Pairs with the smp_wmb() in spare_sample(). */
+		smp_rmb();
+	} while (READ_ONCE(slot->seq) != seq);
+}
 
 #endif

@@ -6,14 +6,7 @@
 #include <linux/kernel.h>
 
 #include "ledger.h"
-
-enum cpuclk_state {
-	CPUCLK_OFFLINE,
-	CPUCLK_RUNNING,
-	CPUCLK_IDLE,
-	CPUCLK_STALE,
-	CPUCLK_UNSUPPORTED,
-};
+#include "map_layout.h"
 
 struct cpuclk_sample {
 	u64 time_ns;

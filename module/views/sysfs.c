@@ -7,11 +7,11 @@
 #include <linux/sysfs.h>
 
 #include "access.h"
+#include "cpu_row.h"
 #include "hardware/core_type.h"
 #include "hardware/source.h"
 #include "hardware/tsc.h"
 #include "records/history.h"
-#include "records/snapshot.h"
 #include "sampling/sampler.h"
 #include "views.h"
 

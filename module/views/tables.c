@@ -5,11 +5,11 @@
 #include <linux/string.h>
 
 #include "access.h"
+#include "cpu_row.h"
 #include "hardware/source.h"
 #include "hardware/tsc.h"
 #include "history_tables.h"
 #include "records/resets.h"
-#include "records/snapshot.h"
 #include "sampling/sampler.h"
 #include "sampling/write_hooks.h"
 #include "tables.h"

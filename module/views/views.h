@@ -7,6 +7,8 @@ int cpuclk_sysfs_init(void);
 void cpuclk_sysfs_exit(void);
 int cpuclk_procfs_init(void);
 void cpuclk_procfs_exit(void);
+int cpuclk_map_init(void);
+void cpuclk_map_exit(void);
 int cpuclk_perf_init(void);
 void cpuclk_perf_exit(void);
 

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads every CPU from the module's files, and follows the module through a reload. */
+/*
+ * Reads every CPU from the module's map, and follows the module through a reload. A module from
+ * before the map, which stays loaded through an upgrade, is read as text.
+ */
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "absence.h"
 #include "fields.h"
 #include "file.h"
+#include "map_reader.h"
 #include "module_files.h"
 
 enum { MPERF_HZ, TSC_HZ, INTERVAL_MS, STAT, FILES };
@@ -19,15 +23,16 @@ static const char *const paths[FILES] = {
 	[STAT] = PROC_DIR "stat",
 };
 
+/* Has the map or the files, or neither while the module is away. */
 struct reader {
+	struct map map;
 	/* Kept open, because they then stop working when this load of the module ends. */
-	int files[FILES];
-	/* How many are open: all, or none while the module is away. */
-	int count;
+	int files[FILES], count;
 };
 
 static void detach(struct reader *reader)
 {
+	map_close(&reader->map);
 	while (reader->count)
 		close(reader->files[--reader->count]);
 }
@@ -46,20 +51,31 @@ static int read_settings(struct cpuclk_machine *machine, struct refusal *refusal
 	return 0;
 }
 
+static int open_files(struct cpuclk_machine *machine, struct refusal *refusal)
+{
+	struct reader *reader = machine->reader;
+
+	for (; reader->count < FILES; reader->count++) {
+		reader->files[reader->count] = file_open(paths[reader->count]);
+		if (reader->files[reader->count] < 0)
+			return refuse_unreadable(refusal, paths[reader->count]);
+	}
+	return read_settings(machine, refusal);
+}
+
 static int attach(struct cpuclk_machine *machine, struct refusal *refusal)
 {
 	struct reader *reader = machine->reader;
-	int error = 0;
+	int error = map_open(&reader->map);
 
-	while (!error && reader->count < FILES) {
-		int fd = file_open(paths[reader->count]);
-
-		if (fd < 0)
-			error = refuse_unreadable(refusal, paths[reader->count]);
-		else
-			reader->files[reader->count++] = fd;
+	if (error == -ENOENT) {
+		error = open_files(machine, refusal);
+	} else if (error) {
+		errno = -error;
+		error = refuse_unreadable(refusal, PROC_DIR "map");
+	} else {
+		map_read(&reader->map, machine, NULL, 0);
 	}
-	error = error ?: read_settings(machine, refusal);
 	if (error)
 		detach(reader);
 	machine->tsc_stable = file_switch(SYS_DIR "tsc_stable");
@@ -80,24 +96,53 @@ static int read_table(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, u
 	free(text);
 	if (count < 0)
 		return refuse_malformed(&machine->refusal, path, fault);
+	for (int i = 0; i < count && i < (long)room; i++)
+		cpus[i].mperf_hz = machine->mperf_hz;
+	return count;
+}
+
+static int read_text(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, unsigned int room)
+{
+	int count = read_table(machine, cpus, room);
+
 	/* Settings that were open before the samples and work after them vouch for one load. */
-	return read_settings(machine, &machine->refusal) ?: count;
+	return count < 0 ? count : read_settings(machine, &machine->refusal) ?: count;
+}
+
+static int read_map(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, unsigned int room)
+{
+	const struct map *map = &((struct reader *)machine->reader)->map;
+	int count;
+
+	/* Only the text has figures for an isolated CPU on which the reader itself runs. */
+	if (machine->now && map_leaves_alone(map, sched_getcpu())) {
+		count = read_table(machine, cpus, room);
+		if (count < 0 || map_read(map, machine, NULL, 0) >= 0)
+			return count;
+	}
+	/* To read one byte of that file has every CPU sampled. */
+	if (machine->now && file_byte(PROC_DIR "now", 0) < 0)
+		return refuse_unreadable(&machine->refusal, PROC_DIR "now");
+	count = map_read(map, machine, cpus, room);
+	if (count == -EAGAIN)
+		return refuse(&machine->refusal, count, "the samples kept changing; try again");
+	return count < 0 ? refuse_absent_module(&machine->refusal) : count;
 }
 
 /* The first read after an unload fails, so that no reload goes unnoticed. Later ones try again. */
 static int read_cpus(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, unsigned int room)
 {
 	struct reader *reader = machine->reader;
-	unsigned int gap = reader->count ? 0 : CPUCLK_CPU_GAP;
-	int count = gap ? attach(machine, &machine->refusal) : 0;
+	bool was_away = !reader->map.header && !reader->count;
+	int count = was_away ? attach(machine, &machine->refusal) : 0;
 
-	count = count ?: read_table(machine, cpus, room);
+	if (count)
+		return count;
+	count = reader->map.header ? read_map(machine, cpus, room) : read_text(machine, cpus, room);
 	if (count == -ENODEV)
 		detach(reader);
-	for (int i = 0; i < count && i < (long)room; i++) {
-		cpus[i].flags |= gap;
-		cpus[i].mperf_hz = machine->mperf_hz;
-	}
+	for (int i = 0; was_away && i < count && i < (long)room; i++)
+		cpus[i].flags |= CPUCLK_CPU_GAP;
 	return count;
 }
 

@@ -41,6 +41,12 @@ build/guest/example: tools/lib/examples/example.c build/libcpuclk.a
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) -Werror -Itools/lib -o $@ $^
 
+test-programs: build/guest/recipe-in-c
+build/guest/recipe-in-c: docs/recipes.md build/libcpuclk.a
+	@mkdir -p $(@D)
+	sed -n '/^```c$$/,/^```$$/ { /^```/!p }' $< | \
+		$(CC) $(TOOL_CFLAGS) -Werror -Itools/lib -o $@ -xc - -xnone build/libcpuclk.a
+
 build/guest/old-program: $(wildcard tools/tests/released/*.[ch]) build/libcpuclk.so
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) -Werror -o $@ $(filter %.c,$^) -Lbuild -lcpuclk -Wl,-rpath,$(CURDIR)/build

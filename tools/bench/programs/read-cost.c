@@ -3,6 +3,7 @@
  * For "make bench", in a guest where a nanosecond is an instruction: prints what each
  * way of reading the whole machine's clocks costs for each CPU. Files stay open.
  */
+#include "cpuclk.h"
 #include "tests/programs/event.h"
 
 #define MAX_CPUS 256
@@ -29,6 +30,16 @@ static void read_table(int fd)
 {
 	if (pread(fd, text, sizeof(text), 0) <= 0)
 		err(1, "read");
+}
+
+static struct cpuclk_machine *machine;
+
+static void read_map(int unused __attribute__((unused)))
+{
+	static struct cpuclk_cpu rows[MAX_CPUS];
+
+	if (cpuclk_machine_read(machine, rows, MAX_CPUS) != cpus)
+		errx(1, "cpuclk_machine_read failed");
 }
 
 static void read_device(int unused __attribute__((unused)))
@@ -103,7 +114,8 @@ static double median(double *values)
 	return values[ROUNDS / 2] / READS / cpus;
 }
 
-static void measure(const char *name, void (*read_all)(int fd))
+/* Returns the instructions. */
+static double measure(const char *name, void (*read_all)(int fd))
 {
 	double instructions[ROUNDS], reads[ROUNDS], calls[ROUNDS];
 	int fd = open(name, O_RDONLY);
@@ -121,22 +133,29 @@ static void measure(const char *name, void (*read_all)(int fd))
 		calls[round] = count_ipis() - calls_before;
 		reads[round] = counter_reads() - reads_before;
 	}
-	printf("%4d  %-18s %12.0f %14.1f %11.2f\n", cpus, name, median(instructions), median(reads),
+	printf("%4d  %-19s %12.0f %14.1f %11.2f\n", cpus, name, median(instructions), median(reads),
 	       median(calls));
+	return median(instructions);
 }
 
 int main(void)
 {
+	double ours;
+
 	cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	pin(0);
 	for (int cpu = 0; cpu < cpus; cpu++)
 		msr_fds[cpu] = open_msr(cpu);
-	puts("CPUs  way                instructions  counter reads  interrupts");
+	puts("CPUs  way                 instructions  counter reads  interrupts");
 	measure("/proc/cpuinfo", read_file);
 	measure("/dev/cpu/N/msr", read_device);
 	measure("/proc/cpuclk/now", read_table);
 	measure("/proc/cpuclk/stat", read_table);
+	if (cpuclk_machine_open(&machine, 0))
+		errx(1, "cpuclk_machine_open failed");
+	ours = measure("cpuclk_machine_read", read_map);
 	open_groups();
-	measure("the msr PMU", read_groups);
+	printf("%4d  the msr PMU takes %.0f times the map's\n", cpus,
+	       measure("the msr PMU", read_groups) / ours);
 	return 0;
 }

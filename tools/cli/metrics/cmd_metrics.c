@@ -47,6 +47,12 @@ static void read_module(struct writer *writer)
 {
 	struct method_choice choice;
 
+	/* A module without a source takes no samples, and so updates its rates only at an open. */
+	if (writer->machine && !writer->machine->mperf_hz) {
+		cpuclk_machine_close(writer->machine);
+		writer->machine = NULL;
+		writer->snapshot.count = 0;
+	}
 	if (!writer->machine && machine_open(&writer->machine, 0, METHOD_MODULE, &choice)) {
 		writer->fault = choice.why_not[METHOD_MODULE];
 		return;

@@ -15,5 +15,5 @@ expect_all_recipes_ran() {
 	expect_eq "recipes that were run" "$(sort "$SCRATCH/.recipes")" "$(awk -v fence="\`\`\`$2" '
 		/^### / { heading = substr($0, 5) }
 		$0 == fence { print heading }' "$1" | sort)"
-	expect_eq "blocks that no test takes" "$(grep '^```.' "$1" | grep -cvE '^```(sh|promql)$')" 0
+	expect_eq "blocks that no test takes" "$(grep '^```.' "$1" | grep -cvE '^```(sh|promql|c|python)$')" 0
 }

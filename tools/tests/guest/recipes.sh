@@ -2,9 +2,10 @@
 # shellcheck shell=dash
 # Runs the shell recipes of docs/recipes.md; command_metrics.sh runs its queries.
 # machines: command
-# packages: jq linux-perf
-# programs: jq perf
-# files: docs/recipes.md
+# packages: jq linux-perf python3
+# programs: jq perf /usr/bin/python3
+# files: docs/recipes.md /usr/lib/python3.11/encodings /usr/lib/python3.11/struct.py
+# files: /usr/lib/python3.11/lib-dynload/mmap.cpython-311-x86_64-linux-gnu.so
 # shellcheck source=tools/tests/common/recipes.sh
 . "$TESTS/common/recipes.sh"
 
@@ -36,4 +37,16 @@ test_each_recipe_works() {
 	cook as-nobody 'A file for node_exporter' '^$'
 	expect_match "the file" "$(cat cpuclk.prom)" '^cpuclk_aperf_cycles_total\{cpu="1"\} [0-9]{10}'
 	expect_all_recipes_ran /work/recipes.md sh
+}
+
+test_the_readers_of_the_map_work() {
+	load
+	work 1 busy 60 &
+	sleep 0.3
+	# The build compiles the one in C from the page.
+	expect_match C "$(nobody recipe-in-c)" '^CPU 1 is running, at 3100 MHz$'
+	recipe /work/recipes.md 'Every CPU, in Python' >reader.py
+	expect_match Python "$(PYTHONHOME=/work PYTHONPATH=/work nobody python3 -SB reader.py)" \
+		'^CPU 1 is running, at 3100 MHz$'
+	expect_all_recipes_ran /work/recipes.md python
 }

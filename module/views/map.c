@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * /proc/cpuclk/map: the published samples, for reading with no system call.
+ *
+ * A mapping holds its pages and no code of ours. So it does not pin the module,
+ * and outlives it safely; the header then says that the module has gone.
+ */
+#include <linux/cpu.h>
+#include <linux/device.h>
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/proc_fs.h>
+#include <linux/vmalloc.h>
+
+#include "access.h"
+#include "compat.h"
+#include "hardware/isolation.h"
+#include "records/snapshot.h"
+#include "views.h"
+
+static struct proc_dir_entry *entry __ro_after_init;
+
+static int map_open(struct inode *inode, struct file *file)
+{
+	unsigned int cpu;
+
+	if (file->f_mode & FMODE_WRITE || !cpuclk_may_see_counts())
+		return -EACCES;
+	cpuclk_snapshot_update_header();
+	/* A CPU that a cpuset has isolated in its sleep does not know yet. */
+	for_each_online_cpu(cpu) {
+		struct cpuclk_map_slot *slot = &cpuclk_map->slots[cpu];
+		bool isolated = cpuclk_leave_alone(cpu) && !READ_ONCE(slot->left_alone);
+
+		if (READ_ONCE(slot->isolated_since) != isolated)
+			WRITE_ONCE(slot->isolated_since, isolated);
+	}
+	return 0;
+}
+
+/* Only the header, since a plain copy of the slots could be torn. */
+static ssize_t map_read(struct file *file, char __user *buffer, size_t size, loff_t *offset)
+{
+	return simple_read_from_buffer(buffer, size, offset, &cpuclk_map->header,
+				       sizeof(cpuclk_map->header));
+}
+
+static int map_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+		return -EACCES;
+	/* This also stops mprotect(), and a debugger's writes. */
+	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
+	return remap_vmalloc_range(vma, cpuclk_map, vma->vm_pgoff);
+}
+
+static const struct proc_ops map_ops __maybe_unused = {
+	.proc_open = map_open,
+	.proc_read = map_read,
+	.proc_lseek = default_llseek,
+	.proc_mmap = map_mmap,
+};
+
+static int mark_present(struct device *cpu, struct subsys_interface *unused)
+{
+	WRITE_ONCE(cpuclk_map->slots[cpu->id].present, true);
+	return 0;
+}
+
+static void mark_absent(struct device *cpu, struct subsys_interface *unused)
+{
+	WRITE_ONCE(cpuclk_map->slots[cpu->id].present, false);
+}
+
+static struct subsys_interface cpu_interface = {
+	.name = KBUILD_MODNAME "_map",
+	.subsys = &cpu_subsys,
+	.add_dev = mark_present,
+	.remove_dev = mark_absent,
+};
+
+void cpuclk_map_exit(void)
+{
+	/* Readers look at this last, and so never take a CPU that goes below for unplugged. */
+	smp_store_mb(cpuclk_map->header.loaded, false);
+	proc_remove(entry);
+	subsys_interface_unregister(&cpu_interface);
+}
+
+int __init cpuclk_map_init(void)
+{
+	int ret = subsys_interface_register(&cpu_interface);
+
+	if (ret || !IS_ENABLED(CONFIG_PROC_FS))
+		return ret;
+	cpuclk_map->header.loaded = true;
+	entry = proc_create(KBUILD_MODNAME "/map", 0444, NULL, &map_ops);
+	if (!entry) {
+		cpuclk_map_exit();
+		return -ENOMEM;
+	}
+	proc_set_size(entry, cpuclk_map_size());
+	return 0;
+}
