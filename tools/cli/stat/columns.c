@@ -54,13 +54,14 @@ _Static_assert(COLUMN_COUNT + FIELD_COUNT <= 32, "layout.shown has a bit for eac
 /* A word, else a number, else unknown. */
 struct cell {
 	const char *word;
+	bool known;
 	double number;
 };
 
 static struct cell number_if(bool known, double number)
 {
 	/* No true figure is that large, and 64 bits must have room for the scale. */
-	return (struct cell){ .number = known && number >= 0 && number < 1e12 ? number : NAN };
+	return (struct cell){ .known = known && number >= 0 && number < 1e12, .number = number };
 }
 
 static inline __attribute__((always_inline))
@@ -80,7 +81,7 @@ struct cell get_cell(enum column column, const struct row *row)
 	case COLUMN_CORE:
 		return number_if(place, place ? place->core : 0);
 	case COLUMN_TYPE:
-		return (struct cell){ place && *place->core_type ? place->core_type : NULL, NAN };
+		return (struct cell){ .word = place && *place->core_type ? place->core_type : NULL };
 	case COLUMN_CPU:
 		return number_if(cpu, cpu ? cpu->number : 0);
 	case COLUMN_AVG_MHZ:
@@ -92,14 +93,14 @@ struct cell get_cell(enum column column, const struct row *row)
 	case COLUMN_TSC_MHZ:
 		return number_if(rates->known, rates->tsc_hz / 1e6);
 	case COLUMN_STATE:
-		return (struct cell){ cpu ? cpu->track.sample.state : NULL, NAN };
+		return (struct cell){ .word = cpu ? cpu->track.sample.state : NULL };
 	case COLUMN_RESETS:
 		return number_if(!cpu || cpu->track.sample.flags & CPUCLK_CPU_COUNTED,
 				 rates->resets);
 	case COLUMN_ESTIMATED:
 		return number_if(rates->known, rates->estimated * 100);
 	case COLUMN_NOTE:
-		return (struct cell){ rates->notes ? notes_text(rates->notes) : NULL, NAN };
+		return (struct cell){ .word = rates->notes ? notes_text(rates->notes) : NULL };
 	case COLUMN_SECONDS:
 		return number_if(rates->known, rates->window_ns / 1e9);
 	default:
@@ -161,8 +162,18 @@ static char *put_word(char *start, const char *word)
 	return memcpy(start - length, word, length);
 }
 
+#define TENS(t) t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"
+
+static inline char *put_pair(char *start, unsigned int pair)
+{
+	static const char pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4")
+				    TENS("5") TENS("6") TENS("7") TENS("8") TENS("9");
+
+	return memcpy(start - 2, pairs + 2 * pair, 2);
+}
+
 /* printf("%f") would cost more than all the rest of an interval. */
-static char *put_number(char *start, double number, int scale)
+static inline __attribute__((always_inline)) char *put_number(char *start, double number, int scale)
 {
 	uint64_t digits = (int64_t)(number * scale + 0.5);
 
@@ -171,10 +182,9 @@ static char *put_number(char *start, double number, int scale)
 			*--start = '0' + digits % 10;
 		*--start = '.';
 	}
-	do
-		*--start = '0' + digits % 10;
-	while (digits /= 10);
-	return start;
+	for (; digits >= 100; digits /= 100)
+		start = put_pair(start, digits % 100);
+	return put_pair(start, digits) + (digits < 10);
 }
 
 static char *put_fields(char *start, const struct layout *layout, const struct row *row,
@@ -197,6 +207,41 @@ static char *put_fields(char *start, const struct layout *layout, const struct r
 	return start;
 }
 
+static char *put_headings(char *start, const struct layout *layout, char separator)
+{
+	for (int i = COLUMN_COUNT - 1; i >= 0; i--) {
+		if (layout->shown & 1 << i) {
+			*--start = separator;
+			start = put_word(start, columns[i].heading);
+		}
+	}
+	return start;
+}
+
+/* Unrolled, each column gets code of its own, with no look-up and no division by its scale. */
+static char *put_cells(char *start, const struct layout *layout, const struct row *row,
+		       char separator)
+{
+	const unsigned int shown = layout->shown;
+
+#pragma GCC unroll 32
+	for (int i = COLUMN_COUNT - 1; i >= 0; i--) {
+		struct cell cell;
+
+		if (!(shown & 1 << i))
+			continue;
+		cell = get_cell(i, row);
+		*--start = separator;
+		if (cell.word)
+			start = put_word(start, cell.word);
+		else if (cell.known)
+			start = put_number(start, cell.number, columns[i].scale);
+		else if (layout->format == FORMAT_TEXT || i == COLUMN_CPU)
+			*--start = '-';
+	}
+	return start;
+}
+
 void columns_print(const struct layout *layout, const struct row *row)
 {
 	char line[(COLUMN_COUNT + FIELD_COUNT) * MAX_CELL], *end = line + sizeof(line), *start = end;
@@ -204,19 +249,8 @@ void columns_print(const struct layout *layout, const struct row *row)
 
 	if (layout->shown >= FIELD_BIT(0))
 		start = put_fields(start, layout, row, separator);
-	for (unsigned int left = layout->shown % FIELD_BIT(0); left;) {
-		int i = 31 - __builtin_clz(left);
-		struct cell cell = row ? get_cell(i, row) : (struct cell){ columns[i].heading, 0 };
-
-		left -= 1 << i;
-		*--start = separator;
-		if (cell.word)
-			start = put_word(start, cell.word);
-		else if (!isnan(cell.number))
-			start = put_number(start, cell.number, columns[i].scale);
-		else if (layout->format == FORMAT_TEXT || i == COLUMN_CPU)
-			*--start = '-';
-	}
+	start = row ? put_cells(start, layout, row, separator) :
+		      put_headings(start, layout, separator);
 	end[-1] = '\n';
 	fwrite_unlocked(start, 1, end - start, stdout);
 }
@@ -225,7 +259,7 @@ static json_t *cell_to_json(struct cell cell, int scale)
 {
 	if (cell.word)
 		return json_string(cell.word);
-	if (isnan(cell.number))
+	if (!cell.known)
 		return json_null();
 	if (scale == 1)
 		return json_integer(llround(cell.number));
