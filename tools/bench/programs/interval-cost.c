@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Prints the instructions of one interval of turbostat or cpuclk stat, in a guest with -i. There
- * the CPUs share one stream of instructions, so a fixed piece of work takes longer by whatever
- * any CPU does meanwhile. It is timed with and without the SIGUSR1 that ends an interval.
+ * Prints the instructions of one interval of turbostat, or of cpuclk stat or metrics, in a guest
+ * with -i. There the CPUs share one stream of instructions, so a fixed piece of work takes longer
+ * by whatever any CPU does meanwhile. It is timed with and without the SIGUSR1 that ends an
+ * interval. The interval must give a table on standard output, or a new FILE.
  */
 #include <signal.h>
+#include <stdbool.h>
+#include <sys/stat.h>
 
 #include "tests/programs/model.h"
 
@@ -39,15 +42,33 @@ static uint64_t time_work(pid_t pid, int signal)
 	return now_ns() - start_ns;
 }
 
+static bool is_new(const char *file)
+{
+	static struct timespec last;
+	struct stat status;
+	bool changed;
+
+	if (stat(file, &status))
+		return false;
+	changed = memcmp(&last, &status.st_mtim, sizeof(last));
+	last = status.st_mtim;
+	return changed;
+}
+
 int main(int argc, char **argv)
 {
 	static char table[1 << 16];
 	uint64_t with_ns[ROUNDS], without_ns[ROUNDS];
+	const char *file = NULL;
 	int in[2], out[2];
 	pid_t pid;
 
+	if (argc > 3 && !strcmp(argv[1], "-o")) {
+		file = argv[2];
+		argv += 2;
+	}
 	if (argc < 2)
-		errx(2, "usage: interval-cost COMMAND [ARGUMENT]...");
+		errx(2, "usage: interval-cost [-o FILE] COMMAND [ARGUMENT]...");
 	if (pipe(in) || pipe2(out, O_NONBLOCK))
 		err(1, "pipe");
 	pid = fork();
@@ -65,7 +86,7 @@ int main(int argc, char **argv)
 	for (int i = 0; i < ROUNDS; i++) {
 		without_ns[i] = time_work(pid, 0);
 		with_ns[i] = time_work(pid, SIGUSR1);
-		if (read(out[0], table, sizeof(table)) <= 0)
+		if (file ? !is_new(file) : read(out[0], table, sizeof(table)) <= 0)
 			errx(1, "%s printed no table", argv[1]);
 	}
 	kill(pid, SIGKILL);
