@@ -36,7 +36,7 @@ static const struct cpuclk_field {
 	char name[20];
 	u16 offset;		/* of a u64 */
 	u16 flags;
-} cpuclk_fields[] = {
+} cpuclk_fields[] __maybe_unused = {
 	CPUCLK_FIELD("time_ns", sample.time_ns, CPUCLK_NO_FILE),
 	CPUCLK_FIELD("tsc", sample.tsc, CPUCLK_NO_FILE),
 	CPUCLK_FIELD("aperf", sample.total.aperf, 0),
