@@ -19,10 +19,12 @@ row "/proc/cpuclk/tree, by ioctl" "$(counter-cost ioctl tree)"
 # Perf and the module both take their hooks out within a second.
 sleep 2
 alone=$(task-cost switch)
-added() { row "$1" $((($2 - alone) / 2)); }
+added() {
+	echo "$2 $alone" | awk -v name="$1" '{ printf "%-52s %6d %6.1f\n", name, ($1 - $3) / 2, ($2 - $4) / 2 }'
+}
 
 echo
-echo "instructions added to each switch between two processes, which takes $((alone / 2)) with its pipe"
+echo "instructions and counter reads added to a switch between two processes, which takes $((${alone% *} / 2)) with its pipe"
 added "one of them counted by the msr PMU" "$(task-cost switch msr)"
 sleep 2
 added "one of them counted by /proc/cpuclk/thread" "$(exec task-cost switch 3</proc/cpuclk/thread)"
