@@ -171,7 +171,7 @@ test_100000_threads_and_10000_cgroups() {
 	mkfifo ready
 	for half in 1 2; do
 		task-counts herd 40000 10000 >ready 3</proc/cpuclk/tree &
-		read -r _ <ready
+		expect_eq herd "$(head -n 1 ready)" ready
 		(cd $CGROUPS && seq $((half * 5000 - 4999)) $((half * 5000)) | xargs mkdir)
 		for table in processes cgroups; do counter-cost table $table >>$table.cost; done
 	done

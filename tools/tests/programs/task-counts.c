@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "model.h"
@@ -203,8 +204,11 @@ static void unshared(char **args)
 
 static int sleep_on(void *unused)
 {
-	(void)unused;
-	return pause();
+	long result;
+
+	/* Not pause(): the dynamic linker needs more stack than these tasks have. */
+	__asm__ __volatile__("syscall" : "=a"(result) : "a"(SYS_pause), "D"(unused) : "rcx", "r11");
+	return result;
 }
 
 /* herd THREADS PROCESSES: prints a line once they are all there, and keeps them until killed. */
