@@ -23,6 +23,11 @@
 /* A call and its return take a core about 5 cycles. An emulator must look the address up. */
 #define MAX_CALL_CYCLES		16
 #define AGREEMENT		0.02
+/*
+ * A sibling thread that never rests holds up an instruction of either chain about as long. If that
+ * leaves the additions this much slower, it has cost the multiplications under 3%.
+ */
+#define BESIDE_SIBLING		0.05
 /* The smallest step of a real clock, 25 MHz in 5 GHz. */
 #define RISE			1.005
 
@@ -123,6 +128,24 @@ static int no_figure(struct timed_clock *clock, int error, const char *fault)
 	return error;
 }
 
+/*
+ * Sets a clock for each round whose chains agree, with the additions up to @slack slower. Returns
+ * their number, or 0 where it is so small that they may agree by chance.
+ */
+static int keep_agreeing(const struct timed_round *rounds, int count, int cycles, double slack,
+			 double tsc_hz, float *hz)
+{
+	int kept = 0;
+
+	for (const struct timed_round *r = rounds; r < rounds + count; r++) {
+		double other = r->multiply / cycles;
+
+		if (other > 0 && other <= r->add * (1 + AGREEMENT) && r->add <= other * (1 + slack))
+			hz[kept++] = tsc_hz / (r->add < other ? r->add : other);
+	}
+	return kept >= 3 && kept >= count / 10 ? kept : 0;
+}
+
 int timed_judge(const struct timed_round *rounds, int count, double tsc_hz,
 		struct timed_clock *clock)
 {
@@ -147,15 +170,9 @@ int timed_judge(const struct timed_round *rounds, int count, double tsc_hz,
 		return no_figure(clock, -EOPNOTSUPP, "the instructions are emulated");
 	cycles = ratio < MIN_MULTIPLY_CYCLES ? MIN_MULTIPLY_CYCLES : ratio + 0.5;
 
-	for (const struct timed_round *r = rounds; r < rounds + count; r++) {
-		double other = r->multiply / cycles;
-		double fast = r->add < other ? r->add : other, slow = r->add + other - fast;
-
-		if (fast > 0 && slow <= fast * (1 + AGREEMENT))
-			hz[clock->agreed++] = tsc_hz / fast;
-	}
-	/* Among many rounds, a few agree by chance. */
-	if (clock->agreed < 3 || clock->agreed < count / 10)
+	clock->agreed = keep_agreeing(rounds, count, cycles, AGREEMENT, tsc_hz, hz) ?:
+			keep_agreeing(rounds, count, cycles, BESIDE_SIBLING, tsc_hz, hz);
+	if (!clock->agreed)
 		return no_figure(clock, -EAGAIN, "the two chains of instructions disagree");
 	clock->multiply_cycles = cycles;
 	clock->hz = percentile(hz, clock->agreed, 50);

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "cpuclk.h"
@@ -16,14 +15,6 @@
 #define READINGS	64
 /* A stamp is good to a few nanoseconds, so this gives the rate to well under 1 ppm. */
 #define MEASURE_NS	5000000
-
-uint64_t tsc_raw_clock_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
 
 /*
  * Each reading of the clock lies between two of the TSC. Those that took long were interrupted,

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "clock.h"
 #include "method.h"
 
 /* One moment, by the TSC and by CLOCK_MONOTONIC_RAW, which no time daemon slews. */
@@ -26,7 +27,10 @@ static inline uint64_t tsc_read(void)
 	return (uint64_t)high << 32 | low;
 }
 
-uint64_t tsc_raw_clock_ns(void);
+static inline uint64_t tsc_raw_clock_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC_RAW);
+}
 
 /* Takes a few microseconds. */
 struct tsc_stamp tsc_stamp(void);
