@@ -35,6 +35,8 @@ _cpuclk() {
 	done
 
 	case $command:$prev in
+	compare:-[rwni] | compare:--runs | compare:--warmup | compare:--command-name) ;;
+	compare:-S | compare:--shell) _cpuclk_words 'sh bash none' ;;
 	*:-i | *:--interval) _cpuclk_words '0.1 0.5 1 2 5 10' ;;
 	*:-n | *:--*[_-]iterations | turbostat:-N | run:-[rw] | run:--repeat | run:--warmup) ;;
 	*stat:-c | *stat:--cpu) _cpuclk_words "core package $(</sys/devices/system/cpu/present)" ;;
@@ -48,6 +50,8 @@ _cpuclk() {
 		;;
 	*:--method) _cpuclk_words 'auto module perf timed' ;;
 	*:-g | *:--group) _cpuclk_words 'cpu core die package node type' ;;
+	top:--by) _cpuclk_words 'process cgroup' ;;
+	top:-s | top:--sort) _cpuclk_words 'name mhz busy cycles' ;;
 	*:-o | *:--output | *:--out) _filedir ;;
 	run:-p | run:--pid) _pids ;;
 	run:-e | run:--event) _cpuclk_list "$("$1" events --names 2>/dev/null)" ;;
