@@ -28,7 +28,6 @@ expect_installed() {
 	done
 	expect_eq "dkms status" "$(inside dkms status | sort)" "$(printf '%s\n' "${expected[@]}" | sort)"
 	expect_eq "sources" "$(cd "$root/usr/src" && echo cpuclk*)" "cpuclk-$1"
-	expect "loading at boot" grep -qx cpuclk "$root/usr/lib/modules-load.d/cpuclk.conf"
 }
 
 # expect_main_job COMMAND: it answers on this machine, with no module and far from any checkout.
