@@ -20,7 +20,7 @@ expect_clocks() {
 # machines: zen2 skylake ivybridge-absent kvm-fault
 test_tsc_agrees_with_the_module() {
 	# By then the kernel has refined its figure.
-	until grep -qx tsc /sys/devices/system/clocksource/clocksource0/current_clocksource; do sleep 0.3; done
+	while grep -qx tsc-early /sys/devices/system/clocksource/clocksource0/current_clocksource; do sleep 0.3; done
 	user=$(nobody cpuclk tsc --json --method timed) root=$(cpuclk tsc --json) library=$(nobody tsc-rate)
 	load
 	module=$(nobody cpuclk tsc --json)
@@ -59,7 +59,7 @@ test_measure_counts_around_its_loop() {
 	json=$(cpuclk measure -t 60ms --together --json)
 	expect_eq "method, and the timed clocks" "$(key method "$json") $(key timed_mhz "$json")" "module null null null null"
 	expect_clocks "$json" 0 1 2 3
-	expect_match text "$(cpuclk measure -c 2 -t 30ms 2>&1 | xargs)" \
+	expect_match "text, without privilege" "$(nobody cpuclk measure -c 2 -t 30ms 2>&1 | xargs)" \
 		'^CPU MHz Spread% Counted_MHz Timed_MHz Note 2 2(199|200)[.0-9 ]* - the instructions are emulated$'
 }
 
