@@ -24,7 +24,7 @@ expect_counts() {
 	expect_eq source "$(value source)" "$1"
 	mark 1
 	work 1 mixed 1
-	expect_totals 1 100
+	expect_totals 1 5
 	expect_undisturbed
 	expect_near freq_khz "$(value cpu1/freq_khz)" "$(model 1 core_khz)" 1000
 }
@@ -71,7 +71,7 @@ test_read_only_pair_ignores_resets() {
 	work 1 mixed 3 &
 	taskset 1 zap 1 20 1 both any >writes
 	wait
-	expect_totals 1 100
+	expect_totals 1 5
 	note "within $ERROR ppm"
 	expect_eq estimated "$APERF_ESTIMATED $MPERF_ESTIMATED" "0 0"
 	expect_eq "writes in the log" "$(grep -c ' write [0-9]* zap$' /proc/cpuclk/resets)" "$(cat writes)"
@@ -121,7 +121,7 @@ test_rates_follow_the_kernel_s_refinement() {
 	work 1 busy 0.2
 	expect_nominal 1512000000 cpuid15_model 24000000
 	expect_near tsc_hz "$(value tsc_hz)" 1512000000 100
-	expect_near mperf_hz "$(value mperf_hz)" 1500000000 500
+	expect_near mperf_hz "$(value mperf_hz)" 1500000000 100
 	note "mperf_hz within $(ppm "$(value mperf_hz)" 1500000000) ppm"
 	expect_near "a clock measured before" "$(column freq_khz 1)" 2700000 500
 	expect_counts msr
@@ -132,7 +132,7 @@ test_mperf_s_rate_is_found_under_resets() {
 	for us in 10000 1000; do
 		model 0 reset_us $us
 		load
-		expect_near "mperf_hz with a reset every $us us" "$(value mperf_hz)" 1500000000 500
+		expect_near "mperf_hz with a reset every $us us" "$(value mperf_hz)" 1500000000 100
 		unload
 	done
 }

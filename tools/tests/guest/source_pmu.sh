@@ -13,7 +13,7 @@ test_counts_beside_the_watchdog_and_a_rival() {
 	model 1 reset_us 50000
 	mark 1
 	perf stat -x, -o counts -C 1 -e cycles,cpuclk/aperf/ work 1 mixed 2
-	expect_totals 1 1000
+	expect_totals 1 10
 	note "within $ERROR ppm"
 	expect_eq estimated "$APERF_ESTIMATED $MPERF_ESTIMATED" "0 0"
 	expect_range "resets of the MSRs are still counted" "$RESETS" 5 60
