@@ -62,15 +62,18 @@ static void wake_that_hides_its_reset_is_expected_while_all_reset(struct kunit *
 	for (i = 0; i < 10; i++)
 		KUNIT_EXPECT_EQ(test, tick(cpu, 50 - i, true), CPUCLK_BOTH);
 	KUNIT_EXPECT_EQ(test, tick(cpu, 100, true), 0);
-	/* Eleven gaps of nothing. */
-	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 11);
+	/* At a lower clock, only APERF falls. */
+	cpu->mhz = 1000;
+	KUNIT_EXPECT_EQ(test, tick(cpu, 200, true), CPUCLK_BOTH);
+	/* Twelve gaps of nothing. */
+	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 12);
 
 	work(cpu, 2 * MS);
 	sample(cpu);
 	tick(cpu, 10, false);
 	KUNIT_EXPECT_EQ(test, tick(cpu, 10, true), CPUCLK_BOTH);
 	tick(cpu, 10, false);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 12);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 13);
 }
 
 static void gap_is_sized_by_how_much_this_cpu_halts(struct kunit *test)

@@ -152,7 +152,8 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 			ledger->wake_resets++;
 	}
 	if (!unread && looks_restarted(ledger, raw, stretch) &&
-	    (invalid != CPUCLK_APERF || !is_too_large_to_be_new(ledger, raw->mperf, stretch))) {
+	    (invalid != CPUCLK_APERF || !is_too_large_to_be_new(ledger, raw->mperf, stretch) ||
+	     resets_at_each_wake(ledger, raw, stretch))) {
 		credit_restart(ledger, raw, stretch, mperf);
 		return CPUCLK_BOTH;
 	}

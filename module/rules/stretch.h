@@ -192,7 +192,8 @@ static __always_inline bool resets_at_each_wake(const struct cpuclk_ledger *ledg
 						const struct stretch *stretch)
 {
 	return ledger->wake_resets >= WAKE_RESETS_SEEN && expects_a_reset(ledger) &&
-	       slept(stretch) && raw->mperf < min(millis(ledger, MAX_WAKE_MS), stretch->limit);
+	       slept(stretch) && ledger->last.raw.mperf < millis(ledger, MAX_WAKE_MS) &&
+	       raw->mperf < stretch->limit;
 }
 
 /* Could both counters have counted up to @raw from zero within the stretch? */

@@ -242,18 +242,20 @@ static __always_inline void begin_idle(unsigned int state)
 
 static noinline void enter_idle(struct sampler *sampler, unsigned int state)
 {
+	bool halts = state != IDLE_STATE_POLL;
+
 	lockdep_assert_irqs_disabled();
 	if (sampler->mode == TICKING && is_due(sampler)) {
 		reconcile(sampler);
 		if (sampler->mode == TICKING)
 			sample(sampler, 0);
-	} else if (sampler->mode == TICKING && state != IDLE_STATE_POLL) {
-		bracket_idle(sampler);
 	}
-	if (state != IDLE_STATE_POLL) {
+	if (halts && sampler->mode == TICKING) {
 		cpuclk_schedule_note_wake(&sampler->schedule, awake_tsc(sampler));
 		if (sampler->fine_timer_runs)
 			stop_fine_timer(sampler);
+		/* Last, since a reset at the wake loses what runs after it. */
+		bracket_idle(sampler);
 	}
 	begin_idle(state);
 }

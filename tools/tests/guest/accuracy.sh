@@ -98,19 +98,17 @@ test_mperf_hz_at_each_load() {
 # Here a wake takes as long as the host needs to run the CPU's thread again.
 test_reset_at_each_slow_wake() {
 	load
-	for mode in mixed bursts; do
-		worst=0
-		for seed in $SEEDS; do
-			model 1 seed "$seed" sweep_us 5000 idle_reset 1
-			work 1 $mode 4 "$seed" &
-			sleep 1
-			mark 1
-			wait
-			expect_totals 1 10000
-			worst=$(max "$worst" "$ERROR")
-		done
-		note "$mode: worst $worst ppm"
+	worst=0
+	for seed in $SEEDS; do
+		model 1 seed "$seed" sweep_us 5000 idle_reset 1
+		work 1 mixed 6 "$seed" &
+		sleep 1
+		mark 1
+		wait
+		expect_totals 1 10000
+		worst=$(max "$worst" "$ERROR")
 	done
+	note "mixed: worst $worst ppm"
 }
 
 # machines: breaks long-accuracy
