@@ -30,9 +30,9 @@ static unsigned int says(struct cpuclk_identity identity, u32 msr, u64 value)
 	cpuclk_limits_plan(&identity, &plan);
 	for (i = 0; i < CPUCLK_LIMIT_REGISTERS; i++) {
 		if (plan.cpu[i].msr == msr)
-			return cpuclk_limits_decode(&plan.cpu[i], value);
+			return cpuclk_limits_decode(&plan.cpu[i], value & plan.cpu[i].any);
 		if (plan.package[i].msr == msr)
-			return cpuclk_limits_decode(&plan.package[i], value);
+			return cpuclk_limits_decode(&plan.package[i], value & plan.package[i].any);
 	}
 	return NOT_READ;
 }

@@ -7,6 +7,7 @@
 #include "params.h"
 #include "core_type.h"
 #include "limit_registers.h"
+#include "source.h"
 
 /*
  * A read of a package's register leaves the core, and is slow. So time is cut into
@@ -18,15 +19,14 @@ struct package {
 };
 
 struct cpu_registers {
+	struct cpuclk_limit_plan plan;	/* without the registers that fault here */
 	struct cpuclk_core core;
 	struct package *package;	/* the @storage of one CPU of the package */
 	u32 best_base_khz;
-	bool faulted;
 	struct package storage ____cacheline_aligned;
 };
 
 static struct cpuclk_identity identity __ro_after_init;
-static struct cpuclk_limit_plan plan __ro_after_init;
 static struct cpu_registers __percpu *registers __ro_after_init;
 
 static bool read_msr(u32 msr, u64 *value)
@@ -34,21 +34,21 @@ static bool read_msr(u32 msr, u64 *value)
 	return !rdmsrq_safe(msr, value);
 }
 
-static unsigned int read_registers(const struct cpuclk_limit_register *regs)
+/* Each has answered a safe read, and this is no guest, which could move to another host. */
+static __always_inline unsigned int read_registers(const struct cpuclk_limit_register *regs)
 {
 	unsigned int limits = 0, i;
-	u64 value;
 
 	for (i = 0; i < CPUCLK_LIMIT_REGISTERS; i++) {
-		if (!regs[i].msr)
-			continue;
-		limits |= read_msr(regs[i].msr, &value) ? cpuclk_limits_decode(&regs[i], value) :
-							  CPUCLK_LIMITS_UNKNOWN;
+		u64 value = regs[i].msr ? cpuclk_read_plain_msr(regs[i].msr) : 0;
+
+		if (unlikely(value & regs[i].any))
+			limits |= cpuclk_limits_decode(&regs[i], value);
 	}
 	return limits;
 }
 
-static unsigned int read_package(struct package *package)
+static unsigned int read_package(struct package *package, const struct cpuclk_limit_plan *plan)
 {
 	/* In ticks, rounded down as the sampler's own interval is. */
 	unsigned int ticks = READ_ONCE(cpuclk_params.interval_ms) * HZ / MSEC_PER_SEC;
@@ -56,25 +56,22 @@ static unsigned int read_package(struct package *package)
 
 	if (READ_ONCE(package->claimed) != interval &&
 	    xchg(&package->claimed, interval) != interval)
-		WRITE_ONCE(package->result, interval << 8 | (u8)read_registers(plan.package));
+		WRITE_ONCE(package->result, interval << 8 | read_registers(plan->package));
 	/*
 	 * Another CPU may still be reading. The interval before will do then, but not
-	 * one from before a long sleep. A package's register that faults adds nothing.
+	 * one from before a long sleep.
 	 */
 	result = READ_ONCE(package->result);
-	return interval - (result >> 8) <= 1 ? (u8)result & ~CPUCLK_LIMITS_UNKNOWN : 0;
+	return interval - (result >> 8) <= 1 ? (u8)result : 0;
 }
 
 unsigned int cpuclk_read_limits(void)
 {
 	struct cpu_registers *cpu = this_cpu_ptr(registers);
-	unsigned int limits;
 
-	if (!plan.cpu[0].msr || cpu->faulted)
+	if (!cpu->plan.cpu[0].msr)
 		return CPUCLK_LIMITS_UNKNOWN;
-	limits = read_registers(plan.cpu);
-	cpu->faulted = limits & CPUCLK_LIMITS_UNKNOWN;
-	return cpu->faulted ? CPUCLK_LIMITS_UNKNOWN : limits | read_package(cpu->package);
+	return read_registers(cpu->plan.cpu) | read_package(cpu->package, &cpu->plan);
 }
 
 struct cpuclk_clocks cpuclk_read_clocks(u32 mperf_khz)
@@ -95,6 +92,27 @@ struct cpuclk_settings cpuclk_read_settings(void)
 	return cpuclk_core_settings(&this_cpu_ptr(registers)->core);
 }
 
+static bool faults(const struct cpuclk_limit_register *reg)
+{
+	u64 value;
+
+	return reg->msr && !read_msr(reg->msr, &value);
+}
+
+/* Without one of the CPU's own registers, "none" would be a guess. */
+static void make_plan(struct cpuclk_limit_plan *plan)
+{
+	unsigned int i;
+
+	cpuclk_limits_plan(&identity, plan);
+	for (i = 0; i < CPUCLK_LIMIT_REGISTERS; i++) {
+		if (faults(&plan->cpu[i]))
+			*plan = (struct cpuclk_limit_plan) {};
+		if (faults(&plan->package[i]))
+			plan->package[i].msr = 0;
+	}
+}
+
 /* Where a package has several dies, each has its own "package" registers. */
 void cpuclk_limit_registers_start(void)
 {
@@ -107,7 +125,7 @@ void cpuclk_limit_registers_start(void)
 		.leaf16_ebx = boot_cpu_data.cpuid_level >= 0x16 ? cpuid_ebx(0x16) : 0,
 		.read_msr = read_msr,
 	};
-	cpu->faulted = false;
+	make_plan(&cpu->plan);
 	for_each_cpu(sibling, topology_die_cpumask(smp_processor_id()))
 		cpu->package = cpu->package ?: per_cpu_ptr(registers, sibling)->package;
 	cpu->package = cpu->package ?: &cpu->storage;
@@ -131,7 +149,6 @@ int __init cpuclk_limit_registers_init(void)
 		identity.ext7_edx = cpuid_edx(0x80000007);
 		identity.ext8_ebx = cpuid_ebx(0x80000008);
 	}
-	cpuclk_limits_plan(&identity, &plan);
 
 	registers = alloc_percpu(struct cpu_registers);
 	return registers ? 0 : -ENOMEM;

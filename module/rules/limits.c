@@ -88,6 +88,14 @@ static const struct {
 	{ 0x8e, &skylake_client }, { 0x9e, &skylake_client },
 };
 
+static void gather_bits(struct cpuclk_limit_register *reg)
+{
+	unsigned int i;
+
+	for (i = 0; i < CPUCLK_LIMITS; i++)
+		reg->any |= reg->bits[i];
+}
+
 void cpuclk_limits_plan(const struct cpuclk_identity *identity, struct cpuclk_limit_plan *plan)
 {
 	size_t i;
@@ -111,13 +119,17 @@ void cpuclk_limits_plan(const struct cpuclk_identity *identity, struct cpuclk_li
 	for (i = 0; identity->family == 6 && i < ARRAY_SIZE(models); i++)
 		if (models[i].model == identity->model)
 			plan->package[1] = *models[i].reasons;
+	for (i = 0; i < CPUCLK_LIMIT_REGISTERS; i++) {
+		gather_bits(&plan->cpu[i]);
+		gather_bits(&plan->package[i]);
+	}
 }
 
 unsigned int cpuclk_limits_decode(const struct cpuclk_limit_register *reg, u64 value)
 {
 	unsigned int limits = 0, i;
 
-	for (i = 0; (u16)value && i < CPUCLK_LIMITS; i++)
+	for (i = 0; i < CPUCLK_LIMITS; i++)
 		if (value & reg->bits[i])
 			limits |= BIT(i);
 	return limits;

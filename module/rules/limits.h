@@ -31,6 +31,7 @@ struct cpuclk_identity {
 struct cpuclk_limit_register {
 	u32 msr;			/* 0 for no register */
 	u16 bits[CPUCLK_LIMITS];	/* the status bits that mean each limit */
+	u16 any;			/* all of them: most reads need no decoding */
 };
 
 #define CPUCLK_LIMIT_REGISTERS	2

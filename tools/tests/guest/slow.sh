@@ -85,11 +85,14 @@ test_logs_and_unannounced_bits_are_no_limit() {
 }
 
 test_a_register_that_faults_is_given_up() {
-	keep_busy 1
-	model 1 watched_faults 1
-	expect_eq "reads that fault" "$(reads_of 0x19c 1)" 1
+	model 1 watch 0x19c watched_faults 1
+	model 2 watch 0x1b1 watched_faults 1 msr.0x19c 1
+	keep_busy 1 2
+	sleep 0.1
+	expect_eq "reads that fault" "$(model 1 watched_reads) $(model 2 watched_reads)" '1 1'
 	expect_error "the file" 'No data' cat "$SYS"/cpu1/limits
 	expect_eq "the table" "$(cell limits busy_ns 1)" -
+	expect_eq "without the package's register" "$(value cpu2/limits)" thermal
 }
 
 test_one_cpu_reads_for_the_package_and_idle_ones_read_nothing() {
