@@ -15,6 +15,7 @@ test-rules: ## remove each rule of the ledger in turn, and show the KUnit case t
 
 stress: ## 1,000 loads amid everything else, under KASAN, UBSAN, lockdep and kmemleak
 	@tools/vm/enter tools/tests/run -j 3 -k debug stress/
+	@tools/vm/enter tools/tests/run -m 'long-tasks-*'
 
 lint: ## check the order of the includes; run checkpatch, shellcheck, sparse and W=1
 	@tools/vm/enter tools/tests/lint

@@ -16,11 +16,12 @@ make_cgroups() {
 	trap 'set +e; eval "$RESTORE" 2>/dev/null' EXIT
 }
 
-# balance: the CPUs' cycles, and those of the root cgroup and the idle tasks.
+# balance: the CPUs' cycles, and those of the root cgroup and the idle tasks. A long table takes
+# a while to make, so the CPUs are read on either side of it.
 balance() {
-	cat /proc/cpuclk/cgroups /proc/cpuclk/now /proc/cpuclk/processes | awk '
-		NF == 10 { cpus += $5 } $6 == "/" || $1 $6 == "0idle" { tasks += $2 }
-		END { printf "%.0f %.0f\n", cpus, tasks }'
+	(cd /proc/cpuclk && cat now && head -n 2 cgroups && cat now && head -n 2 processes) >balance
+	awk 'NF == 10 { cpus += $5 / 2 } $6 == "/" || $1 $6 == "0idle" { tasks += $2 }
+		END { printf "%.0f %.0f\n", cpus, tasks }' balance
 }
 
 # expect_balance BEFORE
