@@ -80,3 +80,18 @@ contest "Firmware zeroes them as often, with no instruction that a kernel could 
 show tail -n 2 /proc/cpuclk/resets
 echo
 show cpuclk stat -n 1 -i 1
+
+printf '\n%s\n' "A failing power supply asserts PROCHOT, and holds the busy CPUs at 800 MHz for two seconds:"
+model 2 core_khz 3900000
+model 0 msr.0x1b1 4
+for cpu in 1 2; do
+	model $cpu core_khz 800000
+	work $cpu busy 2 &
+done
+sleep 0.3
+show cpuclk why
+wait
+model 0 msr.0x1b1 0
+sleep 0.3
+printf '\n%s\n' "It is over, and the module remembers. The first dips are the slow clocks from above:"
+show cpuclk dips
