@@ -41,7 +41,9 @@ _cpuclk() {
 	*:-n | *:--*[_-]iterations | turbostat:-N | run:-[rw] | run:--repeat | run:--warmup) ;;
 	*stat:-c | *stat:--cpu) _cpuclk_words "core package $(</sys/devices/system/cpu/present)" ;;
 	measure:-t | measure:--time) _cpuclk_words '0.15 1 10' ;;
-	top:-c | top:--cpu | measure:-c | measure:--cpu) _cpuclk_words "$(</sys/devices/system/cpu/present)" ;;
+	top:-c | top:--cpu | measure:-c | measure:--cpu | why:-c | why:--cpu)
+		_cpuclk_words "$(</sys/devices/system/cpu/present)"
+		;;
 	stat:-s | stat:--show)
 		_cpuclk_list 'Package Core CPU Avg_MHz Busy% Bzy_MHz TSC_MHz State Resets Est% Note Seconds Time all'
 		;;
