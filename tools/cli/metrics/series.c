@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/cli.h"
 #include "lib/clock.h"
@@ -19,18 +20,50 @@ void series_describe(FILE *out, const char *name, const char *type, const char *
 	fprintf(out, "# HELP cpuclk_%s %s\n# TYPE cpuclk_%s %s\n", name, help, name, type);
 }
 
+/* With at least @width digits. */
+static char *put_digits(char *end, uint64_t number, int width)
+{
+	char digits[20], *start = digits + sizeof(digits);
+
+	do
+		*--start = '0' + number % 10;
+	while ((number /= 10) || digits + sizeof(digits) - start < width);
+	return mempcpy(end, start, digits + sizeof(digits) - start);
+}
+
+/* A line for a CPU, which may have one more label. Its value is @value over 10 to the @decimals. */
+struct series {
+	const char *name, *label, *word;
+	uint64_t value;
+	int decimals;
+};
+
+/* There are some twenty lines for each CPU, and fprintf() takes four times as long as this. */
+static void print_series(FILE *out, const struct cpuclk_cpu *sample, struct series series)
+{
+	char line[160], *end = stpcpy(stpcpy(line, "cpuclk_"), series.name);
+
+	end = put_digits(stpcpy(end, "{cpu=\""), sample->cpu, 1);
+	if (series.label)
+		end = stpcpy(stpcpy(stpcpy(stpcpy(end, "\","), series.label), "=\""), series.word);
+	end = put_digits(stpcpy(end, "\"} "), series.value, series.decimals + 1);
+	if (series.decimals) {
+		memmove(end - series.decimals + 1, end - series.decimals, series.decimals);
+		end[-series.decimals] = '.';
+		end++;
+	}
+	*end++ = '\n';
+	fwrite_unlocked(line, 1, end - line, out);
+}
+
+#define PRINT_SERIES(out, sample, ...) print_series(out, sample, (struct series){ .name = __VA_ARGS__ })
+
 static void print_counter(FILE *out, const struct field *field, const struct snapshot *snapshot)
 {
 	series_describe(out, field->metric, "counter", field->help);
 	for_each_sample(sample, snapshot)
 		if (sample->flags & CPUCLK_CPU_COUNTED)
-			fprintf(out, "cpuclk_%s{cpu=\"%d\"} %" PRIu64 "\n", field->metric,
-				sample->cpu, field_get(field, sample));
-}
-
-static void print_state(FILE *out, int cpu, const char *state, bool holds)
-{
-	fprintf(out, "cpuclk_state{cpu=\"%d\",state=\"%s\"} %d\n", cpu, state, holds);
+			PRINT_SERIES(out, sample, field->metric, .value = field_get(field, sample));
 }
 
 /* All the known states, so that no series comes and goes, and that of a newer module. */
@@ -44,11 +77,11 @@ static void print_states(FILE *out, const struct cpuclk_cpu *sample)
 	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
 		bool holds = !strcmp(sample->state, states[i]);
 
-		print_state(out, sample->cpu, states[i], holds);
+		PRINT_SERIES(out, sample, "state", .label = "state", .word = states[i], .value = holds);
 		known |= holds;
 	}
 	if (!known)
-		print_state(out, sample->cpu, sample->state, true);
+		PRINT_SERIES(out, sample, "state", .label = "state", .word = sample->state, .value = 1);
 }
 
 static void print_rate(FILE *out, const char *name, const char *help, uint64_t hz)
@@ -104,12 +137,6 @@ static void print_info(FILE *out, const struct snapshot *snapshot)
 	}
 }
 
-/* With all nine decimals, which a double would lose after three months. */
-static void print_seconds(FILE *out, uint64_t ns)
-{
-	fprintf(out, " %llu.%09llu\n", ns / NS_PER_S, ns % NS_PER_S);
-}
-
 /* An older module has no such table, which leaves these metrics without series. */
 static void print_clocks(FILE *out, const struct snapshot *snapshot)
 {
@@ -123,21 +150,17 @@ static void print_clocks(FILE *out, const struct snapshot *snapshot)
 		uint64_t khz = cpus[sample->cpu].base_khz ?: facts ? facts->clocks.base_khz : 0;
 
 		if (khz)
-			fprintf(out, "cpuclk_base_hertz{cpu=\"%d\"} %" PRIu64 "\n", sample->cpu,
-				khz * 1000);
+			PRINT_SERIES(out, sample, "base_hertz", .value = khz * 1000);
 	}
 	series_describe(out, "dips_total", "counter", "Episodes of busy running below the base clock.");
 	for_each_sample(sample, snapshot)
 		if (cpus[sample->cpu].has_dips)
-			fprintf(out, "cpuclk_dips_total{cpu=\"%d\"} %" PRIu64 "\n", sample->cpu,
-				cpus[sample->cpu].dips);
+			PRINT_SERIES(out, sample, "dips_total", .value = cpus[sample->cpu].dips);
 	series_describe(out, "dip_seconds_total", "counter", "Time spent in those episodes.");
-	for_each_sample(sample, snapshot) {
-		if (cpus[sample->cpu].has_dips) {
-			fprintf(out, "cpuclk_dip_seconds_total{cpu=\"%d\"}", sample->cpu);
-			print_seconds(out, cpus[sample->cpu].dip_ns);
-		}
-	}
+	for_each_sample(sample, snapshot)
+		if (cpus[sample->cpu].has_dips)
+			PRINT_SERIES(out, sample, "dip_seconds_total",
+				     .value = cpus[sample->cpu].dip_ns, .decimals = 9);
 }
 
 /* Only for a privileged writer. */
@@ -150,13 +173,11 @@ static void print_limits(FILE *out, const struct snapshot *snapshot)
 		return;
 	series_describe(out, "limited_seconds_total", "counter",
 			"Sampled busy time in which this limit held the clock back.");
-	for_each_sample(sample, snapshot) {
-		for (int i = 0; cpus[sample->cpu].known && i < LIMITS; i++) {
-			fprintf(out, "cpuclk_limited_seconds_total{cpu=\"%d\",limit=\"%s\"}",
-				sample->cpu, limit_names[i]);
-			print_seconds(out, cpus[sample->cpu].limited_ns[i]);
-		}
-	}
+	for_each_sample(sample, snapshot)
+		for (int i = 0; cpus[sample->cpu].known && i < LIMITS; i++)
+			PRINT_SERIES(out, sample, "limited_seconds_total", .label = "limit",
+				     .word = limit_names[i], .value = cpus[sample->cpu].limited_ns[i],
+				     .decimals = 9);
 }
 
 void series_print_up(FILE *out, bool up)
@@ -176,8 +197,8 @@ void series_print_cpus(FILE *out, const struct cpuclk_machine *machine,
 	series_describe(out, "sample_age_seconds", "gauge", "Age of the sample when it was read.");
 	for_each_sample(sample, snapshot)
 		if (sample->flags & CPUCLK_CPU_COUNTED)
-			fprintf(out, "cpuclk_sample_age_seconds{cpu=\"%d\"} %.6f\n", sample->cpu,
-				now_ns > sample->time_ns ? (now_ns - sample->time_ns) / 1e9 : 0);
+			PRINT_SERIES(out, sample, "sample_age_seconds", .decimals = 6,
+				     .value = (MAX(now_ns, sample->time_ns) - sample->time_ns) / 1000);
 	series_describe(out, "state", "gauge", "1 for the state that the CPU is in.");
 	for_each_sample(sample, snapshot)
 		print_states(out, sample);
