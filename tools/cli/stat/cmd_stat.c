@@ -265,6 +265,7 @@ static bool print_interval(struct watch *watch, const struct interval *interval)
 		print_groups(interval, row.time, rows);
 	if (line)
 		print_json_line(line);
+	columns_flush();
 	return true;
 }
 

@@ -242,6 +242,18 @@ static char *put_cells(char *start, const struct layout *layout, const struct ro
 	return start;
 }
 
+/* Lines gather here, since a call of fwrite() for each costs a third as much as making it. */
+static struct {
+	char text[8192];
+	size_t length;
+} pending;
+
+void columns_flush(void)
+{
+	fwrite_unlocked(pending.text, 1, pending.length, stdout);
+	pending.length = 0;
+}
+
 void columns_print(const struct layout *layout, const struct row *row)
 {
 	char line[(COLUMN_COUNT + FIELD_COUNT) * MAX_CELL], *end = line + sizeof(line), *start = end;
@@ -252,7 +264,10 @@ void columns_print(const struct layout *layout, const struct row *row)
 	start = row ? put_cells(start, layout, row, separator) :
 		      put_headings(start, layout, separator);
 	end[-1] = '\n';
-	fwrite_unlocked(start, 1, end - start, stdout);
+	if (pending.length > sizeof(pending.text) - sizeof(line))
+		columns_flush();
+	pending.length += end - start;
+	memcpy(pending.text + pending.length - (end - start), start, end - start);
 }
 
 static json_t *cell_to_json(struct cell cell, int scale)

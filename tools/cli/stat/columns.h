@@ -40,6 +40,8 @@ unsigned int columns_parse(const char *names);
 
 /* A line of text or CSV: the row, or with NULL the header. */
 void columns_print(const struct layout *layout, const struct row *row);
+/* Hands those lines to stdout. */
+void columns_flush(void);
 json_t *columns_json_row(const struct layout *layout, const struct row *row);
 
 #endif
