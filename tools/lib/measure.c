@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
+#include <math.h>
+
 #include "measure.h"
 #include "meter.h"
 #include "statistics.h"
 
 /* The counters are read for each slice, so that a reset spoils only one. */
 #define SLICES		11
+#define MIN_MEASURED	0.1
 #define DIFFERENCE	0.03
 
 static int start_counters(struct plan *plan, enum method method, struct refusal *refusal)
@@ -49,6 +52,15 @@ int measure_choose(struct plan *plan, enum method wanted)
 	return error;
 }
 
+/* The part of a count that the module did not have to estimate, or 0 if that is too small to use. */
+static double measured_share(const struct measurement *slice, int count, int estimated)
+{
+	double share = slice->counts[estimated] ?
+		       1 - (double)slice->counts[estimated] / slice->counts[count] : 1;
+
+	return share >= MIN_MEASURED ? share : 0;
+}
+
 /* Runs the loop until @end_ns, and returns its clock by the counters, or 0. */
 static double count_slice(struct plan *plan, struct timed_loop *loop, uint64_t end_ns)
 {
@@ -63,18 +75,19 @@ static double count_slice(struct plan *plan, struct timed_loop *loop, uint64_t e
 	timed_run(loop, end_ns);
 	if (!counting || meter_stop(&meter, 0, &slice, &ignored))
 		return 0;
-	return slice.counts[ESTIMATED_CYCLES] ? 0 : slice.hz;
+	return slice.hz * measured_share(&slice, CYCLES, ESTIMATED_CYCLES) /
+	       (measured_share(&slice, REF_CYCLES, ESTIMATED_REF_CYCLES) ?: INFINITY);
 }
 
 static const char *remark(const struct plan *plan, const struct busy_clock *clock)
 {
 	double counted_hz = clock->counted_hz, timed_hz = clock->timed.hz;
 
-	if (!timed_hz)
+	if (!counted_hz && plan->choice.method != METHOD_TIMED)
+		return timed_hz ? "timed only: the counters were reset or did not count" :
+		       "the counters were reset or did not count and timing failed too";
+	if (!timed_hz || !counted_hz)
 		return clock->timed.fault;
-	if (!counted_hz)
-		return plan->choice.method == METHOD_TIMED ? NULL :
-		       "timed only: the counters gave no figure";
 	if (timed_hz < counted_hz * (1 - DIFFERENCE) || timed_hz > counted_hz * (1 + DIFFERENCE))
 		return "the counters and the timing differ";
 	return NULL;

@@ -55,7 +55,7 @@ test_measure_counts_around_its_loop() {
 	expect_eq method "$(key method "$json")" perf
 	expect_clocks "$json" 0 1 2 3
 	load
-	model 1 reset_us 15000
+	model 1 reset_us 2000
 	json=$(cpuclk measure -t 60ms --together --json)
 	expect_eq "method, and the timed clocks" "$(key method "$json") $(key timed_mhz "$json")" "module null null null null"
 	expect_clocks "$json" 0 1 2 3
