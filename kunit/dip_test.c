@@ -62,6 +62,27 @@ static void light_load_and_unknown_clock_are_no_dip(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, window(&story, 5000, 1, 800000), CPUCLK_DIP_ENDED);
 }
 
+static void brief_lull_does_not_cut_a_dip_or_lengthen_it(struct kunit *test)
+{
+	struct story story = {};
+	unsigned int i;
+
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 60, 800000), CPUCLK_DIP_BEGAN);
+	for (i = 0; i < 2; i++) {
+		window(&story, 100, 25, 800000);
+		window(&story, 100, 49, 800000);
+		KUNIT_EXPECT_EQ(test, window(&story, 100, 60, 800000), CPUCLK_DIP_LASTS);
+	}
+	window(&story, 100, 40, 800000);
+	window(&story, 100, 40, 800000);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 40, 800000), CPUCLK_DIP_ENDED);
+	KUNIT_EXPECT_EQ(test, story.finder.dip.duration_ns, 700 * MS);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 60, 800000), CPUCLK_DIP_BEGAN);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 40, 3900000), CPUCLK_DIP_ENDED);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 60, 800000), CPUCLK_DIP_BEGAN);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 24, 800000), CPUCLK_DIP_ENDED);
+}
+
 static void short_burst_is_no_dip_at_any_interval(struct kunit *test)
 {
 	struct story story = {};
@@ -132,6 +153,7 @@ static void time_goes_to_the_nearest_step_and_none_is_lost(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(dip_begins_lasts_and_ends),
 	KUNIT_CASE(light_load_and_unknown_clock_are_no_dip),
+	KUNIT_CASE(brief_lull_does_not_cut_a_dip_or_lengthen_it),
 	KUNIT_CASE(short_burst_is_no_dip_at_any_interval),
 	KUNIT_CASE(dip_of_300_ms_is_always_found_and_right),
 	KUNIT_CASE(time_goes_to_the_nearest_step_and_none_is_lost),

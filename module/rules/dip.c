@@ -10,6 +10,11 @@
  * before the governor has reacted. This is below any window of the default interval.
  */
 #define MIN_DIP_NS	(75 * NSEC_PER_MSEC)
+/*
+ * A load near the half would cut one dip into many, which fill the log. So a dip
+ * may go on after this many slow windows in which the CPU was only a quarter busy.
+ */
+#define MAX_LULLS	2
 
 /*
  * The first and the last window may lie partly outside the dip, so the mean
@@ -21,6 +26,7 @@ static void extend(struct cpuclk_dip_finder *finder, const struct cpuclk_span *s
 
 	finder->inner_khz_ms += finder->last_khz * finder->last_ms;
 	finder->inner_ms += finder->last_ms;
+	finder->lulls = 0;
 	finder->last_khz = span->khz;
 	finder->last_ms = div_u64(span->running_ns, NSEC_PER_MSEC);
 	dip->duration_ns = span->end_ns - dip->start_ns;
@@ -42,8 +48,12 @@ enum cpuclk_dip_news cpuclk_dip_add(struct cpuclk_dip_finder *finder,
 				    const struct cpuclk_span *span, u32 slow_khz)
 {
 	bool told = finder->open && finder->dip.duration_ns >= MIN_DIP_NS;
+	bool slow = span->khz && span->khz < slow_khz;
 
-	if (span->khz >= slow_khz || !span->khz || 2 * span->running_ns < span->elapsed_ns) {
+	if (!slow || 2 * span->running_ns < span->elapsed_ns) {
+		if (slow && told && 4 * span->running_ns >= span->elapsed_ns &&
+		    finder->lulls++ < MAX_LULLS)
+			return CPUCLK_DIP_LASTS;
 		finder->open = false;
 		return told ? CPUCLK_DIP_ENDED : CPUCLK_NO_DIP;
 	}

@@ -27,6 +27,7 @@ struct cpuclk_dip_finder {
 
 	/* private: */
 	bool open;
+	u8 lulls;
 	u32 last_khz;		/* of the latest window, which may prove to be the last */
 	u64 last_ms;
 	u64 inner_khz_ms, inner_ms;
