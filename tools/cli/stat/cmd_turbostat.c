@@ -18,6 +18,8 @@
 /* Collectors that end each interval with a newline ask for more than the day that stat allows. */
 #define MAX_INTERVAL_S 4e9
 
+#define MAX_DROPPED 10
+
 static const char usage[] =
 	"Usage: cpuclk turbostat [OPTION]... [COMMAND]\n"
 	"Takes turbostat's command line and prints its table, as far as that is about\n"
@@ -244,6 +246,20 @@ static void tell_of_notes(const struct watch *watch, unsigned int notes)
 		warnx("a CPU without figures has no row; 'cpuclk stat' shows why, and an isolated one needs the module's sample_isolated=1");
 }
 
+/* turbostat, too, drops an interval that it cannot measure. But -n must not wait for ever. */
+static bool is_dropped(const struct watch *watch, const struct interval *interval)
+{
+	static const char why[] = "no CPU has figures; 'cpuclk stat' shows why";
+	static int in_a_row;
+
+	in_a_row = interval->summary.known ? 0 : in_a_row + 1;
+	if (in_a_row == MAX_DROPPED && watch->iterations)
+		die("%s", why);
+	if (in_a_row == 1 && !watch->monitor.snapshot.reloaded)
+		warnx("%s", why);
+	return in_a_row;
+}
+
 static bool print_table(struct watch *watch, const struct interval *interval)
 {
 	uint64_t elapsed_us = interval->elapsed_ns / 1000;
@@ -251,8 +267,7 @@ static bool print_table(struct watch *watch, const struct interval *interval)
 	tell_of_notes(watch, interval->summary.notes);
 	if (watch->command)
 		printf("%" PRIu64 ".%06" PRIu64 " sec\n", elapsed_us / 1000000, elapsed_us % 1000000);
-	/* turbostat, too, drops an interval that it cannot measure. */
-	if (!interval->summary.known)
+	if (is_dropped(watch, interval))
 		return false;
 	if (!interval->index || !watch->summary_only ||
 	    (request.header_every && !(interval->index % request.header_every)))
