@@ -78,12 +78,21 @@ test_a_command_agrees() {
 	expect_near seconds "$(sed -n 's/ sec$//p' ours)" "$(sed -n 's/ sec$//p' theirs)" 10000
 	side_by_side
 
-	# The real one's visit gets CPU 1 sampled some 90 ms before the command, which is 3% of its time.
 	sleep 1
 	rm ours
 	turbostat "$@" -o theirs as-nobody "$OURS" "$@" -o ours work 1 busy 3
 	expect_agreement 1 Avg_MHz Busy% Bzy_MHz TSC_MHz
 	side_by_side
+}
+
+# Were the 80 ms since the sleeping CPU's last sample to count, it would seem 93% busy.
+test_a_command_does_not_start_at_an_old_sample() {
+	load
+	sleep 0.5
+	value cpu1/aperf >/dev/null
+	sleep 0.08
+	nobody "$OURS" -q -s CPU,frequency work 1 busy 1 2>out
+	expect_cells out 1 Busy% 99 100
 }
 
 # Neither time holds a background sample.

@@ -31,7 +31,8 @@ eight() {
 	done
 }
 
-once() { turbostat -q -i 0.001 -n 1 "$@"; }
+# It would take the lines that are meant for the loop around it.
+once() { turbostat -q -i 0.001 -n 1 "$@" </dev/null; }
 
 header() { once "$@" | sed -n 1p | xargs; }
 
@@ -164,7 +165,7 @@ test_input_and_signals_end_an_interval() {
 		expect "status after SIGINT" wait $pid
 		expect_eq rows "$(xargs <out)" 'Busy% 43.75 43.75'
 	done
-	expect_eq "with no input at all" "$(once -S -s Busy% -o log <&- && xargs <log)" 'Busy% 43.75'
+	expect_eq "with no input at all" "$(turbostat "$@" -i 0.001 -n 1 -o log <&- && xargs <log)" 'Busy% 43.75'
 }
 
 test_a_command_keeps_its_streams_and_status() {
@@ -213,7 +214,7 @@ test_wrong_usage_of_turbostat_and_stat() {
 	four
 	while IFS='|' read -r cause arguments; do
 		# shellcheck disable=SC2086 # one argument to a word
-		expect_status 2 "$cause" cpuclk $arguments
+		expect_status 2 "$cause" timeout 60 cpuclk $arguments
 	done <<-'EOF'
 		unrecognized option|turbostat --watts
 		shorter than a millisecond|turbostat -i 0.0001
