@@ -22,7 +22,7 @@
 static struct cpuclk_tsc_regs regs __ro_after_init;
 static u32 nominal_khz __ro_after_init;
 /* The clock source has shown that the TSC runs at @true_khz, while tsc_khz said @refuted_khz. */
-static u32 true_khz, refuted_khz;
+static u32 true_khz __read_mostly, refuted_khz __read_mostly;
 
 /* A correction lapses once the kernel changes its figure. */
 static u32 corrected_khz(void)
@@ -178,7 +178,9 @@ void cpuclk_tsc_get_nominal(struct cpuclk_tsc_nominal *nominal)
 
 struct cpuclk_probe_result cpuclk_tsc_kernel_verdict(void)
 {
-	struct cpuclk_probe_result verdict = { "kernel", CPUCLK_TAKEN, READ_ONCE(tsc_khz) * 1000ULL };
+	struct cpuclk_probe_result verdict = {
+		"kernel", CPUCLK_TAKEN, READ_ONCE(tsc_khz) * 1000ULL
+	};
 
 	if (!verdict.hz) {
 		verdict.outcome = CPUCLK_REJECTED;

@@ -81,6 +81,10 @@ static ssize_t table_read(struct file *file, char __user *buffer, size_t size, l
 	struct open_table *open = file->private_data;
 	ssize_t ret = 0;
 
+	if (!size && open->table->refresh) {
+		open->table->refresh();
+		return 0;
+	}
 	if (mutex_lock_killable(&open->lock))
 		return -EINTR;
 	if (!*offset || !open->length)

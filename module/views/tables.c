@@ -123,7 +123,8 @@ static int write_probe(struct cpuclk_text *text, void *unused)
 
 const struct cpuclk_table cpuclk_tables[] = {
 	{ "stat", cpuclk_may_see_counts, write_stat, rows_room },
-	{ "now", cpuclk_privileged, write_now, rows_room },
+	{ "now", cpuclk_privileged, write_now, rows_room,
+	  .refresh = cpuclk_sampler_refresh_all },
 	{ "resets", cpuclk_privileged, write_resets },
 	{ "probe", NULL, write_probe },
 	{ "thread", cpuclk_may_see_counts, cpuclk_write_counter, cpuclk_counter_room,

@@ -19,6 +19,8 @@ struct cpuclk_table {
 	int (*write)(struct cpuclk_text *text, void *state);
 	size_t (*room)(void);		/* NULL: a page, to begin with */
 	const struct cpuclk_table_state *state;
+	/* Optional: what a read of no bytes does, in place of @write. */
+	int (*refresh)(void);
 	/* Optional: in place of @write, where the opener was privileged. */
 	int (*write_privileged)(struct cpuclk_text *text, void *state);
 };

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: MIT
 /*
  * Reads every CPU from the module's map, and follows the module through a reload. A module from
  * before the map, which stays loaded through an upgrade, is read as text.
@@ -28,11 +28,16 @@ struct reader {
 	struct map map;
 	/* Kept open, because they then stop working when this load of the module ends. */
 	int files[FILES], count;
+	/* Beside the map, once new samples have been asked for; else -1. */
+	int now;
 };
 
 static void detach(struct reader *reader)
 {
 	map_close(&reader->map);
+	if (reader->now >= 0)
+		close(reader->now);
+	reader->now = -1;
 	while (reader->count)
 		close(reader->files[--reader->count]);
 }
@@ -111,7 +116,8 @@ static int read_text(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, un
 
 static int read_map(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, unsigned int room)
 {
-	const struct map *map = &((struct reader *)machine->reader)->map;
+	struct reader *reader = machine->reader;
+	const struct map *map = &reader->map;
 	int count;
 
 	/* Only the text has figures for an isolated CPU on which the reader itself runs. */
@@ -120,8 +126,10 @@ static int read_map(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, uns
 		if (count < 0 || map_read(map, machine, NULL, 0) >= 0)
 			return count;
 	}
-	/* To read one byte of that file has every CPU sampled. */
-	if (machine->now && file_byte(PROC_DIR "now", 0) < 0)
+	if (machine->now && reader->now < 0)
+		reader->now = file_open(PROC_DIR "now");
+	/* A read of no bytes has every CPU sampled. */
+	if (machine->now && (reader->now < 0 || pread(reader->now, &count, 0, 0)))
 		return refuse_unreadable(&machine->refusal, PROC_DIR "now");
 	count = map_read(map, machine, cpus, room);
 	if (count == -EAGAIN)
@@ -155,13 +163,15 @@ static void close_reader(void *reader)
 int machine_start_module(void *job, struct refusal *refusal)
 {
 	struct cpuclk_machine *machine = job;
+	struct reader *reader = malloc(sizeof(*reader));
 	int error;
 
 	machine->read = read_cpus;
 	machine->close = close_reader;
-	machine->reader = calloc(1, sizeof(struct reader));
-	if (!machine->reader)
+	machine->reader = reader;
+	if (!reader)
 		return refuse(refusal, -ENOMEM, "out of memory");
+	*reader = (struct reader){ .now = -1 };
 	error = attach(machine, refusal);
 	if (!error && !machine->mperf_hz && machine->flags & MACHINE_NEEDS_COUNTERS)
 		error = refuse(refusal, -EOPNOTSUPP, NO_SOURCE);

@@ -133,7 +133,7 @@ static double measure(const char *name, void (*read_all)(int fd))
 		calls[round] = count_ipis() - calls_before;
 		reads[round] = counter_reads() - reads_before;
 	}
-	printf("%4d  %-19s %12.0f %14.1f %11.2f\n", cpus, name, median(instructions), median(reads),
+	printf("%4d  %-20s %12.0f %14.1f %11.2f\n", cpus, name, median(instructions), median(reads),
 	       median(calls));
 	return median(instructions);
 }
@@ -146,11 +146,15 @@ int main(void)
 	pin(0);
 	for (int cpu = 0; cpu < cpus; cpu++)
 		msr_fds[cpu] = open_msr(cpu);
-	puts("CPUs  way                 instructions  counter reads  interrupts");
+	puts("CPUs  way                  instructions  counter reads  interrupts");
 	measure("/proc/cpuinfo", read_file);
 	measure("/dev/cpu/N/msr", read_device);
 	measure("/proc/cpuclk/now", read_table);
 	measure("/proc/cpuclk/stat", read_table);
+	if (cpuclk_machine_open(&machine, CPUCLK_MACHINE_NOW))
+		errx(1, "cpuclk_machine_open failed");
+	measure("the map, sampled now", read_map);
+	cpuclk_machine_close(machine);
 	if (cpuclk_machine_open(&machine, 0))
 		errx(1, "cpuclk_machine_open failed");
 	ours = measure("cpuclk_machine_read", read_map);

@@ -39,7 +39,7 @@ test_new_samples_on_request() {
 	first=$(column time_ns 1)
 	expect "a new sample" [ "$(map-check rows 1 | awk '$1 == 1 { print $3 }')" -gt "$first" ]
 	expect_match "on the reader's own isolated CPU" "$(taskset 4 map-check rows 1)" '^2 (running|idle)'
-	expect_eq "for an ordinary user" "$(nobody map-check rows 1)" ''
+	expect_error "for an ordinary user" 'error -13' nobody map-check rows 1
 }
 
 test_a_read_makes_no_system_call() {

@@ -26,7 +26,11 @@ static int read_all(void)
 /* As /proc/cpuclk/stat has them. */
 static void print_rows(void)
 {
-	for (int i = 0, count = read_all(); i < count; i++) {
+	int count = read_all();
+
+	if (count < 0)
+		errx(1, "error %d", count);
+	for (int i = 0; i < count; i++) {
 		const struct cpuclk_cpu *cpu = &cpus[i];
 
 		printf("%u %s ", cpu->cpu, cpu->state);
