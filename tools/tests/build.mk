@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-.PHONY: check test test-programs host-test-programs test-accuracy test-rules stress lint
+.PHONY: check test test-programs test-accuracy test-rules stress lint
 
 check: ## run the tests that need no guest, or those of them whose name contains T=...
 	@tools/tests/anywhere -m host $(T)
@@ -19,9 +19,6 @@ stress: ## 1,000 loads amid everything else, under KASAN, UBSAN, lockdep and kme
 
 lint: ## check the order of the includes; run checkpatch, shellcheck, sparse and W=1
 	@tools/vm/enter tools/tests/lint
-
-# Where no guest can run, only these are built.
-host-test-programs: tools build/guest/multiply build/sanitized/cpuclk-sanitized
 
 # Every guest gets the programs in build/guest.
 test-programs: $(patsubst tools/tests/programs/%.c,build/guest/%,$(wildcard tools/tests/programs/*.c))

@@ -130,7 +130,9 @@ test_stat_marks_rows_in_every_format() {
 	expect_range "CSV's time" "$(tail -n 1 csv | cut -d, -f11)" $((EPOCHSECONDS - 600)) $((EPOCHSECONDS + 1))
 	cpuclk -i 1ms -n 2 --json >json
 	expect_eq "lines of JSON" "$(wc -l <json)" 2
-	expect_eq JSON "$(tail -n 1 json | jq -c '.cpus[0], [.summary.cpu, .summary.bzy_mhz, .cpus[2].avg_mhz, .time > 1e9]' | xargs)" \
+	# From 1.7 on, jq prints 100.0 as it read it, unless it has calculated with it.
+	expect_eq JSON "$(tail -n 1 json | jq -c '(.cpus[0] | map_values((numbers + 0) // .)),
+		[.summary.cpu, .summary.bzy_mhz, .cpus[2].avg_mhz, .time > 1e9]' | xargs)" \
 		'{cpu:0,avg_mhz:3000,busy_percent:100,bzy_mhz:3000,tsc_mhz:2100,state:running,resets:2,estimated_percent:10,note:estimated,seconds:1} [null,2667,null,true]'
 	expect_eq "without the marks" "$(once -s CPU,Avg_MHz 2>said | xargs)" 'CPU Avg_MHz - 2000 0 3000 1 - 3 1000'
 	expect_match "the warning" "$(<said)" 'some figures are estimated'
@@ -321,7 +323,7 @@ test_info_explains_the_rates() {
 		'cpuid15_model +taken +2105.250 +\+0.250%' 'future +unused +2079.000 +-1.000%' Spread-spectrum; do
 		expect_match info "$text" "$line"
 	done
-	expect_eq JSON "$(cpuclk info --json | jq -c '[.tsc_hz, .crystal_hz, .rules[3].ppm_from_tsc, .warnings]')" \
+	expect_eq JSON "$(cpuclk info --json | jq -c '[.tsc_hz, .crystal_hz, .rules[3].ppm_from_tsc * 1, .warnings]')" \
 		'[2100000000,null,2500,[]]'
 	put sys/devices/system/clocksource/clocksource0/available_clocksource 'hpet acpi_pm '
 	put sys/kernel/cpuclk/tsc_stable 0

@@ -21,7 +21,7 @@ test_commands_take_turns_after_their_warmups() {
 	expect_eq "the order" "$(<log)" pbpapapbpbpapapb
 	expect_eq JSON "$(jq -c '[.commands[] | .name, .runs, (.cycles | length), .different]' json)" \
 		'["%s\"",3,3,false,null,3,3,false]'
-	expect_eq "the first against itself" "$(jq -c '.commands[0] | [.command, .ratio, .ratio_low, .ratio_high]' json)" \
+	expect_eq "the first against itself" "$(jq -c '.commands[0] | [.command, (.ratio, .ratio_low, .ratio_high) * 1]' json)" \
 		'["printf a >>log; echo noise",1,1,1]'
 }
 

@@ -91,12 +91,12 @@ test_an_ordinary_user_installs_all_but_the_module() {
 test_sudo_leaves_the_checkout_to_its_owner() {
 	((EUID == 0)) || skip "needs root, to play sudo"
 	mkdir checkout headers
-	cp -r "$TOP"/{Makefile,dkms.conf,tools} checkout/
+	cp -r "$TOP"/{Makefile,dkms.conf,module,tools} checkout/
 	chown -R nobody: checkout
 	# shellcheck disable=SC2016 # for make
 	printf 'modules:\n\ttouch $(M)/cpuclk.ko\n' >headers/Makefile
 	SUDO_UID=$(id -u nobody) SUDO_GID=$(id -g nobody) MAKEFLAGS='' \
-		make -C checkout module install-lib KDIR="$PWD/headers" DESTDIR="$PWD/stage"
+		make -C checkout module install-lib CFLAGS=-O0 KDIR="$PWD/headers" DESTDIR="$PWD/stage"
 	expect_eq "owners" "$(stat -c %U checkout/{cpuclk.ko,build/libcpuclk.a} stage/usr/local/lib/libcpuclk.a | xargs)" \
 		"nobody nobody root"
 	expect_eq "root's files in the checkout" "$(find checkout -user root)" ""
