@@ -125,7 +125,7 @@ static const struct generic_event {
 	{ "llc-load-misses", PERF_TYPE_HW_CACHE, CACHE_READS(LL, MISS) },
 	{ "dtlb-load-misses", PERF_TYPE_HW_CACHE, CACHE_READS(DTLB, MISS) },
 	{ "itlb-load-misses", PERF_TYPE_HW_CACHE, CACHE_READS(ITLB, MISS) },
-	{ NULL },
+	{ 0 },
 };
 
 static bool event_from_name(const char *name, struct perf_event_attr *attr)

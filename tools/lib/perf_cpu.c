@@ -127,7 +127,7 @@ static int calibrate(struct perf_source *source, uint64_t tsc_hz)
 		return error;
 	error = -EBUSY;
 	for (int i = 0; i <= WINDOWS; i++) {
-		for (uint64_t start = tsc_read(); tsc_read() - start < ticks;)
+		for (uint64_t start = cpuclk_tsc(); cpuclk_tsc() - start < ticks;)
 			;
 		if (!perf_cpu_read(&group, source, &next) || sched_getcpu() != cpu)
 			break;

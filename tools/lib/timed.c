@@ -37,35 +37,35 @@
  */
 static uint64_t time_additions(uint64_t loops)
 {
-	uint64_t start = tsc_read(), a = start, b = ~start / 3;
+	uint64_t start = cpuclk_tsc(), a = start, b = ~start / 3;
 
 	__asm__ __volatile__(".p2align 6\n1: .rept %c3\n add %1, %0\n add %0, %1\n .endr\n"
 			     "dec %2\n jnz 1b"
 			     : "+r"(a), "+r"(b), "+r"(loops) : "i"(UNROLL / 2) : "cc");
-	return tsc_read() - start;
+	return cpuclk_tsc() - start;
 }
 
 /* This uses another unit of the core, and leaves most of its cycles free for a sibling thread. */
 static uint64_t time_multiplications(uint64_t loops)
 {
-	uint64_t start = tsc_read();
+	uint64_t start = cpuclk_tsc();
 	uint32_t a = start | 1, b = a + 2;
 
 	__asm__ __volatile__(".p2align 6\n1: .rept %c3\n imul %1, %0\n imul %0, %1\n .endr\n"
 			     "dec %2\n jnz 1b"
 			     : "+r"(a), "+r"(b), "+r"(loops) : "i"(UNROLL / 2) : "cc");
-	return tsc_read() - start;
+	return cpuclk_tsc() - start;
 }
 
 /* The stack pointer steps over the red zone, where the compiler may keep variables. */
 static uint64_t time_calls(uint64_t calls)
 {
-	uint64_t start = tsc_read();
+	uint64_t start = cpuclk_tsc();
 
 	__asm__ __volatile__("lea -128(%%rsp), %%rsp\n jmp 2f\n .p2align 6\n1: ret\n .p2align 4\n"
 			     "2: call 1b\n dec %0\n jnz 2b\n lea 128(%%rsp), %%rsp"
 			     : "+r"(calls) : : "cc");
-	return tsc_read() - start;
+	return cpuclk_tsc() - start;
 }
 
 static void keep_least(uint64_t *least, uint64_t ticks)
@@ -80,9 +80,9 @@ static struct timed_round run_round(void)
 	uint64_t bare = UINT64_MAX, add = bare, multiply = bare, call = bare;
 
 	for (int i = 0; i < WINDOWS; i++) {
-		uint64_t start = tsc_read();
+		uint64_t start = cpuclk_tsc();
 
-		keep_least(&bare, tsc_read() - start);
+		keep_least(&bare, cpuclk_tsc() - start);
 		keep_least(&add, time_additions(ADD_LOOPS));
 		keep_least(&multiply, time_multiplications(MULTIPLY_LOOPS));
 		keep_least(&call, time_calls(CALLS));

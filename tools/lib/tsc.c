@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "cpuclk.h"
+#include "counters.h"
 #include "file.h"
 #include "module_files.h"
 #include "tsc.h"
@@ -28,9 +25,9 @@ struct tsc_stamp tsc_stamp(void)
 	int count = 0, steps = 0;
 
 	for (r = readings; r < readings + READINGS; r++) {
-		r->tsc = tsc_read();
+		r->tsc = cpuclk_tsc();
 		r->ns = tsc_raw_clock_ns();
-		r->took = tsc_read() - r->tsc;
+		r->took = cpuclk_tsc() - r->tsc;
 		steps += r > readings && r->ns != r[-1].ns;
 		if (r->took < best->took)
 			best = r;
@@ -86,25 +83,23 @@ int tsc_perf_hz(uint64_t *hz)
 		.config = PERF_COUNT_SW_DUMMY,
 		.exclude_kernel = 1,
 	};
-	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC), error = 0;
+	int fd = perf_open(&attr, 0, -1);
 	struct perf_event_mmap_page *page;
 	uint32_t lock, mult, shift;
 
 	if (fd < 0)
-		return errno == EPERM ? -EACCES : -errno;
-	page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
-	if (page == MAP_FAILED)
-		error = -errno;
+		return fd;
+	page = perf_map(fd);
 	close(fd);
-	if (error)
-		return error;
+	if (!page)
+		return -ENOMEM;
 	do {
 		lock = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE);
 		mult = page->cap_user_time ? page->time_mult : 0;
 		shift = page->time_shift;
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	} while (__atomic_load_n(&page->lock, __ATOMIC_RELAXED) != lock);
-	munmap(page, getpagesize());
+	perf_unmap(page);
 	if (!mult || shift > 32)
 		return -EOPNOTSUPP;
 	*hz = ((1000000ULL << shift) + mult / 2) / mult * 1000;

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "clock.h"
+#include "cpuclk.h"
 #include "method.h"
 
 /* One moment, by the TSC and by CLOCK_MONOTONIC_RAW, which no time daemon slews. */
@@ -17,15 +18,6 @@ struct tsc_stamp {
 	/* False where the clock stood still through all of them, as one that counts jiffies does. */
 	bool precise;
 };
-
-/* Waits for the instructions before it, and holds back those after it. */
-static inline uint64_t tsc_read(void)
-{
-	uint32_t low, high;
-
-	__asm__ __volatile__("lfence; rdtsc; lfence" : "=a"(low), "=d"(high) : : "memory");
-	return (uint64_t)high << 32 | low;
-}
 
 static inline uint64_t tsc_raw_clock_ns(void)
 {
