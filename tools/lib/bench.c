@@ -11,13 +11,14 @@
 #include "rdpmc.h"
 #include "statistics.h"
 
-#define DEFAULT_TIME_NS		50000000
-#define DEFAULT_WARMUP_NS	10000000
+#define DEFAULT_TIME_NS		30000000
+#define DEFAULT_WARMUP_NS	5000000
 /* Six values are the fewest that give their median a 95% interval. */
 #define MIN_BATCHES		7
-#define MAX_BATCHES		512
+/* So a batch lasts 15 to 30 us by default. At 100 us, a busy host can interrupt most. */
+#define MAX_BATCHES		2048
 #define MAX_CALLS		(1ULL << 30)
-#define BATCH_OVERHEADS		50
+#define BATCH_OVERHEADS		20
 /* By the method "timed", the clock is taken again between batches this often. */
 #define CLOCK_AGE_NS		2000000
 /* A batch fails where the thread moves to another kind of core, or the counters are reset. */

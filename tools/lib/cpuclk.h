@@ -47,8 +47,8 @@ struct cpuclk_result {
 
 /* A field that is 0 takes its default. Leave "reserved" 0. */
 struct cpuclk_bench_options {
-	uint64_t time_ns;		/* how long to measure, in each pass: 50 ms */
-	uint64_t warmup_ns;		/* how long to call the function before that: 10 ms */
+	uint64_t time_ns;		/* how long to measure, in each pass: 30 ms */
+	uint64_t warmup_ns;		/* how long to call the function before that: 5 ms */
 	uint64_t method;		/* a CPUCLK_METHOD_: the best that works */
 	const char *events;		/* as for cpuclk_open_events(): none */
 	uint64_t reserved[4];

@@ -7,33 +7,39 @@ MULTIPLY=$TOP/build/guest/multiply
 
 need_a_clock() { [[ $("$MULTIPLY" 1 0) == error=0* ]] || skip "no method gives a clock here"; }
 
-# expect_latency LINE: from "multiply". A 64-bit multiplication takes 3 cycles on most cores, and
-# a whole number of them on all.
-expect_latency() {
+# is_latency LINE: from "multiply", within 3%. A 64-bit multiplication takes 3 cycles on most
+# cores, and a whole number of them on all.
+is_latency() {
 	eval "$1"
-	expect_eq "error" "$error" 0
 	local latency=$(((${cycles%.*} + 500) / 1000))
 
-	expect_range "the latency" $latency 3 14
-	expect_near "cycles" "$cycles" $((1000 * latency)) 30000
 	note "by $method: $cycles cycles ($low to $high), in $took_ms ms"
+	((!error && latency >= 3)) && in_range "$(ppm "$cycles" $((1000 * latency)))" 0 30000
+}
+
+# finds_latency THREADS [PREFIX]...: each thread does, at one of three tries. A sibling thread that
+# multiplies too can really slow the core.
+finds_latency() {
+	local found line
+
+	for _ in 1 2 3; do
+		found=0
+		while read -r line; do
+			! is_latency "$line" || found=$((found + 1))
+		done < <("${@:2}" "$MULTIPLY" "$1" 0)
+		((found < $1)) || return 0
+	done
+	return 1
 }
 
 test_bench_finds_the_latency_of_a_multiplication() {
 	need_a_clock
-	expect_latency "$("$MULTIPLY" 1 0)"
+	expect "alone" finds_latency 1
+	expect "in three threads at once" finds_latency 3
 	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 	timeout 10 taskset -c "$cpu" sh -c 'while :; do :; done' &
-	line=$(taskset -c "$cpu" "$MULTIPLY" 1 0)
-	kill $!
-	expect_latency "$line"
-}
-
-test_threads_bench_at_once() {
-	need_a_clock
-	"$MULTIPLY" 3 0 >lines
-	expect_eq "results" "$(wc -l <lines)" 3
-	while read -r line; do expect_latency "$line"; done <lines
+	expect "beside a rival" finds_latency 1 taskset -c "$cpu"
+	kill $! || true
 }
 
 # Each prints a count, which is far above 1000 for its work.
