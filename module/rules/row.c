@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Formatting is most of what a read of /proc/cpuclk/stat costs, and seq_printf()
  * takes ten times as long as this. Use the kernel's formatting everywhere else.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* What a reader learns of one CPU, and its line in /proc/cpuclk/stat. Pure. */
 #ifndef CPUCLK_ROW_H
 #define CPUCLK_ROW_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * A stretch is the time between two readings. These are the rules that find a
  * reset in one. They are private to ledger.c, which says what a rule is.
