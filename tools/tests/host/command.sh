@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The command on made-up machines, under ASan and UBSan: usage, stat, info, resets, installing.
 # machines: host
-# packages: jq mandoc bash-completion locales systemd
+# packages: python3 jq mandoc bash-completion locales systemd
 # shellcheck source=tools/tests/common/fake.sh
 . "$TESTS/common/fake.sh"
 # a"b,c, a newline, an escape code, a space, a backslash and a byte that is not UTF-8
@@ -186,6 +186,30 @@ test_a_newer_module_changes_nothing() {
 	expect_eq table "$(once)" "$before"
 	sed -i 's/ mperf / gone /' root/proc/cpuclk/now.1
 	expect_status 1 "no column 'mperf'; install" once
+}
+
+# fake_map VERSION: as docs/ABI has it, with each part longer, CPU 1 absent and a new state.
+fake_map() {
+	python3 - "$1" <<-'EOF' | put proc/cpuclk/map
+		import struct, sys
+		names = b"".join(n.ljust(16, b"\0") for n in b"offline running idle stale unsupported dozing".split())
+		out = struct.pack("<6I5Q", int(sys.argv[1]), 384, 256, 96, 3, 1, 2000, 2100, 10**8, 10**8, 0) + names
+		out = out.ljust(384, b"\0")
+		for seq, present, state in (1, 1, 1), (0, 0, 0), (2, 1, 5):
+		    samples = [struct.pack("<7QI", 2**62, 0, 10 * seq + i, 0, 0, 0, 0, state).ljust(96, b"x") for i in (0, 1)]
+		    out += struct.pack("<IB3xQ", seq, present, 7).ljust(64, b"x") + b"".join(samples)
+		sys.stdout.buffer.write(out)
+	EOF
+}
+
+test_the_map_of_a_newer_module() {
+	fake_four
+	put proc/cpuclk/now.denied ''
+	figures() { cpuclk metrics | awk '/^cpuclk_(aperf_cycles|state.* 1$)/' | sed 's/^[^{]*//' | xargs; }
+	fake_map 1
+	expect_eq "with appended fields" "$(figures)" '{cpu=0} 11 {cpu=2} 20 {cpu=0,state=running} 1 {cpu=2,state=dozing} 1'
+	fake_map 2
+	expect_match "with another layout, its text" "$(figures)" '^\{cpu=0\} 9000000000 '
 }
 
 test_the_locale_changes_nothing() {

@@ -82,6 +82,31 @@ static void aperf_alone_again_and_again(void)
 	}
 }
 
+/* Each loss is too small for /proc/stat to show, and the counters never fall. */
+static void small_losses(void)
+{
+	int reads = 0;
+
+	begin("2% busy, and zeroed just before each read");
+	cpu.aperf = 0;
+	cpu.mperf = 0;
+	cpu.totals.has_last = false;
+	read_now();
+	do {
+		pass(1000, 2, 0);
+		cpu.aperf = 0;
+		cpu.mperf = 0;
+	} while (read_now() != MARKED && ++reads < 10);
+	CHECK(reads < 6);
+	story = "and then with a little more left at each read";
+	for (int left_ms = 2; left_ms < 8; left_ms += 2) {
+		pass(1000, 2, 0);
+		cpu.aperf = left_ms * 3000000;
+		cpu.mperf = left_ms * 2000000;
+		CHECK(read_now() == MARKED);
+	}
+}
+
 static void an_idle_cpu_recovers(void)
 {
 	int marked = 0;
@@ -137,6 +162,7 @@ int main(void)
 	one_write("MPERF leaps", &cpu.mperf, (2ULL << 40) + 1100000000);
 	one_write("APERF leaps", &cpu.aperf, 1ULL << 50);
 	aperf_alone_again_and_again();
+	small_losses();
 	an_idle_cpu_recovers();
 	the_tsc_is_set_back();
 	for (int round = 0; round < 40; round++) {
