@@ -73,7 +73,7 @@ static inline void zero(struct cpu *cpu)
 static inline unsigned int sample(struct cpu *cpu)
 {
 	cpu->hint.probed = cpuclk_ledger_wants_probe(&cpu->ledger, &cpu->reading);
-	cpu->hint.probe = shown(cpu, 1);
+	cpu->hint.probe = shown(cpu, cpu->hint.probed ? 1 : 0);
 	return cpuclk_ledger_update(&cpu->ledger, &cpu->reading, &cpu->hint);
 }
 

@@ -76,6 +76,78 @@ static void wake_that_hides_its_reset_is_expected_while_all_reset(struct kunit *
 	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 13);
 }
 
+/* A CPU at which 40 sleeps, with a little work after each, have ended in a reset. */
+static struct cpu *cpu_that_resets_at_wakes(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	int i;
+
+	for (i = 0; i < 40; i++) {
+		tick(cpu, 10, true);
+		work(cpu, 50);
+		sample(cpu);
+	}
+	return cpu;
+}
+
+/* How many of 20 brief wakes that reset nothing are taken to have. */
+static unsigned int guessed_wakes(struct cpu *cpu)
+{
+	unsigned int guessed = 0, i;
+
+	for (i = 0; i < 20; i++) {
+		u64 estimated = cpu->ledger.estimated.mperf;
+
+		tick(cpu, 10, false);
+		guessed += cpu->ledger.estimated.mperf != estimated;
+	}
+	return guessed;
+}
+
+static void expectation_of_resets_at_wakes_ends(struct kunit *test)
+{
+	struct cpu *cpu = cpu_that_resets_at_wakes(test);
+
+	KUNIT_EXPECT_EQ(test, guessed_wakes(cpu), 9);
+
+	cpu = cpu_that_resets_at_wakes(test);
+	rest(cpu, 5 * SECONDS);
+	pass(cpu, 10, true, true);
+	sample(cpu);
+	KUNIT_EXPECT_EQ(test, guessed_wakes(cpu), 0);
+
+	/* The counters hold more than this sleep had time for. */
+	cpu = cpu_that_resets_at_wakes(test);
+	rest(cpu, 20);
+	pass(cpu, 10, true, true);
+	sample(cpu);
+	KUNIT_EXPECT_EQ(test, guessed_wakes(cpu), 0);
+}
+
+static void resets_at_work_say_nothing_of_wakes(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	int i;
+
+	for (i = 0; i < 20; i++) {
+		zero(cpu);
+		work(cpu, 100 - i);
+		sample(cpu);
+	}
+	KUNIT_EXPECT_EQ(test, guessed_wakes(cpu), 0);
+}
+
+static void first_gap_of_all_follows_the_clock_after_it(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+
+	work(cpu, 90 * MS);
+	zero(cpu);
+	work(cpu, 10 * MS);
+	sample(cpu);
+	expect_true_totals(test, cpu);
+}
+
 static void gap_is_sized_by_how_much_this_cpu_halts(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
@@ -292,11 +364,85 @@ static void loss_of_power_is_declared(struct kunit *test)
 	expect_estimated(test, cpu, 6000000, 4000000);
 }
 
+static void stuck_counter_is_marked_declared_and_no_reset(struct kunit *test)
+{
+	unsigned int stuck;
+
+	for (stuck = CPUCLK_APERF; stuck <= CPUCLK_BOTH; stuck++) {
+		struct cpu *cpu = warm_cpu(test, OLD);
+
+		work(cpu, 98 * MS);
+		cpu->stuck = stuck;
+		work(cpu, 2 * MS);
+		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+		KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, stuck);
+		work(cpu, 100 * MS);
+		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+		KUNIT_EXPECT_FALSE(test, cpu->hint.probed);
+		work(cpu, 90 * MS);
+		cpu->stuck = 0;
+		work(cpu, 10 * MS);
+		KUNIT_EXPECT_FALSE(test, advance(cpu));
+		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+		KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, 0);
+		expect_true_totals(test, cpu);
+		expect_estimated(test, cpu, stuck & CPUCLK_APERF ? 900000000 : 0,
+				 stuck & CPUCLK_MPERF ? 600000000 : 0);
+		KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 20000000);
+	}
+}
+
+/* As where a perf event is read at every context switch. */
+static void counter_that_stops_between_quick_readings_is_found(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 5);
+	cpu->stuck = CPUCLK_APERF;
+	work(cpu, 5);
+	KUNIT_EXPECT_TRUE(test, advance(cpu));
+	work(cpu, 2);
+	KUNIT_EXPECT_FALSE(test, advance(cpu));
+	sample(cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, CPUCLK_APERF);
+	expect_estimated(test, cpu, 6000, 0);
+}
+
+static void counter_that_is_stuck_at_a_resume_recovers(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	cpu->stuck = CPUCLK_APERF;
+	resume(cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, CPUCLK_APERF);
+	cpu->stuck = 0;
+	work(cpu, 10 * MS);
+	sample(cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, 0);
+}
+
+static void slow_clock_is_not_stuck(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	cpu->mhz = 10;
+	work(cpu, 100 * MS);
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, 0);
+	work(cpu, 100 * MS);
+	sample(cpu);
+	KUNIT_EXPECT_FALSE(test, cpu->hint.probed);
+	expect_estimated(test, cpu, 0, 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(reset_loses_only_the_gap_before_it),
 	KUNIT_CASE(reset_during_idle_adds_nothing_but_is_declared),
 	KUNIT_CASE(slow_wakes_add_nothing),
 	KUNIT_CASE(wake_that_hides_its_reset_is_expected_while_all_reset),
+	KUNIT_CASE(expectation_of_resets_at_wakes_ends),
+	KUNIT_CASE(resets_at_work_say_nothing_of_wakes),
+	KUNIT_CASE(first_gap_of_all_follows_the_clock_after_it),
 	KUNIT_CASE(gap_is_sized_by_how_much_this_cpu_halts),
 	KUNIT_CASE(one_early_halt_does_not_shrink_a_gap),
 	KUNIT_CASE(gap_without_idle_time_follows_the_last_load),
@@ -311,6 +457,10 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(write_that_is_only_reported_voids_the_stretch),
 	KUNIT_CASE(time_offline_is_read),
 	KUNIT_CASE(loss_of_power_is_declared),
+	KUNIT_CASE(stuck_counter_is_marked_declared_and_no_reset),
+	KUNIT_CASE(counter_that_stops_between_quick_readings_is_found),
+	KUNIT_CASE(counter_that_is_stuck_at_a_resume_recovers),
+	KUNIT_CASE(slow_clock_is_not_stuck),
 	{}
 };
 

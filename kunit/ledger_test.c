@@ -83,6 +83,27 @@ static void fall_of_aperf_alone_leaves_mperf_exact(struct kunit *test)
 }
 
 /* MPERF passes its old value of 10 us, but APERF, at a lower clock now, does not. */
+static void fall_of_mperf_alone_leaves_aperf_exact(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, MS);
+	cpu->reading.raw.mperf = 0;
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_MPERF);
+	expect_estimated(test, cpu, 0, 2000000);
+}
+
+static void leap_is_judged_from_the_last_reading_of_any_kind(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 90 * MS);
+	advance(cpu);
+	work(cpu, MS);
+	cpu->reading.raw.mperf += 50 * MS * TICKS_PER_US;
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_MPERF);
+}
+
 static void fall_of_aperf_beside_a_small_mperf_is_a_restart(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
@@ -336,6 +357,18 @@ static void tsc_that_leaps_adds_no_cycles(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cpu->ledger.tsc, 120 * MS * TICKS_PER_US);
 }
 
+static void reported_write_is_not_taken_for_a_tsc_that_was_set_back(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, MS);
+	cpu->reading.raw.aperf += 150000000;
+	cpu->reading.raw.mperf += 100000000;
+	cpu->hint.written = CPUCLK_BOTH;
+	sample(cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.tsc, 11 * MS * TICKS_PER_US);
+}
+
 static void tsc_total_follows_a_tsc_that_does_not_jump(struct kunit *test)
 {
 	const u64 second = 2000000000;
@@ -355,69 +388,12 @@ static void rate_that_is_too_low_is_noticed_and_no_reset(struct kunit *test)
 	cpu->hint.mperf_per_tsc = CPUCLK_RATIO_ONE / 1000 * 999;
 	work(cpu, 100 * MS);
 	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.tsc, 110 * MS * TICKS_PER_US);
 	cpu->hint.mperf_per_tsc = CPUCLK_RATIO_ONE / 100 * 94;
 	work(cpu, 100 * MS);
 	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
 	KUNIT_EXPECT_EQ(test, cpu->ledger.outruns, 2);
 	expect_true_totals(test, cpu);
-}
-
-static void stuck_counter_is_marked_declared_and_no_reset(struct kunit *test)
-{
-	unsigned int stuck;
-
-	for (stuck = CPUCLK_APERF; stuck <= CPUCLK_BOTH; stuck++) {
-		struct cpu *cpu = warm_cpu(test, OLD);
-
-		work(cpu, 98 * MS);
-		cpu->stuck = stuck;
-		work(cpu, 2 * MS);
-		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-		KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, stuck);
-		work(cpu, 100 * MS);
-		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-		KUNIT_EXPECT_FALSE(test, cpu->hint.probed);
-		work(cpu, 90 * MS);
-		cpu->stuck = 0;
-		work(cpu, 10 * MS);
-		KUNIT_EXPECT_FALSE(test, advance(cpu));
-		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-		KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, 0);
-		expect_true_totals(test, cpu);
-		expect_estimated(test, cpu, stuck & CPUCLK_APERF ? 900000000 : 0,
-				 stuck & CPUCLK_MPERF ? 600000000 : 0);
-		KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 20000000);
-	}
-}
-
-/* As where a perf event is read at every context switch. */
-static void counter_that_stops_between_quick_readings_is_found(struct kunit *test)
-{
-	struct cpu *cpu = warm_cpu(test, OLD);
-
-	work(cpu, 5);
-	cpu->stuck = CPUCLK_APERF;
-	work(cpu, 5);
-	KUNIT_EXPECT_TRUE(test, advance(cpu));
-	work(cpu, 2);
-	KUNIT_EXPECT_FALSE(test, advance(cpu));
-	sample(cpu);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, CPUCLK_APERF);
-	expect_estimated(test, cpu, 6000, 0);
-}
-
-static void slow_clock_is_not_stuck(struct kunit *test)
-{
-	struct cpu *cpu = warm_cpu(test, OLD);
-
-	cpu->mhz = 10;
-	work(cpu, 100 * MS);
-	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, 0);
-	work(cpu, 100 * MS);
-	sample(cpu);
-	KUNIT_EXPECT_FALSE(test, cpu->hint.probed);
-	expect_estimated(test, cpu, 0, 0);
 }
 
 static struct kunit_case cases[] = {
@@ -426,6 +402,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(leap_of_one_counter_leaves_the_other_exact),
 	KUNIT_CASE(overflow_restarts_both),
 	KUNIT_CASE(fall_of_aperf_alone_leaves_mperf_exact),
+	KUNIT_CASE(fall_of_mperf_alone_leaves_aperf_exact),
+	KUNIT_CASE(leap_is_judged_from_the_last_reading_of_any_kind),
 	KUNIT_CASE(fall_of_aperf_beside_a_small_mperf_is_a_restart),
 	KUNIT_CASE(reset_that_passes_the_old_value_is_found),
 	KUNIT_CASE(halting_while_busy_is_no_reset),
@@ -442,11 +420,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(tsc_that_is_set_back_with_the_clock_is_no_reset),
 	KUNIT_CASE(leap_is_not_taken_for_a_tsc_that_was_set_back),
 	KUNIT_CASE(tsc_that_leaps_adds_no_cycles),
+	KUNIT_CASE(reported_write_is_not_taken_for_a_tsc_that_was_set_back),
 	KUNIT_CASE(tsc_total_follows_a_tsc_that_does_not_jump),
 	KUNIT_CASE(rate_that_is_too_low_is_noticed_and_no_reset),
-	KUNIT_CASE(stuck_counter_is_marked_declared_and_no_reset),
-	KUNIT_CASE(counter_that_stops_between_quick_readings_is_found),
-	KUNIT_CASE(slow_clock_is_not_stuck),
 	{}
 };
 

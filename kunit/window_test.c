@@ -113,6 +113,11 @@ static void slow_clock_shows_at_once(struct kunit *test)
 	cpu->mhz = 25;
 	work(cpu, 100 * MS);
 	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 25000);
+	/* Also as a first clock, where nothing has called for a probe. */
+	window = (struct cpuclk_window) {};
+	cpuclk_window_restart(&window, &cpu->ledger);
+	work(cpu, 100 * MS);
+	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 25000);
 }
 
 /* APERF stands still for most of the window, as where the core's clock is gated. */

@@ -20,7 +20,7 @@ static void trend_add(struct cpuclk_trend *trend, u64 part, u64 whole, u64 horiz
 {
 	if (is_outdated(whole, horizon)) {
 		*trend = (struct cpuclk_trend) {};
-	} else if (whole && is_outdated(trend->whole, horizon)) {
+	} else if (is_outdated(trend->whole, horizon)) {
 		trend->part /= 2;
 		trend->whole /= 2;
 	}
