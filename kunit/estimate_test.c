@@ -13,7 +13,7 @@ static void reset_loses_only_the_gap_before_it(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
 	expect_true_totals(test, cpu);
 	expect_estimated(test, cpu, 60000000, 40000000);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 80000000);
+	KUNIT_EXPECT_EQ(test, cpuclk_ledger_measured(&cpu->ledger).mperf, 80000000);
 }
 
 static void reset_during_idle_adds_nothing_but_is_declared(struct kunit *test)
@@ -256,7 +256,7 @@ static void counters_that_are_zeroed_in_turn_lose_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
 	expect_true_totals(test, cpu);
 	/* Nor does the delay enter the clock. */
-	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 20000000);
+	KUNIT_EXPECT_EQ(test, cpuclk_ledger_measured(&cpu->ledger).mperf, 20000000);
 }
 
 static void long_delay_between_the_two_is_learned(struct kunit *test)
@@ -291,7 +291,7 @@ static void resets_in_every_stretch_leave_a_clock(struct kunit *test)
 		work(cpu, 500);
 		KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
 	}
-	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 22000000);
+	KUNIT_EXPECT_EQ(test, cpuclk_ledger_measured(&cpu->ledger).mperf, 22000000);
 }
 
 static void write_that_is_seen_costs_only_its_moment(struct kunit *test)
@@ -388,7 +388,7 @@ static void stuck_counter_is_marked_declared_and_no_reset(struct kunit *test)
 		expect_true_totals(test, cpu);
 		expect_estimated(test, cpu, stuck & CPUCLK_APERF ? 900000000 : 0,
 				 stuck & CPUCLK_MPERF ? 600000000 : 0);
-		KUNIT_EXPECT_EQ(test, cpu->ledger.measured.mperf, 20000000);
+		KUNIT_EXPECT_EQ(test, cpuclk_ledger_measured(&cpu->ledger).mperf, 20000000);
 	}
 }
 

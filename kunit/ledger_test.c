@@ -268,7 +268,7 @@ static void step_shortens_the_next_gap(struct kunit *test)
 	work(cpu, 5 * MS);
 	rest(cpu, 5 * MS);
 	KUNIT_EXPECT_TRUE(test, step(cpu));
-	KUNIT_EXPECT_EQ(test, cpu->ledger.measured.aperf, 45000000);
+	KUNIT_EXPECT_EQ(test, cpuclk_ledger_measured(&cpu->ledger).aperf, 45000000);
 	work(cpu, MS);
 	rest(cpu, 5 * MS);
 	zero(cpu);

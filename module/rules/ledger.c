@@ -32,9 +32,14 @@ static __always_inline void credit(struct cpuclk_ledger *ledger, const struct st
 	if (unlikely(ledger->wake_resets) && slept(stretch))
 		ledger->wake_resets = 0;
 	cpuclk_pair_add(&ledger->total, gain);
-	cpuclk_pair_add(&ledger->measured, gain);
 	if (!is_tiny(ledger, gain->mperf))
 		ledger->history.recent = *gain;
+}
+
+static void credit_unfit(struct cpuclk_ledger *ledger, const struct cpuclk_pair *gain)
+{
+	cpuclk_pair_add(&ledger->total, gain);
+	cpuclk_pair_add(&ledger->unfit, gain);
 }
 
 /* Books @gain, and declares the counters in @guessed, by one count where the gap was empty. */
@@ -49,7 +54,7 @@ static void credit_guess(struct cpuclk_ledger *ledger, struct cpuclk_pair gain,
 		gain.mperf = max_t(u64, gain.mperf, 1);
 		ledger->estimated.mperf += gain.mperf;
 	}
-	cpuclk_pair_add(&ledger->total, &gain);
+	credit_unfit(ledger, &gain);
 }
 
 static u64 guess_aperf(const struct cpuclk_ledger *ledger, u64 mperf,
@@ -121,8 +126,8 @@ static void credit_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pai
 	}
 	credit_guess(ledger, gap, CPUCLK_BOTH);
 	cpuclk_pair_add(&ledger->total, raw);
-	if (!is_unfit_for_clock(ledger, raw))
-		cpuclk_pair_add(&ledger->measured, raw);
+	if (is_unfit_for_clock(ledger, raw))
+		cpuclk_pair_add(&ledger->unfit, raw);
 }
 
 /* Books a stretch in which the counters in @unread are known to say nothing. Returns all such. */
@@ -194,7 +199,8 @@ static bool is_new_worst_halt(const struct cpuclk_ledger *ledger, u64 halted)
 /* Learns from the time since the last hint, which had no gap. */
 static void learn(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
 {
-	struct cpuclk_pair gain = cpuclk_pair_since(&ledger->measured, &ledger->at_hint.measured);
+	struct cpuclk_pair measured = cpuclk_ledger_measured(ledger);
+	struct cpuclk_pair gain = cpuclk_pair_since(&measured, &ledger->at_hint.measured);
 	u64 ran = ledger->total.mperf - ledger->at_hint.mperf;
 	u64 busy = cpuclk_scale(ledger->hint.mperf_per_tsc,
 				since(reading->busy_tsc, ledger->at_hint.busy_tsc));
@@ -226,7 +232,7 @@ static void go_on_from(struct cpuclk_ledger *ledger, const struct cpuclk_reading
 	ledger->at_hint.raw_tsc = reading->tsc;
 	ledger->at_hint.busy_tsc = reading->busy_tsc;
 	ledger->at_hint.mperf = ledger->total.mperf;
-	ledger->at_hint.measured = ledger->measured;
+	ledger->at_hint.measured = cpuclk_ledger_measured(ledger);
 }
 
 /* Starts the totals at zero. The first reading goes to cpuclk_ledger_resume(). */
@@ -246,11 +252,11 @@ void cpuclk_ledger_resume(struct cpuclk_ledger *ledger, const struct cpuclk_read
 	struct stretch stretch = take_hint(ledger, reading, hint, false);
 
 	if (has_last && !impossible(ledger, &reading->raw, &stretch, 0)) {
-		cpuclk_pair_add(&ledger->total, &stretch.delta);
+		credit_unfit(ledger, &stretch.delta);
 	} else if (has_last) {
 		credit_invalid(ledger, stretch.delta, millis(ledger, POWER_DOWN_MS), CPUCLK_BOTH);
 		if (looks_restarted(ledger, &reading->raw, &stretch))
-			cpuclk_pair_add(&ledger->total, &reading->raw);
+			credit_unfit(ledger, &reading->raw);
 	}
 	go_on_from(ledger, reading);
 }

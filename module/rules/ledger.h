@@ -34,7 +34,7 @@ struct cpuclk_hint {
 struct cpuclk_ledger {
 	struct cpuclk_pair total;
 	struct cpuclk_pair estimated;	/* the part of @total that was not read */
-	struct cpuclk_pair measured;	/* the part of @total that may give a frequency */
+	struct cpuclk_pair unfit;	/* the part of @total that may not give a frequency */
 	unsigned int stuck;		/* counters that stand still while the CPU runs */
 	unsigned int outruns;		/* how often MPERF has run faster than its rate */
 
@@ -70,6 +70,11 @@ bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_rea
 void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
 			  unsigned int written);
 
+static inline struct cpuclk_pair cpuclk_ledger_measured(const struct cpuclk_ledger *ledger)
+{
+	return cpuclk_pair_since(&ledger->total, &ledger->unfit);
+}
+
 /*
  * Nearly every stretch is plainly work: both counters moved, MPERF by no more
  * than the TSC, and MPERF is far too large to have restarted. The bounds are
@@ -97,8 +102,6 @@ static __always_inline bool cpuclk_ledger_step(struct cpuclk_ledger *ledger, u64
 		return false;
 	ledger->total.aperf += delta_aperf;
 	ledger->total.mperf += delta_mperf;
-	ledger->measured.aperf += delta_aperf;
-	ledger->measured.mperf += delta_mperf;
 	last->raw.aperf = raw_aperf;
 	last->raw.mperf = raw_mperf;
 	last->tsc = tsc;

@@ -15,7 +15,7 @@ void cpuclk_window_restart(struct cpuclk_window *window, const struct cpuclk_led
 {
 	window->clock_ns = ledger->hint.clock_ns;
 	window->mperf = ledger->total.mperf;
-	window->measured = ledger->measured;
+	window->measured = cpuclk_ledger_measured(ledger);
 }
 
 static bool ran_too_briefly(const struct cpuclk_pair *gain, u32 mperf_khz)
@@ -46,14 +46,15 @@ static bool may_hold_a_stall(const struct cpuclk_window *window, const struct cp
 /* Gains that are too small for a ratio are carried into the next window. */
 static void take_ratio(struct cpuclk_window *window, const struct cpuclk_ledger *ledger)
 {
-	struct cpuclk_pair gain = cpuclk_pair_since(&ledger->measured, &window->measured);
+	struct cpuclk_pair measured = cpuclk_ledger_measured(ledger);
+	struct cpuclk_pair gain = cpuclk_pair_since(&measured, &window->measured);
 
 	if (ran_too_briefly(&gain, ledger->mperf_khz) || has_too_few_cycles(&gain))
 		return;
 	if (!may_hold_a_stall(window, &ledger->hint, &gain))
 		window->ratio = cpuclk_ratio(gain.aperf, gain.mperf);
 	window->crawled = crawls(&gain);
-	window->measured = ledger->measured;
+	window->measured = measured;
 }
 
 void cpuclk_window_close(struct cpuclk_window *window, const struct cpuclk_ledger *ledger)
