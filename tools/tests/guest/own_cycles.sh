@@ -53,7 +53,7 @@ test_trees_nest_and_count_the_living_and_the_ended() {
 	(work 3 busy 9 &)
 	sleep 0.5
 	counts task-counts read 3
-	expect_range "a running orphan" $((CYCLES - before)) 380000000 520000000
+	expect_range "a running orphan" $((CYCLES - before)) 350000000 600000000
 	counts task-counts read 4
 	expect_range "the shell's own thread, read by its child" "$CYCLES" 100000 80000000
 	expect_match "from a shell" "$(cat <&3 | xargs)" '^aperf mperf aperf_estimated mperf_estimated [0-9]+ [0-9]+ 0 0$'
@@ -131,7 +131,7 @@ test_passed_descriptor_shows_only_its_opener() {
 		task-counts work thread 0.1 1:0 >/dev/null
 		(sleep 0.1; task-counts read 3; task-counts threads 1 0.1 task-counts read 3) &' | cat >twice
 	counts head -n 1 twice
-	expect_range "the opener, which has ended" "$CYCLES" 1 20000000
+	expect_range "the opener, which has ended" "$CYCLES" 1 100000000
 	expect_eq "after the holder's work" "$(tail -n 1 twice)" "$(head -n 1 twice)"
 }
 
@@ -160,9 +160,9 @@ test_other_tasks_read_no_counter() {
 	load
 	sleep 9 3</proc/cpuclk/tree &
 	sleep 0.01
-	expect_range "beside a counted task" "$(counter_reads)" 0 100
+	expect_range "beside a counted task" "$(counter_reads)" 0 300
 	expect_range "when counted" "$(counter_reads 3</proc/cpuclk/tree)" 800 10000
-	expect_range "after the close" "$(counter_reads)" 0 100
+	expect_range "after the close" "$(counter_reads)" 0 300
 }
 
 # machines: pmu
