@@ -10,6 +10,7 @@
 #include "common/cli.h"
 #include "common/monitor.h"
 #include "common/parse.h"
+#include "lib/absence.h"
 #include "lib/file.h"
 #include "lib/module_files.h"
 #include "report.h"
@@ -110,6 +111,9 @@ static void take_measurement(struct evidence *evidence, const struct monitor *mo
 	evidence->busy = cpu->track.rates.busy;
 	/* A CPU that slept throughout still has the clock at which it last ran. */
 	evidence->khz = evidence->busy ? cpu->track.rates.busy_hz / 1000 : 0;
+	/* Some of cpufreq's drivers leave turbo out of their top clock. */
+	if (evidence->khz > 1.05 * evidence->clocks.max_khz)
+		evidence->clocks.max_khz = 0;
 	/* Where all cores are alike, MPERF runs at their base clock. */
 	if (!evidence->clocks.base_khz && !strcmp(cpu->topology.core_type, "uniform"))
 		evidence->clocks.base_khz = monitor->timebase.mperf_hz / 1000;
@@ -150,17 +154,21 @@ static void note_blind_spots(struct why_report *report, const struct tables *tab
 		unmeasured |= report->cpus[i].pace == PACE_UNMEASURED;
 	}
 	if (!report->method)
-		note(report, json_string("No counter can be read here; 'cpuclk measure' times the clock without one."));
+		note(report, json_string("No counter can be read by this user here; 'cpuclk measure' times the clock without one."));
 	else if (unmeasured)
 		note(report, json_string("Some CPUs gave no figure, as isolated ones do; 'cpuclk stat' shows their state."));
 
 	if (tables->limits_error == -EACCES)
 		note(report, json_string("With sudo, this also sees firmware's caps, and on Intel heat, power limits, PROCHOT and clock modulation."));
+	else if (tables->limits_error == -ENODEV && !strcmp(absence_diagnose()->kind, "no_counters"))
+		note(report, json_string("Heat and power limits cannot be seen on this machine; in a guest, ask on the host."));
 	else if (tables->limits_error == -ENODEV)
 		note(report, json_sprintf("The module would add past dips and firmware's caps, and on Intel heat, power limits, PROCHOT and clock modulation, but %s.",
 					  tables->no_limits.text));
 	else if (tables->limits_error)
 		note(report, json_sprintf("Limits are unknown: %s.", tables->no_limits.text));
+	else if (report->method != METHOD_MODULE)
+		note(report, json_string("The module has no counters, and so samples no limits; 'cpuclk info' says why."));
 	else if (!told)
 		note(report, json_string("This processor does not report heat or power limits (AMD's and virtual ones never do), so those are unknown."));
 }

@@ -67,6 +67,11 @@ test_powersave_means_two_things() {
 	expect_reasons "an idle CPU" ''
 }
 
+test_top_clock_that_was_passed_is_not_shown() {
+	machine 100 4500
+	expect_eq "the top clock" "$(cpuclk why -i 1ms --json | jq '.cpus[0].max_mhz')" null
+}
+
 test_cpus_that_agree_share_their_lines() {
 	machine 100 800
 	fake_load 1 <<-EOF
