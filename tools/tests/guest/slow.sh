@@ -177,6 +177,23 @@ test_flapping_cpu_pushes_out_only_its_own_dips() {
 	expect_match "the loss is told" "$(cpuclk dips 2>&1)" '2 earlier dips'
 }
 
+test_stuck_counter_is_no_dip_and_going_offline_ends_one() {
+	keep_busy 1
+	model 1 stuck 2
+	sleep 0.2
+	model 1 stuck 0
+	sleep 0.1
+	expect_eq "dips" "$(cell clocks dips 1)" 0
+	model 2 core_khz 800000
+	work 2 busy 0.15
+	set_online 2 0
+	sleep 0.3
+	set_online 2 1
+	work 2 busy 0.15
+	expect_eq "dips on either side of the gap" "$(cell clocks dips 2)" 2
+	expect_range "their length" "$(cell clocks dip_ns 2)" 200000000 500000000
+}
+
 test_follow_prints_a_dip_as_it_begins_and_as_it_ends() {
 	keep_busy 1
 	cpuclk dips -f --json >followed 2>/dev/null &
