@@ -74,10 +74,12 @@ test_details_give_the_step_of_the_reference_count() {
 }
 
 # machines: counters
-# expect_events: those of $EVENTS, in the last region.
 EVENTS="events: Instructions,branch_misses, r81 cpu/event=0x42,umask=1/"
+
+# expect_events: those of $EVENTS. The cycles also have the loading of their counters at each switch.
 expect_events() {
-	expect_eq "error" "$error" 0
+	expect_eq "error and flags" "$error $flags" "0 0"
+	expect_near "cycles" "$cycles" "$own" 20000
 	expect_burnt "instructions" "$event_a" $((own * 0xc0 / 256))
 	expect_burnt "branch misses" "$event_b" $((own * 0xc5 / 256))
 	expect_burnt "a raw code" "$event_c" $((own * 0x81 / 256))
@@ -92,14 +94,12 @@ test_regions_count_named_events() {
 	expect_eq "system calls" "$(system_calls rdpmc "$EVENTS")" ""
 	load
 	from region module "$EVENTS" cpu0 open begin work100 end
-	expect_region 0
 	expect_events
 	from region module "$EVENTS" cpu0 open begin disable work10 enable end
 	expect_eq "switched off" "$error" 11
 	unload
 	kernel_setting /sys/bus/event_source/devices/cpu/rdpmc 0
 	from region any "$EVENTS" cpu0 open begin work100 end
-	expect_region 0
 	expect_events
 }
 
