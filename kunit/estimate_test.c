@@ -321,6 +321,32 @@ static void halt_during_a_write_is_not_counted(struct kunit *test)
 	expect_true_totals(test, cpu);
 }
 
+/* A write of a value that overflows at once, and so restarts both counters. */
+static void write_overflow(struct cpu *cpu, u64 running_us, u64 halted_us)
+{
+	work(cpu, 10);
+	advance(cpu);
+	work(cpu, running_us);
+	stall(cpu, halted_us);
+	zero(cpu);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_APERF);
+}
+
+static void halt_during_a_write_that_voids_both_shows_in_its_length(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	int i;
+
+	/* Writes of uneven length show nothing. */
+	for (i = 0; i < 20; i++)
+		write_overflow(cpu, i % 2 ? 1 : 10, 0);
+	for (i = 0; i < 20; i++)
+		write_overflow(cpu, 1, 0);
+	write_overflow(cpu, 1, 9);
+	write_overflow(cpu, 150, 0);
+	expect_true_totals(test, cpu);
+}
+
 static void write_that_is_only_reported_voids_the_stretch(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
@@ -454,6 +480,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(resets_in_every_stretch_leave_a_clock),
 	KUNIT_CASE(write_that_is_seen_costs_only_its_moment),
 	KUNIT_CASE(halt_during_a_write_is_not_counted),
+	KUNIT_CASE(halt_during_a_write_that_voids_both_shows_in_its_length),
 	KUNIT_CASE(write_that_is_only_reported_voids_the_stretch),
 	KUNIT_CASE(time_offline_is_read),
 	KUNIT_CASE(loss_of_power_is_declared),

@@ -16,6 +16,8 @@
 #define MAX_CORE_KHZ		10000000
 /* A CPU runs for about this long between its last reading and a loss of power (on the model). */
 #define POWER_DOWN_MS		1
+/* So many writes of one length show how long a write takes on this machine. */
+#define EVEN_WRITES		8
 #define FALL_MEMORY_NS		(4ULL * NSEC_PER_SEC)
 #define HALT_MEMORY_NS		(60ULL * NSEC_PER_SEC)
 
@@ -340,10 +342,29 @@ bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_rea
 	return true;
 }
 
-/* The TSC runs on through a halt, but APERF shows one: it gains far less than it should. */
-static bool halted_meanwhile(u64 by_aperf, const struct stretch *stretch, u64 shortest_halt)
+/* The TSC runs on through a halt, but APERF shows one: it gains clearly less than it should. */
+static bool halted_meanwhile(const struct cpuclk_ledger *ledger, u64 by_aperf, u64 elapsed)
 {
-	return 2 * by_aperf + shortest_halt < stretch->elapsed;
+	return by_aperf + micros(ledger, 4) < elapsed - elapsed / 8;
+}
+
+/* With both counters void, only its length shows a halt in a write. An SMI would be longer. */
+static bool took_a_halt_longer(const struct cpuclk_ledger *ledger, u64 elapsed)
+{
+	u64 extra = cpuclk_excess(elapsed, ledger->write_time);
+
+	return ledger->even_writes >= EVEN_WRITES && extra > micros(ledger, 4) &&
+	       extra < micros(ledger, 32);
+}
+
+static void learn_write_time(struct cpuclk_ledger *ledger, u64 elapsed)
+{
+	if (cpuclk_distance(elapsed, ledger->write_time) < micros(ledger, 1))
+		ledger->even_writes = min(ledger->even_writes + 1, 2 * EVEN_WRITES);
+	else
+		ledger->even_writes /= 2;
+	if (ledger->even_writes < EVEN_WRITES)
+		ledger->write_time = elapsed;
 }
 
 /*
@@ -356,14 +377,14 @@ void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_read
 	struct stretch stretch = measure(ledger, reading);
 	/* The other counter restarts too, where the new value overflows at once. */
 	unsigned int invalid = impossible(ledger, &reading->raw, &stretch, written | ledger->stuck);
-	u64 ratio = cpuclk_estimate_ratio(&ledger->history), mperf = stretch.elapsed;
+	u64 by_aperf = cpuclk_unscale(cpuclk_estimate_ratio(&ledger->history), stretch.delta.aperf);
+	u64 mperf = stretch.elapsed;
 
-	if (invalid == CPUCLK_MPERF) {
-		u64 by_aperf = cpuclk_unscale(ratio, stretch.delta.aperf);
-
-		if (halted_meanwhile(by_aperf, &stretch, micros(ledger, 4)))
-			mperf = by_aperf;
-	}
+	if (invalid == CPUCLK_MPERF && halted_meanwhile(ledger, by_aperf, stretch.elapsed))
+		mperf = by_aperf;
+	else if (invalid == CPUCLK_BOTH && took_a_halt_longer(ledger, stretch.elapsed))
+		mperf = ledger->write_time;
+	learn_write_time(ledger, stretch.elapsed);
 	credit_invalid(ledger, stretch.delta, mperf, invalid);
 	ledger->last = *reading;
 }

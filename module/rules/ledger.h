@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * The ledger turns raw readings of APERF and MPERF into totals that survive
  * resets. It is pure: the caller reads the hardware, and serialises the calls.
@@ -53,6 +53,8 @@ struct cpuclk_ledger {
 		u64 raw_tsc, busy_tsc, mperf;
 		struct cpuclk_pair measured;
 	} at_hint;
+	u8 even_writes;			/* how many of the latest writes took about... */
+	u64 write_time;			/* ...this long */
 	s64 zeroing_delay;		/* by how much APERF is zeroed after MPERF, on average */
 	u64 fall_expires_ns;		/* until then, a hidden reset is expected */
 	u64 worst_halt, worst_halt_expires_ns;
