@@ -178,6 +178,14 @@ static inline bool restarted_unseen(const struct cpuclk_ledger *ledger,
 	return expects_a_reset(ledger) || !is_rare_halt(ledger, stretch, shortfall);
 }
 
+/* Could both counters have counted up to @raw from zero within the stretch? */
+static inline bool looks_restarted(const struct cpuclk_ledger *ledger,
+				   const struct cpuclk_pair *raw, const struct stretch *stretch)
+{
+	return raw->mperf <= stretch->limit &&
+	       !aperf_leapt(ledger, raw->aperf, raw->mperf + stretch->slack);
+}
+
 static __always_inline bool slept(const struct stretch *stretch)
 {
 	return stretch->busy + stretch->slack < stretch->elapsed;
@@ -193,15 +201,7 @@ static __always_inline bool resets_at_each_wake(const struct cpuclk_ledger *ledg
 {
 	return ledger->wake_resets >= WAKE_RESETS_SEEN && expects_a_reset(ledger) &&
 	       slept(stretch) && ledger->last.raw.mperf < millis(ledger, MAX_WAKE_MS) &&
-	       raw->mperf < stretch->limit;
-}
-
-/* Could both counters have counted up to @raw from zero within the stretch? */
-static inline bool looks_restarted(const struct cpuclk_ledger *ledger,
-				   const struct cpuclk_pair *raw, const struct stretch *stretch)
-{
-	return raw->mperf <= stretch->limit &&
-	       !aperf_leapt(ledger, raw->aperf, raw->mperf + stretch->slack);
+	       looks_restarted(ledger, raw, stretch);
 }
 
 #endif
