@@ -146,3 +146,11 @@ test_packing_under_the_pentium_4s_constraints() { properties pack pentium4 penti
 test_packing_under_other_constraints() { properties pack many other_rules; }
 
 test_event_names_have_their_properties() { properties names lists patterns typos noise; }
+
+# The library and the shims are all that a user's program takes in, with any rule that they compile.
+test_library_is_under_the_mit_licence() {
+	cd "$TOP" || return
+	expect_eq "other files of the library" "$(grep -rL 'SPDX-License-Identifier: MIT' tools/lib tools/shim)" ""
+	expect_eq "other rules" "$(grep -rL 'SPDX-License-Identifier: GPL-2.0-only OR MIT' module/rules)" ""
+	expect "the licence" grep -q '^Permission is hereby granted' LICENSE-MIT
+}
