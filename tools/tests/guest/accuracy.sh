@@ -3,10 +3,6 @@
 # The figures of docs/accuracy.md, with the habits of real processors, at full load and with mixed
 # work and sleep. The machines named long-* run the published form: "make test-accuracy".
 # The other runs a shorter one against the same bounds.
-# define: long-accuracy 6.12 -t 3600 -i -c 6 -o core_khz=3900000 -o silicon=1
-# define: long-accuracy-calm 6.12 -t 3600 -i -c 11 -o core_khz=3900000 -o silicon=1
-# define: long-accuracy-loads 6.12 -i -c 2 -p skylake -o silicon=1
-# define: long-accuracy-host-time 6.12 -c 2 -o core_khz=3900000 -o silicon=1
 SEEDS='1 2 3 4 5'
 
 # form SHORT LONG: the one for this machine.

@@ -5,7 +5,6 @@
 # each cycle: instructions are 0xc0, branches 0xc4 and branch misses 0xc5.
 # programs: strace
 # packages: strace
-# define: coarse-counters 6.12 -i -c 1 -p knl
 # shellcheck source=tools/tests/common/counting.sh
 . "$TESTS/common/counting.sh"
 DETAILS=8

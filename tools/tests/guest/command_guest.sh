@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
 # The command on the real module. On command_asan it runs under ASan and UBSan.
-# define: command 6.12 -i -c 5 -a isolcpus=4 -o core_khz=3900000:3100000:2200000:800000:1500000 -o core_type=0x40:0x40:0x20:0x20:0x20
-# define: command_asan 6.1 -i -c 5 -a isolcpus=4 -o core_khz=3900000:3100000:2200000:800000:1500000 -o core_type=0x40:0x40:0x20:0x20:0x20
 # packages: linux-cpupower tmux
 # programs: turbostat tmux unshare build/sanitized/cpuclk-sanitized
 # files: /usr/lib/locale/C.utf8 /lib/terminfo
@@ -309,7 +307,6 @@ test_stat_across_a_suspend() {
 	expect_match "the last interval" "$(cells out 1 Avg_MHz)" ' 3100$'
 }
 
-# define: command_bare 6.12 -i -c 1 -o counters=absent -a tsc=unstable
 # machines: command_bare
 test_without_counters_or_a_trusted_tsc() {
 	expect_error "without the module" "would not help.*'cpuclk measure'" cpuclk -n 1

@@ -11,7 +11,6 @@
 
 # MPERF is 0.8% slower than the TSC on skylake, and counts in steps of 1024 on knl. On
 # ivybridge-absent only the hardware's cycles are there.
-# define: locked-down 6.12 -i -c 2 -p skylake -a lockdown=confidentiality
 # machines: locked-down knl ivybridge-absent
 test_the_figures_are_true() {
 	khz=$(model 1 core_khz)

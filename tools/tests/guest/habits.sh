@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
 # What real processors, hosts and time daemons do, and the module must not take for a reset.
-# define: habits small -i -c 2 -o core_khz=3900000 -o silicon=1 -o pmu=1
 CLOCKSOURCE=/sys/devices/system/clocksource/clocksource0/current_clocksource
 
 # machines: habits

@@ -3,9 +3,6 @@
 # libcpuclk in a guest. tools/tests/programs/with-library/region.c has the steps.
 # programs: strace
 # packages: strace
-# define: counters 6.12 -i -c 2 -o pmu=1 -o pmu_events=1 -o core_khz=3900000:2200000
-# define: two-kinds 6.1,6.12 -i -c 2 -o pmu=1 -o pmu_events=1 -o core_khz=3900000:2200000 -o core_type=0x40:0x20 -o signature=0x90672
-# define: amd-counters 6.12 -i -c 2 -p zen2 -o pmu=1 -o pmu_events=1 -a tsc=unstable
 # shellcheck source=tools/tests/common/counting.sh
 . "$TESTS/common/counting.sh"
 

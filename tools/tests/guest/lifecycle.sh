@@ -89,7 +89,6 @@ test_suspend_to_ram_is_no_reset() { across_sleep suspend_to_ram expect_loss_decl
 expect_read_or_declared() { if [ "$MPERF_ESTIMATED" = 0 ]; then expect_exact; else expect_loss_declared; fi; }
 
 # machines: s3-keeps
-# define: s3-keeps small -i -c 2 -o core_khz=3100000 -o s3_keeps=1
 test_suspend_to_ram_that_keeps_the_counters_is_no_reset() { across_sleep suspend_to_ram expect_read_or_declared; }
 
 # machines: base

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2153,SC2154 # observe sets the variables
 # Each habit of the model shows in a guest. CPU 1's TSC and MPERF run at 2.7 GHz.
-# define: model-host-time small -c 2 -o core_khz=3100000 -o silicon=1
 
 observe() { eval "$(stalls 1 "$@")"; }
 

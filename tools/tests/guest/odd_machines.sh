@@ -2,8 +2,6 @@
 # shellcheck shell=dash
 # A kernel that has the TSC's rate wrong, and a CPU that is pulled out.
 # QEMU cannot pull a CPU out under -i.
-# define: wrong-tsc 6.12 -c 3 -p zen2 -o tsc_khz=3300000 -a tsc_early_khz=3600000 -a tsc=unstable
-# define: wrong-tsc-trusted small -i -c 1 -p kvm-guest -o tsc_khz=2200000 -a tsc_early_khz=2400000
 TSC_FREQ_KHZ=/sys/devices/system/cpu/cpu0/tsc_freq_khz
 
 # machines: wrong-tsc

@@ -1,16 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
 # One modelled processor for each source, each kind of broken counter and each TSC rule.
-# define: zen2 6.12 -i -p zen2
-# define: zen2-ro-fault small -i -p zen2 -o ro_fault=1
-# define: zen2-ro-follows small -i -p zen2 -o ro_follows=1
-# define: beema small -i -p beema
-# define: skylake small -i -p skylake
-# define: alderlake small -i -p alderlake
-# define: knl small -i -p knl
-# define: ivybridge-absent small -i -p ivybridge -o counters=absent -o pmu=1
-# define: kvm-fault 6.12 -i -c 1 -p kvm-guest -o counters=fault
-# define: leaf16-zero small -i -c 1 -o counters=zero -o cpuid.0x15=0:0:0:0
 
 # expect_nominal HZ RULE CRYSTAL_HZ, once the kernel has refined its figure.
 expect_nominal() {

@@ -195,7 +195,6 @@ test_fast_sampling_wakes_no_idle_cpu_and_calms_down() {
 }
 
 # Without ARAT the APIC timer stops in deep idle. The arguments leave the module's timer the only one.
-# define: apic-stops 6.12 -i -c 2 -p thuban -a nowatchdog -a mce=off -a nohz_full=1 -a isolcpus=1
 # machines: apic-stops
 test_fast_sampling_where_the_apic_timer_stops_in_idle() {
 	stay_on_cpu0

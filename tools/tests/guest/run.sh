@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016 # the commands that are run have their own variables
-# "cpuclk run" and "cpuclk events" in a guest. library.sh defines the machines.
+# "cpuclk run" and "cpuclk events" in a guest.
 # programs: jq strace
 # packages: jq strace
 # shellcheck source=tools/tests/common/counting.sh

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
 # Limits, dips and time at each clock, from the model's registers to "cpuclk why" and "cpuclk dips".
-# define: hybrid-pstate 6.12 -i -c 2 -p alderlake
-# define: zen4 small -i -c 2 -p zen4
 
 # cell TABLE NAME CPU: one cell of each of the CPU's rows.
 cell() {

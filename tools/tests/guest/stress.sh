@@ -2,9 +2,6 @@
 # shellcheck shell=dash disable=SC3028,SC3045,SC2030,SC2031
 # Everything at once, and loads that fail. "make stress" runs the long- machines, in real time
 # and under KASAN, UBSAN, lockdep and kmemleak. RANDOM, seeded, and read -t are BusyBox's.
-# define: long-intel debug -c 3 -m 1500 -t 7200 -o pmu=1 -o core_khz=3900000
-# define: long-amd debug -c 3 -m 1500 -t 7200 -p zen2
-# define: long-failures debug -c 2 -m 1500 -t 7200 -o pmu=1
 
 # pick WORD...: sets PICKED to one of them.
 pick() {
@@ -197,8 +194,6 @@ test_each_allocation_fails_in_turn() {
 }
 
 # The module stays for long enough here that the tasks' counts meet every change. Pids are reused.
-# define: long-tasks debug -c 3 -m 1000 -t 1800
-# define: long-tasks-rt rt -c 3 -m 1000 -t 1800
 # machines: long-tasks long-tasks-rt
 test_tasks_amid_forks_exits_and_reloads() {
 	allow_warning 'RT throttling|NOHZ tick-stop|took too long|no steady rate'

@@ -166,7 +166,6 @@ test_isolated_cpu_is_not_tracked_but_counts_a_thread_that_asks() {
 }
 
 # Too slow for "make test": "make stress" runs it.
-# define: long-tasks-scale 6.12 -i -c 2 -m 4000 -t 3000
 # machines: long-tasks-scale
 test_100000_threads_and_10000_cgroups() {
 	kernel_setting /proc/sys/kernel/threads-max 200000

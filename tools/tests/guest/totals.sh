@@ -167,8 +167,6 @@ test_iowait_is_no_reset() { undisturbed_by insmod /work/meddler.ko act=iowait cp
 
 test_halting_while_busy_is_no_reset() { undisturbed_by insmod /work/meddler.ko act=halt cpu=1; }
 
-# define: idle-poll small -i -c 2 -o core_khz=3100000 -a idle=poll
-# define: nohz-off small -i -c 2 -o core_khz=3100000 -a nohz=off
 # machines: idle-poll nohz-off
 test_other_ways_to_idle_are_no_reset() { undisturbed_by true; }
 

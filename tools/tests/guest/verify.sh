@@ -4,9 +4,6 @@
 # packages: linux-cpupower
 # programs: turbostat make
 # files: Makefile dkms.conf tools/packaging/version tools/verify/build.mk docs/install.md
-# define: verify_intel 6.12 -i -c 2 -o pmu=1 -o core_khz=3900000:1700000
-# define: verify_amd small -i -c 1 -p zen2
-# define: verify_amd_otherwise small -i -c 1 -p zen2 -o ro_follows=1 -o s3_keeps=1
 
 # verify ANSWER FLAG...: sets REPORT, SAID and STATUS.
 verify() {
@@ -222,7 +219,6 @@ test_finds_the_assumptions_false() {
 	expect_eq status $STATUS 0
 }
 
-# define: verify_absent small -i -c 1 -o counters=fault
 # machines: verify_absent
 test_no_counters_is_inconclusive() {
 	verify 'yes\n' --write
