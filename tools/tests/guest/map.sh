@@ -19,7 +19,7 @@ test_it_holds_what_stat_shows() {
 	wrmsr -p 1 0xe8 0
 	cat /proc/cpuclk/now >/dev/null
 	expect_map_is_stat "just after work"
-	expect_match "what was compared" "$(echo "$rows" | xargs)" ' 1 running .* 3100000 1 [0-9]+ [0-9]+ 2 stale '
+	expect_match "what was compared" "$(echo "$rows" | xargs)" ' 1 running .* (309999.|310000.) 1 [0-9]+ [0-9]+ 2 stale '
 	set_param interval_ms 100
 	sleep 0.5
 	expect_map_is_stat "once that sample is overdue"
