@@ -97,7 +97,8 @@ test_one_cpu_reads_for_the_package_and_idle_ones_read_nothing() {
 	stay_on_cpu0
 	keep_busy 1 2
 	model 1 msr.0x1b1 4
-	expect_range "reads of the package's status" "$(reads_of 0x1b1 0 1 2 3)" 18 25
+	# 20 intervals, and those that the commands take. Both CPUs would make twice as many.
+	expect_range "reads of the package's status" "$(reads_of 0x1b1 0 1 2 3)" 18 32
 	expect_eq "both CPUs" "$(value cpu1/limits) $(value cpu2/limits)" 'prochot prochot'
 	expect_range "reads by an idle CPU" "$(reads_of 0x19c 3)" 0 1
 }

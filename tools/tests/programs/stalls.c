@@ -2,7 +2,7 @@
 /*
  * Watches one CPU with no module, to show the model's habits.  Prints NAME=VALUE:
  * what the TSC, the counters and the true counts gained, and the gaps in time of
- * at least GAP_US that a spin met, or how late the earliest of many sleeps ended.
+ * at least GAP_US that a spin met, or how late a sleep typically ended.
  */
 #include <sys/prctl.h>
 #include <x86intrin.h>
@@ -21,30 +21,49 @@ static void spin(uint64_t end, uint64_t gap_ns)
 	printf("GAPS=%" PRIu64 "\n", gaps);
 }
 
-static void doze(uint64_t end)
+#define MAX_TIMES 1000
+
+static int ascending(const void *left, const void *right)
 {
-	uint64_t least = UINT64_MAX;
+	const uint64_t *a = left, *b = right;
 
-	prctl(PR_SET_TIMERSLACK, 1);
-	for (uint64_t at; (at = now_ns() + 10000000) < end;) {
-		struct timespec wake = { at / 1000000000, at % 1000000000 };
-		uint64_t late;
-
-		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL);
-		late = now_ns() - at;
-		least = late < least ? late : least;
-	}
-	printf("LATE_NS=%" PRIu64 "\n", least);
+	return (*a > *b) - (*a < *b);
 }
 
-/* The mean of the TSC's counts for a read, with the system call. */
+/* The kernel's own work lengthens some of the times, and by waking the CPU shortens others. */
+static uint64_t percentile(uint64_t *times, int count, int percent)
+{
+	qsort(times, count, sizeof(*times), ascending);
+	return times[count * percent / 100];
+}
+
+static void doze(uint64_t end)
+{
+	uint64_t late[MAX_TIMES] = {};
+	int count = 0;
+
+	prctl(PR_SET_TIMERSLACK, 1);
+	for (uint64_t at; count < MAX_TIMES && (at = now_ns() + 10000000) < end;) {
+		struct timespec wake = { at / 1000000000, at % 1000000000 };
+
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL);
+		late[count++] = now_ns() - at;
+	}
+	printf("LATE_NS=%" PRIu64 "\n", percentile(late, count, 70));
+}
+
+/* The median of the TSC's counts for a read, with the system call. */
 static void time_reads(int fd)
 {
-	uint64_t start = __rdtsc();
+	uint64_t ticks[MAX_TIMES];
 
-	for (int i = 0; i < 1000; i++)
+	for (int i = 0; i < MAX_TIMES; i++) {
+		uint64_t start = __rdtsc();
+
 		read_msr(fd, MSR_APERF);
-	printf("READ_TSC=%llu\n", (__rdtsc() - start) / 1000);
+		ticks[i] = __rdtsc() - start;
+	}
+	printf("READ_TSC=%" PRIu64 "\n", percentile(ticks, MAX_TIMES, 50));
 }
 
 int main(int argc, char **argv)
