@@ -78,7 +78,8 @@ test_delay_between_reads_fails_nothing() {
 	load
 	mkfifo slow
 	mount --bind slow "$SYS/cpu1/resets"
-	for delay in 0 0.05; do { work 1 busy $delay && echo 0; } >slow && sleep 0.2; done &
+	# Two reads are for the load, and two for the timed loop.
+	for delay in 0 0.05 0 0; do { work 1 busy $delay && echo 0; } >slow && sleep 0.2; done &
 	verify ''
 	umount "$SYS/cpu1/resets"
 	expect_line ok cycles 'worst of 2'
