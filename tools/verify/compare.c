@@ -61,10 +61,14 @@ static double tsc_hz_error(const struct trial *t)
 		UNCOMPARED;
 }
 
+/* Across a reset the module may be off by as much as it declares. */
 static double cycles_error(const struct trial *t)
 {
+	double declared = t->last.aperf_estimated - t->first.aperf_estimated;
+
 	return t->cycles.low > 0 && t->cycles.high > 0 ?
-		outside(gain(t, APERF), t->cycles.low, t->cycles.high) : UNCOMPARED;
+		outside(gain(t, APERF), t->cycles.low - declared, t->cycles.high + declared) :
+		UNCOMPARED;
 }
 
 static double event_error(const struct trial *t)

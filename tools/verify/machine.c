@@ -175,5 +175,6 @@ struct reading take_reading(int cpu, int msr)
 			best = r;
 	}
 	best.resets = strtoull(text_of(SYS "cpu%d/resets", cpu), NULL, 10);
+	best.aperf_estimated = strtoull(text_of(SYS "cpu%d/aperf_estimated", cpu), NULL, 10);
 	return best;
 }

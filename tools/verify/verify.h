@@ -35,7 +35,7 @@ struct processor {
 /* The module's totals for one CPU, and that CPU's raw counters just before and after them. */
 struct reading {
 	uint64_t before[COUNTERS], total[COUNTERS], after[COUNTERS];
-	uint64_t time_ns, resets;
+	uint64_t time_ns, resets, aperf_estimated;
 };
 
 /* What a witness allows; NAN where it did not count. */
