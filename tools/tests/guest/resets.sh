@@ -110,7 +110,8 @@ test_disarmed_kprobes_are_noticed() {
 
 # machines: base
 test_kprobes_without_ftrace_are_noticed() {
-	kernel_setting /proc/sys/kernel/ftrace_enabled 0
+	allow_warning 'ftrace_enabled file is deprecated'
+	kernel_setting /proc/sys/kernel/ftrace_enabled 0 || skip "this kernel cannot switch ftrace off"
 	load
 	expect_match log "$(dmesg)" 'cpuclk: kprobes are switched off'
 	expect_detection_takes_over
