@@ -73,7 +73,8 @@ attach() {
 	target=$!
 	sleep 0.05
 	"$@" --json -o json -p $target &
-	sleep 0.2
+	# On PREEMPT_RT each trial of an event waits for a slow grace period.
+	sleep 1.5
 	kill -USR1 $target
 	wait $!
 	expect_eq "pid" "$(figure pid) $(figure complete)" "$target true"
@@ -273,12 +274,12 @@ test_attached_run_ends_on_a_signal() {
 	load
 	rival 0
 	cpuclk run --json -o json -p "$RIVAL" &
-	sleep 0.5 && kill -INT $! && wait $!
+	sleep 1.5 && kill -INT $! && wait $!
 	expect_count "cycles in the elapsed time" "$(figure cycles)" $(($(figure elapsed_ns) * 39 / 10))
 	expect "the process lives" kill -0 "$RIVAL"
 	kill -STOP "$RIVAL"
 	cpuclk run -p "$RIVAL" 2>text &
-	sleep 0.1 && kill -TERM $! && wait $!
+	sleep 1.5 && kill -TERM $! && wait $!
 	expect_match "a count of 0 is explained" "$(cat text)" 'did not run'
 	expect_status 1 'no process 99999' cpuclk run -p 99999
 	paranoid 1

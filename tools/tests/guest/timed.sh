@@ -19,6 +19,9 @@ expect_clocks() {
 
 # machines: zen2 skylake ivybridge-absent kvm-fault
 test_tsc_agrees_with_the_module() {
+	# Linux 5.10 reads APERF for /proc/cpuinfo, and logs a whole trace where that faults.
+	[ "$KERNEL $MACHINE" != '5.10 kvm-fault' ] || nobody cat /proc/cpuinfo >/dev/null
+	dmesg -c >/dev/null
 	# By then the kernel has refined its figure.
 	while grep -qx tsc-early /sys/devices/system/clocksource/clocksource0/current_clocksource; do sleep 0.3; done
 	user=$(nobody cpuclk tsc --json --method timed) root=$(cpuclk tsc --json) library=$(nobody tsc-rate)
