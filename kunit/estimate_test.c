@@ -124,6 +124,23 @@ static void expectation_of_resets_at_wakes_ends(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, guessed_wakes(cpu), 0);
 }
 
+static void wake_wrongly_taken_for_a_reset_errs_by_no_more_than_it_declares(struct kunit *test)
+{
+	struct cpu *cpu = cpu_that_resets_at_wakes(test);
+	struct cpuclk_pair total = cpu->ledger.total, truth = cpu->truth;
+	struct cpuclk_pair estimated = cpu->ledger.estimated;
+
+	KUNIT_EXPECT_EQ(test, tick(cpu, 100, false), 0);
+	total = cpuclk_pair_since(&cpu->ledger.total, &total);
+	truth = cpuclk_pair_since(&cpu->truth, &truth);
+	estimated = cpuclk_pair_since(&cpu->ledger.estimated, &estimated);
+	/* The 60 us since the last real reset are counted twice. */
+	expect_near(test, total.mperf - truth.mperf, 60 * TICKS_PER_US);
+	KUNIT_EXPECT_LE(test, total.mperf - truth.mperf, estimated.mperf);
+	KUNIT_EXPECT_LE(test, total.aperf - truth.aperf, estimated.aperf);
+	KUNIT_EXPECT_LE(test, estimated.mperf, total.mperf);
+}
+
 static void resets_at_work_say_nothing_of_wakes(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
@@ -467,6 +484,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(slow_wakes_add_nothing),
 	KUNIT_CASE(wake_that_hides_its_reset_is_expected_while_all_reset),
 	KUNIT_CASE(expectation_of_resets_at_wakes_ends),
+	KUNIT_CASE(wake_wrongly_taken_for_a_reset_errs_by_no_more_than_it_declares),
 	KUNIT_CASE(resets_at_work_say_nothing_of_wakes),
 	KUNIT_CASE(first_gap_of_all_follows_the_clock_after_it),
 	KUNIT_CASE(gap_is_sized_by_how_much_this_cpu_halts),

@@ -17,6 +17,7 @@ struct run {
 	/* As they were when the ledger last took a reading. */
 	struct cpuclk_pair total, estimated, truth;
 	u64 tsc;
+	u64 guessed;	/* of MPERF, declared at wakes that were only taken for resets */
 };
 
 static u32 below(struct run *run, u32 limit)
@@ -70,12 +71,18 @@ static void check(struct run *run, bool honest)
 	run->tsc = run->cpu->reading.tsc;
 }
 
+static void take_sample(struct run *run)
+{
+	if (!sample(run->cpu))
+		run->guessed += run->cpu->ledger.estimated.mperf - run->estimated.mperf;
+}
+
 static void seen_write(struct run *run, bool honest)
 {
 	struct cpu *cpu = run->cpu;
 	bool aperf = below(run, 2);
 
-	sample(cpu);
+	take_sample(run);
 	check(run, honest);
 	work(cpu, 1);
 	*(aperf ? &cpu->reading.raw.aperf : &cpu->reading.raw.mperf) = any_value(run);
@@ -106,7 +113,7 @@ static void take_turn(struct run *run, unsigned int mischief)
 		seen_write(run, honest);
 	} else if (below(run, 4)) {
 		if (below(run, 2) || !(step(cpu) || advance(cpu)))
-			sample(cpu);
+			take_sample(run);
 		check(run, honest);
 	}
 }
@@ -125,7 +132,8 @@ static void run_seeds(struct kunit *test, unsigned int mischief)
 		CHECK(&run, !mischief == !(ledger->estimated.aperf | ledger->estimated.mperf));
 		/* The kernel's view is exact here, so MPERF's estimates are too. */
 		if (!(mischief & JUNK))
-			CHECK(&run, abs((s64)(run.total.mperf - run.truth.mperf)) <= STEPS);
+			CHECK(&run, cpuclk_distance(run.total.mperf, run.truth.mperf) <=
+				    STEPS + run.guessed);
 	}
 }
 

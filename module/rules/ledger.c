@@ -151,6 +151,8 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 	if (!invalid) {
 		ledger->wake_resets--;
 		credit_restart(ledger, raw, stretch, mperf);
+		/* If it is wrong, what the counters held before was booked twice. */
+		cpuclk_pair_add(&ledger->estimated, &ledger->last.raw);
 		return 0;
 	}
 	if (fallen(ledger, raw) & ~unread) {
