@@ -28,7 +28,7 @@ test_any_takes_the_best_method() {
 	from nobody region any open
 	expect_refusal 19 modprobe
 	load
-	from region any cpu0 open begin work100 end
+	from region any cpu0 open settle begin work100 end
 	expect_region 0
 	expect_eq "by the module" "$method" 1
 	from region module open begin end

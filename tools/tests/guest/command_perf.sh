@@ -41,15 +41,17 @@ test_counters_that_stand_still_are_refused() {
 test_a_mixed_load_on_harsh_silicon() {
 	stay_on_cpu0
 	model 2 silicon 1 sweep_us 20000
-	cpuclk -i 60 -n 2 --csv -c 2 -s CPU,Bzy_MHz,Busy%,Seconds,Note >out 2>/dev/null &
+	cpuclk -i 60 --csv -c 2 -s CPU,Bzy_MHz,Busy%,Seconds,Note >out 2>/dev/null &
 	sleep 0.3
 	before="$(model 2 aperf) $(model 2 mperf)"
 	kill -USR1 $!
 	work 2 mixed 2
 	kill -USR1 $!
-	wait $!
+	# While cpuclk still runs: on PREEMPT_RT, closing its events makes work for every CPU.
+	after="$(model 2 aperf) $(model 2 mperf)"
+	sleep 0.1
 	# shellcheck disable=SC2046,SC2086 # numbers
-	set -- $(model 2 aperf) $(model 2 mperf) $before $(tail -n 1 out | tr , ' ')
+	set -- $after $before $(tail -n 1 out | tr , ' ')
 	expect_eq "cells, and no note, in $(cat out)" $# 8
 	expect_near "running time" "$(awk "BEGIN { printf \"%d\", $6 * $8 * 1e4 }")" $((($2 - $4) / 2700)) 1000
 	expect_near "busy clock" "$7" "$(awk "BEGIN { print ($1 - $3) / ($2 - $4) * 2700 }")" 1000

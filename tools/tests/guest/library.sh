@@ -59,7 +59,7 @@ switched_off_is_an_error() {
 }
 
 nests() {
-	from region "$1" cpu0 open begin work100 nest open begin work100 sleep5 end close join work100 end
+	from region "$1" cpu0 open settle begin work100 nest open begin work100 sleep5 end close join work100 end
 	expect_region 0
 	expect_eq "the inner region" "$other_error $other_flags" "0 0"
 	expect_burnt "its cycles" "$other_cycles" "$other_own"
@@ -97,14 +97,14 @@ test_module_takes_one_system_call_each() {
 
 test_module_counts_while_perf_is_switched_off() {
 	load
-	from region module cpu0 open begin work50 disable work50 enable end
+	from region module cpu0 open settle begin work50 disable work50 enable end
 	expect_region 0
 }
 
 test_older_module_counts_through_its_events() {
 	load
 	rival 0
-	from without_task_files region module cpu0 open begin work100 end
+	from without_task_files region module cpu0 open settle begin work100 end
 	expect_region 0
 	kill "$RIVAL"
 	switched_off_is_an_error without_task_files region module
@@ -154,7 +154,7 @@ test_module_counts_for_anyone_unless_restricted() {
 	load
 	paranoid 3
 	for user in nobody contained; do
-		from $user region module cpu0 open begin burn100 end
+		from $user region module cpu0 open settle begin burn100 end
 		expect_burnt "cycles for $user" "$cycles" 390000000
 	done
 	unload

@@ -58,12 +58,16 @@ shares_its_cpu() {
 
 	rival 0
 	taskset 1 cpuclk run --json -o json -- region module burn500 khz1200000 burn500 \
-		"sh:taskset -p 2 $RIVAL >/dev/null" fork cpu1 burn1000 join
+		"sh:taskset -p 2 $RIVAL >/dev/null" fork cpu1 burn1000 join time >age
 	expect_eq "source" "$(figure source) $(figure estimated_cycles) $(figure complete)" "$1 0 true"
 	expect_burnt "cycles" "$(figure cycles)" $true
 	expect_burnt "reference cycles" "$(figure ref_cycles)" $((2000 * 2700000))
 	expect_count "kHz" "$(figure freq_khz)" $((true / 2000))
-	expect_near "elapsed time, half of it the rival's" "$(figure elapsed_ns)" 4000000000 50000
+	expect_range "the command's own time, half of it the rival's" "$(cut -d= -f2 age)" 3900000000 4400000000
+	# On PREEMPT_RT an exit waits for an RCU grace period for each event: see irq_work_sync().
+	case $(uname -v) in *PREEMPT_RT*) rest_ms=150 ;; *) rest_ms=20 ;; esac
+	expect_range "elapsed time beyond that, for its exec and exit" \
+		$(($(figure elapsed_ns) - $(cut -d= -f2 age))) 0 $((rest_ms * 1000000))
 	note "$1: $(ppm "$(figure cycles)" $true) ppm above the bare work"
 }
 

@@ -16,6 +16,11 @@
 #include "tests/programs/model.h"
 
 #define PAIRS 100
+/*
+ * A load of the module, and the first open of its files, leave RCU work on every CPU for some
+ * ticks. The CPUs share one stream of instructions, so that would lengthen a region.
+ */
+#define SETTLE_US 150000
 
 struct run {
 	char **step;
@@ -28,6 +33,7 @@ struct run {
 
 static unsigned int mode;
 static int msr[8];
+static uint64_t born_ns;
 
 static void say(const struct run *run, const char *name, int64_t value)
 {
@@ -215,6 +221,10 @@ static void *steps(void *argument)
 			burn(number * 2500ULL);
 		} else if (IS("sleep")) {
 			usleep(number * 1000);
+		} else if (IS("settle")) {
+			usleep(SETTLE_US);
+		} else if (IS("time")) {
+			say(run, "age_ns", now_ns() - born_ns);
 		} else if (IS("truth")) {
 			run->truth = true;
 		} else if (IS("events:")) {
@@ -246,6 +256,7 @@ int main(int argc, char **argv)
 
 	if (argc < 3)
 		errx(2, "usage: region module|rdpmc|any STEP...");
+	born_ns = now_ns();
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	mode = !strcmp(argv[1], "rdpmc") ? CPUCLK_RDPMC : !strcmp(argv[1], "any") ? CPUCLK_ANY : 0;
 	for (int cpu = 0; !getuid() && cpu < sysconf(_SC_NPROCESSORS_ONLN) && cpu < 8; cpu++)
