@@ -7,12 +7,12 @@
 
 #include "scan.h"
 
+/* 0 where the clock is gone, as that of a process which has ended. */
 static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	return clock_gettime(clock, &now) ? 0 : now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
 /* How far a time namespace has put CLOCK_MONOTONIC ahead of the module's, which is in none. */

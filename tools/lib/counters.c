@@ -107,9 +107,9 @@ bool counters_define_software(struct counters *counters, int number, const char 
 	return true;
 }
 
-int perf_open(struct perf_event_attr *attr, pid_t task, int leader)
+int perf_open(struct perf_event_attr *attr, pid_t task, int cpu, int leader)
 {
-	int fd = syscall(SYS_perf_event_open, attr, task, -1, leader, PERF_FLAG_FD_CLOEXEC);
+	int fd = syscall(SYS_perf_event_open, attr, task, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 
 	return fd >= 0 ? fd : errno == EPERM ? -EACCES : -errno;
 }
@@ -149,7 +149,7 @@ static int open_pmus(struct gauge *gauge, const struct counters *counters, uint6
 			attr.inherit = mode != GAUGE_THREAD;
 			attr.disabled = leader < 0;
 			attr.enable_on_exec = leader < 0 && mode == GAUGE_FROM_EXEC;
-			fd = perf_open(&attr, task, leader);
+			fd = perf_open(&attr, task, -1, leader);
 			if (fd >= 0) {
 				gauge->events[gauge->count++] = (struct gauge_event){
 					.fd = fd,

@@ -87,8 +87,8 @@ int counters_try(const struct counters *counters, uint64_t set, bool must_advanc
 /* As counters_try(), for one counter, which is first taken from kinds of core that lack it. */
 int counters_try_alone(struct counters *counters, int number);
 
-/* perf_event_open(2) for a task on any CPU. Returns the descriptor, or -errno. */
-int perf_open(struct perf_event_attr *attr, pid_t task, int leader);
+/* perf_event_open(2) for a task or for a CPU; the other is -1. Returns the descriptor, or -errno. */
+int perf_open(struct perf_event_attr *attr, pid_t task, int cpu, int leader);
 
 /* The page in which the kernel describes an event, or NULL. Unmapping NULL does nothing. */
 struct perf_event_mmap_page *perf_map(int fd);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "meter.h"
 #include "perf_error.h"
 #include "threads.h"
@@ -12,13 +13,6 @@
 /* Short runs share a timed clock, which would otherwise take longer than they do. */
 #define CLOCK_AGE_NS	20000000
 #define RAMP_NS		8000000
-
-static uint64_t time_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	return clock_gettime(clock, &now) ? 0 : now.tv_sec * NS_PER_S + now.tv_nsec;
-}
 
 static double timed_clock(struct plan *plan)
 {
@@ -118,17 +112,17 @@ int meter_attach(struct meter *meter, pid_t task, struct refusal *refusal)
 void meter_start(struct meter *meter)
 {
 	meter->file_error = read_files(meter, &meter->first_tree, &meter->first_thread);
-	meter->start_ns = time_ns(CLOCK_MONOTONIC);
+	meter->start_ns = clock_ns(CLOCK_MONOTONIC);
 	if (meter->plan->target == TARGET_COMMAND)
 		return;
-	meter->first_cpu_ns = meter->last_cpu_ns = time_ns(meter->cpu_clock);
+	meter->first_cpu_ns = meter->last_cpu_ns = clock_ns(meter->cpu_clock);
 	for (int i = 0; i < meter->gauge_count; i++)
 		gauge_start(&meter->gauges[i]);
 }
 
 static void read_cpu_time(struct meter *meter)
 {
-	uint64_t cpu_ns = time_ns(meter->cpu_clock);
+	uint64_t cpu_ns = clock_ns(meter->cpu_clock);
 
 	if (cpu_ns > meter->last_cpu_ns)
 		meter->last_cpu_ns = cpu_ns;
@@ -223,7 +217,7 @@ int meter_stop(struct meter *meter, uint64_t cpu_ns, struct measurement *result,
 	int error = 0, file_error;
 
 	*result = (struct measurement){
-		.elapsed_ns = time_ns(CLOCK_MONOTONIC) - meter->start_ns,
+		.elapsed_ns = clock_ns(CLOCK_MONOTONIC) - meter->start_ns,
 		.cpu_ns = cpu_ns,
 	};
 	file_error = meter->file_error ?: read_files(meter, &tree, &thread);

@@ -28,7 +28,7 @@ static int open_tripwire(struct tripwire *tripwire)
 		.disabled = 1,
 	};
 
-	tripwire->fd = perf_open(&attr, 0, -1);
+	tripwire->fd = perf_open(&attr, 0, -1, -1);
 	if (tripwire->fd < 0)
 		return tripwire->fd;
 	tripwire->page = perf_map(tripwire->fd);
@@ -56,7 +56,7 @@ static int open_task_file(struct cpuclk *clk)
 	clk->module_pin = -1;
 	if (pmu_number("cpuclk", "type", "", &type)) {
 		attr.type = type;
-		clk->module_pin = perf_open(&attr, 0, -1);
+		clk->module_pin = perf_open(&attr, 0, -1, -1);
 	}
 	clk->has_task_file = true;
 	return 0;

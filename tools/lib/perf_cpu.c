@@ -2,13 +2,13 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "counters.h"
 #include "file.h"
 #include "perf_cpu.h"
 #include "pmu.h"
+#include "statistics.h"
 #include "tsc.h"
 
 /* Short enough for most to escape the halts at a change of clock, in which MPERF stops. */
@@ -30,11 +30,10 @@ static int add_event(struct perf_cpu *group, uint32_t type, uint64_t config, int
 		.pinned = !group->count,
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED,
 	};
-	int fd = syscall(SYS_perf_event_open, &attr, -1, cpu, group->count ? group->fds[0] : -1,
-			 PERF_FLAG_FD_CLOEXEC);
+	int fd = perf_open(&attr, -1, cpu, group->count ? group->fds[0] : -1);
 
 	if (fd < 0)
-		return errno == EPERM ? -EACCES : -errno;
+		return fd;
 	group->fds[group->count++] = fd;
 	return 0;
 }
@@ -81,13 +80,6 @@ bool perf_cpu_read(struct perf_cpu *group, const struct perf_source *source,
 	return true;
 }
 
-static int descending(const void *left, const void *right)
-{
-	double a = *(const double *)left, b = *(const double *)right;
-
-	return (a < b) - (a > b);
-}
-
 /*
  * Halts and resets lower a window's ratio, and only a delay between two reads raises one. So
  * average those that agree with a high one. 0 where too few do.
@@ -99,8 +91,8 @@ static double agreed_ratio(double ratios[], int count, double one_count)
 
 	if (count < WINDOWS / 2)
 		return 0;
-	qsort(ratios, count, sizeof(*ratios), descending);
-	high = ratios[count / 4];
+	sort_ascending(ratios, count);
+	high = ratios[count - 1 - count / 4];
 	for (int i = 0; i < count; i++) {
 		if (__builtin_fabs(ratios[i] - high) <= high / 1000 + 2 * one_count) {
 			sum += ratios[i];

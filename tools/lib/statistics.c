@@ -17,6 +17,11 @@ static int ascending(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+void sort_ascending(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), ascending);
+}
+
 /*
  * How many values lie below the interval, and as many above. The number of values under the true
  * median is binomial, with a standard deviation of half the root of @count; 95% is 1.96 of those.
@@ -34,7 +39,7 @@ struct summary summarize(double *values, size_t count)
 
 	if (!count)
 		return (struct summary){ 0 };
-	qsort(values, count, sizeof(*values), ascending);
+	sort_ascending(values, count);
 	for (size_t i = 0; i < count; i++)
 		sum += values[i];
 	for (size_t i = 0; i < count; i++)

@@ -17,6 +17,8 @@ struct summary {
 	double low, high;
 };
 
+void sort_ascending(double *values, size_t count);
+
 /* Sorts the values. */
 struct summary summarize(double *values, size_t count);
 

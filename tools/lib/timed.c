@@ -5,8 +5,8 @@
  * chain can only make it slower. Therefore each round keeps the fastest of several short windows.
  */
 #include <errno.h>
-#include <stdlib.h>
 
+#include "statistics.h"
 #include "timed.h"
 
 /* A window lasts about 32,000 cycles: 10 us at 3 GHz, which few interrupts hit. */
@@ -109,16 +109,9 @@ void timed_ramp_up(uint64_t limit_ns)
 	}
 }
 
-static int ascending(const void *left, const void *right)
+static double percentile(double *values, int count, int percent)
 {
-	float a = *(const float *)left, b = *(const float *)right;
-
-	return (a > b) - (a < b);
-}
-
-static double percentile(float *values, int count, int percent)
-{
-	qsort(values, count, sizeof(*values), ascending);
+	sort_ascending(values, count);
 	return values[((count - 1) * percent + 50) / 100];
 }
 
@@ -133,7 +126,7 @@ static int no_figure(struct timed_clock *clock, int error, const char *fault)
  * their number, or 0 where it is so small that they may agree by chance.
  */
 static int keep_agreeing(const struct timed_round *rounds, int count, int cycles, double slack,
-			 double tsc_hz, float *hz)
+			 double tsc_hz, double *hz)
 {
 	int kept = 0;
 
@@ -149,7 +142,7 @@ static int keep_agreeing(const struct timed_round *rounds, int count, int cycles
 int timed_judge(const struct timed_round *rounds, int count, double tsc_hz,
 		struct timed_clock *clock)
 {
-	float multiply[TIMED_ROUNDS], call[TIMED_ROUNDS], hz[TIMED_ROUNDS];
+	double multiply[TIMED_ROUNDS], call[TIMED_ROUNDS], hz[TIMED_ROUNDS];
 	int timed = 0, cycles;
 	double ratio;
 

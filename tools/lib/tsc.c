@@ -83,7 +83,7 @@ int tsc_perf_hz(uint64_t *hz)
 		.config = PERF_COUNT_SW_DUMMY,
 		.exclude_kernel = 1,
 	};
-	int fd = perf_open(&attr, 0, -1);
+	int fd = perf_open(&attr, 0, -1, -1);
 	struct perf_event_mmap_page *page;
 	uint32_t lock, mult, shift;
 

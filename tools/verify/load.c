@@ -12,6 +12,7 @@
 #include <x86intrin.h>
 
 #include "lib/scan.h"
+#include "lib/statistics.h"
 #include "verify.h"
 
 #define SLICE_NS	10000000
@@ -110,13 +111,6 @@ static struct point point_at(uint64_t ns, int msr)
 	return best;
 }
 
-static int ascending(const void *left, const void *right)
-{
-	double a = *(const double *)left, b = *(const double *)right;
-
-	return (a > b) - (a < b);
-}
-
 static bool fell(const uint64_t from[COUNTERS], const uint64_t to[COUNTERS])
 {
 	return to[MPERF] < from[MPERF] || to[APERF] < from[APERF];
@@ -151,7 +145,7 @@ static struct point spin(struct trial *t, int msr, double series[SERIES][slices]
 
 static double *sorted(double *values, int count)
 {
-	qsort(values, count, sizeof(*values), ascending);
+	sort_ascending(values, count);
 	return values;
 }
 
