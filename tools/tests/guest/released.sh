@@ -4,6 +4,7 @@
 # machines: counters
 # programs: jq
 # packages: jq
+# files: tools/lib/cpuclk.map
 # shellcheck source=tools/tests/released/surface.sh
 . "$TESTS/released/surface.sh"
 

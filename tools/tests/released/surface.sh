@@ -1,18 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# Describes what a program can rely on in the module and the command, one fact to a line.
-# VERSION.txt beside this file is what "surface" printed with that release.
+# Describes what a program can rely on in the module, the command and the library, one fact to a line.
+# VERSION.txt beside this file holds the facts that were new in that release.
 
 # The kind of each value: digits become 0.
 shape() { sed -E 's/[0-9]+/0/g'; }
 
 files() {
 	for file in "$SYS"/* "$SYS"/cpu1/* "$PARAMS"/* /sys/devices/system/cpu/cpu0/tsc_freq_khz; do
-		[ ! -f "$file" ] || echo "file $file $(stat -c %a "$file") $(nobody cat "$file" 2>&1 | shape)"
+		[ ! -f "$file" ] || echo "file $file $(stat -c %a "$file") $(nobody cat "$file" 2>&1 | shape | uniq)"
 	done
 	for file in "$PARAMS"/* /sys/bus/event_source/devices/cpuclk/*/*; do
 		case $file in */parameters/* | */events/* | */format/*) echo "value $file $(cat "$file")" ;; esac
 	done
+	[ -d "$TRACING/events" ] || mount -t tracefs trace "$TRACING"
+	for file in "$TRACING"/events/cpuclk/*/format; do
+		awk '/^name:/ { name = $2 } /field:/ && !/common_/ { print "tracepoint", name, $0 }' "$file" | tr -s '\t' ' '
+	done
+}
+
+library() {
+	binary-interface
+	awk '/^CPUCLK/ { version = $1 } /^\tcpuclk_/ { print "function", version, $1 }' /work/cpuclk.map
 }
 
 # columns WHAT SEPARATOR: each column's place, name and kind of value in the last row.
@@ -27,7 +36,7 @@ columns() {
 }
 
 tables() {
-	for table in stat now resets; do
+	for table in stat now resets thread tree processes cgroups clocks dips limits settings; do
 		columns $table ' ' </proc/cpuclk/$table
 		echo "reader $table $(nobody cat /proc/cpuclk/$table >/dev/null 2>&1 && echo anyone || echo privileged)"
 	done
@@ -49,7 +58,16 @@ outputs() {
 	json resets --json
 	json run --json -o - -r 2 -e branches true
 	json info --json | grep -v '\.rules.* null$'
-	cpuclk metrics | sed -nE 's/^# TYPE/metric/p; s/^(cpuclk_[^ ]*) .*/series \1/p' | shape
+	cpuclk measure -c 0 -t 0.01 | columns measure-text '\t'
+	cpuclk measure -c 0 -t 0.01 --csv | columns measure-csv ,
+	cpuclk turbostat -q -i 0.05 -n 1 | columns turbostat '\t'
+	cpuclk dips | head -n 1 | xargs | columns dips-text ' '
+	json measure -c 0 -t 0.01 --json
+	json tsc --json | grep -v ' null$'
+	json why -i 0.3 -c 1 --json
+	json dips --json
+	json compare -r 6 -N --json true true
+	cpuclk metrics --cgroups | sed -nE 's/^# TYPE/metric/p; s/^(cpuclk_[^ ]*) .*/series \1/p' | shape
 }
 
 statuses() {
@@ -92,8 +110,21 @@ flags() {
 		events branches
 		events --names branches
 		events nonsense
+		stat -g package -o table --method perf -- true
+		stat -- false
+		run -w 1 --method module true
+		tsc --hz --method module
+		measure -c 0 -t 0.01 --together
+		why -c 1 -i 0.3
+		dips
+		turbostat -q -o table false
+		metrics --cgroups=1
+		compare -r 2 -w 1 -p true -n one -n other -S sh true true
+		compare -r 2 -N true false
+		compare -r 2 -N -i true false
+		compare true
 	EOF
-	for command in stat top info resets metrics run events; do
+	for command in stat top info resets metrics run events tsc measure compare why dips turbostat; do
 		cpuclk $command --help | sed -nE 's/^ +(-., )?(--[A-Za-z_-]+).*/\1\2/p' | sed "s/^/option $command /"
 	done
 }
@@ -106,8 +137,11 @@ surface() {
 	sleep 0.3
 	wrmsr -p 0 0xe8 0
 	files
+	set_param tasks 1
+	sleep 0.2
 	tables
 	outputs
 	flags
+	library
 	kill $!
 }
