@@ -10,9 +10,11 @@
 
 #define NUMBER(name) printf("number " #name " %lu\n", (unsigned long)(name))
 #define SIZE(type) printf("size " #type " %zu\n", sizeof(struct type))
-#define FIELD(type, name) printf("field " #type "." #name " at %zu, %zu bytes%s\n",		\
-				 offsetof(struct type, name), sizeof(((struct type){}).name),	\
-				 _Generic(((struct type){}).name, double: ", double", default: ""))
+#define MEMBER(type, name) (((struct type){}).name)
+#define IS_DOUBLE(value) __builtin_types_compatible_p(typeof(value), double)
+#define FIELD(type, name) printf("field " #type "." #name " at %zu, %zu bytes%s\n",	\
+				 offsetof(struct type, name), sizeof(MEMBER(type, name)),	\
+				 IS_DOUBLE(MEMBER(type, name)) ? ", double" : "")
 
 static void regions(void)
 {
