@@ -10,7 +10,7 @@
 #include "hardware/tsc.h"
 #include "params.h"
 #include "records/history.h"
-#include "records/snapshot.h"
+#include "records/slots.h"
 #include "sampling/cpu_state.h"
 #include "sampling/hotplug.h"
 #include "sampling/sampler.h"
@@ -21,7 +21,7 @@
 
 static void apply_params(void)
 {
-	cpuclk_snapshot_update_header();
+	cpuclk_slots_update_header();
 	cpuclk_sampler_reconfigure();
 	cpuclk_write_hooks_reconfigure();
 	cpuclk_probes_reconfigure();
@@ -53,7 +53,7 @@ static const struct {
 	{ "a source", cpuclk_source_init, cpuclk_source_exit },
 	{ "the limit registers", cpuclk_limit_registers_init, cpuclk_limit_registers_exit },
 	{ "the history", cpuclk_history_init, cpuclk_history_exit },
-	{ "the snapshots", cpuclk_snapshot_init, cpuclk_snapshot_exit },
+	{ "the slots of the map", cpuclk_slots_init, cpuclk_slots_exit },
 	{ "the state of each CPU", cpuclk_cpu_state_init, cpuclk_cpu_state_exit },
 	{ "the sampler", cpuclk_sampler_init, cpuclk_sampler_exit },
 	{ "the write hooks", cpuclk_write_hooks_init, cpuclk_write_hooks_exit },

@@ -12,7 +12,7 @@
 #include "idle_time.h"
 #include "params.h"
 #include "records/history.h"
-#include "records/snapshot.h"
+#include "records/slots.h"
 #include "records/trace.h"
 #include "rules/window.h"
 
@@ -168,7 +168,7 @@ static bool source_is_writable(void)
 
 void cpuclk_cpu_state_blame(unsigned int counters, const struct cpuclk_writer *writer)
 {
-	cpuclk_snapshot_count_reset();
+	cpuclk_slot_count_reset();
 	cpuclk_resets_add(counters, writer);
 	trace_reset(counters, writer);
 }
@@ -232,9 +232,9 @@ static void publish(struct cpu_state *state, u64 time_ns, enum cpuclk_history_st
 	};
 
 	state->time_ns = sample.time_ns;
-	cpuclk_snapshot_publish(&sample, state->window.ratio,
-				ledger->stuck ? CPUCLK_UNSUPPORTED :
-				state->window.busy ? CPUCLK_RUNNING : CPUCLK_IDLE);
+	cpuclk_slot_publish(&sample, state->window.ratio,
+			    ledger->stuck ? CPUCLK_UNSUPPORTED :
+			    state->window.busy ? CPUCLK_RUNNING : CPUCLK_IDLE);
 	cpuclk_history_add(&sample, cpuclk_scale_khz(state->window.ratio, ledger->mperf_khz),
 			   ledger->mperf_khz, step);
 }
@@ -261,7 +261,7 @@ bool cpuclk_cpu_state_sample(unsigned int how)
 	} else {
 		if (state->phase != RESUMING)
 			state->phase = LOST;
-		cpuclk_snapshot_set_state(CPUCLK_UNSUPPORTED);
+		cpuclk_slot_set_state(CPUCLK_UNSUPPORTED);
 	}
 	leave(state);
 	return had_gap;
@@ -358,7 +358,7 @@ void cpuclk_cpu_state_review(void)
 void cpuclk_cpu_state_open(void)
 {
 	if (!cpuclk_choice.source) {
-		cpuclk_snapshot_set_state(CPUCLK_UNSUPPORTED);
+		cpuclk_slot_set_state(CPUCLK_UNSUPPORTED);
 		return;
 	}
 	this_cpu_write(states->phase, RESUMING);
@@ -371,7 +371,7 @@ void cpuclk_cpu_state_close(void)
 	this_cpu_write(states->phase, OFFLINE);
 	this_cpu_write(states->gate, GATE_SLOW);
 	this_cpu_write(states->in_suspend, false);
-	cpuclk_snapshot_set_state(CPUCLK_OFFLINE);
+	cpuclk_slot_set_state(CPUCLK_OFFLINE);
 }
 
 void cpuclk_cpu_state_set_in_suspend(bool in_suspend)

@@ -3,7 +3,7 @@
 
 #include "cpu_row.h"
 #include "hardware/isolation.h"
-#include "records/snapshot.h"
+#include "records/slots.h"
 
 void cpuclk_view_init(struct cpuclk_view *view, int sampled_cpu)
 {
@@ -15,11 +15,11 @@ void cpuclk_view_init(struct cpuclk_view *view, int sampled_cpu)
 void cpuclk_view_row(const struct cpuclk_view *view, unsigned int cpu, struct cpuclk_row *row)
 {
 	const struct cpuclk_map_slot *slot = &cpuclk_map->slots[cpu];
-	/* Pairs with the release in cpuclk_snapshot_publish(). */
+	/* Pairs with the release in cpuclk_slot_publish(). */
 	bool left_alone = smp_load_acquire(&slot->left_alone) || cpuclk_leave_alone(cpu);
 	struct cpuclk_map_sample copy;
 
-	cpuclk_snapshot_copy(cpu, &copy);
+	cpuclk_slot_copy(cpu, &copy);
 	row->sample = (struct cpuclk_sample) {
 		.time_ns = copy.time_ns,
 		.tsc = copy.tsc,

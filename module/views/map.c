@@ -15,7 +15,7 @@
 #include "access.h"
 #include "compat.h"
 #include "hardware/isolation.h"
-#include "records/snapshot.h"
+#include "records/slots.h"
 #include "views.h"
 
 static struct proc_dir_entry *entry __ro_after_init;
@@ -26,7 +26,7 @@ static int map_open(struct inode *inode, struct file *file)
 
 	if (file->f_mode & FMODE_WRITE || !cpuclk_may_see_counts())
 		return -EACCES;
-	cpuclk_snapshot_update_header();
+	cpuclk_slots_update_header();
 	/* A CPU that a cpuset has isolated in its sleep does not know yet. */
 	for_each_online_cpu(cpu) {
 		struct cpuclk_map_slot *slot = &cpuclk_map->slots[cpu];

@@ -12,7 +12,7 @@
 #include "hardware/tsc.h"
 #include "params.h"
 #include "rules/overdue.h"
-#include "snapshot.h"
+#include "slots.h"
 
 /* No two CPUs write to one cache line. */
 static_assert(sizeof(struct cpuclk_map_header) % 64 == 0);
@@ -27,7 +27,7 @@ size_t cpuclk_map_size(void)
 	return PAGE_ALIGN(struct_size(cpuclk_map, slots, nr_cpu_ids));
 }
 
-void cpuclk_snapshot_update_header(void)
+void cpuclk_slots_update_header(void)
 {
 	u64 interval_ns = READ_ONCE(cpuclk_params.interval_ms) * NSEC_PER_MSEC;
 
@@ -38,7 +38,7 @@ void cpuclk_snapshot_update_header(void)
 	WRITE_ONCE(cpuclk_map->header.overdue_ns, cpuclk_overdue_age(interval_ns, TICK_NSEC));
 }
 
-int __init cpuclk_snapshot_init(void)
+int __init cpuclk_slots_init(void)
 {
 	u64 now_ns = ktime_get_ns();
 	unsigned int cpu, state;
@@ -56,7 +56,7 @@ int __init cpuclk_snapshot_init(void)
 	for (state = 0; state < CPUCLK_STATES; state++)
 		strscpy(cpuclk_map->header.state_names[state], cpuclk_state_name(state),
 			sizeof(*cpuclk_map->header.state_names));
-	cpuclk_snapshot_update_header();
+	cpuclk_slots_update_header();
 	for_each_possible_cpu(cpu)
 		cpuclk_map->slots[cpu].samples[0] = (struct cpuclk_map_sample) {
 			.time_ns = now_ns,
@@ -66,7 +66,7 @@ int __init cpuclk_snapshot_init(void)
 }
 
 /* A page that is still mapped lives on until its last mapping goes. */
-void cpuclk_snapshot_exit(void)
+void cpuclk_slots_exit(void)
 {
 	vfree(cpuclk_map);
 }
@@ -82,12 +82,11 @@ static __always_inline struct cpuclk_map_sample *spare_sample(struct cpuclk_map_
 
 static __always_inline void swap_samples(struct cpuclk_map_slot *slot)
 {
-	/* Pairs with the acquire in cpuclk_snapshot_copy(), and in readers of the map. */
+	/* Pairs with the acquire in cpuclk_slot_copy(), and in readers of the map. */
 	smp_store_release(&slot->seq, slot->seq + 1);
 }
 
-void cpuclk_snapshot_publish(const struct cpuclk_sample *sample, u64 ratio,
-			     enum cpuclk_state state)
+void cpuclk_slot_publish(const struct cpuclk_sample *sample, u64 ratio, enum cpuclk_state state)
 {
 	unsigned int cpu = smp_processor_id();
 	struct cpuclk_map_slot *slot = &cpuclk_map->slots[cpu];
@@ -95,7 +94,7 @@ void cpuclk_snapshot_publish(const struct cpuclk_sample *sample, u64 ratio,
 
 	/* The kernel refines the TSC's rate after boot, and tells nobody. */
 	if (unlikely(mperf_khz != READ_ONCE(header_mperf_khz)))
-		cpuclk_snapshot_update_header();
+		cpuclk_slots_update_header();
 	*spare_sample(slot) = (struct cpuclk_map_sample) {
 		.time_ns = sample->time_ns,
 		.tsc = sample->tsc,
@@ -112,7 +111,7 @@ void cpuclk_snapshot_publish(const struct cpuclk_sample *sample, u64 ratio,
 	WRITE_ONCE(slot->isolated_since, false);
 }
 
-void cpuclk_snapshot_set_state(enum cpuclk_state state)
+void cpuclk_slot_set_state(enum cpuclk_state state)
 {
 	struct cpuclk_map_slot *slot = &cpuclk_map->slots[smp_processor_id()];
 	struct cpuclk_map_sample sample = slot->samples[slot->seq % 2];
@@ -125,7 +124,7 @@ void cpuclk_snapshot_set_state(enum cpuclk_state state)
 }
 
 /* One instruction, which an NMI cannot split. */
-void cpuclk_snapshot_count_reset(void)
+void cpuclk_slot_count_reset(void)
 {
 	local_inc((local_t *)&cpuclk_map->slots[raw_smp_processor_id()].resets);
 }

@@ -4,8 +4,8 @@
  * CPU alone writes it, with interrupts off. Anyone may copy it, from any
  * context, and neither holds up the other.
  */
-#ifndef CPUCLK_SNAPSHOT_H
-#define CPUCLK_SNAPSHOT_H
+#ifndef CPUCLK_SLOTS_H
+#define CPUCLK_SLOTS_H
 
 #include "rules/map_layout.h"
 #include "rules/row.h"
@@ -18,21 +18,20 @@ struct cpuclk_map {
 /* From vmalloc_user(), with a slot for each possible CPU. */
 extern struct cpuclk_map *cpuclk_map;
 
-int cpuclk_snapshot_init(void);
-void cpuclk_snapshot_exit(void);
+int cpuclk_slots_init(void);
+void cpuclk_slots_exit(void);
 size_t cpuclk_map_size(void);
 
 /* @ratio is APERF's to MPERF, or 0. */
-void cpuclk_snapshot_publish(const struct cpuclk_sample *sample, u64 ratio,
-			     enum cpuclk_state state);
-void cpuclk_snapshot_set_state(enum cpuclk_state state);
+void cpuclk_slot_publish(const struct cpuclk_sample *sample, u64 ratio, enum cpuclk_state state);
+void cpuclk_slot_set_state(enum cpuclk_state state);
 /* May be called from an NMI. */
-void cpuclk_snapshot_count_reset(void);
+void cpuclk_slot_count_reset(void);
 
 /* Brings the rates and the interval in the header up to date. Any context. */
-void cpuclk_snapshot_update_header(void);
+void cpuclk_slots_update_header(void);
 
-static inline void cpuclk_snapshot_copy(unsigned int cpu, struct cpuclk_map_sample *copy)
+static inline void cpuclk_slot_copy(unsigned int cpu, struct cpuclk_map_sample *copy)
 {
 	const struct cpuclk_map_slot *slot = &cpuclk_map->slots[cpu];
 	u32 seq;
