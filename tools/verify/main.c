@@ -34,12 +34,14 @@ static void parse(int argc, char **argv)
 	char extra;
 	int flag;
 
+	/* No message quotes what was typed, which may hold a terminal's escapes. */
+	opterr = 0;
 	while ((flag = getopt_long(argc, argv, "h", options, NULL)) != -1 && flag != '?') {
 		switch (flag) {
 		case 't':
 			if (sscanf(optarg, "%lf %c", &seconds, &extra) != 1 ||
 			    !(seconds >= 0.5 && seconds <= 600))
-				errx(2, "--seconds takes 0.5 to 600, not '%s'", optarg);
+				errx(2, "--seconds takes a number from 0.5 to 600");
 			break;
 		case 's':
 			suspend = true;
@@ -56,6 +58,8 @@ static void parse(int argc, char **argv)
 		}
 	}
 	if (flag == '?' || optind < argc) {
+		warnx("%s", flag != '?' ? "only options are taken" :
+		      "an option is unknown, or its value is missing or not wanted");
 		fputs(usage, stderr);
 		exit(2);
 	}

@@ -139,6 +139,9 @@ test_refusals_name_the_fix() {
 	expect_error "no module" 'with "make": missing.ko' cpuclk-verify --module missing.ko
 	expect_error "bad time" '0.5 to 600' cpuclk-verify --seconds nan
 	expect_error "unknown flag" '^usage:' cpuclk-verify --writ3
+	for flag in -- --seconds=; do
+		expect_eq "escapes after $flag" "$(cpuclk-verify "$flag$(printf '\033')c" 2>&1 | tr -dc '\033')" ""
+	done
 }
 
 # Lockdown lasts until reboot, so this comes last on its machine.
