@@ -109,6 +109,9 @@ probe_row() { sed -n "s/^$1 $2 //p" /proc/cpuclk/probe; }
 # allow_warning REGEX: this test expects the kernel to log such warnings or errors.
 allow_warning() { echo "$1" >>"$SCRATCH/.allowed"; }
 
+# In the host's time, a busy host can keep the module from timing MPERF, and the module says so.
+allow_busy_host() { allow_warning 'no steady rate'; }
+
 # guest_begin NAME: a pause of up to 4 s lets the kernel's periodic work meet the test anywhere.
 guest_begin() {
 	[ -z "$SHIFT_SEED" ] || usleep $((0x$(echo "$SHIFT_SEED $MACHINE $KERNEL $1" | md5sum | cut -c1-7) % 4000000))

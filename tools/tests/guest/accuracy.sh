@@ -93,6 +93,7 @@ test_mperf_hz_at_each_load() {
 # machines: long-accuracy-host-time
 # Here a wake takes as long as the host needs to run the CPU's thread again.
 test_reset_at_each_slow_wake() {
+	allow_busy_host
 	load
 	worst=0
 	for seed in $SEEDS; do

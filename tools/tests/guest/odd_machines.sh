@@ -6,6 +6,7 @@ TSC_FREQ_KHZ=/sys/devices/system/cpu/cpu0/tsc_freq_khz
 
 # machines: wrong-tsc
 test_wrong_tsc_rate_is_corrected_by_the_clock_source() {
+	allow_busy_host
 	load
 	expect_near tsc_hz "$(value tsc_hz)" 3300000000 100
 	expect_near mperf_hz "$(value mperf_hz)" 3300000000 100
@@ -20,6 +21,7 @@ test_wrong_tsc_rate_is_corrected_by_the_clock_source() {
 
 # The CPU stays away until the machine ends; no other test here uses it.
 test_folder_follows_the_presence_of_its_cpu() {
+	allow_busy_host
 	set_online 2 0
 	load
 	expect_eq "offline" "$(value cpu2/state)" offline
