@@ -158,7 +158,8 @@ test_isolated_cpu_is_not_tracked_but_counts_a_thread_that_asks() {
 	for _ in $(seq 20); do cycles processes $! >seen; done
 	expect_eq "its cycles" "$(cat seen)" "$(sleep 0.1; cycles processes $!)"
 	expect_range "its interrupts" $(($(interrupts 2 CAL) - calls)) 0 3
-	task-counts work thread 0.1 3:800000 >counts
+	# The count also holds the end of its open and the start of its read: up to 0.15 ms.
+	task-counts work thread 0.5 3:800000 >counts
 	expect_near "a thread's own count" "$(cut -d' ' -f1 counts)" "$(cut -d' ' -f6 counts)" 1000
 	set_param sample_isolated 1
 	sleep 0.2
