@@ -15,7 +15,8 @@ files() {
 	done
 	[ -d "$TRACING/events" ] || mount -t tracefs trace "$TRACING"
 	for file in "$TRACING"/events/cpuclk/*/format; do
-		awk '/^name:/ { name = $2 } /field:/ && !/common_/ { print "tracepoint", name, $0 }' "$file" | tr -s '\t' ' '
+		awk '/^name:/ { name = $2 } /field:/ && !/common_/ { print "tracepoint", name, $0 }' "$file" |
+			tr -s '\t' ' ' | sed '/:char /s/ signed:.*//' # The kernel's char is signed before Linux 6.2.
 	done
 }
 
