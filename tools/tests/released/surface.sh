@@ -50,6 +50,8 @@ json() {
 		'path(..) as $path | "json \($command) .\($path | map(strings // "[]") | join(".")) \(getpath($path) | type)"'
 }
 
+metrics() { cpuclk metrics "$@" | sed -nE 's/^# TYPE/metric/p; s/^(cpuclk_[^ ]*) .*/series \1/p' | shape; }
+
 outputs() {
 	cpuclk -i 0.05 -n 1 | columns stat-text '\t'
 	cpuclk -i 0.05 -n 1 --csv | columns stat-csv ,
@@ -68,7 +70,10 @@ outputs() {
 	json why -i 0.3 -c 1 --json
 	json dips --json
 	json compare -r 6 -N --json true true
-	cpuclk metrics --cgroups | sed -nE 's/^# TYPE/metric/p; s/^(cpuclk_[^ ]*) .*/series \1/p' | shape
+	# A CPU's series must be there with the flag and without.
+	metrics --cgroups >with-cgroups
+	metrics | grep -xFf with-cgroups
+	grep cgroup with-cgroups
 }
 
 statuses() {
