@@ -95,7 +95,8 @@ test_everything_at_once() {
 	long-amd) seconds=900 loads=500 pace=1000000 sources='auto amd_ro msr none' ;;
 	*) seconds=3 loads=12 pace=100000 sources='auto msr pmu' ;;
 	esac
-	allow_warning 'RT throttling|NOHZ tick-stop|took too long|frequency invariance|no steady rate'
+	allow_warning 'RT throttling|NOHZ tick-stop|took too long|frequency invariance'
+	allow_busy_host
 	mkfifo never
 	for table in stat now; do
 		monitor /proc/cpuclk/$table 0 99999 $((pace / 15)) >$table.seen &
@@ -196,7 +197,8 @@ test_each_allocation_fails_in_turn() {
 # The module stays for long enough here that the tasks' counts meet every change. Pids are reused.
 # machines: long-tasks long-tasks-rt
 test_tasks_amid_forks_exits_and_reloads() {
-	allow_warning 'RT throttling|NOHZ tick-stop|took too long|no steady rate'
+	allow_warning 'RT throttling|NOHZ tick-stop|took too long'
+	allow_busy_host
 	mkfifo never
 	kernel_setting /proc/sys/kernel/pid_max 500
 	for seed in 1 2; do
