@@ -34,7 +34,7 @@ static void parse(int argc, char **argv)
 	char extra;
 	int flag;
 
-	/* No message quotes what was typed, which may hold a terminal's escapes. */
+	/* getopt would quote a bad option, which may hold a terminal's escapes. */
 	opterr = 0;
 	while ((flag = getopt_long(argc, argv, "h", options, NULL)) != -1 && flag != '?') {
 		switch (flag) {
