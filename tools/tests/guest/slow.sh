@@ -16,10 +16,20 @@ reasons() {
 	"$@" cpuclk why -c "$cpu" -i 0.1 --json | sed 's/.*"reasons": *\[\([^]]*\)\].*/\1/' | tr -d '" '
 }
 
+# Any work at a slow clock can be a true dip, the test's own commands too. So they stay on CPU 0,
+# and the CPUs that a test does not slow down run as fast as that one.
+start_healthy() {
+	local cpu
+
+	stay_on_cpu0
+	for cpu in 2 3; do [ ! -e /dev/cpu/$cpu ] || model $cpu core_khz 3900000; done
+}
+
 # keep_busy CPU...: until the test ends, sampled often so that a test takes little time.
 keep_busy() {
 	local cpu
 
+	start_healthy
 	load interval_ms=20
 	for cpu; do work "$cpu" busy 100 & done
 }
@@ -94,7 +104,6 @@ test_a_register_that_faults_is_given_up() {
 }
 
 test_one_cpu_reads_for_the_package_and_idle_ones_read_nothing() {
-	stay_on_cpu0
 	keep_busy 1 2
 	model 1 msr.0x1b1 4
 	# 20 intervals, and those that the commands take. Both CPUs would make twice as many.
@@ -124,6 +133,7 @@ test_limits_are_for_privileged_readers() {
 }
 
 test_dip_of_300_ms_has_its_time_and_clock() {
+	start_healthy
 	load
 	model 1 silicon 1
 	work 1 busy 100 &
@@ -148,6 +158,7 @@ test_dip_of_300_ms_has_its_time_and_clock() {
 }
 
 test_light_load_is_no_dip_and_the_threshold_can_be_set() {
+	start_healthy
 	model 1 core_khz 800000
 	model 2 core_khz 2500000
 	load
@@ -165,6 +176,7 @@ test_light_load_is_no_dip_and_the_threshold_can_be_set() {
 }
 
 test_flapping_cpu_pushes_out_only_its_own_dips() {
+	start_healthy
 	load interval_ms=10
 	model 2 core_khz 800000
 	work 2 busy 0.15
