@@ -3,7 +3,7 @@
 # The runner itself: no test may go missing without a failure.
 # machines: host
 
-# run_copy LINE...: a copy of the runner, whose only tests are these lines of one file.
+# [FLAGS=...] run_copy LINE...: a copy of the runner, whose only tests are these lines of one file.
 run_copy() {
 	mkdir -p tools/tests/{host,guest}
 	touch tools/tests/guest/none.sh
@@ -12,7 +12,8 @@ run_copy() {
 	ln -sf /bin/true tools/tests/prepare
 	echo 'host -' >tools/tests/machines
 	printf '%s\n' '# machines: host' "$@" >tools/tests/host/made_up.sh
-	tools/tests/run -m host
+	# shellcheck disable=SC2086 # one flag to a word
+	tools/tests/run -m host $FLAGS
 }
 
 test_a_lost_report_fails_whatever_else_passed() {
@@ -27,4 +28,10 @@ test_a_test_that_would_never_run_is_refused() {
 	expect_error "defined twice" 'two tests are named made_up/a' run_copy 'test_a() { false; }' 'test_a() { true; }'
 	expect_error "misspelt" 'write a test as' run_copy 'test_a() { true; }' 'test_B () { false; }'
 	expect_error "no assertion" 'asserted nothing' run_copy 'test_a() { true; }'
+}
+
+test_one_failure_among_repeats_fails_the_run() {
+	second_fails="test_a() { echo >>'$SCRATCH/runs'; expect it [ \$(wc -l <'$SCRATCH/runs') != 2 ]; }"
+	FLAGS='-r 3' expect_error "the second of three" '^2 passed, 1 failed$' run_copy "$second_fails"
+	FLAGS='-r 0' expect_error "no run at all" '-r takes a whole number above 0' run_copy "$second_fails"
 }
