@@ -69,7 +69,9 @@ build/sanitized/cpuclk-sanitized: tools/tests/common/fake-root.c $(SANITIZED)
 	$(CC) $(TOOL_CFLAGS) $(SANITIZE) -Wl,--wrap=open -o $@ $^ $(CLI_LIBS)
 
 build/sanitized/check-%: tools/tests/unit/check-%.c tools/tests/unit/check.h $(SANITIZED)
-	$(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Werror $(SANITIZE) -iquote tools/cli -o $@ $(filter-out %.h %/main.o,$^) $(CLI_LIBS)
+	$(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Werror $(SANITIZE) $(WRAPPED:%=-Wl,--wrap=%) -iquote tools/cli -o $@ \
+		$(filter-out %.h %/main.o,$^) $(CLI_LIBS)
+build/sanitized/check-drift: WRAPPED := clock_gettime timed_measure timed_ramp_up
 
 # Seeded property tests of the pure parts of "cpuclk run", under ASan and UBSan.
 test-programs: build/unit/names build/unit/pack

@@ -65,6 +65,11 @@ test_arithmetic_of_counts() {
 	expect "named cases" "$TOP/build/sanitized/check-counts"
 }
 
+test_a_drifting_clock_cancels() {
+	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" build/sanitized/check-drift
+	expect "within 1%" "$TOP/build/sanitized/check-drift"
+}
+
 test_any_method_declares_an_estimate() {
 	need_a_clock
 	cat >any.c <<-'END'
