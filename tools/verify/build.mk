@@ -4,7 +4,7 @@ verify: build/cpuclk-verify ## as root: check the module on this machine; ARGS='
 	@test -d /sys/module/cpuclk || $(MAKE) -s module
 	@build/cpuclk-verify --module cpuclk.ko $(ARGS)
 
-build/cpuclk-verify build/guest/cpuclk-verify: $(wildcard tools/verify/*.[ch]) $(LIB_OBJECTS)
+build/cpuclk-verify build/guest/cpuclk-verify: $(wildcard tools/verify/*.[ch] tools/cli/common/escape.[ch]) $(LIB_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) $(LDFLAGS) $(VERIFY_FAKES) -pthread -o $@ $(filter %.c %.o,$^) -lm
 

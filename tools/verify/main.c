@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "cli/common/escape.h"
 #include "verify.h"
 
 static const char *module = "cpuclk.ko", *no_write;
@@ -32,11 +33,12 @@ static void parse(int argc, char **argv)
 		{}
 	};
 	char extra;
-	int flag;
+	int flag, word;
 
 	/* getopt would quote a bad option, which may hold a terminal's escapes. */
 	opterr = 0;
-	while ((flag = getopt_long(argc, argv, "h", options, NULL)) != -1 && flag != '?') {
+	while ((word = optind) < argc) {
+		flag = getopt_long(argc, argv, "+:h", options, NULL);
 		switch (flag) {
 		case 't':
 			if (sscanf(optarg, "%lf %c", &seconds, &extra) != 1 ||
@@ -52,16 +54,18 @@ static void parse(int argc, char **argv)
 		case 'm':
 			module = optarg;
 			break;
-		default:
+		case 'h':
 			fputs(usage, stdout);
 			exit(0);
+		default:
+			/* A last "--" ends the options, and nothing follows. */
+			if (flag == -1 && optind == argc)
+				return;
+			warnx("'%s' %s", text_for_terminal(argv[flag == -1 ? optind : word]),
+			      flag == ':' ? "needs a value" : "is none of these options");
+			fputs(usage, stderr);
+			exit(2);
 		}
-	}
-	if (flag == '?' || optind < argc) {
-		warnx("%s", flag != '?' ? "only options are taken" :
-		      "an option is unknown, or its value is missing or not wanted");
-		fputs(usage, stderr);
-		exit(2);
 	}
 }
 
@@ -72,7 +76,7 @@ static void announce(bool loaded)
 		fputs("- use the cpuclk module that is loaded, and leave it loaded\n", stderr);
 	else
 		fprintf(stderr, "- load %s, which taints the kernel as any outside module does,\n"
-			"  and unload it at the end\n", module);
+			"  and unload it at the end\n", text_for_terminal(module));
 	if (access(MSR_DRIVER, F_OK))
 		fputs("- load the msr driver, to read the raw counters, and unload it at the end\n",
 		      stderr);

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/common/escape.h"
 #include "verify.h"
 
 static bool in_child;
@@ -24,15 +25,17 @@ static void unload(int status __attribute__((unused)), void *name)
 
 static void load(const char *path)
 {
+	char *name = text_for_terminal(path);
 	int file = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (file < 0)
-		err(1, "build the module with \"make\": %s", path);
+		err(1, "build the module with \"make\": %s", name);
 	if (syscall(SYS_finit_module, file, "", 0))
 		err(1, "%s: loading %s", errno == EKEYREJECTED || errno == EPERM ?
 		    "install and sign the module as docs/install.md says, \"modprobe cpuclk\", and try again" :
-		    "see dmesg, and build the module for the running kernel", path);
+		    "see dmesg, and build the module for the running kernel", name);
 	close(file);
+	free(name);
 }
 
 /* Passes any signal on to @child. Returns its status once it has ended, and turbostat too. */

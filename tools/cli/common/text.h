@@ -6,13 +6,12 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "escape.h"
+
 /* For json_dump*(): with it no escape code reaches a terminal, not even in UTF-8. */
 #define JSON_SAFE JSON_ENSURE_ASCII
 
-/* A new string of printable ASCII: every other byte, and the backslash, becomes \xNN. */
-char *text_for_terminal(const char *bytes);
-
-/* The same of a file's first line, or NULL with errno set. */
+/* text_for_terminal() of a file's first line, or NULL with errno set. */
 char *text_from_file(const char *path);
 
 /* A JSON string: of the bytes where they are UTF-8, else of text_for_terminal(). */

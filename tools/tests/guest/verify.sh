@@ -139,7 +139,11 @@ test_refusals_name_the_fix() {
 	expect_error "no module" 'with "make": missing.ko' cpuclk-verify --module missing.ko
 	expect_error "bad time" '0.5 to 600' cpuclk-verify --seconds nan
 	expect_error "unknown flag" '^usage:' cpuclk-verify --writ3
-	for flag in -- --seconds=; do
+	expect_error "its name" "'--writ3' is none of" cpuclk-verify --suspend --writ3
+	expect_error "a letter" "'-xy' is none of" cpuclk-verify -xy
+	expect_error "an operand" "'5' is none of" cpuclk-verify 5 --write
+	expect_error "no value" "'--seconds' needs a value" cpuclk-verify --seconds
+	for flag in '' -- --seconds= --module=; do
 		expect_eq "escapes after $flag" "$(cpuclk-verify "$flag$(printf '\033')c" 2>&1 | tr -dc '\033')" ""
 	done
 }
