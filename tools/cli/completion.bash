@@ -35,7 +35,7 @@ _cpuclk() {
 	done
 
 	case $command:$prev in
-	compare:-[rwni] | compare:--runs | compare:--warmup | compare:--command-name) ;;
+	compare:-[rmMwn] | compare:--*runs | compare:--warmup | compare:--command-name) ;;
 	compare:-S | compare:--shell) _cpuclk_words 'sh bash none' ;;
 	*:-i | *:--interval) _cpuclk_words '0.1 0.5 1 2 5 10' ;;
 	*:-n | *:--*[_-]iterations | turbostat:-N | run:-[rw] | run:--repeat | run:--warmup) ;;

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <wordexp.h>
@@ -21,7 +22,7 @@
 #include "run/run.h"
 
 #define MAX_RUNS	1000000
-/* Without --runs: this many rounds, and more for quick commands, until this time has gone. */
+/* By default: this many rounds, and more for quick commands, until this time has gone. */
 #define LEAST_ROUNDS	10
 #define LEAST_NS	NS_PER_S
 
@@ -30,6 +31,8 @@ static const char usage[] =
 	"Runs the commands in turns, and compares their cycles with those of the first.\n"
 	"\n"
 	"  -r, --runs N             of each; the default is 10, or as many as fill a second\n"
+	"  -m, --min-runs N         at least this many, in place of 10\n"
+	"  -M, --max-runs N         at most this many\n"
 	"  -w, --warmup N           runs of each before those, which do not count\n"
 	"  -p, --prepare COMMAND    run this before each run; once, or once for each command\n"
 	"  -n, --command-name NAME  call the next command this, and not A, B and so on\n"
@@ -46,11 +49,11 @@ static const char usage[] =
 	"  cpuclk compare -N -w 3 -r 30 ./old ./new";
 
 static struct {
-	int runs, warmups;
+	int min_runs, max_runs, warmups;
 	const char *shell;
 	bool ignore_failure, show_output, json;
 	enum method method;
-} request = { .shell = "sh" };
+} request = { .max_runs = MAX_RUNS, .shell = "sh" };
 
 static struct contest contest;
 static struct plan plan;
@@ -61,6 +64,8 @@ static void read_options(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "runs", required_argument, NULL, 'r' },
+		{ "min-runs", required_argument, NULL, 'm' },
+		{ "max-runs", required_argument, NULL, 'M' },
 		{ "warmup", required_argument, NULL, 'w' },
 		{ "prepare", required_argument, NULL, 'p' },
 		{ "command-name", required_argument, NULL, 'n' },
@@ -68,16 +73,23 @@ static void read_options(int argc, char **argv)
 		{ "ignore-failure", no_argument, NULL, 'i' },
 		{ "show-output", no_argument, NULL, 'O' },
 		{ "json", no_argument, NULL, 'J' },
-		{ "method", required_argument, NULL, 'M' },
+		{ "method", required_argument, NULL, 'E' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
 	int option, prepares = 0, names = 0;
 
-	while ((option = next_option("compare", argc, argv, "r:w:p:n:S:Nih", options)) >= 0) {
+	while ((option = next_option("compare", argc, argv, "r:m:M:w:p:n:S:Nih", options)) >= 0) {
 		switch (option) {
 		case 'r':
-			request.runs = parse_number("--runs", optarg, 1, MAX_RUNS);
+			request.min_runs = parse_number("--runs", optarg, 1, MAX_RUNS);
+			request.max_runs = request.min_runs;
+			break;
+		case 'm':
+			request.min_runs = parse_number("--min-runs", optarg, 1, MAX_RUNS);
+			break;
+		case 'M':
+			request.max_runs = parse_number("--max-runs", optarg, 1, MAX_RUNS);
 			break;
 		case 'w':
 			request.warmups = parse_number("--warmup", optarg, 0, MAX_RUNS);
@@ -93,7 +105,7 @@ static void read_options(int argc, char **argv)
 			request.shell = option == 'N' || is_name(optarg, "none") ? NULL :
 					is_name(optarg, "default") ? "sh" : optarg;
 			break;
-		case 'M':
+		case 'E':
 			request.method = parse_method(optarg);
 			break;
 		case 'h':
@@ -105,6 +117,10 @@ static void read_options(int argc, char **argv)
 		request.show_output |= option == 'O';
 		request.json |= option == 'J';
 	}
+	request.min_runs = request.min_runs ?: MIN(LEAST_ROUNDS, request.max_runs);
+	if (request.min_runs > request.max_runs)
+		errx(EXIT_USAGE, "there cannot be at least %d runs and at most %d",
+		     request.min_runs, request.max_runs);
 	contest.count = argc - optind;
 	if (contest.count < 2 || contest.count > MAX_CONTENDERS)
 		errx(EXIT_USAGE, "compare needs 2 to %d commands, each in quotes, as in \"cpuclk compare 'gzip -1 <data' 'gzip -9 <data'\"",
@@ -144,15 +160,13 @@ static void clear_progress(void)
 
 static void show_progress(int round)
 {
-	int rounds = request.runs ?: LEAST_ROUNDS;
-
 	clear_progress();
 	if (round < 0)
 		progress_width = fprintf(stderr, "Warm-up %d of %d", request.warmups + round + 1,
 					 request.warmups);
 	else
-		progress_width = fprintf(stderr, round < rounds ? "Round %d of %d" : "Round %d",
-					 round + 1, rounds);
+		progress_width = fprintf(stderr, round < request.min_runs ? "Round %d of %d" : "Round %d",
+					 round + 1, request.min_runs);
 	fflush(stderr);
 }
 
@@ -223,8 +237,8 @@ static void run_rounds(void)
 	for (int round = -request.warmups; round < 0; round++)
 		run_round(round);
 	end_ns = clock_ns(CLOCK_MONOTONIC) + LEAST_NS;
-	while (request.runs ? contest.rounds < request.runs :
-	       contest.rounds < LEAST_ROUNDS || clock_ns(CLOCK_MONOTONIC) < end_ns)
+	while (contest.rounds < request.min_runs ||
+	       (contest.rounds < request.max_runs && clock_ns(CLOCK_MONOTONIC) < end_ns))
 		run_round(contest.rounds++);
 	clear_progress();
 }

@@ -25,6 +25,17 @@ test_commands_take_turns_after_their_warmups() {
 		'["printf a >>log; echo noise",1,1,1]'
 }
 
+# runs OPTION...: how many "compare" makes of each command.
+runs() { cpuclk compare --json -N "$@" | jq '.commands[1].cycles | length'; }
+
+test_runs_have_a_least_and_a_most() {
+	needs_cycles
+	expect_eq "slow commands" "$(runs -m 3 'sleep 0.3' 'sleep 0.3')" 3
+	expect_eq "fewer than the default" "$(runs --max-runs 4 true true)" 4
+	expect_eq "both" "$(runs --min-runs ' 12' -M 12 true true)" 12
+	expect_status 2 'at least 5 runs and at most 4' cpuclk compare -m 5 -M 4 true true
+}
+
 loop() { echo "awk 'BEGIN { for (i = 0; i < $1; i++) sum += i }'"; }
 
 test_it_ends_with_a_sentence() {
