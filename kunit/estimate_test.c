@@ -317,14 +317,46 @@ static void write_that_is_seen_costs_only_its_moment(struct kunit *test)
 
 	work(cpu, 1);
 	cpu->reading.raw.aperf += 100;
-	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_APERF);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_APERF, cpu->reading.raw.aperf);
 	expect_estimated(test, cpu, 3000, 0);
 	/* A value that overflows at once takes the other counter with it. */
 	work(cpu, 1);
 	zero(cpu);
-	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_MPERF);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_MPERF, U64_MAX);
 	expect_estimated(test, cpu, 6000, 2000);
 	expect_true_totals(test, cpu);
+}
+
+/* The other counter was zeroed 100 us before, and an SMI of 150 us follows the write. */
+static void overflow_that_the_other_counter_outgrows(struct kunit *test)
+{
+	unsigned int written;
+
+	for (written = CPUCLK_APERF; written <= CPUCLK_MPERF; written++) {
+		struct cpu *cpu = new_cpu(test, 0);
+
+		work(cpu, 100);
+		KUNIT_EXPECT_TRUE(test, advance(cpu));
+		zero(cpu);
+		work(cpu, 150);
+		cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, written, U64_MAX - 100);
+		expect_estimated(test, cpu, 450000, 300000);
+		expect_true_totals(test, cpu);
+	}
+}
+
+/* A write to another source's counters, and then a value that is merely large. */
+static void write_that_does_not_overflow_leaves_the_other_exact(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 1);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, 0, U64_MAX);
+	expect_estimated(test, cpu, 0, 0);
+	work(cpu, 1);
+	cpu->reading.raw.aperf = U64_MAX - 1000000;
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_APERF, cpu->reading.raw.aperf);
+	expect_estimated(test, cpu, 3000, 0);
 }
 
 static void halt_during_a_write_is_not_counted(struct kunit *test)
@@ -334,7 +366,7 @@ static void halt_during_a_write_is_not_counted(struct kunit *test)
 	work(cpu, 1);
 	stall(cpu, 9);
 	cpu->reading.raw.mperf = 0;
-	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_MPERF);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_MPERF, 0);
 	expect_true_totals(test, cpu);
 }
 
@@ -346,7 +378,7 @@ static void write_overflow(struct cpu *cpu, u64 running_us, u64 halted_us)
 	work(cpu, running_us);
 	stall(cpu, halted_us);
 	zero(cpu);
-	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_APERF);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_APERF, U64_MAX);
 }
 
 static void halt_during_a_write_that_voids_both_shows_in_its_length(struct kunit *test)
@@ -497,6 +529,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(long_delay_between_the_two_is_learned),
 	KUNIT_CASE(resets_in_every_stretch_leave_a_clock),
 	KUNIT_CASE(write_that_is_seen_costs_only_its_moment),
+	KUNIT_CASE(overflow_that_the_other_counter_outgrows),
+	KUNIT_CASE(write_that_does_not_overflow_leaves_the_other_exact),
 	KUNIT_CASE(halt_during_a_write_is_not_counted),
 	KUNIT_CASE(halt_during_a_write_that_voids_both_shows_in_its_length),
 	KUNIT_CASE(write_that_is_only_reported_voids_the_stretch),

@@ -81,12 +81,14 @@ static void seen_write(struct run *run, bool honest)
 {
 	struct cpu *cpu = run->cpu;
 	bool aperf = below(run, 2);
+	u64 value = any_value(run);
 
 	take_sample(run);
 	check(run, honest);
 	work(cpu, 1);
-	*(aperf ? &cpu->reading.raw.aperf : &cpu->reading.raw.mperf) = any_value(run);
-	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, aperf ? CPUCLK_APERF : CPUCLK_MPERF);
+	*(aperf ? &cpu->reading.raw.aperf : &cpu->reading.raw.mperf) = value;
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, aperf ? CPUCLK_APERF : CPUCLK_MPERF,
+			     value);
 	check(run, honest);
 }
 

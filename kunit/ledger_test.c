@@ -7,7 +7,7 @@ static void write_zero(struct cpu *cpu)
 {
 	work(cpu, 1);
 	zero(cpu);
-	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_BOTH);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_BOTH, 0);
 }
 
 static void work_and_sleep_are_exact(struct kunit *test)

@@ -370,18 +370,29 @@ static void learn_write_time(struct cpuclk_ledger *ledger, u64 elapsed)
 }
 
 /*
- * Books the moment around a write to the counters in @written. The last reading
- * is from just before it, and @reading from just after.
+ * An overflow restarts the other counter too. Its value need not show that: if
+ * it was small, it passes its old value while an SMI holds up the next reading.
+ */
+static bool overflows_at_once(const struct cpuclk_ledger *ledger, const struct stretch *stretch,
+			      u64 value)
+{
+	return U64_MAX - value < stretch->limit * ledger->max_ratio;
+}
+
+/*
+ * Books the moment around a write of @value to the counters in @written. The
+ * last reading is from just before it, and @reading from just after.
  */
 void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
-			  unsigned int written)
+			  unsigned int written, u64 value)
 {
 	struct stretch stretch = measure(ledger, reading);
-	/* The other counter restarts too, where the new value overflows at once. */
 	unsigned int invalid = impossible(ledger, &reading->raw, &stretch, written | ledger->stuck);
 	u64 by_aperf = cpuclk_unscale(cpuclk_estimate_ratio(&ledger->history), stretch.delta.aperf);
 	u64 mperf = stretch.elapsed;
 
+	if (written && overflows_at_once(ledger, &stretch, value))
+		invalid = CPUCLK_BOTH;
 	if (invalid == CPUCLK_MPERF && halted_meanwhile(ledger, by_aperf, stretch.elapsed))
 		mperf = by_aperf;
 	else if (invalid == CPUCLK_BOTH && took_a_halt_longer(ledger, stretch.elapsed))

@@ -70,7 +70,7 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 				  const struct cpuclk_hint *hint);
 bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading);
 void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
-			  unsigned int written);
+			  unsigned int written, u64 value);
 
 static inline struct cpuclk_pair cpuclk_ledger_measured(const struct cpuclk_ledger *ledger)
 {

@@ -393,23 +393,24 @@ void cpuclk_cpu_state_before_write(void)
 }
 
 static void bridge(struct cpuclk_ledger *ledger, const struct cpuclk_source *source,
-		   unsigned int written)
+		   unsigned int written, u64 value)
 {
 	struct cpuclk_reading reading;
 
 	if (read_source(source, &reading, NULL))
-		cpuclk_ledger_bridge(ledger, &reading, written);
+		cpuclk_ledger_bridge(ledger, &reading, written, value);
 }
 
-void cpuclk_cpu_state_after_write(unsigned int counters)
+void cpuclk_cpu_state_after_write(unsigned int counters, u64 value)
 {
 	struct cpu_state *state = enter();
 
 	if (state && state->phase == WRITING) {
 		/* Another source should feel nothing of the write; no manual promises that. */
-		bridge(&state->ledger, cpuclk_choice.source, source_is_writable() ? counters : 0);
+		bridge(&state->ledger, cpuclk_choice.source, source_is_writable() ? counters : 0,
+		       value);
 		if (cpuclk_choice.watch_msrs)
-			bridge(state->msr_ledger, &cpuclk_source_msr, counters);
+			bridge(state->msr_ledger, &cpuclk_source_msr, counters, value);
 		state->phase = COUNTING;
 	} else {
 		this_cpu_or(states->written, counters);

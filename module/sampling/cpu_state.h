@@ -43,8 +43,8 @@ void cpuclk_cpu_state_review(void);
 
 /* NMI. MSR 0xE7 or 0xE8 is about to be written. */
 void cpuclk_cpu_state_before_write(void);
-/* NMI. @counters were written, with or without that notice. */
-void cpuclk_cpu_state_after_write(unsigned int counters);
+/* NMI. @value was written to @counters, with or without that notice. */
+void cpuclk_cpu_state_after_write(unsigned int counters, u64 value);
 /* NMI. Counts and logs a write. */
 void cpuclk_cpu_state_blame(unsigned int counters, const struct cpuclk_writer *writer);
 

@@ -85,7 +85,7 @@ static int after_write(struct kretprobe_instance *instance, struct pt_regs *regs
 	unsigned int counters = request->err ? 0 : counter_of(request->msr_no);
 	struct cpuclk_writer writer;
 
-	cpuclk_cpu_state_after_write(counters);
+	cpuclk_cpu_state_after_write(counters, request->reg.q);
 	cpuclk_writer_from_note(request->msr_no, request, &writer);
 	if (counters)
 		cpuclk_cpu_state_blame(counters, &writer);
@@ -104,13 +104,13 @@ static struct kretprobe write_hook = {
 	.maxactive = 16,
 };
 
-static noinline void on_counter_write(u32 msr)
+static noinline void on_counter_write(u32 msr, u64 value)
 {
 	struct cpuclk_writer writer;
 	unsigned long flags;
 
 	local_irq_save(flags);
-	cpuclk_cpu_state_after_write(counter_of(msr));
+	cpuclk_cpu_state_after_write(counter_of(msr), value);
 	cpuclk_sampler_settle();
 	cpuclk_writer_from_stack(msr, &writer);
 	cpuclk_cpu_state_blame(counter_of(msr), &writer);
@@ -120,7 +120,7 @@ static noinline void on_counter_write(u32 msr)
 static void on_msr_write(void *unused, unsigned int msr, u64 value, int failed)
 {
 	if (unlikely(counter_of(msr)) && !failed && !this_cpu_read(in_progress))
-		on_counter_write(msr);
+		on_counter_write(msr, value);
 }
 
 static void arm_request_hooks(bool traced_only, bool arm)
