@@ -102,8 +102,11 @@ static __always_inline void leave(struct cpu_state *state)
 	WRITE_ONCE(state->gate, plain ? plain_msr : GATE_SLOW);
 }
 
-/* Reads the counters and, unless @time_ns is NULL, CLOCK_MONOTONIC at the same moment. */
-static __always_inline bool read_source(const struct cpuclk_source *source,
+/*
+ * Reads the counters and, unless @time_ns is NULL, CLOCK_MONOTONIC at the same
+ * moment. Tries again if that took more TSC ticks than @max_width.
+ */
+static __always_inline bool read_source(const struct cpuclk_source *source, u64 max_width,
 					struct cpuclk_reading *reading, u64 *time_ns)
 {
 	unsigned int tries = MAX_READS;
@@ -116,7 +119,7 @@ static __always_inline bool read_source(const struct cpuclk_source *source,
 		if (time_ns)
 			*time_ns = ktime_get_mono_fast_ns();
 		reading->width = rdtsc_ordered() - reading->tsc;
-	} while (unlikely(reading->width > MAX_WIDTH) && --tries);
+	} while (unlikely(reading->width > max_width) && --tries);
 	reading->busy_tsc = cpuclk_busy_tsc(reading->tsc);
 	return true;
 }
@@ -188,7 +191,8 @@ static bool update(struct cpu_state *state, const struct cpuclk_reading *reading
 	invalid = book(state, &state->ledger, cpuclk_choice.source, reading, unread);
 	if (source_is_writable())
 		found = invalid & ~unread;
-	else if (cpuclk_choice.watch_msrs && read_source(&cpuclk_source_msr, &msrs, NULL))
+	else if (cpuclk_choice.watch_msrs &&
+		 read_source(&cpuclk_source_msr, MAX_WIDTH, &msrs, NULL))
 		found = book(state, state->msr_ledger, &cpuclk_source_msr, &msrs, written) &
 			~written;
 	if (unlikely(found) && !state->in_suspend)
@@ -251,7 +255,7 @@ bool cpuclk_cpu_state_sample(unsigned int how)
 	if (unlikely(!state))
 		return false;
 
-	if (likely(read_source(cpuclk_choice.source, &reading,
+	if (likely(read_source(cpuclk_choice.source, MAX_WIDTH, &reading,
 			       how & CPUCLK_PUBLISH ? &time_ns : NULL))) {
 		had_gap = update(state, &reading);
 		step = judge_window(state, how);
@@ -269,12 +273,13 @@ bool cpuclk_cpu_state_sample(unsigned int how)
 
 /* Goes on from a ledger's last reading without a hint, if nothing speaks against it. */
 static __always_inline bool advance(const struct cpu_state *state, struct cpuclk_ledger *ledger,
-				    const struct cpuclk_source *source)
+				    const struct cpuclk_source *source, u64 max_width)
 {
 	struct cpuclk_reading reading;
 
 	return state->phase == COUNTING && !READ_ONCE(state->written) &&
-	       read_source(source, &reading, NULL) && cpuclk_ledger_advance(ledger, &reading);
+	       read_source(source, max_width, &reading, NULL) &&
+	       cpuclk_ledger_advance(ledger, &reading);
 }
 
 static noinline const struct cpuclk_ledger *advance_slowly(void)
@@ -284,7 +289,7 @@ static noinline const struct cpuclk_ledger *advance_slowly(void)
 
 	if (unlikely(!state))
 		return cpuclk_cpu_state_ledger();
-	advanced = advance(state, &state->ledger, cpuclk_choice.source);
+	advanced = advance(state, &state->ledger, cpuclk_choice.source, MAX_WIDTH);
 	leave(state);
 	return advanced ? &state->ledger : NULL;
 }
@@ -379,6 +384,21 @@ void cpuclk_cpu_state_set_in_suspend(bool in_suspend)
 	this_cpu_write(states->in_suspend, in_suspend);
 }
 
+/*
+ * A reading's width mostly cancels in the next stretch. Beside a write it does
+ * not, so there even a delay of microseconds is worth another try.
+ */
+static u64 max_width_at_write(const struct cpuclk_ledger *ledger)
+{
+	return min_t(u64, 2 * ledger->last.width, MAX_WIDTH);
+}
+
+static bool advance_to_write(const struct cpu_state *state, struct cpuclk_ledger *ledger,
+			     const struct cpuclk_source *source)
+{
+	return advance(state, ledger, source, max_width_at_write(ledger));
+}
+
 void cpuclk_cpu_state_before_write(void)
 {
 	struct cpu_state *state = enter();
@@ -386,8 +406,8 @@ void cpuclk_cpu_state_before_write(void)
 	if (!state)
 		return;
 	if ((!cpuclk_choice.watch_msrs ||
-	     advance(state, state->msr_ledger, &cpuclk_source_msr)) &&
-	    advance(state, &state->ledger, cpuclk_choice.source))
+	     advance_to_write(state, state->msr_ledger, &cpuclk_source_msr)) &&
+	    advance_to_write(state, &state->ledger, cpuclk_choice.source))
 		state->phase = WRITING;
 	leave(state);
 }
@@ -397,7 +417,7 @@ static void bridge(struct cpuclk_ledger *ledger, const struct cpuclk_source *sou
 {
 	struct cpuclk_reading reading;
 
-	if (read_source(source, &reading, NULL))
+	if (read_source(source, max_width_at_write(ledger), &reading, NULL))
 		cpuclk_ledger_bridge(ledger, &reading, written, value);
 }
 
