@@ -143,7 +143,7 @@ test_reset_at_each_wake() {
 	clock_under idle_reset 1
 }
 
-# seen_writes ARGUMENT...: zap runs on CPU 0 with these, for 5 seconds, and writes CPU 1's counters.
+# seen_writes PER_SECOND HOW SECONDS: zap runs on CPU 0 with these, and writes CPU 1's counters.
 seen_writes() {
 	load
 	for mode in busy mixed; do
@@ -151,8 +151,8 @@ seen_writes() {
 		for seed in $(form 1 "$SEEDS"); do
 			model 1 seed "$seed" sweep_us 5000
 			mark 1
-			work 1 $mode 5 "$seed" &
-			writes=$(taskset 1 zap 1 "$1" 5 both "$2" "$seed")
+			work 1 $mode "$3" "$seed" &
+			writes=$(taskset 1 zap 1 "$1" "$3" both "$2" "$seed")
 			wait
 			expect_totals 1 5
 			expect_eq resets "$RESETS" "$writes"
@@ -162,10 +162,25 @@ seen_writes() {
 	done
 }
 
-test_writes_of_any_value_1000_times_a_second() { seen_writes 1000 any; }
+# Once in minutes, a delay of up to 32 us in a write is taken for a halt.
+# At mixed load, 5 s would not bear that.
+test_writes_of_any_value_1000_times_a_second() { seen_writes 1000 any 20; }
 
 # Each stretch then starts with small counts, and its halts look like a further reset.
-test_writes_of_zero_10_times_a_second() { seen_writes 10 zero; }
+test_writes_of_zero_10_times_a_second() { seen_writes 10 zero 5; }
+
+# MPERF is zeroed, then APERF overflows at once. In an SMI just after, MPERF passes its old value.
+test_overflows_amid_smis() {
+	load
+	model 1 smi_every_us 400
+	mark 1
+	work 1 busy 8 &
+	writes=$(taskset 1 zap 1 1000 8 both overflow)
+	wait
+	expect_totals 1 20
+	expect_eq resets "$RESETS" "$writes"
+	note "$ERROR ppm"
+}
 
 # by_writer START STOP: as a hidden reset every 20 ms, by something that no hook sees coming.
 by_writer() {

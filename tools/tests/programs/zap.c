@@ -13,6 +13,8 @@ static uint64_t pick(const char *how, int fd, uint32_t msr)
 	/* Now and then a value that soon overflows, which is a further, hidden reset. */
 	if (!strcmp(how, "wild") && random % 200 == 0)
 		return -(random % 1000003);
+	if (!strcmp(how, "overflow") && msr == MSR_APERF)
+		return UINT64_MAX;
 	if (strcmp(how, "any") && strcmp(how, "wild"))
 		return 0;
 	switch (lrand48() % 6) {
@@ -44,7 +46,7 @@ int main(int argc, char **argv)
 	int fd;
 
 	if (argc < 6)
-		errx(2, "usage: zap CPU PER_SECOND SECONDS aperf|mperf|both zero|any|wild|ioctl [SEED]");
+		errx(2, "usage: zap CPU PER_SECOND SECONDS aperf|mperf|both zero|any|wild|overflow|ioctl [SEED]");
 	fd = open_msr(atoi(argv[1]));
 	srand48(argc > 6 ? atoi(argv[6]) : 1);
 	end = now_ns() + atof(argv[3]) * 1e9;
