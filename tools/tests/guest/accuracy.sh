@@ -182,33 +182,34 @@ test_overflows_amid_smis() {
 	note "$ERROR ppm"
 }
 
-# by_writer START STOP: as a hidden reset every 20 ms, by something that no hook sees coming.
+# by_writer SECONDS START STOP: as a hidden reset every 20 ms, by something that no hook sees coming.
 by_writer() {
 	load
 	for mode in busy mixed; do
 		worst=0
 		for seed in $(form 1 "$SEEDS"); do
 			model 1 seed "$seed" sweep_us 5000
-			work 1 $mode 6 "$seed" &
-			$1
+			work 1 $mode $(($1 + 1)) "$seed" &
+			$2
 			sleep 1
 			mark 1
 			wait
 			expect_totals 1 2000
-			# 250 pairs of writes; a sample may fall between the two.
-			expect_range resets "$RESETS" 100 520
+			# 50 pairs of writes a second; a sample may fall between the two.
+			expect_range resets "$RESETS" $(($1 * 20)) $(($1 * 104))
 			worst=$(max "$worst" "$ERROR")
-			$2
+			$3
 		done
 		note "$mode: worst $worst ppm"
 	done
 }
 
-start_ioctl() { taskset 1 zap 1 50 6 both ioctl "$seed" >/dev/null & }
+start_ioctl() { taskset 1 zap 1 50 21 both ioctl "$seed" >/dev/null & }
 
-test_writes_by_ioctl() { by_writer start_ioctl true; }
+# The delay between the two writes varies, and hides changes of clock. That error averages out slowly.
+test_writes_by_ioctl() { by_writer 20 start_ioctl true; }
 
-test_writes_by_kernel_code() { by_writer 'insmod /work/meddler.ko act=write cpu=1 period_ms=20' 'rmmod meddler'; }
+test_writes_by_kernel_code() { by_writer 5 'insmod /work/meddler.ko act=write cpu=1 period_ms=20' 'rmmod meddler'; }
 
 # once COMMAND: COMMAND runs with the counters of CPU 1 at work, and one reset must follow.
 once() {
