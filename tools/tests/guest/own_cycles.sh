@@ -5,7 +5,7 @@
 # counts COMMAND...: sets the variables below from what "task-counts work" or "read" prints.
 counts() {
 	"$@" >counts
-	read -r CYCLES REFERENCE ESTIMATED _ STOPPED TRUE <counts
+	read -r CYCLES REFERENCE ESTIMATED _ STOPPED TRUE CPU_NS <counts
 }
 
 # expect_true_cycles PPM
@@ -21,7 +21,7 @@ test_ordinary_thread_is_counted_beside_a_rival_and_across_cpus() {
 	work 1 busy 9 &
 	counts nobody task-counts work thread 0.15 1:3100000 2:2200000 3:800000 1:3100000
 	expect_true_cycles 1000
-	expect_near "reference cycles" "$REFERENCE" 1620000000 5000
+	expect_near "reference cycles" "$REFERENCE" $((CPU_NS * 27 / 10)) 2000
 	expect_eq "estimated and stopped" "$ESTIMATED $STOPPED" "0 0"
 	expect_match probe "$(probe_row tasks threads)" '^taken'
 }

@@ -68,14 +68,15 @@ static void use_cpu_time(double seconds)
 static void work(char **args)
 {
 	double cycles = 0;
-	uint64_t before, now;
+	uint64_t start, before, now;
 	int fd;
 
 	pin(atoi(args[2]));
 	fd = open_counter(args[0]);
 	if (fd < 0)
 		err(1, "%s", args[0]);
-	before = cpu_time_ns();
+	start = cpu_time_ns();
+	before = start;
 	for (char **place = args + 2; *place; place++, before = now) {
 		pin(atoi(*place));
 		use_cpu_time(atof(args[1]));
@@ -83,7 +84,7 @@ static void work(char **args)
 		cycles += (now - before) * atof(strchr(*place, ':') + 1) / 1e6;
 	}
 	print_counter(fd);
-	printf(" %.0f\n", cycles);
+	printf(" %.0f %" PRIu64 "\n", cycles, before - start);
 }
 
 /* read FD: a descriptor that was passed on. */
