@@ -118,6 +118,8 @@ guest_begin() {
 	dmesg -c >/dev/null
 	# The kernel's own remarks on hotplug, on suspend, and on modules from outside its tree.
 	allow_warning 'taints kernel|tainting kernel|IRQ fixup|no longer affine|hrtimer: interrupt took'
+	# Under lockdown, guest_end's own writes to the model are refused, faster than is logged.
+	allow_warning 'lockdown_is_locked_down: [0-9]+ callbacks suppressed'
 	# QEMU latches a broadcast IPI in the disabled APIC of a CPU that is on its way up.
 	allow_warning 'APIC: Stale IRR: [0-9a-f]{8}(,0{8}){7} '
 }

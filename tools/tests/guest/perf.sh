@@ -35,7 +35,7 @@ test_thread_tree_cpu_and_cgroup_under_resets() {
 	disturb
 	# shellcheck disable=SC2016 # for the inner shell
 	agrees "a migrating thread" -e $EVENTS sh -c \
-		'work 1 busy 2 & while taskset -p 4 $! && sleep 0.1 && taskset -p 2 $! && sleep 0.1; do :; done >/dev/null 2>&1'
+		'work 1 busy 4 & while taskset -p 4 $! && sleep 0.1 && taskset -p 2 $! && sleep 0.1; do :; done >/dev/null 2>&1'
 	agrees "a tree, in a group" -e '{cpuclk/aperf/,cpuclk/mperf/}' -e cycles,ref-cycles \
 		sh -c 'work 1 mixed 1 & work 2 busy 1; wait'
 	agrees "a CPU" -C 2 -e $EVENTS,cpuclk/aperf_estimated/,cpuclk/mperf_estimated/ sleep 1
@@ -43,7 +43,7 @@ test_thread_tree_cpu_and_cgroup_under_resets() {
 	expect_range estimated "$(count cpuclk/mperf_estimated/)" 1 $(($(count ref-cycles) / 10))
 	# The kernel gives new groups the perf controller only once some controller has been enabled.
 	echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control
-	mkdir /sys/fs/cgroup/counted
+	mkdir -p /sys/fs/cgroup/counted
 	work 1 busy 9 &
 	echo $! >/sys/fs/cgroup/counted/cgroup.procs
 	agrees "a cgroup" -a -e $EVENTS -G counted sleep 1

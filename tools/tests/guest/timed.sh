@@ -70,6 +70,8 @@ test_measure_takes_at_most_a_fifth_of_a_second_for_each_cpu() {
 	# The model's time is a count of instructions, which the host's load does not change.
 	seconds() { { time -p "$@" >/dev/null; } 2>&1 | awk '$1 == "real" { print $2 }'; }
 
+	# Jansson seeds its hash from here, and the model has no RDRAND: a boot's first read takes 1.5 s.
+	head -c 1 /dev/urandom >/dev/null
 	expect_range "two in turn" "$(seconds cpuclk measure -c 1,2)" 0.3 0.4
 	expect_range "two together" "$(seconds cpuclk measure -c 1,2 --together)" 0.15 0.2
 	expect_range tsc "$(seconds cpuclk tsc)" 0 0.04
