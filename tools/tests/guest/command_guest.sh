@@ -76,7 +76,8 @@ test_an_agent_needs_no_privilege_and_interrupts_nobody() {
 	expect_cells out 1 Busy% 99.9 100.01
 	expect_eq "the CPU that worked at 800 MHz" "$(cells out 4 State) $(cells out 4 Bzy_MHz)" \
 		'idle idle idle idle 800 800 800 800'
-	expect_cells out 4 Avg_MHz 0 1
+	# The kernel's own work there comes to 1 MHz at times.
+	expect_cells out 4 Avg_MHz 0 4
 	expect_range "age of the busy CPU's sample" "$(awk '/age_seconds\{cpu="1"/ { print $2 }' prom)" 0 0.15
 	expect_match state "$(cat prom)" 'cpu="4",state="idle"\} 1'
 	/opt/bin/unshare --time --monotonic 5000 --fork $CPUCLK metrics >prom

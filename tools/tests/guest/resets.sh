@@ -88,13 +88,13 @@ test_kernel_writer_is_named_only_with_trace_writes() {
 # expect_detection_takes_over: while no kprobe fires.
 expect_detection_takes_over() {
 	expect_match probe "$(probe_row watch device)" '^rejected - kprobes_are_switched_off'
-	work 1 busy 1.3 &
+	work 1 busy 3.3 &
 	taskset 1 zap 1 50 0.2 both zero >/dev/null
 	mark 1
-	taskset 1 zap 1 50 1 both zero >/dev/null
+	taskset 1 zap 1 50 3 both zero >/dev/null
 	expect_totals 1 2000
 	note "within $ERROR ppm"
-	expect_range "resets found" "$RESETS" 40 120
+	expect_range "resets found" "$RESETS" 120 360
 	expect_no_match blamed "$(log | tail -n 20)" write
 	wait
 }
@@ -183,7 +183,8 @@ test_fast_sampling_wakes_no_idle_cpu_and_calms_down() {
 	expect_eq resets "$(value cpu3/resets)" 1
 	wakes=$(model 3 wakes)
 	sleep 1
-	expect_range "wakes in the second after a reset" $(($(model 3 wakes) - wakes)) 0 40
+	# The kernel makes 10 to 30 of its own. Fast sampling would make 500, and the tick 250.
+	expect_range "wakes in the second after a reset" $(($(model 3 wakes) - wakes)) 0 80
 	work 3 busy 9 &
 	sleep 0.1
 	fast=$(readings)

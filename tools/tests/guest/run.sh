@@ -64,8 +64,9 @@ shares_its_cpu() {
 	expect_burnt "reference cycles" "$(figure ref_cycles)" $((2000 * 2700000))
 	expect_count "kHz" "$(figure freq_khz)" $((true / 2000))
 	expect_range "the command's own time, half of it the rival's" "$(cut -d= -f2 age)" 3900000000 4400000000
+	# The rival takes up to five ticks of it.
 	# On PREEMPT_RT an exit waits for an RCU grace period for each event: see irq_work_sync().
-	case $(uname -v) in *PREEMPT_RT*) rest_ms=150 ;; *) rest_ms=20 ;; esac
+	case $(uname -v) in *PREEMPT_RT*) rest_ms=150 ;; *) rest_ms=40 ;; esac
 	expect_range "elapsed time beyond that, for its exec and exit" \
 		$(($(figure elapsed_ns) - $(cut -d= -f2 age))) 0 $((rest_ms * 1000000))
 	note "$1: $(ppm "$(figure cycles)" $true) ppm above the bare work"
