@@ -88,9 +88,15 @@ test_a_command_agrees() {
 # Were the 80 ms since the sleeping CPU's last sample to count, it would seem 93% busy.
 test_a_command_does_not_start_at_an_old_sample() {
 	load
-	sleep 0.5
-	value cpu1/aperf >/dev/null
-	sleep 0.08
+	# The kernel's own threads can leave it "running", above all on PREEMPT_RT.
+	for _ in $(seq 10); do
+		sleep 0.5
+		value cpu1/aperf >/dev/null
+		sleep 0.08
+		state=$(column state 1)
+		[ "$state" != idle ] || break
+	done
+	expect_eq "the state at the start" "$state" idle
 	nobody "$OURS" -q -s CPU,frequency work 1 busy 1 2>out
 	expect_cells out 1 Busy% 99 100
 }
