@@ -20,7 +20,7 @@ expect_multiplications() {
 
 # machines: base
 test_any_takes_the_best_method() {
-	from region any cpu0 open begin work100 sleep1 end
+	from region any cpu0 open settle begin work100 sleep1 end
 	expect_region 0
 	expect_eq "by the msr PMU" "$method" 2
 	from region any cpu0 open "sh:model 0 reset_us 10000" begin work50 end "sh:model 0 reset_us 0"
@@ -45,7 +45,7 @@ test_details_tell_of_migration_and_preemption() {
 	from region module cpu0 open$DETAILS begin cpu1 end
 	expect_eq "migrated" $((flags & 8)) 8
 	rival 0
-	from region module cpu0 open$DETAILS begin work50 end
+	from region module cpu0 open$DETAILS settle begin work300 end
 	expect_region 16
 }
 
