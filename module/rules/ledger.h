@@ -23,7 +23,9 @@ struct cpuclk_reading {
 struct cpuclk_hint {
 	u64 clock_ns;		/* CLOCK_MONOTONIC_RAW, which no time daemon slews */
 	u64 mperf_per_tsc;	/* a ratio; never zero */
+	u64 steal_ns;		/* the total that a host has reported as stolen from this CPU */
 	u32 tsc_khz;		/* never zero */
+	bool guest;		/* the counters may be those of a host's CPU */
 	bool tsc_stops;		/* in deep idle */
 	bool idle_unseen;	/* @busy_tsc may include sleep */
 	bool probed;		/* the counters were read until both moved, or for a while... */

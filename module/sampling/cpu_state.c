@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One CPU's state, and the way of a sample: read, book, log, publish. */
 #include <linux/hardirq.h>
+#include <linux/kernel_stat.h>
 #include <linux/ktime.h>
 #include <linux/percpu.h>
 #include <asm/tsc.h>
@@ -147,7 +148,9 @@ static unsigned int book(const struct cpu_state *state, struct cpuclk_ledger *le
 	struct cpuclk_hint hint = {
 		.clock_ns = ktime_get_raw_fast_ns(),
 		.mperf_per_tsc = cpuclk_mperf_per_tsc(),
+		.steal_ns = kcpustat_this_cpu->cpustat[CPUTIME_STEAL],
 		.tsc_khz = cpuclk_tsc_khz(),
+		.guest = boot_cpu_has(X86_FEATURE_HYPERVISOR),
 		.tsc_stops = !boot_cpu_has(X86_FEATURE_NONSTOP_TSC),
 		/* A suspend to idle halts the CPU without passing the idle hook. */
 		.idle_unseen = !cpuclk_idle_is_timed || state->in_suspend,
