@@ -8,26 +8,6 @@
 /* So that every case crosses the wrap of jiffies. */
 #define START	(-50UL)
 
-static void small_delays_do_not_add_up(struct kunit *test)
-{
-	struct cpuclk_schedule schedule = { .due = START };
-	int i;
-
-	for (i = 0; i < 10; i++)
-		KUNIT_EXPECT_FALSE(test, cpuclk_schedule_next(&schedule, schedule.due + 12, 100));
-	KUNIT_EXPECT_EQ(test, schedule.due, START + 1000);
-}
-
-static void window_after_a_delay_is_not_cut_short(struct kunit *test)
-{
-	struct cpuclk_schedule schedule = { .due = START };
-
-	KUNIT_EXPECT_FALSE(test, cpuclk_schedule_next(&schedule, START + 25, 100));
-	KUNIT_EXPECT_EQ(test, schedule.due, START + 125);
-	KUNIT_EXPECT_TRUE(test, cpuclk_schedule_next(&schedule, START + 160, 100));
-	KUNIT_EXPECT_EQ(test, schedule.due, START + 260);
-}
-
 /* Against a wheel whose clock never gets ahead of the last expiry, and rounds by all it may. */
 static void timer_is_never_rounded_far_past_the_due_time(struct kunit *test)
 {
@@ -89,8 +69,6 @@ static void only_a_run_of_brief_wakes_foretells_another(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(small_delays_do_not_add_up),
-	KUNIT_CASE(window_after_a_delay_is_not_cut_short),
 	KUNIT_CASE(timer_is_never_rounded_far_past_the_due_time),
 	KUNIT_CASE(hrtimer_waits_until_the_sample_is_due),
 	KUNIT_CASE(fast_sampling_slows_with_the_calm_and_ends),

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The clock and the state. */
+/* The clock that freq_khz gives. */
 #include "cpu.h"
 #include "../module/rules/window.c"
 
 static u64 close_khz(struct cpuclk_window *window, struct cpu *cpu)
 {
+	struct cpuclk_pair measured;
+
 	sample(cpu);
-	cpuclk_window_close(window, &cpu->ledger);
+	measured = cpuclk_ledger_measured(&cpu->ledger);
+	cpuclk_window_close(window, &measured, &cpu->hint.probe, MPERF_KHZ);
 	return cpuclk_scale_khz(window->ratio, MPERF_KHZ);
 }
 
@@ -59,37 +62,6 @@ static void window_of_ten_years_does_not_overflow(struct kunit *test)
 	cpu->mhz = 5700;
 	work(cpu, 3650ULL * 86400 * SECONDS);
 	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 5700000);
-	KUNIT_EXPECT_TRUE(test, window.busy);
-}
-
-static void idle_is_under_a_thousandth(struct kunit *test)
-{
-	struct cpu *cpu = new_cpu(test, OLD);
-	struct cpuclk_window window = {};
-
-	work(cpu, 110);
-	rest(cpu, 100 * MS);
-	close_khz(&window, cpu);
-	KUNIT_EXPECT_TRUE(test, window.busy);
-	work(cpu, 90);
-	rest(cpu, 100 * MS);
-	close_khz(&window, cpu);
-	KUNIT_EXPECT_FALSE(test, window.busy);
-}
-
-static void peek_gives_a_first_clock_and_changes_no_later_one(struct kunit *test)
-{
-	struct cpu *cpu = new_cpu(test, OLD);
-	struct cpuclk_window window = {};
-	int i;
-
-	for (i = 0; i < 2; i++, cpu->mhz = 1000) {
-		work(cpu, 5 * MS);
-		sample(cpu);
-		cpuclk_window_peek(&window, &cpu->ledger, 100);
-		KUNIT_EXPECT_EQ(test, cpuclk_scale_khz(window.ratio, MPERF_KHZ), 3000000);
-		KUNIT_EXPECT_TRUE(test, window.busy);
-	}
 }
 
 static void too_few_cycles_are_carried(struct kunit *test)
@@ -114,8 +86,7 @@ static void slow_clock_shows_at_once(struct kunit *test)
 	work(cpu, 100 * MS);
 	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 25000);
 	/* Also as a first clock, where nothing has called for a probe. */
-	window = (struct cpuclk_window) {};
-	cpuclk_window_restart(&window, &cpu->ledger);
+	window = (struct cpuclk_window) { .start = cpuclk_ledger_measured(&cpu->ledger) };
 	work(cpu, 100 * MS);
 	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 25000);
 }
@@ -145,8 +116,6 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(under_a_millisecond_is_carried),
 	KUNIT_CASE(estimates_do_not_enter_the_clock),
 	KUNIT_CASE(window_of_ten_years_does_not_overflow),
-	KUNIT_CASE(idle_is_under_a_thousandth),
-	KUNIT_CASE(peek_gives_a_first_clock_and_changes_no_later_one),
 	KUNIT_CASE(too_few_cycles_are_carried),
 	KUNIT_CASE(slow_clock_shows_at_once),
 	KUNIT_CASE(stall_within_one_window_gives_no_clock_but_a_lasting_one_does),

@@ -9,6 +9,7 @@
 #define CPUCLK_COMPAT_H
 
 #include <linux/cpuset.h>
+#include <linux/cred.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/perf_event.h>
@@ -19,6 +20,7 @@
 #include <linux/suspend.h>
 #include <linux/syscore_ops.h>
 #include <linux/timer.h>
+#include <linux/user_namespace.h>
 #include <asm/msr.h>
 #include <asm/processor.h>
 
@@ -32,6 +34,33 @@
 /* Renamed in 6.16. */
 #ifndef rdmsrq
 #define rdmsrq_safe rdmsrl_safe
+#endif
+
+/*
+ * Reads an MSR, or gives 0 where that faults, as it can in a guest that has moved to
+ * another host. rdmsrq() would warn, which can hang under a runqueue's lock, and
+ * rdmsrq_safe() takes several times the instructions. The table's entry is from 5.17.
+ */
+static __always_inline u64 cpuclk_rdmsr_or_zero(u32 msr)
+{
+#ifdef _ASM_EXTABLE_TYPE_REG
+	unsigned long low, high;
+
+	asm volatile("1: rdmsr\n2:\n" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_RDMSR_SAFE, %%ecx)
+		     : "=a" (low), "=d" (high), "+c" (msr));
+	return low | high << 32;
+#else
+	u64 value;
+
+	return rdmsrq_safe(msr, &value) ? 0 : value;
+#endif
+}
+
+/* A binary sysfs file's attribute is constant from 6.16. */
+#ifdef HAVE_BIN_ATTRIBUTE_CONST
+#define cpuclk_bin_attribute_t const struct bin_attribute
+#else
+#define cpuclk_bin_attribute_t struct bin_attribute
 #endif
 
 /* Renamed in 6.2. */
@@ -173,11 +202,23 @@ static inline int cpuclk_perf_prepare_context(struct perf_event *event)
 		.config = PERF_COUNT_SW_DUMMY,
 		.disabled = 1,
 	};
+	struct task_struct *task = event->hw.target;
 	struct perf_event *first;
+	bool allowed;
 
-	if (!event->hw.target)
+	if (!task)
 		return 0;
-	first = perf_event_create_kernel_counter(&attr, -1, event->hw.target, NULL, NULL);
+	/* Perf asks only later whether the caller may watch the task, and would refuse these. */
+	rcu_read_lock();
+	allowed = same_thread_group(task, current) ||
+		  uid_eq(__task_cred(task)->uid, current_uid()) ||
+		  ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
+		  ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN) ||
+		  ns_capable_noaudit(__task_cred(task)->user_ns, CAP_SYS_PTRACE);
+	rcu_read_unlock();
+	if (!allowed)
+		return -EACCES;
+	first = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
 	if (IS_ERR(first))
 		return PTR_ERR(first);
 	perf_event_release_kernel(first);

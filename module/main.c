@@ -10,6 +10,7 @@
 #include "hardware/tsc.h"
 #include "params.h"
 #include "records/history.h"
+#include "records/publisher.h"
 #include "records/slots.h"
 #include "sampling/cpu_state.h"
 #include "sampling/hotplug.h"
@@ -54,6 +55,7 @@ static const struct {
 	{ "the limit registers", cpuclk_limit_registers_init, cpuclk_limit_registers_exit },
 	{ "the history", cpuclk_history_init, cpuclk_history_exit },
 	{ "the slots of the map", cpuclk_slots_init, cpuclk_slots_exit },
+	{ "the publisher", cpuclk_publisher_init, cpuclk_publisher_exit },
 	{ "the state of each CPU", cpuclk_cpu_state_init, cpuclk_cpu_state_exit },
 	{ "the sampler", cpuclk_sampler_init, cpuclk_sampler_exit },
 	{ "the write hooks", cpuclk_write_hooks_init, cpuclk_write_hooks_exit },

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/jiffies.h>
 #include <linux/percpu.h>
 #include <linux/topology.h>
 
 #include "compat.h"
-#include "params.h"
 #include "core_type.h"
+#include "interval.h"
 #include "limit_registers.h"
-#include "source.h"
 
 /*
- * A read of a package's register leaves the core, and is slow. So time is cut into
- * intervals, and the first busy CPU in each reads for all. Jiffies number the intervals.
+ * A read of a package's register leaves the core, and is slow. So the first busy
+ * CPU in each interval reads for all.
  */
 struct package {
 	unsigned long claimed;	/* the latest interval in which a CPU has begun to read */
@@ -34,13 +32,12 @@ static bool read_msr(u32 msr, u64 *value)
 	return !rdmsrq_safe(msr, value);
 }
 
-/* Each has answered a safe read, and this is no guest, which could move to another host. */
 static __always_inline unsigned int read_registers(const struct cpuclk_limit_register *regs)
 {
 	unsigned int limits = 0, i;
 
 	for (i = 0; i < CPUCLK_LIMIT_REGISTERS; i++) {
-		u64 value = regs[i].msr ? cpuclk_read_plain_msr(regs[i].msr) : 0;
+		u64 value = regs[i].msr ? cpuclk_rdmsr_or_zero(regs[i].msr) : 0;
 
 		if (unlikely(value & regs[i].any))
 			limits |= cpuclk_limits_decode(&regs[i], value);
@@ -48,11 +45,10 @@ static __always_inline unsigned int read_registers(const struct cpuclk_limit_reg
 	return limits;
 }
 
-static unsigned int read_package(struct package *package, const struct cpuclk_limit_plan *plan)
+static unsigned int read_package(struct package *package, const struct cpuclk_limit_plan *plan,
+				 u64 time_ns)
 {
-	/* In ticks, rounded down as the sampler's own interval is. */
-	unsigned int ticks = READ_ONCE(cpuclk_params.interval_ms) * HZ / MSEC_PER_SEC;
-	unsigned long interval = jiffies / max(ticks, 1U), result;
+	unsigned long interval = time_ns / cpuclk_interval_ns(), result;
 
 	if (READ_ONCE(package->claimed) != interval &&
 	    xchg(&package->claimed, interval) != interval)
@@ -65,13 +61,13 @@ static unsigned int read_package(struct package *package, const struct cpuclk_li
 	return interval - (result >> 8) <= 1 ? (u8)result : 0;
 }
 
-unsigned int cpuclk_read_limits(void)
+unsigned int cpuclk_read_limits(u64 time_ns)
 {
 	struct cpu_registers *cpu = this_cpu_ptr(registers);
 
 	if (!cpu->plan.cpu[0].msr)
 		return CPUCLK_LIMITS_UNKNOWN;
-	return read_registers(cpu->plan.cpu) | read_package(cpu->package, &cpu->plan);
+	return read_registers(cpu->plan.cpu) | read_package(cpu->package, &cpu->plan, time_ns);
 }
 
 struct cpuclk_clocks cpuclk_read_clocks(u32 mperf_khz)

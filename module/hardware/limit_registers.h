@@ -13,8 +13,8 @@ void cpuclk_limit_registers_exit(void);
 /* As the CPU comes online, once its core type is known. */
 void cpuclk_limit_registers_start(void);
 
-/* A set of limits, or CPUCLK_LIMITS_UNKNOWN. Interrupts are off. */
-unsigned int cpuclk_read_limits(void);
+/* The limits at @time_ns, which is now, or CPUCLK_LIMITS_UNKNOWN. Interrupts are off. */
+unsigned int cpuclk_read_limits(u64 time_ns);
 struct cpuclk_clocks cpuclk_read_clocks(u32 mperf_khz);
 struct cpuclk_settings cpuclk_read_settings(void);
 

@@ -3,8 +3,6 @@
 #ifndef CPUCLK_SOURCE_H
 #define CPUCLK_SOURCE_H
 
-#include <asm/msr.h>
-
 #include "calibrate.h"
 #include "params.h"
 #include "rules/probe_result.h"
@@ -39,14 +37,5 @@ extern struct cpuclk_choice cpuclk_choice;
 
 int cpuclk_source_init(void);
 void cpuclk_source_exit(void);
-
-/*
- * Reads what @plain_msr names. rdmsrq_safe() is a call, and takes several times the
- * instructions. A fault gives 0 here, which is never booked, and one warning.
- */
-static __always_inline u64 cpuclk_read_plain_msr(u32 msr)
-{
-	return __rdmsr(msr);
-}
 
 #endif

@@ -1,27 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/atomic.h>
-#include <linux/math64.h>
 #include <linux/percpu.h>
 #include <linux/seqlock.h>
 
 #include "params.h"
+#include "hardware/interval.h"
 #include "hardware/limit_registers.h"
-#include "hardware/tsc.h"
 #include "history.h"
-#include "trace.h"
 
-/* Limits are sampled in a window in which the CPU ran for a fiftieth of the time, or more. */
-#define BUSY_DIVISOR		50
 /* The rated clocks change rarely: with the TDP level, or when MPERF's rate is measured again. */
 #define CLOCKS_PERIOD_NS	(10 * NSEC_PER_SEC)
 
 struct history {
-	struct {
-		u64 time_ns, tsc, mperf;
-	} window;			/* where the open one began */
-	u64 counted_mperf;		/* how far @times goes */
+	u64 unclocked_ns;		/* running time that waits for a first clock */
 	u64 clocks_due_ns;
 	struct cpuclk_dip_finder finder;
+	bool dip_began, dip_ended;
 
 	seqcount_t seq;			/* guards @totals and @dips */
 	struct cpuclk_history_totals totals;
@@ -51,21 +45,40 @@ void cpuclk_history_exit(void)
 	free_percpu(histories);
 }
 
-static u64 to_ns(u64 ticks, u32 khz)
+void cpuclk_history_read_limits(u64 time_ns, u32 mperf_khz)
 {
-	return mul_u64_u32_div(ticks, NSEC_PER_MSEC, khz);
+	struct history *history = this_cpu_ptr(histories);
+
+	write_seqcount_begin(&history->seq);
+	if (unlikely(time_ns >= history->clocks_due_ns)) {
+		history->totals.clocks = cpuclk_read_clocks(mperf_khz);
+		history->clocks_due_ns = time_ns + CLOCKS_PERIOD_NS;
+	}
+	history->totals.limits = cpuclk_read_limits(time_ns);
+	write_seqcount_end(&history->seq);
 }
 
-static void sample_limits(struct history *history, struct cpuclk_span *span)
+void cpuclk_history_take_news(struct cpuclk_history_news *news)
 {
-	struct cpuclk_history_totals *totals = &history->totals;
+	struct history *history = this_cpu_ptr(histories);
+
+	news->limits = history->totals.limits;
+	news->dip_began = history->dip_began;
+	news->dip_ended = history->dip_ended;
+	if (likely(!news->dip_began && !news->dip_ended))
+		return;
+	news->dip = history->dips[(history->totals.dips - 1) % CPUCLK_DIPS_KEPT];
+	history->dip_began = false;
+	history->dip_ended = false;
+}
+
+static void add_limits(struct cpuclk_history_totals *totals, struct cpuclk_span *span)
+{
 	/* One look at the registers cannot speak for hours, as on an isolated CPU. */
-	u64 ns = min_t(u64, span->running_ns,
-		       2 * NSEC_PER_MSEC * READ_ONCE(cpuclk_params.interval_ms));
+	u64 ns = min(span->running_ns, 2 * cpuclk_interval_ns());
 	unsigned int i;
 
-	span->limits = cpuclk_read_limits();
-	totals->limits = span->limits;
+	span->limits = totals->limits;
 	if (span->limits & CPUCLK_LIMITS_UNKNOWN)
 		return;
 	totals->busy_ns += ns;
@@ -74,72 +87,48 @@ static void sample_limits(struct history *history, struct cpuclk_span *span)
 			totals->limited_ns[i] += ns;
 }
 
-static enum cpuclk_dip_news find_dip(struct history *history, const struct cpuclk_span *span)
+static void find_dip(unsigned int cpu, struct history *history, const struct cpuclk_span *span)
 {
 	struct cpuclk_history_totals *totals = &history->totals;
 	u32 slow_khz = totals->clocks.base_khz / 100 * READ_ONCE(cpuclk_params.dip_percent);
 	enum cpuclk_dip_news news = cpuclk_dip_add(&history->finder, span, slow_khz);
 	struct cpuclk_dip *dip = &history->finder.dip, *kept;
 
+	history->dip_ended |= news == CPUCLK_DIP_ENDED;
 	if (likely(news == CPUCLK_NO_DIP) || news == CPUCLK_DIP_ENDED)
-		return news;
+		return;
 	if (news == CPUCLK_DIP_BEGAN) {
+		history->dip_began = true;
 		dip->seq = atomic64_inc_return(&latest_dip);
-		dip->cpu = smp_processor_id();
+		dip->cpu = cpu;
 		history->dips[totals->dips++ % CPUCLK_DIPS_KEPT].duration_ns = 0;
 	}
 	kept = &history->dips[(totals->dips - 1) % CPUCLK_DIPS_KEPT];
 	totals->dip_ns += dip->duration_ns - kept->duration_ns;
 	*kept = *dip;
-	return news;
 }
 
-static void end_window(struct history *history, const struct cpuclk_sample *sample, u32 khz,
-		       u32 mperf_khz, bool whole)
+void cpuclk_history_add(unsigned int cpu, const struct cpuclk_span *span, bool has_limits,
+			bool after_gap)
 {
-	struct cpuclk_span span = { history->window.time_ns, sample->time_ns };
-	enum cpuclk_dip_news news;
-
-	if (likely(whole)) {
-		span.elapsed_ns = to_ns(sample->tsc - history->window.tsc, cpuclk_tsc_khz());
-		span.running_ns = to_ns(sample->total.mperf - history->window.mperf, mperf_khz);
-		span.khz = khz;
-	}
-	history->window.time_ns = sample->time_ns;
-	history->window.tsc = sample->tsc;
-	history->window.mperf = sample->total.mperf;
-
-	write_seqcount_begin(&history->seq);
-	/* An empty span passes, so a CPU that comes online has its clocks and limits at once. */
-	if (span.running_ns * BUSY_DIVISOR >= span.elapsed_ns) {
-		if (unlikely(sample->time_ns >= history->clocks_due_ns)) {
-			history->totals.clocks = cpuclk_read_clocks(mperf_khz);
-			history->clocks_due_ns = sample->time_ns + CLOCKS_PERIOD_NS;
-		}
-		sample_limits(history, &span);
-	}
-	news = find_dip(history, &span);
-	write_seqcount_end(&history->seq);
-
-	if (unlikely(news == CPUCLK_DIP_BEGAN || news == CPUCLK_DIP_ENDED))
-		trace_dip(&history->finder.dip, news == CPUCLK_DIP_ENDED);
-}
-
-void cpuclk_history_add(const struct cpuclk_sample *sample, u32 khz, u32 mperf_khz,
-			enum cpuclk_history_step step)
-{
-	struct history *history = this_cpu_ptr(histories);
-	u64 ran = sample->total.mperf - history->counted_mperf;
+	struct history *history = per_cpu_ptr(histories, cpu);
+	struct cpuclk_span known = *span;
 
 	lockdep_assert_irqs_disabled();
-	/* Time without a clock waits for the next one, but not across a gap. */
-	if (likely(khz && step != CPUCLK_AFTER_GAP))
-		cpuclk_time_in_state_add(&history->times, khz, to_ns(ran, mperf_khz));
-	if (likely(khz || step == CPUCLK_AFTER_GAP))
-		history->counted_mperf = sample->total.mperf;
-	if (step != CPUCLK_WITHIN_WINDOW)
-		end_window(history, sample, khz, mperf_khz, step == CPUCLK_WINDOW_ENDS);
-	trace_sample(sample, khz, history->totals.limits);
+	if (unlikely(after_gap)) {
+		known = (struct cpuclk_span) { span->start_ns, span->end_ns };
+		history->unclocked_ns = 0;
+	}
+	history->unclocked_ns += known.running_ns;
+	if (known.khz && history->unclocked_ns) {
+		cpuclk_time_in_state_add(&history->times, known.khz, history->unclocked_ns);
+		history->unclocked_ns = 0;
+	}
+	write_seqcount_begin(&history->seq);
+	if (has_limits)
+		add_limits(&history->totals, &known);
+	find_dip(cpu, history, &known);
+	write_seqcount_end(&history->seq);
 }
 
 void cpuclk_history_totals(unsigned int cpu, struct cpuclk_history_totals *totals)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What each CPU's published samples add up to: its time at each clock, its time
- * under each limit, and its dips. That CPU alone writes them, with interrupts
- * off; anyone copies them, from any context but an NMI.
+ * What each CPU's public samples add up to: its time at each clock, its time under
+ * each limit, and its dips. They change under that CPU's lock in publisher.c; anyone
+ * copies them, from any context but an NMI.
  */
 #ifndef CPUCLK_HISTORY_H
 #define CPUCLK_HISTORY_H
@@ -22,18 +22,22 @@ struct cpuclk_history_totals {
 	u8 limits;		/* at the latest busy sample */
 };
 
-enum cpuclk_history_step {
-	CPUCLK_WITHIN_WINDOW,
-	CPUCLK_WINDOW_ENDS,
-	CPUCLK_AFTER_GAP,	/* nothing is known of the time since the last sample */
+/* What the CPU has yet to tell its tracepoints. */
+struct cpuclk_history_news {
+	u8 limits;
+	bool dip_began, dip_ended;
+	struct cpuclk_dip dip;		/* only with one of those two */
 };
 
 int cpuclk_history_init(void);
 void cpuclk_history_exit(void);
 
-/* @khz is the clock of the latest window that ended, or 0. */
-void cpuclk_history_add(const struct cpuclk_sample *sample, u32 khz, u32 mperf_khz,
-			enum cpuclk_history_step step);
+/* These two are for the calling CPU. The first also reads its rated clocks now and then. */
+void cpuclk_history_read_limits(u64 time_ns, u32 mperf_khz);
+void cpuclk_history_take_news(struct cpuclk_history_news *news);
+/* @has_limits says that they were read in @span, and @after_gap that nothing is known of it. */
+void cpuclk_history_add(unsigned int cpu, const struct cpuclk_span *span, bool has_limits,
+			bool after_gap);
 
 void cpuclk_history_totals(unsigned int cpu, struct cpuclk_history_totals *totals);
 u64 cpuclk_history_time_in_step(unsigned int cpu, unsigned int step);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Each CPU's published sample, in the pages that /proc/cpuclk/map shows. That
- * CPU alone writes it, with interrupts off. Anyone may copy it, from any
- * context, and neither holds up the other.
+ * Each CPU's latest sample, in the pages that /proc/cpuclk/map shows. A slot changes
+ * under its CPU's lock in publisher.c. Anyone may copy it, from any context, and
+ * neither holds up the other.
  */
 #ifndef CPUCLK_SLOTS_H
 #define CPUCLK_SLOTS_H
@@ -10,30 +10,38 @@
 #include "rules/map_layout.h"
 #include "rules/row.h"
 
+enum cpuclk_audience {
+	CPUCLK_PUBLIC,		/* only what rules/publish.h lets through */
+	CPUCLK_PRIVILEGED,	/* also the samples that privileged readers ask for */
+	CPUCLK_AUDIENCES
+};
+
 struct cpuclk_map {
 	struct cpuclk_map_header header;
 	struct cpuclk_map_slot slots[];
 };
 
-/* From vmalloc_user(), with a slot for each possible CPU. */
-extern struct cpuclk_map *cpuclk_map;
+/* Each is from vmalloc_user(), and has a slot for each possible CPU. */
+extern struct cpuclk_map *cpuclk_maps[CPUCLK_AUDIENCES];
 
 int cpuclk_slots_init(void);
 void cpuclk_slots_exit(void);
 size_t cpuclk_map_size(void);
 
-/* @ratio is APERF's to MPERF, or 0. */
-void cpuclk_slot_publish(const struct cpuclk_sample *sample, u64 ratio, enum cpuclk_state state);
-void cpuclk_slot_set_state(enum cpuclk_state state);
-/* May be called from an NMI. */
+/* A count that is higher in the slot already stays as it is. @khz is 0 where unknown. */
+void cpuclk_slot_write(enum cpuclk_audience audience, unsigned int cpu,
+		       const struct cpuclk_sample *sample, u32 khz, enum cpuclk_state state);
+/* For both audiences. */
+void cpuclk_slot_set_state(unsigned int cpu, enum cpuclk_state state);
+/* For the calling CPU, also from an NMI. The public sees it with the next sample. */
 void cpuclk_slot_count_reset(void);
 
-/* Brings the rates and the interval in the header up to date. Any context. */
+/* Brings the rates and the interval in the headers up to date. Any context. */
 void cpuclk_slots_update_header(void);
 
-static inline void cpuclk_slot_copy(unsigned int cpu, struct cpuclk_map_sample *copy)
+static inline void cpuclk_slot_copy(const struct cpuclk_map_slot *slot,
+				    struct cpuclk_map_sample *copy)
 {
-	const struct cpuclk_map_slot *slot = &cpuclk_map->slots[cpu];
 	u32 seq;
 
 	do {

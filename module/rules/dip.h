@@ -8,7 +8,7 @@
 /* One sampling window. */
 struct cpuclk_span {
 	u64 start_ns, end_ns;		/* CLOCK_MONOTONIC, which a time daemon may slew */
-	u64 elapsed_ns, running_ns;	/* by the TSC, and by MPERF */
+	u64 elapsed_ns, running_ns;	/* by the raw clock, and by MPERF */
 	u32 khz;			/* 0 where no clock was measured */
 	u8 limits;
 };

@@ -50,7 +50,7 @@ struct cpuclk_map_sample {
 };
 
 /*
- * The latest sample is samples[seq % 2]. The CPU writes the other one and then
+ * The latest sample is samples[seq % 2]. The module writes the other one and then
  * raises @seq, so a copy is whole if @seq is the same before and after it. No
  * reader has to wait for a writer, not even for one that was stopped half way.
  */
@@ -64,6 +64,12 @@ struct cpuclk_map_slot {
 	__u64 reserved[6];
 	struct cpuclk_map_sample samples[2];
 };
+
+/* A stale sample lacks any amount of work, so its counts are as unknown as none at all. */
+static inline bool cpuclk_state_has_counts(__u32 state)
+{
+	return state != CPUCLK_STALE && state != CPUCLK_UNSUPPORTED;
+}
 
 /* A sample's state as a reader is told it. One from before @asleep_before_ns is overdue. */
 static inline __u32 cpuclk_judge_state(__u32 state, bool left_alone, __u64 time_ns,

@@ -23,7 +23,7 @@ struct cpuclk_row {
 	bool has_counts;
 };
 
-#define CPUCLK_NO_FILE		BIT(0)	/* sysfs has it only as a part of "sample" */
+#define CPUCLK_NO_FILE		BIT(0)	/* sysfs has no file for it, or one with its own code */
 #define CPUCLK_ZERO_IS_UNKNOWN	BIT(1)
 
 #define CPUCLK_FIELD(name, member, flags) { name, offsetof(struct cpuclk_row, member), flags }
@@ -39,8 +39,8 @@ static const struct cpuclk_field {
 } cpuclk_fields[] __maybe_unused = {
 	CPUCLK_FIELD("time_ns", sample.time_ns, CPUCLK_NO_FILE),
 	CPUCLK_FIELD("tsc", sample.tsc, CPUCLK_NO_FILE),
-	CPUCLK_FIELD("aperf", sample.total.aperf, 0),
-	CPUCLK_FIELD("mperf", sample.total.mperf, 0),
+	CPUCLK_FIELD("aperf", sample.total.aperf, CPUCLK_NO_FILE),
+	CPUCLK_FIELD("mperf", sample.total.mperf, CPUCLK_NO_FILE),
 	CPUCLK_FIELD("freq_khz", freq_khz, CPUCLK_ZERO_IS_UNKNOWN),
 	CPUCLK_FIELD("resets", resets, 0),
 	CPUCLK_FIELD("aperf_estimated", sample.estimated.aperf, 0),

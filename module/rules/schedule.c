@@ -6,26 +6,11 @@
  */
 #include <linux/kernel.h>
 
-#include "overdue.h"
 #include "schedule.h"
 
 #define MAX_WHEEL_LAG		16
 #define FAST_MIN_PERIOD_NS	NSEC_PER_MSEC
 #define FAST_CALM_DIVISOR	192
-
-/* Opens the next window. Returns true where the last one ran much too long, as after a sleep. */
-bool cpuclk_schedule_next(struct cpuclk_schedule *schedule, unsigned long now,
-			  unsigned long interval)
-{
-	unsigned long start = schedule->due - interval;
-	bool late = time_after(now, start + (unsigned long)cpuclk_overdue_age(interval, 1));
-
-	/* Keep the pace, unless the next window would be much too short. */
-	schedule->due += interval;
-	if (time_before(schedule->due, now + interval - interval / 8 - 1))
-		schedule->due = now + interval;
-	return late;
-}
 
 /*
  * The next expiry of the deferrable timer, which has just run for @expired.

@@ -13,7 +13,7 @@
 #define CPUCLK_FAST_JIFFIES	(4 * HZ)
 
 struct cpuclk_schedule {
-	unsigned long due;	/* the end of the open window */
+	unsigned long due;	/* the first tick of the next interval */
 	bool fast;		/* a gap was found lately */
 
 	/* private: */
@@ -21,8 +21,6 @@ struct cpuclk_schedule {
 	unsigned long gap_found;
 };
 
-bool cpuclk_schedule_next(struct cpuclk_schedule *schedule, unsigned long now,
-			  unsigned long interval);
 unsigned long cpuclk_schedule_expiry(const struct cpuclk_schedule *schedule, unsigned long now,
 				     unsigned long expired, unsigned long fast_period);
 u64 cpuclk_schedule_wait_ns(const struct cpuclk_schedule *schedule, unsigned long now, bool fast);

@@ -1,29 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A window is one sampling interval: it gives the clock, and whether the CPU was busy. Pure. */
+/* A window is the running time from which one figure of freq_khz comes. Pure. */
 #ifndef CPUCLK_WINDOW_H
 #define CPUCLK_WINDOW_H
 
-#include "ledger.h"
-
-/* A CPU is idle below a thousandth of the time. */
-#define CPUCLK_IDLE_DIVISOR	1000
+#include "pair.h"
 
 struct cpuclk_window {
 	u64 ratio;	/* of APERF to MPERF when the CPU last ran; 0 if never measured */
-	bool busy;	/* in the last window that was closed */
 
 	/* private: */
-	bool crawled;	/* the last window's ratio was very low */
-	/* Where the open window began. */
-	u64 clock_ns;
-	u64 mperf;
-	struct cpuclk_pair measured;
+	bool crawled;			/* the last window's ratio was very low */
+	struct cpuclk_pair start;	/* the measured counts where the open window began */
 };
 
-/* Each of these follows an update of @ledger. */
-void cpuclk_window_restart(struct cpuclk_window *window, const struct cpuclk_ledger *ledger);
-void cpuclk_window_close(struct cpuclk_window *window, const struct cpuclk_ledger *ledger);
-void cpuclk_window_peek(struct cpuclk_window *window, const struct cpuclk_ledger *ledger,
-			unsigned int interval_ms);
+/*
+ * Takes a new ratio if MPERF has gained at least @min_mperf, and else leaves the window open.
+ * @measured is the ledger's counts without the estimates. @probe is what the counters gained
+ * in a probe at the same moment, or zeroes.
+ */
+void cpuclk_window_close(struct cpuclk_window *window, const struct cpuclk_pair *measured,
+			 const struct cpuclk_pair *probe, u64 min_mperf);
 
 #endif

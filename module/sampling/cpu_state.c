@@ -6,16 +6,15 @@
 #include <linux/percpu.h>
 #include <asm/tsc.h>
 
+#include "compat.h"
 #include "cpu_state.h"
 #include "hardware/calibrate.h"
 #include "hardware/source.h"
 #include "hardware/tsc.h"
 #include "idle_time.h"
 #include "params.h"
-#include "records/history.h"
 #include "records/slots.h"
 #include "records/trace.h"
-#include "rules/window.h"
 
 /* A reading that took more TSC ticks than this was interrupted, by an SMI or a hypervisor. */
 #define MAX_WIDTH	BIT(15)
@@ -49,9 +48,8 @@ struct cpu_state {
 	enum phase phase;
 	u32 gate;
 	bool in_suspend;	/* a suspend is under way, and what it does is no reset */
+	bool unwatched;		/* the publisher has had no sample since the CPU was down */
 	unsigned int written;	/* counters whose write the ledgers have yet to hear of */
-	u64 time_ns;		/* of the latest published sample */
-	struct cpuclk_window window;
 	/* Finds resets of MSRs 0xE7 and 0xE8; there only where those are not the source. */
 	struct cpuclk_ledger msr_ledger[];
 };
@@ -203,54 +201,26 @@ static bool update(struct cpu_state *state, const struct cpuclk_reading *reading
 	return invalid;
 }
 
-static enum cpuclk_history_step judge_window(struct cpu_state *state, unsigned int how)
+static void hand_over(const struct cpu_state *state, const struct cpuclk_reading *reading,
+		      u64 time_ns, unsigned int how)
 {
 	const struct cpuclk_ledger *ledger = &state->ledger;
-	bool forget = (how & CPUCLK_FORGET_CLOCK) || ledger->stuck;
-	struct cpuclk_window *window = &state->window;
-
-	if (unlikely(state->phase == RESUMING || forget)) {
-		cpuclk_window_restart(window, ledger);
-		window->busy = true;
-		if (forget)
-			window->ratio = 0;
-		return CPUCLK_AFTER_GAP;
-	}
-	if (how & CPUCLK_CLOSE_WINDOW) {
-		cpuclk_window_close(window, ledger);
-		if (how & (CPUCLK_SLEPT | CPUCLK_WOKE))
-			window->busy = how & CPUCLK_WOKE;
-		return CPUCLK_WINDOW_ENDS;
-	}
-	if (how & CPUCLK_PUBLISH)
-		cpuclk_window_peek(window, ledger, READ_ONCE(cpuclk_params.interval_ms));
-	return CPUCLK_WITHIN_WINDOW;
-}
-
-static void publish(struct cpu_state *state, u64 time_ns, enum cpuclk_history_step step)
-{
-	const struct cpuclk_ledger *ledger = &state->ledger;
-	const struct cpuclk_sample sample = {
-		/* The lockless clock can step back. */
-		.time_ns = max(time_ns, state->time_ns),
-		.tsc = ledger->tsc,
-		.total = ledger->total,
-		.estimated = ledger->estimated,
+	struct cpuclk_record record = {
+		.sample = { time_ns, ledger->tsc, ledger->total, ledger->estimated },
+		.clock_ns = ledger->hint.clock_ns,
+		.busy_tsc = reading->busy_tsc,
+		.measured = cpuclk_ledger_measured(ledger),
 	};
 
-	state->time_ns = sample.time_ns;
-	cpuclk_slot_publish(&sample, state->window.ratio,
-			    ledger->stuck ? CPUCLK_UNSUPPORTED :
-			    state->window.busy ? CPUCLK_RUNNING : CPUCLK_IDLE);
-	cpuclk_history_add(&sample, cpuclk_scale_khz(state->window.ratio, ledger->mperf_khz),
-			   ledger->mperf_khz, step);
+	if (ledger->hint.probed)
+		record.probe = ledger->hint.probe;
+	cpuclk_publisher_add(&record, how | (ledger->stuck ? CPUCLK_STUCK : 0));
 }
 
 bool cpuclk_cpu_state_sample(unsigned int how)
 {
 	struct cpu_state *state = enter();
 	struct cpuclk_reading reading;
-	enum cpuclk_history_step step;
 	bool had_gap = false;
 	u64 time_ns = 0;
 
@@ -258,17 +228,22 @@ bool cpuclk_cpu_state_sample(unsigned int how)
 	if (unlikely(!state))
 		return false;
 
-	if (likely(read_source(cpuclk_choice.source, MAX_WIDTH, &reading,
-			       how & CPUCLK_PUBLISH ? &time_ns : NULL))) {
+	if (likely(read_source(cpuclk_choice.source, MAX_WIDTH, &reading, how ? &time_ns : NULL))) {
 		had_gap = update(state, &reading);
-		step = judge_window(state, how);
+		if (unlikely(state->phase == RESUMING))
+			state->unwatched = true;
 		state->phase = COUNTING;
-		if (how & CPUCLK_PUBLISH)
-			publish(state, time_ns, step);
+		if (how) {
+			if (unlikely(state->unwatched))
+				how |= CPUCLK_KEEP | CPUCLK_OUT_OF_TURN | CPUCLK_AFTER_GAP;
+			state->unwatched = false;
+			hand_over(state, &reading, time_ns, how);
+		}
 	} else {
 		if (state->phase != RESUMING)
 			state->phase = LOST;
-		cpuclk_slot_set_state(CPUCLK_UNSUPPORTED);
+		if (how)
+			cpuclk_publisher_set_state(CPUCLK_UNSUPPORTED);
 	}
 	leave(state);
 	return had_gap;
@@ -325,8 +300,8 @@ notrace const struct cpuclk_ledger *cpuclk_cpu_state_advance(void)
 	WRITE_ONCE(state->gate, GATE_SHUT);
 	barrier();
 	tsc = rdtsc();
-	mperf = cpuclk_read_plain_msr(gate);
-	aperf = cpuclk_read_plain_msr(gate + 1);
+	mperf = cpuclk_rdmsr_or_zero(gate);
+	aperf = cpuclk_rdmsr_or_zero(gate + 1);
 	if (unlikely(!cpuclk_ledger_step(&state->ledger, aperf, mperf, tsc, cpuclk_busy_tsc(tsc))))
 		return look_closer(state, tsc, aperf, mperf);
 	barrier();
@@ -366,20 +341,20 @@ void cpuclk_cpu_state_review(void)
 void cpuclk_cpu_state_open(void)
 {
 	if (!cpuclk_choice.source) {
-		cpuclk_slot_set_state(CPUCLK_UNSUPPORTED);
+		cpuclk_publisher_set_state(CPUCLK_UNSUPPORTED);
 		return;
 	}
 	this_cpu_write(states->phase, RESUMING);
-	cpuclk_cpu_state_sample(CPUCLK_PUBLISH);
+	cpuclk_cpu_state_sample(CPUCLK_KEEP);
 }
 
 void cpuclk_cpu_state_close(void)
 {
-	cpuclk_cpu_state_sample(CPUCLK_PUBLISH | CPUCLK_CLOSE_WINDOW);
+	cpuclk_cpu_state_sample(CPUCLK_KEEP | CPUCLK_OUT_OF_TURN);
 	this_cpu_write(states->phase, OFFLINE);
 	this_cpu_write(states->gate, GATE_SLOW);
 	this_cpu_write(states->in_suspend, false);
-	cpuclk_slot_set_state(CPUCLK_OFFLINE);
+	cpuclk_publisher_set_state(CPUCLK_OFFLINE);
 }
 
 void cpuclk_cpu_state_set_in_suspend(bool in_suspend)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * This CPU's state: reads the source, hands the reading to the ledger, logs the
- * resets and publishes the result.
+ * resets and hands the result to the publisher.
  *
  * All but init and exit act on the calling CPU and need interrupts off. Those
  * marked "NMI" may be called from one, even one that interrupts another call.
@@ -9,15 +9,9 @@
 #ifndef CPUCLK_CPU_STATE_H
 #define CPUCLK_CPU_STATE_H
 
+#include "records/publisher.h"
 #include "records/resets.h"
 #include "rules/ledger.h"
-
-/* What to do with a sample. With none of these it only keeps the totals right. */
-#define CPUCLK_PUBLISH		BIT(0)
-#define CPUCLK_CLOSE_WINDOW	BIT(1)
-#define CPUCLK_SLEPT		BIT(2)	/* idle now, whatever the window that closes held */
-#define CPUCLK_WOKE		BIT(3)	/* running now, likewise */
-#define CPUCLK_FORGET_CLOCK	BIT(4)	/* the clock and the open window are out of date */
 
 int cpuclk_cpu_state_init(void);
 void cpuclk_cpu_state_exit(void);
@@ -28,7 +22,7 @@ void cpuclk_cpu_state_close(void);
 /* While this is set, what happens to the counters is part of a system sleep, and no reset. */
 void cpuclk_cpu_state_set_in_suspend(bool in_suspend);
 
-/* Returns true where a gap in the totals had to be estimated. */
+/* @how is as in records/publisher.h. Returns true where a gap had to be estimated. */
 bool cpuclk_cpu_state_sample(unsigned int how);
 /* NMI. Brings the totals up to date cheaply. Returns NULL where that takes a sample. */
 const struct cpuclk_ledger *cpuclk_cpu_state_advance(void);

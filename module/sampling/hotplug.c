@@ -54,7 +54,7 @@ static void last_cpu_resumes(CPUCLK_SYSCORE_ARGS)
 	if (source && source->lost_power) {
 		source->lost_power();
 		/* This fails, so that the time until the counters work again is estimated. */
-		cpuclk_cpu_state_sample(0);
+		cpuclk_cpu_state_sample(CPUCLK_KEEP);
 	}
 }
 
@@ -62,7 +62,7 @@ CPUCLK_DEFINE_SYSCORE(syscore, last_cpu_suspends, last_cpu_resumes);
 
 static void mark_sleep(void *begins)
 {
-	cpuclk_cpu_state_sample(CPUCLK_PUBLISH);
+	cpuclk_sampler_keep_sample();
 	cpuclk_cpu_state_set_in_suspend(begins);
 }
 

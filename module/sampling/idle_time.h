@@ -31,6 +31,13 @@ static __always_inline bool cpuclk_is_asleep(void)
 	return this_cpu_read(cpuclk_idle_word) & CPUCLK_ASLEEP;
 }
 
+/* Is @cpu in an idle period? If so, @busy_tsc is set to its busy time. */
+static inline bool cpuclk_sleeps(unsigned int cpu, u64 *busy_tsc)
+{
+	*busy_tsc = READ_ONCE(per_cpu(cpuclk_idle_word, cpu));
+	return *busy_tsc & CPUCLK_ASLEEP;
+}
+
 /* Begins an idle period, or ends the open one, at @tsc. */
 static __always_inline void cpuclk_idle_toggle(u64 tsc)
 {

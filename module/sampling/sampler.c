@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A sample is due on each CPU once an interval. Three things take it, and none
- * of them wakes an idle CPU:
+ * A sample is due on each CPU at the start of each interval. Three things take it,
+ * and none of them wakes an idle CPU:
  *
  * - a deferrable timer, which runs with the tick;
  * - a hook on the way into idle, for a CPU whose bursts of work miss every tick;
@@ -11,8 +11,8 @@
  * Without the idle hook nothing stops that hrtimer for a sleep. Fast sampling
  * then makes do with the tick, and only a nohz_full CPU gets the hrtimer.
  *
- * Only a sample that is due, or that a privileged reader asked for, is
- * published: the others would give everyone a fine-grained view of the clock.
+ * The idle hook also takes one where a tick of work would else go to sleep unseen.
+ * Only these two kinds are kept for the public, which rules/publish.h explains.
  */
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
@@ -23,13 +23,14 @@
 
 #include "compat.h"
 #include "cpu_state.h"
+#include "hardware/interval.h"
 #include "hardware/isolation.h"
 #include "hardware/source.h"
 #include "hardware/tsc.h"
 #include "idle_time.h"
 #include "recheck.h"
+#include "release.h"
 #include "rules/schedule.h"
-#include "rules/window.h"
 #include "sampler.h"
 
 /* Every x86 idle driver's state 0 is a loop, in which the counters run as they do at work. */
@@ -49,6 +50,11 @@ struct sampler {
 	enum mode mode;
 	bool tickless;
 	bool fine_timer_runs;
+	u64 due_ns;		/* the start of the next interval */
+	/* The idle hook has no time for a clock, and compares these three. */
+	u64 due_tsc;		/* just before @due_ns */
+	u64 late_tsc;		/* a tick after it: until then, publishing is left to other CPUs */
+	u64 busy_limit;		/* see cpuclk_publish_busy_limit() */
 	u64 woke_tsc;		/* the end of the latest idle period, or 0 */
 	struct timer_list timer;
 	struct hrtimer fine_timer;
@@ -56,11 +62,6 @@ struct sampler {
 };
 
 static struct sampler __percpu *samplers __ro_after_init;
-
-static unsigned long interval_jiffies(void)
-{
-	return max(READ_ONCE(cpuclk_params.interval_ms) * HZ / MSEC_PER_SEC, 1L);
-}
 
 /*
  * Has the timer run at the next tick. An expiry of "now" could be rounded far into
@@ -89,7 +90,7 @@ static unsigned long fast_jiffies(void)
 	return cpuclk_idle_is_timed ? FAST_TICK_JIFFIES : 1;
 }
 
-/* Brings both timers forward, once a gap has started fast sampling. */
+/* Has a sample taken at the next tick, or sooner during fast sampling. */
 static void hasten_timers(struct sampler *sampler)
 {
 	if (time_after(sampler->timer.expires, jiffies + fast_jiffies()))
@@ -117,48 +118,66 @@ static u64 awake_tsc(const struct sampler *sampler)
 	return sampler->woke_tsc && !cpuclk_is_asleep() ? rdtsc() - sampler->woke_tsc : 0;
 }
 
-/* A window that closes long after it was due ends in a sleep, which tells the state. */
-static unsigned int end_window(struct sampler *sampler)
+/* Sets the deadlines for the end of the present interval. Returns true where that is a new one. */
+static bool follow_interval(struct sampler *sampler)
 {
-	unsigned long interval = interval_jiffies();
-	unsigned int how = CPUCLK_CLOSE_WINDOW | CPUCLK_PUBLISH;
+	u64 interval_ns = cpuclk_interval_ns(), now_ns = ktime_get_mono_fast_ns();
+	u64 due_ns = cpuclk_interval_start(now_ns, interval_ns) + interval_ns;
+	u64 left_tsc = mul_u64_u32_div(due_ns - now_ns, cpuclk_tsc_khz(), NSEC_PER_MSEC);
+	bool is_new = due_ns != sampler->due_ns;
 
-	if (cpuclk_schedule_next(&sampler->schedule, jiffies, interval) &&
-	    sampler->mode == TICKING) {
-		u64 interval_tsc = (u64)jiffies_to_msecs(interval) * cpuclk_tsc_khz();
-		u64 awake = awake_tsc(sampler);
-
-		if (awake > interval_tsc / CPUCLK_IDLE_DIVISOR)
-			how |= CPUCLK_WOKE;
-		else if (awake || is_idle_task(current))
-			how |= CPUCLK_SLEPT;
-	}
-	return how;
+	sampler->due_ns = due_ns;
+	sampler->schedule.due = jiffies + DIV_ROUND_UP(due_ns - now_ns, TICK_NSEC);
+	/* A time daemon slews the clock. Too early only costs another look. */
+	sampler->due_tsc = rdtsc() + left_tsc - left_tsc / 1024;
+	sampler->late_tsc = sampler->due_tsc + jiffies_to_msecs(1) * cpuclk_tsc_khz();
+	if (is_new)
+		cpuclk_release_sleepers(now_ns);
+	return is_new;
 }
 
-static bool is_due(const struct sampler *sampler)
+static unsigned int keep_if_due(struct sampler *sampler)
 {
-	return time_after_eq(jiffies, sampler->schedule.due);
+	return follow_interval(sampler) ? CPUCLK_KEEP | CPUCLK_DUE : 0;
 }
 
-static unsigned int end_window_if_due(struct sampler *sampler)
+/* The same, for less where the TSC says that it is too early. */
+static unsigned int keep_if_past_due_tsc(struct sampler *sampler)
 {
-	return is_due(sampler) ? end_window(sampler) : 0;
+	return rdtsc() >= sampler->due_tsc ? keep_if_due(sampler) : 0;
 }
 
 /* Returns true where it found a gap, and so started fast sampling. */
 static bool take_sample(struct sampler *sampler, unsigned int how)
 {
-	if (likely(!cpuclk_cpu_state_sample(how)) || sampler->mode != TICKING)
+	bool had_gap = cpuclk_cpu_state_sample(how);
+
+	if (sampler->mode != TICKING)
 		return false;
-	cpuclk_schedule_start_fast(&sampler->schedule, jiffies);
-	return true;
+	if (how & CPUCLK_KEEP)
+		sampler->busy_limit = cpuclk_publisher_busy_limit();
+	if (unlikely(had_gap))
+		cpuclk_schedule_start_fast(&sampler->schedule, jiffies);
+	return had_gap;
 }
 
 static void sample(struct sampler *sampler, unsigned int how)
 {
-	if (unlikely(take_sample(sampler, how | end_window_if_due(sampler))))
+	if (unlikely(take_sample(sampler, how)))
 		hasten_timers(sampler);
+}
+
+static void set_mode(struct sampler *sampler, enum mode mode)
+{
+	sampler->mode = mode;
+	if (mode == TICKING) {
+		follow_interval(sampler);
+		sampler->busy_limit = cpuclk_publisher_busy_limit();
+	} else {
+		sampler->due_tsc = U64_MAX;
+		sampler->late_tsc = U64_MAX;
+		sampler->busy_limit = cpuclk_busy_tsc(rdtsc()) + S64_MAX / 2;
+	}
 }
 
 /* Starts or parks the timers, as isolation now demands. */
@@ -169,11 +188,9 @@ static void reconcile(struct sampler *sampler)
 
 	if (sampler->mode != (park ? TICKING : PARKED))
 		return;
-	/* The sample at the change starts no timer. */
-	sampler->mode = PARKED;
-	sample(sampler, park ? CPUCLK_PUBLISH : CPUCLK_PUBLISH | CPUCLK_FORGET_CLOCK);
-	sampler->mode = park ? PARKED : TICKING;
-	sampler->schedule.due = jiffies + interval_jiffies();
+	cpuclk_cpu_state_sample(CPUCLK_KEEP | CPUCLK_OUT_OF_TURN |
+				(park ? 0 : CPUCLK_AFTER_GAP | CPUCLK_FORGET_CLOCK));
+	set_mode(sampler, park ? PARKED : TICKING);
 	if (park) {
 		cpuclk_recheck_add(cpu);
 		timer_delete(&sampler->timer);
@@ -201,8 +218,7 @@ static void on_timer(struct timer_list *timer)
 		bool stands_in = cpuclk_schedule_stays_fast(&sampler->schedule, jiffies) &&
 				 !sampler->fine_timer_runs;
 
-		if (is_due(sampler) || stands_in)
-			sample(sampler, 0);
+		sample(sampler, keep_if_due(sampler));
 		if (stands_in && awake_tsc(sampler) >= CPUCLK_BRIEF_WAKE_TSC) {
 			cpuclk_schedule_note_wake(&sampler->schedule, awake_tsc(sampler));
 			start_fine_timer(sampler);
@@ -220,7 +236,8 @@ static enum hrtimer_restart on_fine_timer(struct hrtimer *timer)
 
 	sampler->fine_timer_runs = false;
 	if (sampler->mode == TICKING) {
-		sample(sampler, 0);
+		sample(sampler, sampler->tickless ? keep_if_due(sampler) :
+						    keep_if_past_due_tsc(sampler));
 		if (!sampler->fine_timer_runs)
 			start_fine_timer(sampler);
 	}
@@ -234,21 +251,25 @@ static void bracket_idle(struct sampler *sampler)
 		take_sample(sampler, 0);
 }
 
-static __always_inline void begin_idle(unsigned int state)
+static __always_inline bool is_past_busy_limit(const struct sampler *sampler, u64 tsc)
 {
-	if (state != IDLE_STATE_POLL && !cpuclk_is_asleep())
-		cpuclk_idle_toggle(rdtsc());
+	return (s64)(cpuclk_busy_tsc(tsc) - sampler->busy_limit) >= 0;
 }
 
 static noinline void enter_idle(struct sampler *sampler, unsigned int state)
 {
 	bool halts = state != IDLE_STATE_POLL;
+	unsigned int how;
 
 	lockdep_assert_irqs_disabled();
-	if (sampler->mode == TICKING && is_due(sampler)) {
+	if (rdtsc() >= sampler->due_tsc)
 		reconcile(sampler);
-		if (sampler->mode == TICKING)
-			sample(sampler, 0);
+	if (sampler->mode == TICKING) {
+		how = keep_if_past_due_tsc(sampler);
+		if (halts && is_past_busy_limit(sampler, rdtsc()))
+			how |= CPUCLK_KEEP;
+		if (how)
+			sample(sampler, how);
 	}
 	if (halts && sampler->mode == TICKING) {
 		cpuclk_schedule_note_wake(&sampler->schedule, awake_tsc(sampler));
@@ -257,15 +278,30 @@ static noinline void enter_idle(struct sampler *sampler, unsigned int state)
 		/* Last, since a reset at the wake loses what runs after it. */
 		bracket_idle(sampler);
 	}
-	begin_idle(state);
+	if (halts)
+		cpuclk_idle_toggle(rdtsc());
 }
 
 static noinline void leave_idle(struct sampler *sampler)
 {
+	/*
+	 * Where all CPUs have slept, nobody has published for them. The task that is
+	 * being woken may read the map, so that has to come first.
+	 */
+	if (sampler->woke_tsc >= sampler->late_tsc) {
+		sampler->late_tsc = U64_MAX;
+		cpuclk_release_sleepers(ktime_get_mono_fast_ns());
+	}
+	cpuclk_idle_toggle(sampler->woke_tsc);
 	if (sampler->mode != TICKING)
 		return;
 	start_fine_timer(sampler);
 	bracket_idle(sampler);
+}
+
+static __always_inline bool brackets_or_times_wakes(const struct sampler *sampler)
+{
+	return sampler->schedule.fast | sampler->tickless;
 }
 
 static __always_inline void end_idle(struct sampler *sampler)
@@ -274,10 +310,22 @@ static __always_inline void end_idle(struct sampler *sampler)
 
 	local_irq_save(flags);
 	sampler->woke_tsc = rdtsc();
-	cpuclk_idle_toggle(sampler->woke_tsc);
-	if (unlikely(sampler->schedule.fast || sampler->tickless))
+	if (unlikely(sampler->woke_tsc >= sampler->late_tsc || brackets_or_times_wakes(sampler)))
 		leave_idle(sampler);
+	else
+		cpuclk_idle_toggle(sampler->woke_tsc);
 	local_irq_restore(flags);
+}
+
+static __always_inline void begin_idle(struct sampler *sampler, unsigned int state)
+{
+	u64 tsc = rdtsc();
+
+	if (unlikely(tsc >= sampler->due_tsc || is_past_busy_limit(sampler, tsc) ||
+		     brackets_or_times_wakes(sampler)))
+		enter_idle(sampler, state);
+	else if (state != IDLE_STATE_POLL)
+		cpuclk_idle_toggle(tsc);
 }
 
 /* The start of a period comes with interrupts off. Some kernels report its end with them on. */
@@ -288,20 +336,26 @@ static void on_idle(void *unused, unsigned int state, unsigned int cpu)
 	if (state == PWR_EVENT_EXIT) {
 		if (cpuclk_is_asleep())
 			end_idle(sampler);
-	} else if (unlikely(is_due(sampler) || sampler->schedule.fast || sampler->tickless)) {
-		enter_idle(sampler, state);
-	} else {
-		begin_idle(state);
+	} else if (!cpuclk_is_asleep()) {
+		begin_idle(sampler, state);
 	}
 }
 
+/* An isolated CPU has no other samples, so there these also move its clock and its history on. */
 static void refresh_here(void *unused)
 {
 	struct sampler *sampler = this_cpu_ptr(samplers);
 
 	if (unlikely(sampler->mode != TICKING))
 		reconcile(sampler);
-	sample(sampler, CPUCLK_PUBLISH);
+	sample(sampler, CPUCLK_FRESH | (sampler->mode == PARKED ? CPUCLK_KEEP : 0));
+}
+
+void cpuclk_sampler_keep_sample(void)
+{
+	struct sampler *sampler = this_cpu_ptr(samplers);
+
+	sample(sampler, CPUCLK_KEEP | (sampler->mode == TICKING ? keep_if_due(sampler) : 0));
 }
 
 static bool may_refresh(int cpu, void *unused)
@@ -348,20 +402,26 @@ const struct cpuclk_ledger *cpuclk_sampler_settle(void)
 {
 	struct sampler *sampler = this_cpu_ptr(samplers);
 
-	if (!in_nmi() && take_sample(sampler, end_window_if_due(sampler)))
+	if (!in_nmi() && take_sample(sampler, 0))
 		irq_work_queue(&sampler->gap_work);
 	return cpuclk_cpu_state_ledger();
+}
+
+void cpuclk_sampler_sample_soon(void)
+{
+	struct sampler *sampler = this_cpu_ptr(samplers);
+
+	if (sampler->mode == TICKING)
+		irq_work_queue(&sampler->gap_work);
 }
 
 static void reconfigure_here(void *unused)
 {
 	struct sampler *sampler = this_cpu_ptr(samplers);
-	unsigned long due = jiffies + interval_jiffies();
 
 	reconcile(sampler);
-	if (time_before(due, sampler->schedule.due))
-		sampler->schedule.due = due;
 	if (sampler->mode == TICKING) {
+		sample(sampler, keep_if_due(sampler));
 		start_timer(sampler);
 		start_fine_timer(sampler);
 	}
@@ -369,6 +429,7 @@ static void reconfigure_here(void *unused)
 
 void cpuclk_sampler_reconfigure(void)
 {
+	cpuclk_release_reconfigure();
 	on_each_cpu(reconfigure_here, NULL, true);
 }
 
@@ -378,11 +439,10 @@ void cpuclk_sampler_start(void)
 
 	local_irq_disable();
 	cpuclk_cpu_state_open();
-	sampler->mode = cpuclk_choice.source ? TICKING : STOPPED;
+	set_mode(sampler, cpuclk_choice.source ? TICKING : STOPPED);
 	sampler->tickless = cpuclk_cpu_is_tickless(smp_processor_id());
 	sampler->schedule.fast = false;
 	sampler->fine_timer_runs = false;
-	sampler->schedule.due = jiffies + interval_jiffies();
 	reconfigure_here(NULL);
 	local_irq_enable();
 }
@@ -392,7 +452,7 @@ void cpuclk_sampler_stop(void)
 	struct sampler *sampler = raw_cpu_ptr(samplers);
 
 	local_irq_disable();
-	sampler->mode = STOPPED;
+	set_mode(sampler, STOPPED);
 	cpuclk_cpu_state_close();
 	cpumask_clear_cpu(smp_processor_id(), &cpuclk_parked);
 	local_irq_enable();
@@ -427,6 +487,8 @@ int __init cpuclk_sampler_init(void)
 	for_each_possible_cpu(cpu) {
 		struct sampler *sampler = per_cpu_ptr(samplers, cpu);
 
+		sampler->due_tsc = U64_MAX;
+		sampler->late_tsc = U64_MAX;
 		timer_setup(&sampler->timer, on_timer, TIMER_DEFERRABLE | TIMER_PINNED);
 		hrtimer_setup(&sampler->fine_timer, on_fine_timer, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);

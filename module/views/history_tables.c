@@ -5,23 +5,35 @@
 #include <linux/smp.h>
 #include <linux/sort.h>
 
+#include "cpu_row.h"
 #include "hardware/isolation.h"
 #include "hardware/limit_registers.h"
 #include "history_tables.h"
 #include "records/history.h"
 
+/* Nothing is added to the history of a CPU that is not sampled, so its zeroes would be claims. */
+static bool is_sampled(const struct cpuclk_view *view, unsigned int cpu)
+{
+	struct cpuclk_row row;
+
+	cpuclk_view_row(view, cpu, &row);
+	return row.has_counts;
+}
+
 int cpuclk_write_clocks(struct cpuclk_text *text, void *unused)
 {
 	struct cpuclk_history_totals totals;
+	struct cpuclk_view view;
 	unsigned int cpu;
 
+	cpuclk_view_public(&view);
 	cpuclk_put(text, "cpu base_khz max_khz dips dip_ns\n");
 	for_each_present_cpu(cpu) {
 		cpuclk_history_totals(cpu, &totals);
 		cpuclk_put_number(text, cpu);
 		cpuclk_put_known(text, totals.clocks.base_khz);
 		cpuclk_put_known(text, totals.clocks.max_khz);
-		if (totals.clocks.base_khz)
+		if (totals.clocks.base_khz && is_sampled(&view, cpu))
 			cpuclk_put(text, "%llu %llu\n", totals.dips, totals.dip_ns);
 		else
 			cpuclk_put(text, "- -\n");
@@ -32,13 +44,15 @@ int cpuclk_write_clocks(struct cpuclk_text *text, void *unused)
 int cpuclk_write_limits(struct cpuclk_text *text, void *unused)
 {
 	struct cpuclk_history_totals totals;
+	struct cpuclk_view view;
 	unsigned int cpu, i;
 
+	cpuclk_view_public(&view);
 	cpuclk_put(text, "cpu busy_ns thermal_ns prochot_ns power_ns current_ns modulation_ns\n");
 	for_each_present_cpu(cpu) {
 		cpuclk_history_totals(cpu, &totals);
 		cpuclk_put_number(text, cpu);
-		if (totals.limits & CPUCLK_LIMITS_UNKNOWN) {
+		if ((totals.limits & CPUCLK_LIMITS_UNKNOWN) || !is_sampled(&view, cpu)) {
 			cpuclk_put(text, "- - - - - -\n");
 			continue;
 		}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * /proc/cpuclk/map: the published samples, for reading with no system call.
+ * /proc/cpuclk/map: the latest samples, for reading with no system call. Who opens
+ * the file decides which of the two maps it shows.
  *
  * A mapping holds its pages and no code of ours. So it does not pin the module,
  * and outlives it safely; the header then says that the module has gone.
@@ -16,20 +17,24 @@
 #include "compat.h"
 #include "hardware/isolation.h"
 #include "records/slots.h"
+#include "sampling/release.h"
 #include "views.h"
 
 static struct proc_dir_entry *entry __ro_after_init;
 
 static int map_open(struct inode *inode, struct file *file)
 {
+	struct cpuclk_map *map = cpuclk_maps[cpuclk_privileged() ? CPUCLK_PRIVILEGED : CPUCLK_PUBLIC];
 	unsigned int cpu;
 
 	if (file->f_mode & FMODE_WRITE || !cpuclk_may_see_counts())
 		return -EACCES;
+	file->private_data = map;
 	cpuclk_slots_update_header();
+	cpuclk_release_sleepers(ktime_get_ns());
 	/* A CPU that a cpuset has isolated in its sleep does not know yet. */
 	for_each_online_cpu(cpu) {
-		struct cpuclk_map_slot *slot = &cpuclk_map->slots[cpu];
+		struct cpuclk_map_slot *slot = &map->slots[cpu];
 		bool isolated = cpuclk_leave_alone(cpu) && !READ_ONCE(slot->left_alone);
 
 		if (READ_ONCE(slot->isolated_since) != isolated)
@@ -41,8 +46,9 @@ static int map_open(struct inode *inode, struct file *file)
 /* Only the header, since a plain copy of the slots could be torn. */
 static ssize_t map_read(struct file *file, char __user *buffer, size_t size, loff_t *offset)
 {
-	return simple_read_from_buffer(buffer, size, offset, &cpuclk_map->header,
-				       sizeof(cpuclk_map->header));
+	const struct cpuclk_map *map = file->private_data;
+
+	return simple_read_from_buffer(buffer, size, offset, &map->header, sizeof(map->header));
 }
 
 static int map_mmap(struct file *file, struct vm_area_struct *vma)
@@ -51,7 +57,7 @@ static int map_mmap(struct file *file, struct vm_area_struct *vma)
 		return -EACCES;
 	/* This also stops mprotect(), and a debugger's writes. */
 	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
-	return remap_vmalloc_range(vma, cpuclk_map, vma->vm_pgoff);
+	return remap_vmalloc_range(vma, file->private_data, vma->vm_pgoff);
 }
 
 static const struct proc_ops map_ops __maybe_unused = {
@@ -61,15 +67,21 @@ static const struct proc_ops map_ops __maybe_unused = {
 	.proc_mmap = map_mmap,
 };
 
+static void set_present(unsigned int cpu, bool present)
+{
+	WRITE_ONCE(cpuclk_maps[CPUCLK_PUBLIC]->slots[cpu].present, present);
+	WRITE_ONCE(cpuclk_maps[CPUCLK_PRIVILEGED]->slots[cpu].present, present);
+}
+
 static int mark_present(struct device *cpu, struct subsys_interface *unused)
 {
-	WRITE_ONCE(cpuclk_map->slots[cpu->id].present, true);
+	set_present(cpu->id, true);
 	return 0;
 }
 
 static void mark_absent(struct device *cpu, struct subsys_interface *unused)
 {
-	WRITE_ONCE(cpuclk_map->slots[cpu->id].present, false);
+	set_present(cpu->id, false);
 }
 
 static struct subsys_interface cpu_interface = {
@@ -79,10 +91,17 @@ static struct subsys_interface cpu_interface = {
 	.remove_dev = mark_absent,
 };
 
+static void set_loaded(bool loaded)
+{
+	WRITE_ONCE(cpuclk_maps[CPUCLK_PUBLIC]->header.loaded, loaded);
+	WRITE_ONCE(cpuclk_maps[CPUCLK_PRIVILEGED]->header.loaded, loaded);
+}
+
 void cpuclk_map_exit(void)
 {
-	/* Readers look at this last, and so never take a CPU that goes below for unplugged. */
-	smp_store_mb(cpuclk_map->header.loaded, false);
+	set_loaded(false);
+	/* Readers look at that last, and so never take a CPU that goes below for unplugged. */
+	smp_mb();
 	proc_remove(entry);
 	subsys_interface_unregister(&cpu_interface);
 }
@@ -93,7 +112,7 @@ int __init cpuclk_map_init(void)
 
 	if (ret || !IS_ENABLED(CONFIG_PROC_FS))
 		return ret;
-	cpuclk_map->header.loaded = true;
+	set_loaded(true);
 	entry = proc_create(KBUILD_MODNAME "/map", 0444, NULL, &map_ops);
 	if (!entry) {
 		cpuclk_map_exit();

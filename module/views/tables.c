@@ -22,19 +22,17 @@ static size_t rows_room(void)
 }
 
 /* The text has rows_room(). */
-static int write_rows(struct cpuclk_text *text, int sampled_cpu)
+static int write_rows(struct cpuclk_text *text, const struct cpuclk_view *view)
 {
-	struct cpuclk_view view;
 	struct cpuclk_row row;
 	unsigned int cpu;
 
 	text->at = cpuclk_header_format(text->at);
-	cpuclk_view_init(&view, sampled_cpu);
 	/* for_each_present_cpu() searches the mask anew for each row, at a tenth of its cost. */
 	for (cpu = 0; cpu < nr_cpu_ids; cpu++) {
 		if (!cpu_present(cpu))
 			continue;
-		cpuclk_view_row(&view, cpu, &row);
+		cpuclk_view_row(view, cpu, &row);
 		text->at = cpuclk_row_format(text->at, cpu, &row);
 	}
 	return 0;
@@ -42,12 +40,18 @@ static int write_rows(struct cpuclk_text *text, int sampled_cpu)
 
 static int write_stat(struct cpuclk_text *text, void *unused)
 {
-	return write_rows(text, -1);
+	struct cpuclk_view view;
+
+	cpuclk_view_public(&view);
+	return write_rows(text, &view);
 }
 
 static int write_now(struct cpuclk_text *text, void *unused)
 {
-	return write_rows(text, cpuclk_sampler_refresh_all());
+	struct cpuclk_view view;
+
+	cpuclk_view_privileged(&view, cpuclk_sampler_refresh_all());
+	return write_rows(text, &view);
 }
 
 static int write_resets(struct cpuclk_text *text, void *unused)

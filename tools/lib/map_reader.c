@@ -111,9 +111,7 @@ int read_any(struct cpuclk_cpu *cpu, const struct cpuclk_map_slot *slot, struct 
 		if (!--tries)
 			return -1;
 	state = cpuclk_judge_state(state, left_alone, cpu->time_ns, pass.asleep_before_ns);
-	if (state == CPUCLK_STALE)
-		cpu->freq_khz = 0;
-	if (state == CPUCLK_UNSUPPORTED || !pass.mperf_hz)
+	if (!cpuclk_state_has_counts(state) || !pass.mperf_hz)
 		*cpu = (struct cpuclk_cpu){ .mperf_hz = pass.mperf_hz };
 	return state % CPUCLK_MAP_STATES;
 }

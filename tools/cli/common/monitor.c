@@ -2,6 +2,7 @@
 #include <err.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -14,6 +15,8 @@
 #define MIN_SAMPLES 10
 /* Two readings of the raw clock that lie further apart were interrupted. */
 #define MAX_PAIR_NS 20000
+/* How often to look for the module's next samples. */
+#define POLL_US 2000
 
 /* Unsigned, so that what is unknown comes last. */
 static int compare_ids(unsigned int a, unsigned int b)
@@ -61,14 +64,45 @@ static void read_time(struct monitor *monitor)
 	monitor->raw_ns = raw_ns;
 }
 
-static void read_machine(struct monitor *monitor)
+/* Of a CPU without counts there is nothing to wait for. */
+static bool has_samples_since(const struct snapshot *snapshot, uint64_t time_ns)
+{
+	for (const struct cpuclk_cpu *cpu = snapshot->samples;
+	     cpu < snapshot->samples + snapshot->count; cpu++)
+		if (cpu->flags & CPUCLK_CPU_COUNTED && cpu->time_ns < time_ns &&
+		    strcmp(cpu->state, "offline"))
+			return false;
+	return true;
+}
+
+/* Takes snapshots until all of one is from after the call, or would have been by now. */
+static int await_samples(struct monitor *monitor)
+{
+	uint64_t start_ns = now_ns(monitor), due_ns = rates_due_ns(&monitor->timebase);
+	struct snapshot *snapshot = &monitor->snapshot;
+	int error;
+
+	do {
+		usleep(POLL_US);
+		error = snapshot_take(snapshot, monitor->machine);
+	} while (!error && !snapshot->reloaded && !has_samples_since(snapshot, start_ns) &&
+		 now_ns(monitor) - start_ns < due_ns);
+	read_time(monitor);
+	return error;
+}
+
+static void read_machine(struct monitor *monitor, bool awaits)
 {
 	struct cpuclk_machine *machine = monitor->machine;
 	struct timebase *timebase = &monitor->timebase;
 	int error;
 
-	read_time(monitor);
-	error = snapshot_take(&monitor->snapshot, machine);
+	if (awaits && timebase->sampling_ns) {
+		error = await_samples(monitor);
+	} else {
+		read_time(monitor);
+		error = snapshot_take(&monitor->snapshot, machine);
+	}
 	if (error == -EACCES && machine->flags & CPUCLK_MACHINE_NOW)
 		die("--now needs privilege; use sudo or CAP_PERFMON, or leave it out");
 	if (error)
@@ -80,12 +114,12 @@ static void read_machine(struct monitor *monitor)
 	timebase->tsc_varies = !machine->tsc_stable;
 }
 
-static void take_snapshot(struct monitor *monitor)
+static void take_snapshot(struct monitor *monitor, bool awaits)
 {
 	const struct snapshot *snapshot = &monitor->snapshot;
 	bool changed;
 
-	read_machine(monitor);
+	read_machine(monitor, awaits);
 	changed = monitor->count != snapshot->count;
 	for (int i = 0; i < snapshot->count; i++) {
 		const struct cpuclk_cpu *sample = &snapshot->samples[i];
@@ -148,21 +182,20 @@ static void open_machine(struct monitor *monitor, const struct monitor_request *
 		die_without_method("watch the clocks", &monitor->choice);
 }
 
-/* So short an interval may see no new sample, and then needs figures to hold. */
 static void await_first_samples(struct monitor *monitor, const struct monitor_request *request)
 {
 	const struct timebase *timebase = &monitor->timebase;
 	uint64_t due_ns = rates_due_ns(timebase);
 
-	if (!timebase->sampling_ns || request->interval_ns > due_ns)
+	/* So short an interval may see no new sample, and then needs figures to hold. */
+	if (!timebase->sampling_ns || (request->interval_ns > due_ns && !request->starts_anew))
 		return;
 	if (request->interval_ns < timebase->sampling_ns && !request->quiet)
 		warnx("the module samples every %.0f ms, so figures are held in between; use sudo, or lower its interval_ms",
 		      timebase->sampling_ns / 1e6);
 	if (due_ns > NS_PER_S && !request->quiet)
-		warnx("waiting %.0f s for the module's next samples", due_ns / 1e9);
-	usleep(due_ns / 1000);
-	take_snapshot(monitor);
+		warnx("waiting up to %.0f s for the module's next samples", timebase->sampling_ns / 1e9);
+	take_snapshot(monitor, true);
 }
 
 void monitor_start(struct monitor *monitor, const struct monitor_request *request)
@@ -171,7 +204,7 @@ void monitor_start(struct monitor *monitor, const struct monitor_request *reques
 	/* New samples wake every CPU, so take them only where the old ones would be too coarse. */
 	if (request->prefers_now || request->interval_ns < MIN_SAMPLES * monitor->machine->interval_ns)
 		monitor->machine->now = true;
-	take_snapshot(monitor);
+	take_snapshot(monitor, false);
 	need_counters(monitor);
 	check_cpus(monitor, &request->cpus);
 	await_first_samples(monitor, request);
@@ -186,15 +219,40 @@ uint64_t monitor_remaining_ns(const struct monitor *monitor)
 	return monitor->deadline_ns > time_ns ? monitor->deadline_ns - time_ns : 0;
 }
 
-void monitor_update(struct monitor *monitor)
+void monitor_update(struct monitor *monitor, bool awaits)
 {
 	uint64_t time_ns;
 
-	take_snapshot(monitor);
+	take_snapshot(monitor, awaits);
 	time_ns = monitor->timebase.time_ns;
 	/* Count from the deadline, so that there is no drift, but do not catch up after a stop. */
 	if (time_ns < monitor->deadline_ns ||
 	    time_ns - monitor->deadline_ns > monitor->interval_ns / 2)
 		monitor->deadline_ns = time_ns;
 	monitor->deadline_ns += monitor->interval_ns;
+}
+
+void monitor_end_at_command(struct monitor *monitor, uint64_t start_ns)
+{
+	uint64_t end_ns = now_ns(monitor);
+	struct track *during;
+
+	take_snapshot(monitor, true);
+	if (!monitor->timebase.sampling_ns || monitor->snapshot.reloaded)
+		return;
+	during = calloc(MAX_CPUS, sizeof(*during));
+	if (!during)
+		die("out of memory");
+	for (int i = 0; i < monitor->count; i++)
+		during[monitor->cpus[i]->number] = monitor->cpus[i]->track;
+	take_snapshot(monitor, true);
+	for (int i = 0; i < monitor->count; i++) {
+		struct track *track = &during[monitor->cpus[i]->number];
+		double wanted_ns = start_ns ? end_ns - (start_ns - monitor->machine->offset_ns) :
+			track->rates.window_ns - (int64_t)(track->edge_ns - end_ns);
+
+		rates_trim(&track->rates, &monitor->cpus[i]->track.rates, wanted_ns);
+		monitor->cpus[i]->track = *track;
+	}
+	free(during);
 }

@@ -35,6 +35,8 @@ struct monitor_request {
 	bool now;
 	/* The same for a caller who has that privilege, and background samples for any other. */
 	bool prefers_now;
+	/* Background samples from before the start will not do: wait for the next ones. */
+	bool starts_anew;
 	/* No advice on standard error. */
 	bool quiet;
 	/* The program ends with status 2 where one of these does not exist. */
@@ -50,8 +52,19 @@ void monitor_start(struct monitor *monitor, const struct monitor_request *reques
 /* What is left of the interval. */
 uint64_t monitor_remaining_ns(const struct monitor *monitor);
 
-/* Ends the interval, early or not, and begins the next. */
-void monitor_update(struct monitor *monitor);
+/*
+ * Ends the interval, early or not, and begins the next. With @awaits, background samples from
+ * before the call will not do, and the interval lasts until the next ones.
+ */
+void monitor_update(struct monitor *monitor, bool awaits);
+
+/*
+ * Ends the last interval, as a command has just ended. Background samples do not fall on that
+ * moment, so this waits for two more: one with the end of the work, and one that shows what each
+ * CPU does without the command. @start_ns is the command's start by CLOCK_MONOTONIC, or 0 where
+ * that lies before the interval.
+ */
+void monitor_end_at_command(struct monitor *monitor, uint64_t start_ns);
 
 /* As for sorting: 0 where the two CPUs share their package, or their core. */
 int compare_packages(const struct cpu *a, const struct cpu *b);

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The totals are exact at the time of their sample, but a background sample is as old as it is:
- * up to one sampling interval on a running CPU, and any age on a sleeping one. Dividing by the
- * time between two reads would make a busy CPU jitter around 100%. Dividing by the time between
- * two samples would spread a waking CPU's work over its whole sleep. So a window ends at the
- * sample while that is recent, and otherwise at the read, since the CPU must have been asleep.
- * The next window starts there, and each cycle is reported once.
+ * The totals belong to the time of their sample, and a background sample is up to one sampling
+ * interval old. Dividing by the time between two reads would make a busy CPU jitter around 100%.
+ * So a window ends at the sample. One that is overdue is of a sleeping CPU for which the module
+ * could not publish, and that window ends at the read. The next window starts where the last
+ * ended, and each cycle is reported once.
  *
  * Those moments are times of CLOCK_MONOTONIC, which a time daemon slews by up to a tenth. The
  * length of a window therefore comes from the TSC where both of its ends are samples, and is
@@ -22,6 +21,8 @@
 
 /* As in the module, a CPU that is less busy is idle. */
 #define MIN_BUSY 0.001
+/* Trimming is noted where it moves Busy% by half a point. */
+#define MIN_TRIMMED 0.005
 
 /* The kernel's tick is unknown here, but is 10 ms at the most. */
 uint64_t rates_due_ns(const struct timebase *timebase)
@@ -149,10 +150,22 @@ void rates_update(struct track *track, const struct cpuclk_cpu *sample,
 	judge_state(track, timebase);
 }
 
-void rates_skip_idle_time(struct track *track, const struct timebase *timebase)
+void rates_trim(struct rates *rates, const struct rates *after, double wanted_ns)
 {
-	if (timebase->sampling_ns && is_in_state(&track->sample, "idle"))
-		track->edge_ns = MAX(track->edge_ns, timebase->time_ns);
+	double outside_ns = rates->window_ns - wanted_ns;
+	double running_ns = rates->busy * rates->window_ns, others_ns = after->busy * outside_ns;
+
+	if (!rates->known || !after->known || outside_ns <= 0 || wanted_ns <= 0)
+		return;
+	if (others_ns > MIN_TRIMMED * wanted_ns)
+		rates->notes |= NOTE_TRIMMED;
+	/* A small difference of large counts would give a worse clock than the whole window. */
+	if (!rates->old_clock && others_ns < running_ns / 2)
+		rates->busy_hz = fmax(rates->busy_hz * running_ns - after->busy_hz * others_ns, 0) /
+				 (running_ns - others_ns);
+	rates->busy = fmin(fmax(running_ns - others_ns, 0) / wanted_ns, 1);
+	rates->avg_hz = rates->busy * rates->busy_hz;
+	rates->window_ns = wanted_ns;
 }
 
 void average_add(struct average *average, const struct rates *rates)
@@ -200,7 +213,7 @@ struct rates average_result(const struct average *average)
 const char *notes_text(unsigned int notes)
 {
 	static const char *const words[] = {
-		"estimated", "held", "pending", "restarted", "partial", "reset",
+		"estimated", "held", "pending", "restarted", "partial", "reset", "trimmed",
 	};
 	static char text[64];
 	char *end = text;

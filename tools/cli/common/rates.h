@@ -30,6 +30,7 @@ enum note {
 	NOTE_RESTARTED = 1 << 3,	/* there is nothing to compare the sample with */
 	NOTE_PARTIAL = 1 << 4,		/* an average that lacks an online CPU */
 	NOTE_RESET = 1 << 5,		/* by perf: a reset has spoilt the counts, or may have */
+	NOTE_TRIMMED = 1 << 6,		/* an estimate of work around a command was taken off */
 };
 
 struct rates {
@@ -70,8 +71,11 @@ uint64_t rates_due_ns(const struct timebase *timebase);
 void rates_update(struct track *track, const struct cpuclk_cpu *sample,
 		  const struct timebase *timebase);
 
-/* Where the CPU was idle at its sample, its next window starts at the read and not at the sample. */
-void rates_skip_idle_time(struct track *track, const struct timebase *timebase);
+/*
+ * Narrows @rates to the @wanted_ns of its window in which a command ran. In the rest, the CPU is
+ * taken to have worked as it did in the window @after.
+ */
+void rates_trim(struct rates *rates, const struct rates *after, double wanted_ns);
 
 void average_add(struct average *average, const struct rates *rates);
 struct rates average_result(const struct average *average);

@@ -171,7 +171,7 @@ static void warn_of_unmarked(const struct watch *watch, unsigned int notes)
 	/* Where every CPU has a row, one without figures shows what the summary lacks. */
 	bool hides_rows = watch->summary_only || watch->has_list || watch->compare || grouping != BY_CPU;
 
-	notes &= NOTE_ESTIMATED | NOTE_HELD | NOTE_PENDING | NOTE_RESET |
+	notes &= NOTE_ESTIMATED | NOTE_HELD | NOTE_PENDING | NOTE_RESET | NOTE_TRIMMED |
 		 (hides_rows ? NOTE_PARTIAL : 0);
 	notes &= ~warned;
 	if (!notes || layout.shown & 1 << COLUMN_NOTE)

@@ -242,6 +242,8 @@ static void tell_of_notes(const struct watch *watch, unsigned int notes)
 	told |= notes;
 	if (notes & NOTE_ESTIMATED)
 		warnx("someone resets the counters, and some cycles are estimated; 'cpuclk stat' shows which");
+	if (notes & NOTE_TRIMMED)
+		warnx("the module's samples also cover the time around the command, whose work was estimated and taken off; use sudo for exact figures");
 	if (notes & NOTE_PARTIAL)
 		warnx("a CPU without figures has no row; 'cpuclk stat' shows why, and an isolated one needs the module's sample_isolated=1");
 }

@@ -53,23 +53,17 @@ static bool is_chosen(const struct watch *watch, const struct cpu *cpu, const st
 
 /*
  * Background samples cannot show a time in which none was taken. Where the first interval is
- * over that soon, there are no earlier figures to hold either, so wait for the next samples.
+ * over that soon, there are no earlier figures to hold either.
  */
-static void await_samples(const struct watch *watch, uint64_t elapsed_ns)
+static bool was_cut_short(const struct watch *watch, const struct interval *interval)
 {
-	const struct timebase *timebase = &watch->monitor.timebase;
-	uint64_t due_ns = rates_due_ns(timebase);
+	uint64_t due_ns = rates_due_ns(&watch->monitor.timebase);
 
-	if (!timebase->sampling_ns || elapsed_ns > due_ns || due_ns > NS_PER_S ||
-	    watch->request.interval_ns <= due_ns)
-		return;
-	if (watch->command && !watch->request.quiet)
-		warnx("the module samples every %.0f ms, so the figures also cover the time around so short a command; use sudo for exact ones",
-		      timebase->sampling_ns / 1e6);
-	usleep(due_ns / 1000);
+	return !interval->index && interval->elapsed_ns <= due_ns && due_ns <= NS_PER_S &&
+	       watch->request.interval_ns > due_ns;
 }
 
-static void end_interval(struct watch *watch, struct interval *interval)
+static void end_interval(struct watch *watch, struct interval *interval, bool command_ended)
 {
 	struct monitor *monitor = &watch->monitor;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -77,10 +71,11 @@ static void end_interval(struct watch *watch, struct interval *interval)
 	struct average average = {};
 
 	interval->elapsed_ns = now_ns - interval->end_ns;
-	if (!interval->index)
-		await_samples(watch, interval->elapsed_ns);
+	if (command_ended)
+		monitor_end_at_command(monitor, interval->index ? 0 : interval->end_ns);
+	else
+		monitor_update(monitor, was_cut_short(watch, interval));
 	interval->end_ns = interval->index ? now_ns : clock_ns(CLOCK_MONOTONIC);
-	monitor_update(monitor);
 	if (monitor->snapshot.reloaded)
 		warnx("the module was reloaded, so this interval has no figures");
 
@@ -152,7 +147,7 @@ static void watch_intervals(struct watch *watch, struct interval *interval)
 			await_input(watch);
 		else
 			sleep_until(clock_ns(CLOCK_MONOTONIC) + monitor_remaining_ns(&watch->monitor));
-		end_interval(watch, interval);
+		end_interval(watch, interval, false);
 	} while (!asked_to_end() && (!watch->iterations || interval->index < watch->iterations));
 	/* The output is complete, however long the exit takes. */
 	alarm(0);
@@ -160,14 +155,11 @@ static void watch_intervals(struct watch *watch, struct interval *interval)
 
 static void watch_command(struct watch *watch, struct interval *interval, struct child *child)
 {
-	/* A CPU that the command wakes would else seem to have slept through the start of it. */
-	for (int i = 0; i < watch->monitor.count; i++)
-		rates_skip_idle_time(&watch->monitor.cpus[i]->track, &watch->monitor.timebase);
 	child_release(child);
 	while (!child_wait(child, monitor_remaining_ns(&watch->monitor)))
-		end_interval(watch, interval);
+		end_interval(watch, interval, false);
 	child_finish(child);
-	end_interval(watch, interval);
+	end_interval(watch, interval, true);
 }
 
 /* So that a SIGUSR1 which comes early, or during a write, waits for the next interval. */
@@ -193,6 +185,7 @@ int watch_run(struct watch *watch)
 		child_fork(&child, watch->command, NULL);
 	else
 		hold_wake_ups();
+	watch->request.starts_anew = watch->command;
 	monitor_start(&watch->monitor, &watch->request);
 	interval.end_ns = clock_ns(CLOCK_MONOTONIC);
 	watch_open_output(watch);

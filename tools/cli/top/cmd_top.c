@@ -208,7 +208,7 @@ static void watch(void)
 	arrange();
 	do {
 		if (!monitor_remaining_ns(&top.monitor)) {
-			monitor_update(&top.monitor);
+			monitor_update(&top.monitor, false);
 			read_beside_cpus();
 			groups_record(&top.groups, &top.monitor);
 			arrange();

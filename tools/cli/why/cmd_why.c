@@ -88,7 +88,7 @@ static void watch(struct tables *tables, uint64_t interval_ns)
 		interval_ns = 2 * tables->monitor.timebase.interval_ns;
 	nanosleep(&(struct timespec){ interval_ns / NS_PER_S, interval_ns % NS_PER_S }, NULL);
 	if (measuring)
-		monitor_update(&tables->monitor);
+		monitor_update(&tables->monitor, false);
 	if (!tables->limits_error)
 		tables->limits_error = limits_read(tables->limits, &tables->no_limits);
 	clocks_read(tables->clocks, &unused);

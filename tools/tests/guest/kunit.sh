@@ -22,6 +22,8 @@ test_mperf_rate() { suite mperf_rate; }
 
 test_window() { suite window; }
 
+test_publish() { suite publish; }
+
 test_schedule() { suite schedule; }
 
 test_resets() { suite resets; }

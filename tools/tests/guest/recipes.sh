@@ -26,7 +26,9 @@ test_each_recipe_works() {
 	cook as-nobody "A CPU's clock, in kHz" '^(3099|3100)[0-9]{3}$'
 	cook as-nobody "The TSC's rate, in Hz" "^$(value tsc_hz)$"
 	cook as-nobody 'Every CPU at once' '^2 running '
-	cook as-nobody "A running CPU's clock and busy share over a second" '^3100 MHz, 100% busy$'
+	cook as-nobody "A CPU's clock and busy share over a second" '^3100 MHz, 100% busy$'
+	# shellcheck disable=SC2016 # the heading has backquotes
+	cook as-nobody "A CPU's mean clock, from "'`aperf` and `mperf`' '^3100 MHz$'
 	cook as-nobody 'Busy CPUs that run below 2.5 GHz' '^CPU 2 runs at 2200 MHz$'
 	# The mean of 3100 and 2200, and some of the recipe's own work at 3900.
 	cook as-nobody "The machine's busy clock, from JSON" '^(2[6-9]|30)[0-9]{2}$'

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -122,6 +123,65 @@ static void reload(void)
 	CHECK(header[0] == 1 && header[5] == 0);
 }
 
+static double to_us(uint64_t mperf)
+{
+	return mperf * 1e6 / cpus[0].mperf_hz;
+}
+
+/* Prints CPU 1's samples in a second, and the least running time and time between two, in us. */
+static void steps(void)
+{
+	uint64_t least_mperf = UINT32_MAX, least_ns = UINT32_MAX, end = now_ns() + 1000000000;
+	struct cpuclk_cpu last;
+	int samples = 0;
+
+	for (read_all(); last = cpus[1], now_ns() < end; usleep(300)) {
+		CHECK(read_all() > 1);
+		if (!memcmp(&last.time_ns, &cpus[1].time_ns, 8 * sizeof(uint64_t)))
+			continue;
+		samples++;
+		least_ns = MIN(least_ns, cpus[1].time_ns - last.time_ns);
+		if (cpus[1].aperf != last.aperf || cpus[1].freq_khz != last.freq_khz)
+			least_mperf = MIN(least_mperf, cpus[1].mperf - last.mperf);
+	}
+	printf("%d %.0f %lu\n", samples, to_us(least_mperf), least_ns / 1000);
+}
+
+/* Works on CPU 1 for 50 ms, sleeps on CPU 0, and prints the work that is public and its age, in us. */
+static void after_sleep(void)
+{
+	uint64_t mperf;
+
+	pin(0);
+	usleep(200000);
+	read_all();
+	mperf = cpus[1].mperf;
+	pin(1);
+	burn_until(now_ns() + 50000000);
+	pin(0);
+	usleep(630000);
+	read_all();
+	printf("%.0f %lu\n", to_us(cpus[1].mperf - mperf), (now_ns() - cpus[1].time_ns) / 1000);
+}
+
+/* What release 0.2.0's library does for CPUCLK_MACHINE_NOW, by the offsets of the ABI. */
+static void fresh_by_hand(void)
+{
+	const char *map = mmap(NULL, 4096, PROT_READ, MAP_SHARED, open(MAP, O_RDONLY), 0);
+	int now = open("/proc/cpuclk/now", O_RDONLY);
+	const uint32_t *header = (const void *)map;
+
+	CHECK(map != MAP_FAILED);
+	for (int i = 0; i < 100; i++) {
+		const char *slot = map + header[1] + header[2];
+		uint64_t start = now_ns(), time_ns;
+
+		CHECK(pread(now, &time_ns, 0, 0) == 0);
+		memcpy(&time_ns, slot + 64 + *(const uint32_t *)slot % 2 * header[3], 8);
+		CHECK(time_ns >= start && time_ns <= now_ns());
+	}
+}
+
 static void keep_sampling(void)
 {
 	int fd = open("/proc/cpuclk/now", O_RDONLY);
@@ -139,7 +199,8 @@ int main(int argc, char **argv)
 	} checks[] = {
 		{ "rows", print_rows }, { "room", room }, { "no-calls", no_calls },
 		{ "read-only", read_only }, { "whole-samples", whole_samples },
-		{ "reload", reload }, { "keep-sampling", keep_sampling },
+		{ "reload", reload }, { "keep-sampling", keep_sampling }, { "steps", steps },
+		{ "after-sleep", after_sleep }, { "fresh-by-hand", fresh_by_hand },
 	};
 	int error = cpuclk_machine_open(&machine, argc > 2 ? atoi(argv[2]) : 0);
 
