@@ -4,6 +4,8 @@
 
 need_isolation() { [ "$(cat /sys/devices/system/cpu/nohz_full)" = 3 ] || skip "no nohz_full in this kernel"; }
 
+samples_so_far() { map-check sequences | sed -n $(($1 + 1))p; }
+
 poll_everything() {
 	for _ in 1 2 3 4 5; do
 		cat "$SYS"/cpu*/* /proc/cpuclk/* >/dev/null 2>&1 || true
@@ -22,7 +24,7 @@ test_isolated_cpus_are_left_alone() {
 	sleep 3
 	for cpu in 2 3; do
 		reads=$(model $cpu reads) ticks=$(interrupts $cpu LOC) calls=$(interrupts $cpu CAL)
-		sample=$(value cpu$cpu/sample)
+		sequence=$(samples_so_far $cpu)
 		poll_everything
 		cpuclk stat -i 0.1 -n 1 >/dev/null
 		cpuclk metrics >/dev/null
@@ -31,7 +33,7 @@ test_isolated_cpus_are_left_alone() {
 		ticks=$(($(interrupts $cpu LOC) - ticks))
 		# The scheduler's tick reads both counters itself.
 		expect_range "cpu$cpu: counter reads" $(($(model $cpu reads) - reads)) 0 $((2 * ticks + 12))
-		expect_eq "cpu$cpu: sample" "$(value cpu$cpu/sample)" "$sample"
+		expect_eq "cpu$cpu: samples in the map" "$(samples_so_far $cpu)" "$sequence"
 		expect_eq "cpu$cpu: state" "$(value cpu$cpu/state) $(column state $cpu) $(column freq_khz $cpu)" "stale stale -"
 		expect_error "cpu$cpu: freq_khz" 'No data available' value cpu$cpu/freq_khz
 	done
@@ -104,9 +106,9 @@ test_isolated_cpuset_is_followed() {
 	work - busy 9 &
 	echo $! >$group/cgroup.procs
 	sleep 0.3
-	sample=$(value cpu1/sample)
+	sequence=$(samples_so_far 1)
 	sleep 0.5
-	expect_eq "isolated" "$(value cpu1/state) $(value cpu1/sample)" "stale $sample"
+	expect_eq "isolated" "$(value cpu1/state) $(samples_so_far 1)" "stale $sequence"
 	echo member >$group/cpuset.cpus.partition
 	# A second until it is sampled again, and an interval until it has a clock.
 	sleep 1.1

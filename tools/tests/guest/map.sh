@@ -15,14 +15,13 @@ expect_map_is_stat() {
 test_it_holds_what_stat_shows() {
 	let_cpus_sleep
 	load interval_ms=1000
-	work 1 busy 0.05
 	wrmsr -p 1 0xe8 0
-	cat /proc/cpuclk/now >/dev/null
+	work 1 busy 1.1
 	expect_map_is_stat "just after work"
 	expect_match "what was compared" "$(echo "$rows" | xargs)" ' 1 running .* (309999.|310000.) 1 [0-9]+ [0-9]+ 2 stale '
 	set_param interval_ms 100
 	sleep 0.5
-	expect_map_is_stat "once that sample is overdue"
+	expect_map_is_stat "once it has slept"
 	expect_match "what was compared" "$rows" '^1 idle'
 	set_param interval_ms 1000
 	set_online 1 0

@@ -182,6 +182,16 @@ static void fresh_by_hand(void)
 	}
 }
 
+/* How many samples each CPU has had. */
+static void sequences(void)
+{
+	const uint32_t *header = mmap(NULL, 4096, PROT_READ, MAP_SHARED, open(MAP, O_RDONLY), 0);
+
+	CHECK(header != MAP_FAILED);
+	for (uint32_t cpu = 0; cpu < header[4] && cpu < ROOM; cpu++)
+		printf("%u\n", header[(header[1] + cpu * header[2]) / 4]);
+}
+
 static void keep_sampling(void)
 {
 	int fd = open("/proc/cpuclk/now", O_RDONLY);
@@ -201,6 +211,7 @@ int main(int argc, char **argv)
 		{ "read-only", read_only }, { "whole-samples", whole_samples },
 		{ "reload", reload }, { "keep-sampling", keep_sampling }, { "steps", steps },
 		{ "after-sleep", after_sleep }, { "fresh-by-hand", fresh_by_hand },
+		{ "sequences", sequences },
 	};
 	int error = cpuclk_machine_open(&machine, argc > 2 ? atoi(argv[2]) : 0);
 
