@@ -95,3 +95,31 @@ model 0 msr.0x1b1 0
 sleep 0.3
 printf '\n%s\n' "It is over, and the module remembers. The first dips are the slow clocks from above:"
 show cpuclk dips
+
+printf '\n%s\n' "Last, what it is all for: an ordinary user's script, while the counters of CPU 1 are being reset."
+cat >/tmp/clock.sh <<'END'
+cd /sys/kernel/cpuclk
+a0=$(cat cpu1/aperf); m0=$(cat cpu1/mperf)
+sleep 1
+a1=$(cat cpu1/aperf); m1=$(cat cpu1/mperf)
+echo $(((a1 - a0) * ($(cat mperf_hz) / 1000000) / (m1 - m0))) $(($(cat cpu1/freq_khz) / 1000)) $(($(cat cpu1/tsc_hz) / 1000000))
+END
+show cat /tmp/clock.sh
+work 1 busy 99 &
+
+# script_under TITLE KHZ COMMAND: COMMAND starts the resets, and the core runs at KHZ.
+script_under() {
+	model 1 core_khz "$2"
+	eval "$3"
+	sleep 0.3
+	resets=$(cat $SYS/cpu1/resets)
+	as-nobody sh /tmp/clock.sh | { read -r mean latest tsc && printf '%-14s %6d %14d %11d %9d %8d\n' "$1" \
+		$(($(cat $SYS/cpu1/resets) - resets)) "$mean" "$latest" $(($2 / 1000)) "$tsc"; }
+}
+
+echo
+echo "zeroed by      resets  aperf / mperf    freq_khz     truth   tsc_hz   (all in MHz)"
+script_under nobody 3900000 :
+script_under "a program" 2500000 '{ zap 1 50 1.4 both zero >/dev/null & }'
+sleep 0.2
+script_under firmware 3300000 'model 1 reset_us 20000'

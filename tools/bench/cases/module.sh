@@ -3,7 +3,7 @@
 # title: What the module costs the rest of the machine
 # cpus: 2
 sleep 2
-switch=$(task-cost switch) && work=$(task-cost work) && sleep=$(task-cost sleep)
+switch=$(task-cost switch) && work=$(task-cost work) && sleep=$(task-cost sleep) && burst=$(task-cost burst)
 
 mount -t tracefs trace /sys/kernel/tracing
 echo 1 >/sys/kernel/tracing/events/percpu/percpu_alloc_percpu/enable
@@ -15,6 +15,10 @@ sleep 2
 task-cost work | awk -v without="$work" '{
 	printf "background sampler: %.4f%% of a busy CPU, %d instructions for each sample\n",
 		($1 - without) / without * 100, ($1 - without) / (without / 1e8) }'
+
+echo "$(task-cost burst) $burst" | awk '{
+	printf "a burst of one tick, which takes a sample as it ends: %d instructions (%.3f%%), %d counter reads\n",
+		$1 - $3, ($1 / $3 - 1) * 100, $2 - $4 }'
 
 echo
 echo "added to a sleep and its wake, which take ${sleep%% *} instructions"

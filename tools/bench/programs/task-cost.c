@@ -106,6 +106,33 @@ static void sleeps(void)
 	       lates[rounds * SLEEPS / 2], all / MPERF_GHZ / SLEEPS / rounds);
 }
 
+/*
+ * A burst of just over a tick of 4 ms, with its sleep and wake. Prints the instructions and the
+ * counter reads of the cheapest one. Each starts at the same point between two ticks.
+ */
+static void tick_bursts(void)
+{
+	const uint64_t period = 8000000;
+	uint64_t best = UINT64_MAX, fewest = UINT64_MAX;
+	int msr = open_msr(1);
+
+	prctl(PR_SET_TIMERSLACK, 1000);
+	for (int round = 0; round < 200; round++) {
+		uint64_t reads = read_msr(msr, COUNTER_READS), ticks = read_msr(msr, TRUE_MPERF);
+		uint64_t at = (now_ns() / period + 1) * period + 1000000;
+
+		burn(10500);
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+				&(struct timespec) { at / 1000000000, at % 1000000000 }, NULL);
+		ticks = read_msr(msr, TRUE_MPERF) - ticks;
+		reads = read_msr(msr, COUNTER_READS) - reads;
+		/* The first rounds find their place between the ticks. */
+		best = round < 2 ? best : MIN(best, ticks);
+		fewest = round < 2 ? fewest : MIN(fewest, reads);
+	}
+	printf("%.0f %lu\n", best / MPERF_GHZ, fewest);
+}
+
 /* The time that a fixed five seconds of work take. */
 static uint64_t fixed_work(void)
 {
@@ -123,12 +150,14 @@ static uint64_t fixed_work(void)
 int main(int argc, char **argv)
 {
 	if (argc < 2)
-		errx(2, "usage: task-cost work | sleep | switch [PMU|library [other]]");
+		errx(2, "usage: task-cost work | sleep | burst | switch [PMU|library [other]]");
 	pin(1);
 	if (!strcmp(argv[1], "work"))
 		printf("%lu\n", fixed_work());
 	else if (!strcmp(argv[1], "sleep"))
 		sleeps();
+	else if (!strcmp(argv[1], "burst"))
+		tick_bursts();
 	else
 		round_trip(argv[2], argc > 3);
 	return 0;

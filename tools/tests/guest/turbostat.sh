@@ -108,7 +108,7 @@ test_short_times_have_numbers_without_privilege() {
 	sleep 0.5
 	nobody "$OURS" -s CPU,frequency true 2>out
 	expect_clock out 1 3100
-	expect_match advice "$(cat out)" 'also cover the time around'
+	expect_match advice "$(cat out)" 'also cover the time around the command'
 	printf '\n\n' | nobody "$OURS" -q -s CPU,frequency -i 1000 -n 2 >out
 	expect_clock out 1 3100
 	expect_eq tables "$(grep -c CPU out)" 2
