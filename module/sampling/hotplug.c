@@ -10,6 +10,7 @@
 #include "hardware/limit_registers.h"
 #include "hardware/source.h"
 #include "hotplug.h"
+#include "records/suspends.h"
 #include "sampler.h"
 #include "write_hooks.h"
 
@@ -77,6 +78,8 @@ static int system_sleeps(struct notifier_block *block, unsigned long event, void
 	    event != PM_POST_RESTORE)
 		return NOTIFY_DONE;
 
+	if (!begins)
+		cpuclk_suspends_add();
 	cpuclk_write_hooks_sleep(begins);
 	cpus_read_lock();
 	if (!begins && source && source->wake)
@@ -97,6 +100,7 @@ int __init cpuclk_hotplug_init(void)
 		return ret;
 	hotplug_state = ret;
 
+	cpuclk_suspends_init();
 	ret = register_pm_notifier(&sleep_notifier);
 	if (ret) {
 		cpuhp_remove_state(hotplug_state);

@@ -10,6 +10,7 @@
 #include "hardware/tsc.h"
 #include "history_tables.h"
 #include "records/resets.h"
+#include "records/suspends.h"
 #include "sampling/sampler.h"
 #include "sampling/write_hooks.h"
 #include "tables.h"
@@ -80,6 +81,17 @@ static int write_resets(struct cpuclk_text *text, void *unused)
 	return 0;
 }
 
+static int write_suspends(struct cpuclk_text *text, void *unused)
+{
+	struct cpuclk_suspend suspend;
+	unsigned int i;
+
+	cpuclk_put(text, "time_ns slept_ns\n");
+	for (i = 0; cpuclk_suspends_get(i, &suspend); i++)
+		cpuclk_put(text, "%llu %llu\n", suspend.time_ns, suspend.slept_ns);
+	return 0;
+}
+
 static void put_verdict(struct cpuclk_text *text, const char *subject,
 			struct cpuclk_probe_result verdict)
 {
@@ -130,6 +142,7 @@ const struct cpuclk_table cpuclk_tables[] = {
 	{ "now", cpuclk_privileged, write_now, rows_room,
 	  .refresh = cpuclk_sampler_refresh_all },
 	{ "resets", cpuclk_privileged, write_resets },
+	{ "suspends", NULL, write_suspends },
 	{ "probe", NULL, write_probe },
 	{ "thread", cpuclk_may_see_counts, cpuclk_write_counter, cpuclk_counter_room,
 	  &cpuclk_thread_state },

@@ -15,6 +15,7 @@
 #include "lib/history.h"
 #include "lib/module_files.h"
 #include "lib/topology.h"
+#include "lib/wall_clock.h"
 
 #define POLL_MS 200
 #define NS_PER_MS (NS_PER_S / 1000)
@@ -88,13 +89,15 @@ static int print_new(bool json, bool first)
 	static struct printed printed[MAX_CPUS];
 	static uint64_t load_id;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC) - clock_namespace_offset_ns();
-	uint64_t to_realtime_ns = clock_ns(CLOCK_REALTIME) - now_ns, patience = patience_ns();
+	uint64_t patience = patience_ns();
+	struct wall_clock wall_clock;
 	struct refusal refusal;
 	struct dip *dips;
 	int count = dips_read(&dips, &refusal);
 
 	if (count < 0)
 		die("%s", refusal.text);
+	wall_clock_read(&wall_clock);
 	/* Each load of the module counts from 1 again, and its folder gets a new inode. */
 	if (load_id != file_inode(SYS_DIR))
 		memset(printed, 0, sizeof(printed));
@@ -112,7 +115,8 @@ static int print_new(bool json, bool first)
 		if (dip->seq > last->seq ||
 		    (dip->seq == last->seq && !lasts &&
 		     (last->lasts || dip->duration_ns != last->duration_ns))) {
-			(json ? print_json : print_text)(dip, dip->start_ns + to_realtime_ns, lasts);
+			(json ? print_json : print_text)(dip, wall_clock_at(&wall_clock, dip->start_ns),
+							 lasts);
 			*last = (struct printed){ dip->seq, dip->duration_ns, lasts };
 		}
 	}

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
 #include "file.h"
 #include "module_files.h"
 #include "reset_log.h"
@@ -33,8 +32,7 @@ int reset_log_read(struct reset_log *log)
 		if (load_id == log->load_id)
 			break;
 	}
-	log->epoch_ns = clock_namespace_offset_ns();
-	log->epoch_ns += clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+	wall_clock_read(&log->wall_clock);
 	table_open(&log->table, log->text, names);
 	return 0;
 }
@@ -54,7 +52,7 @@ int reset_log_next(struct reset_log *log, struct reset *next)
 		    (strcmp(cells[PID], "-") && scan_number(cells[PID], &next->pid)))
 			return refuse_malformed(&log->refusal, PATH, "has a malformed number");
 		if (next->seq > log->last_seq) {
-			next->realtime_ns = next->time_ns + log->epoch_ns;
+			next->realtime_ns = wall_clock_at(&log->wall_clock, next->time_ns);
 			next->missed = next->seq - log->last_seq - 1;
 			log->last_seq = next->seq;
 			return 1;

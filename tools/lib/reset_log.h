@@ -8,6 +8,7 @@
 
 #include "method.h"
 #include "table.h"
+#include "wall_clock.h"
 
 struct reset {
 	uint64_t seq, time_ns, cpu;
@@ -26,8 +27,7 @@ struct reset_log {
 	uint64_t load_id, last_seq;
 	/* Whether the last reset_log_read() found a new load, and with it a new log. */
 	bool reloaded;
-	/* CLOCK_REALTIME at the module's time 0. */
-	uint64_t epoch_ns;
+	struct wall_clock wall_clock;
 	char *text;
 	struct table table;
 	/* Why the last call failed. */

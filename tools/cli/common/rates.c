@@ -63,6 +63,9 @@ static void time_window(struct rates *rates, const struct track *track, const st
 			rates->tsc_hz = ticks * NS_PER_S / ((new->time_ns - old->time_ns) * pace);
 	} else if (ticks && track->edge_ns == old->time_ns && edge_ns == new->time_ns) {
 		rates->window_ns = ticks * NS_PER_S / timebase->tsc_hz;
+		/* A background sample can bring up to a tick that was carried over from before. */
+		if (timebase->sampling_ns)
+			rates->window_ns = MAX(rates->window_ns, running_ns);
 		return;
 	}
 	/*

@@ -272,7 +272,7 @@ test_a_long_sampling_interval() {
 	expect_eq "root's states" "$(cells out 1 State) $(cells out 4 State)" 'running idle'
 	nobody $CPUCLK -i 1 -n 1 >out 2>said &
 	sleep 1
-	expect_match "what the user is told meanwhile" "$(cat said)" 'waiting 1[0-9] s for the module'
+	expect_match "what the user is told meanwhile" "$(cat said)" 'waiting up to 10 s for the module'
 	wait $!
 	expect_eq "the user's state and note" "$(cells out 4 State) $(cells out 4 Note)" 'idle -'
 }

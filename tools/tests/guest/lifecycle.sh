@@ -95,6 +95,8 @@ test_suspend_to_ram_that_keeps_the_counters_is_no_reset() { across_sleep suspend
 test_each_of_many_suspends_is_declared() {
 	allow_warning 'ACPI|TSC|clocksource|PM:'
 	load
+	slept_ms() { awk '/^now at/ { now = $3 } FILENAME ~ /uptime/ { printf "%.0f", $1 * 1e3 - now / 1e6 }' /proc/timer_list /proc/uptime; }
+	before_ms=$(slept_ms)
 	work 1 mixed 99 &
 	for _ in $(seq 10); do
 		mark 1
@@ -102,6 +104,10 @@ test_each_of_many_suspends_is_declared() {
 		compare 1
 		expect_loss_declared
 	done
+	nobody awk 'NR > 1 { ns += $2 } END { printf "%d %.0f\n", NR - 1, ns / 1e6 }' /proc/cpuclk/suspends >logged
+	read -r rows ms <logged
+	expect_eq "rows in the log" "$rows" 10
+	expect_range "ms that the log lacks" $(($(slept_ms) - before_ms - ms)) -30 30
 }
 
 # machines: small base
@@ -127,16 +133,17 @@ test_aperf_that_stands_still_after_resume_gives_no_absurd_clock() {
 	load
 	work 1 busy 9 &
 	sleep 0.3
+	monitor /proc/cpuclk/stat 1 1.2 10000 >seen &
+	watcher=$!
 	set_online 1 0
 	set_online 1 1
 	model 1 core_khz 0
 	work 1 busy 9 &
-	monitor /proc/cpuclk/stat 1 1 10000 >seen &
 	sleep 0.45
 	model 1 core_khz 2000000
 	sleep 0.2
 	expect_near "clock after recovery" "$(column freq_khz 1)" 2000000 1000
-	wait $!
+	wait $watcher
 	read -r _ _ low high _ <seen
 	expect_near "lowest clock" "$low" 2000000 1000
 	expect_near "highest clock" "$high" 3100000 1000

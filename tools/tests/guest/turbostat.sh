@@ -80,7 +80,9 @@ test_a_command_agrees() {
 
 	sleep 1
 	rm ours
-	turbostat "$@" -o theirs as-nobody "$OURS" "$@" -o ours work 1 busy 3
+	# In turn, since without privilege ours waits for samples before and after the command.
+	turbostat "$@" -o theirs work 1 busy 1
+	nobody "$OURS" "$@" -o ours work 1 busy 1
 	expect_agreement 1 Avg_MHz Busy% Bzy_MHz TSC_MHz
 	side_by_side
 }

@@ -104,3 +104,12 @@ test_dips_have_their_limits_or_null() {
 	rm "$FAKE_ROOT/proc/cpuclk/dips"
 	expect_status 1 'install the same release' cpuclk dips
 }
+
+test_a_dip_before_a_suspend_keeps_its_time_of_day() {
+	machine 0 800
+	put proc/cpuclk/dips 'seq cpu start_ns duration_ns min_khz mean_khz limits' \
+		'1 0 1000000000 300000000 1 1 -' '2 0 3000000000 300000000 1 1 -' '3 0 5000000000 300000000 1 1 -'
+	put proc/cpuclk/suspends 'time_ns slept_ns' '2000000000 3600000000000' '4000000000 60000000000'
+	expect_eq "seconds between them" \
+		"$(cpuclk dips --json 2>/dev/null | jq -sc '[.[1].time - .[0].time, .[2].time - .[1].time] | map(round)')" '[3602,62]'
+}
