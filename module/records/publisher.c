@@ -79,7 +79,7 @@ static void show(unsigned int cpu, const struct publisher *publisher, bool to_al
 static bool wants_limits(const struct publisher *publisher, const struct cpuclk_pace *pace,
 			 const struct cpuclk_record *record, unsigned int how)
 {
-	u64 ran = record->sample.total.mperf - publisher->publication.sample.total.mperf;
+	u64 ran = cpuclk_ran_since(&publisher->publication, record);
 
 	if (how & CPUCLK_AFTER_GAP)
 		return true;

@@ -170,7 +170,6 @@ u32 cpuclk_publish_peek(const struct cpuclk_publication *publication,
 	if (!window.ratio)
 		cpuclk_window_close(&window, &record->measured, &record->probe, pace->mperf_khz);
 	*running = publication->running ||
-		   was_running(cpuclk_excess(record->sample.total.mperf, publication->ran),
-			       pace->interval_ns, pace);
+		   was_running(cpuclk_ran_since(publication, record), pace->interval_ns, pace);
 	return cpuclk_scale_khz(window.ratio, pace->mperf_khz);
 }

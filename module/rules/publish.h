@@ -59,6 +59,13 @@ static inline u64 cpuclk_interval_start(u64 time_ns, u64 interval_ns)
 	return time_ns - time_ns % interval_ns;
 }
 
+/* The running time from the date of the public sample to @record, in MPERF's ticks. */
+static inline u64 cpuclk_ran_since(const struct cpuclk_publication *publication,
+				   const struct cpuclk_record *record)
+{
+	return cpuclk_excess(record->sample.total.mperf, publication->ran);
+}
+
 /* The CPU has taken @record. Returns true where that is published at once. */
 bool cpuclk_publish_awake(struct cpuclk_publication *publication, const struct cpuclk_pace *pace,
 			  const struct cpuclk_record *record);
