@@ -5,6 +5,7 @@
 #include "file.h"
 #include "module_files.h"
 #include "reset_log.h"
+#include "scan.h"
 
 #define PATH PROC_DIR "resets"
 
