@@ -12,6 +12,7 @@
 #define AMD_80000026_EAX_HETEROGENEOUS	BIT(30)
 #define AMD_TYPE_PERFORMANCE		0
 #define AMD_TYPE_EFFICIENCY		1
+#define AMD_TYPE_LOW_POWER		2	/* the kernel's AMD_CPU_TYPE_LOW_POWER */
 
 static DEFINE_PER_CPU(const char *, core_type);
 static bool uniform;
@@ -19,6 +20,13 @@ static bool uniform;
 static const char *name_of(u32 type, u32 performance, u32 efficiency)
 {
 	return type == performance ? "performance" : type == efficiency ? "efficiency" : NULL;
+}
+
+/* A low-power core counts as an efficiency core, as Intel's do, which have the type Atom. */
+static const char *amd_name_of(u32 type)
+{
+	return name_of(type == AMD_TYPE_LOW_POWER ? AMD_TYPE_EFFICIENCY : type,
+		       AMD_TYPE_PERFORMANCE, AMD_TYPE_EFFICIENCY);
 }
 
 void cpuclk_core_type_learn(void)
@@ -31,8 +39,7 @@ void cpuclk_core_type_learn(void)
 			       name_of(cpuid_eax(0x1a) >> 24, INTEL_TYPE_CORE, INTEL_TYPE_ATOM));
 	else if (vendor == X86_VENDOR_AMD && cpuid_eax(0x80000000) >= 0x80000026 &&
 		 (cpuid_eax(0x80000026) & AMD_80000026_EAX_HETEROGENEOUS))
-		this_cpu_write(core_type, name_of(cpuid_ebx(0x80000026) >> 28,
-						  AMD_TYPE_PERFORMANCE, AMD_TYPE_EFFICIENCY));
+		this_cpu_write(core_type, amd_name_of(cpuid_ebx(0x80000026) >> 28));
 	else
 		WRITE_ONCE(uniform, true);
 }
