@@ -9,9 +9,11 @@
  * A probe that is a breakpoint runs as an NMI. A write that no hook sees is
  * left to the ledger to detect.
  */
+#include <linux/device.h>
 #include <linux/kprobes.h>
 #include <linux/mutex.h>
 #include <linux/percpu.h>
+#include <linux/pm_domain.h>
 #include <linux/ptrace.h>
 #include <asm/msr.h>
 #include <asm/msr-trace.h>
@@ -40,9 +42,10 @@ static struct request_hook {
 };
 
 static bool has_write_hook;
-/* Guards these two, and the hooks that are traced_only. */
+/* Guards these, and the hooks that are traced_only. */
 static DEFINE_MUTEX(tracing_lock);
-static bool tracing, sleeping;
+static bool tracing, sleeping, devices_suspended;
+static struct device *sleep_device;
 /* The request that this CPU is executing between before_write() and after_write(). */
 static DEFINE_PER_CPU(const struct msr_info *, in_progress);
 
@@ -158,23 +161,64 @@ static void set_tracing(bool wanted)
 	WRITE_ONCE(tracing, wanted);
 }
 
-void cpuclk_write_hooks_reconfigure(void)
-{
-	mutex_lock(&tracing_lock);
-	set_tracing(is_needed() && READ_ONCE(cpuclk_params.trace_writes) && !sleeping);
-	mutex_unlock(&tracing_lock);
-}
-
 /*
  * On resume, __restore_processor_state() writes MSRs before per-CPU data is
  * back. With any probe on the tracepoint, that resets the machine.
  */
-void cpuclk_write_hooks_sleep(bool begins)
+static void pause_tracing(bool *cause, bool begins)
 {
 	mutex_lock(&tracing_lock);
-	sleeping = begins;
+	*cause = begins;
 	mutex_unlock(&tracing_lock);
 	cpuclk_write_hooks_reconfigure();
+}
+
+void cpuclk_write_hooks_sleep(bool begins)
+{
+	pause_tracing(&sleeping, begins);
+}
+
+static int before_devices_suspend(struct device *device)
+{
+	pause_tracing(&devices_suspended, true);
+	return 0;
+}
+
+static void after_devices_resume(struct device *device)
+{
+	pause_tracing(&devices_suspended, false);
+}
+
+/*
+ * A kexec jump restores the processor's state too, but kernel_kexec() calls no
+ * PM notifier. It does call the devices' callbacks, and unlike the syscore ones
+ * those may sleep, as removing a probe must. So there is a device just for them.
+ */
+static bool watch_device_suspend(void)
+{
+	static struct dev_pm_domain callbacks = {
+		.ops = { .prepare = before_devices_suspend, .complete = after_devices_resume },
+	};
+	struct device *device;
+
+	if (sleep_device)
+		return true;
+	device = root_device_register("cpuclk_sleep");
+	if (IS_ERR(device)) {
+		pr_notice("trace_writes: no device to learn of a sleep: error %ld\n", PTR_ERR(device));
+		return false;
+	}
+	dev_pm_domain_set(device, &callbacks);
+	sleep_device = device;
+	return true;
+}
+
+void cpuclk_write_hooks_reconfigure(void)
+{
+	mutex_lock(&tracing_lock);
+	set_tracing(is_needed() && READ_ONCE(cpuclk_params.trace_writes) && !sleeping &&
+		    !devices_suspended && watch_device_suspend());
+	mutex_unlock(&tracing_lock);
 }
 
 static DEFINE_PER_CPU(bool, canary_fired);
@@ -262,6 +306,8 @@ int __init cpuclk_write_hooks_init(void)
 void cpuclk_write_hooks_exit(void)
 {
 	set_tracing(false);
+	if (sleep_device)
+		root_device_unregister(sleep_device);
 	arm_request_hooks(false, false);
 	if (has_write_hook) {
 		unregister_kretprobe(&write_hook);
