@@ -16,6 +16,9 @@
 
 #define PMUS "/sys/bus/event_source/devices/"
 
+/* From suse-module-tools. A copy under /etc takes the place of the one under /lib. */
+#define SUSE_POLICY "/modprobe.d/10-unsupported-modules.conf"
+
 #define TRY_MODPROBE "run 'sudo modprobe cpuclk', and if the key is rejected, "
 
 static const struct absence no_counters = {
@@ -39,6 +42,9 @@ static const struct absence no_counters = {
 }, not_built = {
 	"not_built", "the module is not built for this kernel",
 	"install cpuclk-dkms or run 'sudo dkms autoinstall', then run 'sudo modprobe cpuclk'",
+}, unsupported = {
+	"unsupported", "the module is built but not loaded, and modprobe takes only those that SUSE supports",
+	"put 'allow_unsupported_modules 1' into /etc" SUSE_POLICY ", then run 'sudo modprobe cpuclk'",
 }, secure_boot = {
 	"secure_boot", "the module is built but not loaded, and Secure Boot may have refused it",
 	TRY_MODPROBE "enrol it with 'sudo mokutil --import /var/lib/dkms/mok.pub' and reboot",
@@ -93,6 +99,19 @@ static bool is_loading(void)
 	       (file_inode(SYS_DIR "source") && file_inode(PROC_DIR "stat"));
 }
 
+static bool takes_only_supported_modules(void)
+{
+	const char *path = file_inode("/etc" SUSE_POLICY) ? "/etc" SUSE_POLICY : "/lib" SUSE_POLICY;
+	char *text = file_text(path), *rest = text, *line;
+	int allowed = 1, value;
+
+	while ((line = strsep(&rest, "\n")))
+		if (sscanf(line, " allow_unsupported_modules %d", &value) == 1)
+			allowed = value;
+	free(text);
+	return !allowed;
+}
+
 const struct absence *absence_diagnose(void)
 {
 	char path[PATH_MAX];
@@ -115,6 +134,8 @@ const struct absence *absence_diagnose(void)
 		in_modules(path, "build");
 		return file_inode(path) ? &not_built : &no_headers;
 	}
+	if (takes_only_supported_modules())
+		return &unsupported;
 	if (file_byte(SECURE_BOOT, 4) == 1)
 		return &secure_boot;
 	if (file_has("/sys/module/module/parameters/sig_enforce", "Y") ||

@@ -14,8 +14,8 @@
 
 struct absence {
 	/*
-	 * For programs: no_counters, hidden, loading, no_modules, not_built, secure_boot,
-	 * signature or not_loaded.
+	 * For programs: no_counters, hidden, loading, no_modules, not_built, unsupported,
+	 * secure_boot, signature or not_loaded.
 	 */
 	const char *kind;
 	const char *cause, *fix;

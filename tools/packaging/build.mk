@@ -78,5 +78,5 @@ dist: ## build the source archive, into build/
 		--numeric-owner --mode=go=rX,u+w --mtime=@$$(git log -1 --format=%ct) -czf build/cpuclk-$(VERSION).tar.gz
 	rm -r build/dist
 
-test-install: ## install, boot, upgrade and remove in fresh Debian 12 roots; T=live, deb, git or rpm for one
+test-install: ## install, boot, upgrade and remove in fresh Debian 12 roots; T=live, deb, git, rpm or dkms for one
 	@tools/tests/install/run $(T)

@@ -77,12 +77,20 @@ dkms remove -m cpuclk -v %{version} --all || :
 [ "$1" -ne 0 ] || /usr/libexec/cpuclk/live-module unload
 
 # Only by then has the old version gone, and have headers from the same transaction arrived.
-%posttrans dkms
+%posttrans dkms -p /bin/bash
+. /usr/src/cpuclk-%{version}/dkms.conf
+status=0
 dkms add -m cpuclk -v %{version} || :
 for makefile in /lib/modules/*/build/Makefile; do
-	[ ! -e "$makefile" ] || dkms install -m cpuclk -v %{version} -k "$(echo "$makefile" | cut -d/ -f4)" || :
+	kernel=$(cut -d/ -f4 <<<"$makefile")
+	[[ -e $makefile && $kernel =~ $BUILD_EXCLUSIVE_KERNEL ]] || continue
+	dkms install -m cpuclk -v %{version} -k "$kernel" && continue
+	echo "cpuclk: the module does not build for $kernel; mend what DKMS names above, then run:" \
+		"dkms install cpuclk/%{version} -k $kernel" >&2
+	status=1
 done
 /usr/libexec/cpuclk/live-module load
+exit $status
 
 %post -n libcpuclk -p /sbin/ldconfig
 

@@ -110,3 +110,18 @@ test_make_keeps_off_a_package_that_is_half_installed() {
 		PATH=$PWD:$PATH expect_error $state 'apt-get remove cpuclk-dkms' "$TOP/tools/packaging/dkms-module" check
 	done
 }
+
+# The words of SUSE's modprobe. The other programs play a host on which the module is built and not loaded.
+test_a_refused_load_names_its_cause() {
+	[[ ! -d /sys/module/cpuclk ]] || skip "the module is loaded here"
+	mkdir bin
+	for program in stat readlink modinfo; do printf '#!/bin/sh\n' | install /dev/stdin bin/$program; done
+	refused() {
+		printf '#!/bin/sh\necho "modprobe: ERROR: %s" >&2; exit 1\n' "$1" | install /dev/stdin bin/modprobe
+		PATH=$PWD/bin:$PATH "$TOP/tools/packaging/live-module" load
+	}
+	said=$(refused "module 'cpuclk' is unsupported")
+	expect_match "on SLES" "$said" 'allow_unsupported_modules 1'
+	expect_no_match "on SLES" "$said" 'Secure Boot'
+	expect_match "a rejected key" "$(refused "could not insert 'cpuclk': Key was rejected by service")" 'Secure Boot'
+}
