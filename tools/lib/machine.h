@@ -11,12 +11,16 @@
 
 /* Only for machine_open(): the module will not do where it has no source. */
 #define MACHINE_NEEDS_COUNTERS	0x80000000u
+/* Likewise: even a privileged caller gets the module's public samples, while @now is false. */
+#define MACHINE_PUBLIC		0x40000000u
 
 struct cpuclk_machine {
 	/* As of the last read. A rate is 0 where it is unknown. */
 	uint64_t mperf_hz, tsc_hz;
 	/* Whether the TSC keeps that rate in every power state. */
 	bool tsc_stable;
+	/* Whether the module has restrict=1. Set with MACHINE_PUBLIC. */
+	bool restricted;
 	/* The module's sampling interval. 0 by perf, which takes new samples at each read. */
 	uint64_t interval_ns;
 	/* Whether the module is to take new samples. May be changed between reads. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Reads every CPU from the module's map, and follows the module through a reload. A module from
- * before the map, which stays loaded through an upgrade, is read as text.
+ * before the map, which stays loaded through an upgrade, is read as text. So are the public samples
+ * for MACHINE_PUBLIC, since a privileged reader's map also holds the new samples of other readers.
  */
 #include <errno.h>
 #include <sched.h>
@@ -65,13 +66,15 @@ static int open_files(struct cpuclk_machine *machine, struct refusal *refusal)
 		if (reader->files[reader->count] < 0)
 			return refuse_unreadable(refusal, paths[reader->count]);
 	}
+	/* It is fixed for one load, and the open files show whether that load lasts. */
+	machine->restricted = file_switch(PARAMETER_DIR "restrict") > 0;
 	return read_settings(machine, refusal);
 }
 
 static int attach(struct cpuclk_machine *machine, struct refusal *refusal)
 {
 	struct reader *reader = machine->reader;
-	int error = map_open(&reader->map);
+	int error = machine->flags & MACHINE_PUBLIC ? -ENOENT : map_open(&reader->map);
 
 	if (error == -ENOENT) {
 		error = open_files(machine, refusal);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +8,17 @@
 #include <unistd.h>
 
 #include "common/text.h"
+#include "lib/file.h"
 #include "replace.h"
+
+/* mkstemp() takes no mode, and the umask can only be read by setting it. */
+static mode_t new_file_mode(void)
+{
+	mode_t mask = umask(0777);
+
+	umask(mask);
+	return 0644 & ~mask;
+}
 
 /* Returns 0, or an errno value. */
 static int write_and_rename(char *temporary, const char *path,
@@ -19,7 +30,7 @@ static int write_and_rename(char *temporary, const char *path,
 
 	if (fd < 0)
 		return errno;
-	out = fchmod(fd, 0644) ? NULL : fdopen(fd, "w");
+	out = fchmod(fd, new_file_mode()) ? NULL : fdopen(fd, "w");
 	if (out) {
 		setvbuf(out, buffer, _IOFBF, sizeof(buffer));
 		print(out, context);
@@ -65,4 +76,19 @@ int replace_file(const char *path, void (*print)(FILE *out, void *context), void
 	free(temporary);
 	free(name);
 	return error;
+}
+
+/* The folder may belong to another user, who could put any file or link in this one's place. */
+char *replace_read_own(const char *path)
+{
+	int fd = openat(AT_FDCWD, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	struct stat status;
+	char *text = NULL;
+
+	if (fd < 0)
+		return NULL;
+	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_uid == geteuid())
+		text = file_text_at(fd);
+	close(fd);
+	return text;
 }

@@ -9,9 +9,13 @@
 
 /*
  * Has @print write the new contents. Returns 0, or refuse(), with -EINVAL where something other
- * than a plain file is in the way. No temporary file stays, whatever signal comes.
+ * than a plain file is in the way. No temporary file stays, whatever signal comes. The mode is 0644
+ * less the umask.
  */
 int replace_file(const char *path, void (*print)(FILE *out, void *context), void *context,
 		 struct refusal *refusal);
+
+/* What the file holds, as a new string. NULL unless it is a plain file of this user's. */
+char *replace_read_own(const char *path);
 
 #endif

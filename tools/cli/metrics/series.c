@@ -163,14 +163,13 @@ static void print_clocks(FILE *out, const struct snapshot *snapshot)
 				     .value = cpus[sample->cpu].dip_ns, .decimals = 9);
 }
 
-/* Only for a privileged writer. */
-static void print_limits(FILE *out, const struct snapshot *snapshot)
+int series_print_limits(FILE *out, const struct snapshot *snapshot, struct refusal *refusal)
 {
 	static struct cpu_limits cpus[MAX_CPUS];
-	struct refusal refusal;
+	int error = limits_read(cpus, refusal);
 
-	if (limits_read(cpus, &refusal))
-		return;
+	if (error)
+		return error;
 	series_describe(out, "limited_seconds_total", "counter",
 			"Sampled busy time in which this limit held the clock back.");
 	for_each_sample(sample, snapshot)
@@ -178,6 +177,7 @@ static void print_limits(FILE *out, const struct snapshot *snapshot)
 			PRINT_SERIES(out, sample, "limited_seconds_total", .label = "limit",
 				     .word = limit_names[i], .value = cpus[sample->cpu].limited_ns[i],
 				     .decimals = 9);
+	return 0;
 }
 
 void series_print_up(FILE *out, bool up)
@@ -207,5 +207,4 @@ void series_print_cpus(FILE *out, const struct cpuclk_machine *machine,
 	print_rate(out, "tsc_hertz", "Rate of the TSC.", machine->tsc_hz);
 	print_info(out, snapshot);
 	print_clocks(out, snapshot);
-	print_limits(out, snapshot);
 }

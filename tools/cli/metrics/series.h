@@ -12,9 +12,12 @@ void series_describe(FILE *out, const char *name, const char *type, const char *
 /* Whether the module could be read. */
 void series_print_up(FILE *out, bool up);
 
-/* Everything that has the label "cpu", and the machine's rates. */
+/* What any user may read of each CPU, and the machine's rates. */
 void series_print_cpus(FILE *out, const struct cpuclk_machine *machine,
 		       const struct snapshot *snapshot);
+
+/* The causes of throttling. Returns 0, or refuse(). */
+int series_print_limits(FILE *out, const struct snapshot *snapshot, struct refusal *refusal);
 
 /* The cgroups down to this depth, where the root has 0. Returns 0, or refuse(). */
 int series_print_cgroups(FILE *out, unsigned int depth, struct refusal *refusal);

@@ -11,7 +11,7 @@ groups:
 
       # turbostat's Busy%, from 0 to 1. The divisor is the time between the writes of the file,
       # which do not keep step with the scrapes: the TSC's up to each sample, plus that sample's
-      # age, which grows while a CPU sleeps.
+      # age.
       - record: cpu:cpuclk_busy:ratio_rate5m
         expr: |
           rate(cpuclk_mperf_cycles_total[5m]) / ignoring (cpu) group_left cpuclk_mperf_hertz
@@ -118,4 +118,4 @@ groups:
           severity: warning
         annotations:
           summary: "cpuclk cannot read the clocks on {{ $labels.instance }}"
-          description: Run "cpuclk info" there. After a kernel update, the module may not have been built.
+          description: Run "cpuclk info" and "systemctl status cpuclk-metrics cpuclk-writer" there. The module may not be built for a new kernel, or may have restrict=1.

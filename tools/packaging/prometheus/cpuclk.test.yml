@@ -200,7 +200,7 @@ tests:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations:
               summary: "cpuclk cannot read the clocks on a"
-              description: Run "cpuclk info" there. After a kernel update, the module may not have been built.
+              description: Run "cpuclk info" and "systemctl status cpuclk-metrics cpuclk-writer" there. The module may not be built for a new kernel, or may have restrict=1.
 
   - name: resets
     interval: 1m

@@ -16,6 +16,15 @@ fake_states() {
 	mv root/proc/cpuclk/now.{2,1}
 }
 
+# fake_guarded SECONDS: what takes privilege, with that much under the thermal limit and in the root cgroup.
+fake_guarded() {
+	put proc/cpuclk/limits 'cpu busy_ns thermal_ns prochot_ns power_ns current_ns modulation_ns' "0 9 ${1}000000000 0 0 0 0"
+	put proc/cpuclk/cgroups 'id aperf mperf aperf_estimated mperf_estimated path' "1 $1 80 0 0 /"
+}
+
+# guarded FILE: those two figures.
+guarded() { awk '/limit="thermal"|^cpuclk_cgroup_aperf/ { print $2 + 0 }' "$1" | xargs; }
+
 test_promtool_accepts_the_metrics() {
 	fake_states
 	cpuclk metrics >out
@@ -47,9 +56,8 @@ test_the_file_is_replaced_whole_or_not_at_all() {
 	mkdir folder
 	echo old >folder/cpuclk.prom
 	exec 3<folder/cpuclk.prom
-	(umask 077 && cpuclk metrics -o folder/cpuclk.prom)
+	cpuclk metrics -o folder/cpuclk.prom
 	expect_eq "a reader of the old file" "$(cat <&3)" old
-	expect_eq mode "$(stat -c %a folder/cpuclk.prom)" 644
 	expect "the new file" cmp folder/cpuclk.prom <(cpuclk metrics)
 
 	echo old >folder/cpuclk.prom
@@ -60,6 +68,66 @@ test_the_file_is_replaced_whole_or_not_at_all() {
 	expect_eq "after the failures" "$(ls folder) $(<folder/cpuclk.prom)" 'cpuclk.prom old'
 }
 
+test_every_output_file_respects_the_umask() {
+	fake_four
+	for modes in '077 600 600' '027 640 640' '022 644 644' '000 644 666'; do
+		read -r mask writer others <<<"$modes"
+		(
+			umask "$mask"
+			cpuclk metrics -o prom
+			cpuclk stat -i 1ms -n 1 -o "stat.$mask"
+			cpuclk turbostat -q -i 0.001 -n 1 -o "turbostat.$mask"
+			env -u FAKE_ROOT cpuclk run -o "run.$mask" true
+		)
+		expect_eq "under umask $mask" "$(stat -c %a prom ./*."$mask" | xargs)" "$writer $others $others $others"
+	done
+}
+
+test_the_file_has_the_public_samples_and_what_its_options_ask_for() {
+	fake_four
+	fake_guarded 1
+	# The writer would fail on either of a privileged reader's own views.
+	put proc/cpuclk/map.denied ''
+	put proc/cpuclk/now.denied ''
+	for case in : --limits:1 --cgroups:1 '--limits --cgroups:1 1'; do
+		# shellcheck disable=SC2086 # one option to a word
+		cpuclk metrics -o out ${case%:*}
+		expect_eq "with '${case%:*}'" "$(guarded out)" "${case#*:}"
+		expect promtool promtool check metrics <out
+	done
+	put proc/cpuclk/limits.denied ''
+	expect_status 1 'limits is for privileged readers' cpuclk metrics -o other --limits
+	expect_match "the other metrics" "$(<other)" '^cpuclk_aperf_cycles_total\{cpu="0"\} 9000000000$'
+}
+
+test_guarded_series_are_taken_over_only_from_a_fresh_file_of_ones_own() {
+	write() { fake_guarded "$1" && cpuclk metrics -o out --limits "${2:---cgroups}" && guarded out; }
+	fake_four
+	expect_eq "at first" "$(write 1)" '1 1'
+	expect_eq "at once again" "$(write 2)" '1 1'
+	expect_eq "with another depth" "$(write 3 --cgroups=1)" '1 3'
+	sed -i 's/ read at .*/ read at 9000000000000000000/' out
+	expect_eq "from a boot that lasted longer" "$(write 4 --cgroups=1)" '4 4'
+	rm out
+	fake_guarded 5
+	put proc/cpuclk/cgroups.denied ''
+	for _ in 1 2; do expect_status 1 'use sudo' cpuclk metrics -o out --limits --cgroups; done
+	rm root/proc/cpuclk/cgroups.denied
+	expect_eq "a failure is not held" "$(write 6)" '5 6'
+	chown nobody out 2>/dev/null || return 0
+	expect_eq "from another user's file" "$(write 7)" '7 7'
+}
+
+test_an_isolated_cpu_has_a_state_and_no_count() {
+	fake_four
+	sed -i 's/^1 .*/1 stale - - - - - - - -/' root/proc/cpuclk/stat
+	put proc/cpuclk/clocks 'cpu base_khz max_khz dips dip_ns' '1 2700000 - - -'
+	put proc/cpuclk/limits 'cpu busy_ns thermal_ns prochot_ns power_ns current_ns modulation_ns' '1 - - - - - -'
+	cpuclk metrics -o out --limits
+	expect_eq "its series" "$(grep 'cpu="1"' out | cut -d'{' -f1 | uniq | xargs)" \
+		'cpuclk_state cpuclk_cpu_info cpuclk_base_hertz'
+}
+
 test_without_the_module_the_file_says_so() {
 	fake_states
 	cpuclk metrics -o out
@@ -68,6 +136,16 @@ test_without_the_module_the_file_says_so() {
 	expect_status 1 'the module' cpuclk metrics -o out
 	expect_eq "without it" "$(grep -v '^#' out)" 'cpuclk_up 0'
 	expect promtool promtool check metrics <out
+}
+
+test_sles_is_named_where_it_refuses_the_module() {
+	put sys/bus/event_source/devices/msr/events/aperf event=0x01
+	put sys/module/module/parameters/sig_enforce Y
+	put "lib/modules/$(uname -r)/modules.dep" updates/dkms/cpuclk.ko.zst:
+	put lib/modprobe.d/10-unsupported-modules.conf '# A comment.' 'allow_unsupported_modules 0'
+	expect_status 1 'SUSE.*allow_unsupported_modules 1' cpuclk metrics -o out
+	put etc/modprobe.d/10-unsupported-modules.conf '#allow_unsupported_modules 0' 'allow_unsupported_modules 1'
+	expect_status 1 'only signed' cpuclk metrics -o out
 }
 
 test_where_each_cpu_is_and_what_slowed_it() {
@@ -143,13 +221,28 @@ test_a_writer_that_stays_outlives_every_fault() {
 	expect_eq "lines of $(<said)" "$(uniq -d said)" ''
 }
 
+# start_unit NAME: its command, with its environment and umask, into ./folder.
+start_unit() {
+	sh -c "$(sed -n 's/^Environment=FOLDER=.*/FOLDER=folder/p; t; s/^Environment=//p; s/^UMask=/umask /p' \
+		"$TOP/tools/packaging/systemd/$1.service.in")
+		exec $(sed -n 's|^ExecStart="@BINDIR@/cpuclk"|cpuclk|p' "$TOP/tools/packaging/systemd/$1.service.in")" &
+}
+
 test_node_exporter_serves_what_the_service_writes() {
 	fake_states
+	fake_guarded 2
 	mkdir folder
-	FOLDER=folder sh -c "$(sed -n 's|^ExecStart="@BINDIR@/cpuclk"|cpuclk|p' "$TOP"/tools/packaging/systemd/cpuclk-metrics.service.in)"
+	umask 077
+	start_unit cpuclk-metrics
+	wait $!
+	expect_eq "the timer's file" "$(stat -c %a folder/cpuclk.prom) $(guarded folder/cpuclk.prom)" '644 '
+	rm folder/cpuclk.prom
+	trap 'kill $(jobs -p)' EXIT
+	start_unit cpuclk-writer
+	eventually "the writer's file" test -e folder/cpuclk.prom
+	expect_eq "the writer's file" "$(stat -c %a folder/cpuclk.prom) $(guarded folder/cpuclk.prom)" '644 2'
 	prometheus-node-exporter --web.listen-address=127.0.0.1:0 --collector.disable-defaults \
 		--collector.textfile --collector.textfile.directory=folder 2>log &
-	trap 'kill $!' EXIT
 	eventually listening grep -q 'Listening on' log
 	curl -sf --noproxy '*' "http://$(grep 'Listening on' log | grep -o '127\.0\.0\.1:[0-9]*')/metrics" >served
 	expect_match "no error" "$(<served)" '^node_textfile_scrape_error 0'

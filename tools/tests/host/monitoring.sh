@@ -16,18 +16,22 @@ serve() {
 }
 
 # A made-up second of a machine in trouble: CPU 0 is hot and in a dip, and CPU 1's counters are reset.
+# CPU 4 is isolated, so nothing is known of it.
 write_second() {
 	local cpu mhz=(800 3000 3000 3000) ns=$(($1 * 1000000000))
 
 	for cpu in 0 1 2 3; do
 		echo "$cpu running $((EPOCH_NS + ns)) $((ns * 21 / 10)) $((ns * mhz[cpu] / 1000)) $((ns * 2))" \
 			"${mhz[cpu]}000 $((cpu == 1 ? $1 : 0)) $((cpu == 1 ? ns * 49 / 100 : 0)) 0"
-	done | sed '1i cpu state time_ns tsc aperf mperf freq_khz resets aperf_estimated mperf_estimated' |
-		tee root/proc/cpuclk/now | put proc/cpuclk/stat
-	put proc/cpuclk/clocks 'cpu base_khz max_khz dips dip_ns' "0 2000000 3000000 $1 $ns" {1..3}' 2000000 3000000 0 0'
+	done | sed -e '1i cpu state time_ns tsc aperf mperf freq_khz resets aperf_estimated mperf_estimated' \
+		-e '$a 4 stale - - - - - - - -' | put proc/cpuclk/stat
+	put proc/cpuclk/clocks 'cpu base_khz max_khz dips dip_ns' "0 2000000 3000000 $1 $ns" {1..3}' 2000000 3000000 0 0' \
+		'4 2000000 3000000 - -'
 	put proc/cpuclk/limits 'cpu busy_ns thermal_ns prochot_ns power_ns current_ns modulation_ns' \
-		"0 $ns $ns 0 0 0 0" {1..3}" $ns 0 0 0 0 0"
-	cpuclk metrics -o folder/cpuclk.prom
+		"0 $ns $ns 0 0 0 0" {1..3}" $ns 0 0 0 0 0" '4 - - - - - -'
+	# By a new file, since made-up seconds pass too fast for the limits to be read again.
+	cpuclk metrics --limits -o next
+	mv next folder/cpuclk.prom
 }
 
 ask() { curl -sf --noproxy '*' "http://$address/api/v1/$1" -G --data-urlencode "$2"; }
