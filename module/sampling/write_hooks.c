@@ -205,7 +205,7 @@ static bool watch_device_suspend(void)
 		return true;
 	device = root_device_register("cpuclk_sleep");
 	if (IS_ERR(device)) {
-		pr_notice("trace_writes: no device to learn of a sleep: error %ld\n", PTR_ERR(device));
+		pr_notice("trace_writes: cannot watch for a sleep: error %ld\n", PTR_ERR(device));
 		return false;
 	}
 	dev_pm_domain_set(device, &callbacks);
