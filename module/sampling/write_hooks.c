@@ -90,8 +90,10 @@ static int after_write(struct kretprobe_instance *instance, struct pt_regs *regs
 
 	cpuclk_cpu_state_after_write(counters, request->reg.q);
 	cpuclk_writer_from_note(request->msr_no, request, &writer);
-	if (counters)
+	if (counters) {
 		cpuclk_cpu_state_blame(counters, &writer);
+		cpuclk_sampler_sample_soon();
+	}
 	this_cpu_write(in_progress, NULL);
 	return 0;
 }

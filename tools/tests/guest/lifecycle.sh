@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
 # Hotplug, suspend and unloading.
+# programs: perl
 
 # machines: base
 test_offline_cpu_keeps_its_totals() {
@@ -126,6 +127,18 @@ test_trace_writes_pauses_for_hibernation_and_restore() {
 	expect_match "after it" "$(probe_row watch kernel)" '^taken'
 	expect_match "for a restore" "$(probe_row watch kernel 3>/dev/snapshot)" '^rejected'
 	expect_match "after one that failed" "$(probe_row watch kernel)" '^taken'
+}
+
+# A kexec jump calls no PM notifier, and Debian's kernels cannot make one. The snapshot device
+# shows the same: it calls them when it is opened, so a module that loads later hears nothing.
+test_trace_writes_survives_a_sleep_that_no_notifier_announces() {
+	allow_warning 'ACPI|TSC|clocksource|PM:'
+	exec 3</dev/snapshot
+	load trace_writes=1
+	# SNAPSHOT_FREEZE, SNAPSHOT_S2RAM and SNAPSHOT_UNFREEZE
+	# shellcheck disable=SC2016 # for perl
+	expect "the sleep" perl -e 'ioctl(STDIN, $_, 0) or die "$_: $!" for 0x3301, 0x330b, 0x3302' <&3
+	expect_match "afterwards" "$(probe_row watch kernel)" '^taken'
 }
 
 test_aperf_that_stands_still_after_resume_gives_no_absurd_clock() {

@@ -171,3 +171,14 @@ test_counters_that_read_zero() {
 	expect_no_counts 'the counters do not advance'
 	expect_nominal 2700000000 cpuid16 0
 }
+
+# machines: rig
+test_amd_core_types() {
+	modules=$("$TOP/tools/vm/build-module" 6.12)
+	echo 'insmod /work/cpuclk.ko && cat /sys/kernel/cpuclk/cpu0/core_type' >script
+	# Leaf 0x80000026: EAX bit 30 says that the cores differ, and EBX's top four bits give the type.
+	for type in 0:performance 2:efficiency; do
+		expect_eq "type ${type%:*}" "$("$TOP/tools/vm/run" -i -c 1 -p zen4 -o cpuid.0x80000000=0x80000026:0:0:0 \
+			-o "cpuid.0x80000026=0x40000000:0x${type%:*}0000000:0:0" -f "$modules/cpuclk.ko" script | tr -d '\r')" "${type#*:}"
+	done
+}

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
 # What "cpuclk metrics -o FILE", run by root, gives to those who can read the file.
-# programs: perl
+
 
 # machines: command
 test_root_writes_the_public_samples_and_no_limits() {
@@ -64,29 +64,5 @@ test_limits_and_cgroups_change_every_15_s_at_most() {
 	done
 	for file in often once; do
 		expect_eq "$file: the totals" "$(changes $file cpuclk_aperf)" "$(seq 0 4 32 | xargs)"
-	done
-}
-
-# A kexec jump calls no PM notifier, and Debian's kernels cannot make one. The snapshot device
-# shows the same: it calls them when it is opened, so a module that loads later hears nothing.
-# machines: base
-test_trace_writes_survives_a_sleep_that_no_notifier_announces() {
-	allow_warning 'ACPI|TSC|clocksource|PM:'
-	exec 3</dev/snapshot
-	load trace_writes=1
-	# SNAPSHOT_FREEZE, SNAPSHOT_S2RAM and SNAPSHOT_UNFREEZE
-	# shellcheck disable=SC2016 # for perl
-	expect "the sleep" perl -e 'ioctl(STDIN, $_, 0) or die "$_: $!" for 0x3301, 0x330b, 0x3302' <&3
-	expect_match "afterwards" "$(probe_row watch kernel)" '^taken'
-}
-
-# machines: rig
-test_amd_core_types() {
-	modules=$("$TOP/tools/vm/build-module" 6.12)
-	echo 'insmod /work/cpuclk.ko && cat /sys/kernel/cpuclk/cpu0/core_type' >script
-	# Leaf 0x80000026: EAX bit 30 says that the cores differ, and EBX's top four bits give the type.
-	for type in 0:performance 2:efficiency; do
-		expect_eq "type ${type%:*}" "$("$TOP/tools/vm/run" -i -c 1 -p zen4 -o cpuid.0x80000000=0x80000026:0:0:0 \
-			-o "cpuid.0x80000026=0x40000000:0x${type%:*}0000000:0:0" -f "$modules/cpuclk.ko" script | tr -d '\r')" "${type#*:}"
 	done
 }
