@@ -2,7 +2,6 @@
 # shellcheck shell=dash
 # What "cpuclk metrics -o FILE", run by root, gives to those who can read the file.
 
-
 # machines: command
 test_root_writes_the_public_samples_and_no_limits() {
 	stay_on_cpu0
