@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/cred.h>
-#include <linux/mutex.h>
 #include <linux/slab.h>
-#include <linux/xarray.h>
 
 #include "counters.h"
 #include "probes.h"
@@ -13,23 +10,8 @@ struct cpuclk_counter {
 	struct cpuclk_thread *thread;	/* NULL for a tree */
 	struct cpuclk_counts start;
 	struct cpuclk_tree tree;
-	uid_t user;
 	struct rcu_head rcu;
 };
-
-/* Guards the nesting of trees, and the number of counters that each user has open. */
-static DEFINE_MUTEX(lock);
-static DEFINE_XARRAY(open_by_user);
-
-static unsigned long open_by(uid_t user)
-{
-	return xa_to_value(xa_load(&open_by_user, user));
-}
-
-static int set_open_by(uid_t user, unsigned long count)
-{
-	return xa_err(xa_store(&open_by_user, user, count ? xa_mk_value(count) : NULL, GFP_KERNEL));
-}
 
 static void start(struct cpuclk_counter *counter, bool inherit, struct cpuclk_thread **spare)
 {
@@ -50,32 +32,19 @@ static void start(struct cpuclk_counter *counter, bool inherit, struct cpuclk_th
 	local_irq_enable();
 }
 
-static int admit(struct cpuclk_counter *counter, bool inherit, bool unlimited)
-{
-	unsigned long open = open_by(counter->user);
-
-	if ((open >= CPUCLK_MAX_COUNTERS && !unlimited) ||
-	    (inherit && cpuclk_tree_depth(current) >= CPUCLK_MAX_NESTING))
-		return -EMFILE;
-	return set_open_by(counter->user, open + 1);
-}
-
-struct cpuclk_counter *cpuclk_counter_open(bool inherit, bool unlimited)
+/* Neither this nor a close takes a sleeping lock, which a throttled task could hold for long. */
+struct cpuclk_counter *cpuclk_counter_open(bool inherit)
 {
 	struct cpuclk_counter *counter = kzalloc(sizeof(*counter), GFP_KERNEL_ACCOUNT);
 	struct cpuclk_thread *spare = kzalloc(sizeof(*spare), GFP_KERNEL_ACCOUNT);
 	int ret = counter && spare ? cpuclk_probes_get(CPUCLK_TASK_PROBES) : -ENOMEM;
 
-	if (!ret) {
-		counter->user = __kuid_val(current_uid());
-		mutex_lock(&lock);
-		ret = admit(counter, inherit, unlimited);
-		if (!ret)
-			start(counter, inherit, &spare);
-		mutex_unlock(&lock);
-		if (ret)
-			cpuclk_probes_put(CPUCLK_TASK_PROBES);
+	if (!ret && inherit && cpuclk_tree_depth(current) >= CPUCLK_MAX_NESTING) {
+		cpuclk_probes_put(CPUCLK_TASK_PROBES);
+		ret = -EMFILE;
 	}
+	if (!ret)
+		start(counter, inherit, &spare);
 	kfree(spare);
 	if (!ret)
 		return counter;
@@ -85,13 +54,10 @@ struct cpuclk_counter *cpuclk_counter_open(bool inherit, bool unlimited)
 
 void cpuclk_counter_close(struct cpuclk_counter *counter)
 {
-	mutex_lock(&lock);
 	if (counter->thread)
 		cpuclk_thread_put(counter->thread);
 	else
 		cpuclk_tree_dissolve(&counter->tree);
-	set_open_by(counter->user, open_by(counter->user) - 1);
-	mutex_unlock(&lock);
 	kfree_rcu(counter, rcu);
 	cpuclk_probes_put(CPUCLK_TASK_PROBES);
 }

@@ -5,7 +5,6 @@
 
 #include "tally.h"
 
-#define CPUCLK_MAX_COUNTERS	4096	/* open at once, for each ordinary user */
 #define CPUCLK_MAX_NESTING	32	/* trees around one thread; each adds to its switches */
 
 struct cpuclk_counter;
@@ -17,7 +16,7 @@ struct cpuclk_counter_value {
 };
 
 /* Counts the current thread, and if @inherit is set its descendants. Or an ERR_PTR(). */
-struct cpuclk_counter *cpuclk_counter_open(bool inherit, bool unlimited);
+struct cpuclk_counter *cpuclk_counter_open(bool inherit);
 void cpuclk_counter_close(struct cpuclk_counter *counter);
 /* Fails where a descendant could not be followed. */
 int cpuclk_counter_read(struct cpuclk_counter *counter, struct cpuclk_counter_value *value);

@@ -99,9 +99,13 @@ static struct probe {
 	{ CPUCLK_CGROUP_PROBES, "cgroup_attach_task", on_attach },
 };
 
-/* Guards these two, and which probes are placed. */
+/*
+ * Guards which probes are placed. An opener leaves it to a worker: throttled while
+ * it held this lock or the kernel's own, it would hold up everybody else.
+ */
 static DEFINE_MUTEX(lock);
-static unsigned int users[CPUCLK_PROBE_SETS];
+/* 0 while a set is not in place; otherwise 1, and 1 more for each user. */
+static atomic_t references[CPUCLK_PROBE_SETS];
 static u64 next_removal;
 
 bool cpuclk_probes_exist(enum cpuclk_probe_set set)
@@ -114,11 +118,11 @@ bool cpuclk_probes_exist(enum cpuclk_probe_set set)
 	return cpuclk_choice.source;
 }
 
-static void remove_unused(enum cpuclk_probe_set set)
+static void remove_probes(enum cpuclk_probe_set set)
 {
 	struct probe *probe;
 
-	for (probe = probes + ARRAY_SIZE(probes); !users[set] && probe-- > probes;) {
+	for (probe = probes + ARRAY_SIZE(probes); probe-- > probes;) {
 		if (IS_ENABLED(CONFIG_TRACEPOINTS) && probe->set == set && probe->placed) {
 			tracepoint_probe_unregister(probe->tracepoint, probe->function, NULL);
 			probe->placed = false;
@@ -126,36 +130,57 @@ static void remove_unused(enum cpuclk_probe_set set)
 	}
 }
 
-static int place(enum cpuclk_probe_set set)
+static int place_probes(enum cpuclk_probe_set set)
 {
 	int ret = cpuclk_entries_prepare();
 	struct probe *probe;
 
 	for (probe = probes; !ret && probe < probes + ARRAY_SIZE(probes); probe++) {
-		if (IS_ENABLED(CONFIG_TRACEPOINTS) && probe->set == set && !probe->placed) {
+		if (IS_ENABLED(CONFIG_TRACEPOINTS) && probe->set == set) {
 			ret = tracepoint_probe_register(probe->tracepoint, probe->function, NULL);
 			probe->placed = !ret;
 		}
 	}
+	if (ret) {
+		remove_probes(set);
+		tracepoint_synchronize_unregister();
+	}
 	return ret;
+}
+
+struct placement {
+	struct work_struct work;
+	enum cpuclk_probe_set set;
+	int error;
+};
+
+static void place_and_get(struct work_struct *work)
+{
+	struct placement *placement = container_of(work, struct placement, work);
+	enum cpuclk_probe_set set = placement->set;
+
+	mutex_lock(&lock);
+	if (!atomic_inc_not_zero(&references[set])) {
+		placement->error = place_probes(set);
+		if (!placement->error)
+			atomic_set_release(&references[set], 2);
+	}
+	mutex_unlock(&lock);
 }
 
 int cpuclk_probes_get(enum cpuclk_probe_set set)
 {
-	int ret;
+	struct placement placement = { .set = set };
 
+	if (atomic_inc_not_zero(&references[set]))
+		return 0;
 	if (!cpuclk_probes_exist(set))
 		return -ENODATA;
-	mutex_lock(&lock);
-	ret = place(set);
-	if (ret) {
-		remove_unused(set);
-		tracepoint_synchronize_unregister();
-	} else {
-		users[set]++;
-	}
-	mutex_unlock(&lock);
-	return ret;
+	INIT_WORK_ONSTACK(&placement.work, place_and_get);
+	queue_work(cpuclk_tasks_wq, &placement.work);
+	flush_work(&placement.work);
+	destroy_work_on_stack(&placement.work);
+	return placement.error;
 }
 
 static bool has_isolated_cpu(void)
@@ -168,37 +193,47 @@ static bool has_isolated_cpu(void)
 	return false;
 }
 
-static void remove_task_probes(struct work_struct *unused)
+static void remove_if_unused(enum cpuclk_probe_set set)
 {
 	mutex_lock(&lock);
-	if (!users[CPUCLK_TASK_PROBES] && !has_isolated_cpu()) {
-		next_removal = get_jiffies_64() + REMOVAL_JIFFIES;
-		remove_unused(CPUCLK_TASK_PROBES);
+	if (atomic_cmpxchg(&references[set], 1, 0) == 1) {
+		if (set == CPUCLK_TASK_PROBES)
+			WRITE_ONCE(next_removal, get_jiffies_64() + REMOVAL_JIFFIES);
+		remove_probes(set);
 	}
 	mutex_unlock(&lock);
+}
+
+static void remove_task_probes(struct work_struct *unused)
+{
+	if (!has_isolated_cpu())
+		remove_if_unused(CPUCLK_TASK_PROBES);
 }
 
 static DECLARE_DELAYED_WORK(removal_work, remove_task_probes);
 
 void cpuclk_probes_put(enum cpuclk_probe_set set)
 {
-	u64 now = get_jiffies_64();
-
-	mutex_lock(&lock);
-	users[set]--;
-	if (set == CPUCLK_CGROUP_PROBES)
-		remove_unused(set);
-	else if (!users[set])
-		queue_delayed_work(cpuclk_tasks_wq, &removal_work, max(next_removal, now) - now);
-	mutex_unlock(&lock);
-	if (set == CPUCLK_CGROUP_PROBES)
+	if (atomic_dec_return(&references[set]) > 1)
+		return;
+	if (set == CPUCLK_CGROUP_PROBES) {
+		remove_if_unused(set);
 		tracepoint_synchronize_unregister();
+	} else {
+		queue_delayed_work(cpuclk_tasks_wq, &removal_work,
+				   cpuclk_excess(READ_ONCE(next_removal), get_jiffies_64()));
+	}
 }
 
+/*
+ * An ordinary user's first open must not interrupt an isolated CPU, so there the
+ * probes are placed beforehand, unless restrict=1 keeps such users out.
+ */
 void cpuclk_probes_reconfigure(void)
 {
-	/* The first of the probes is in place whenever any is. */
-	if ((has_isolated_cpu() || READ_ONCE(probes[0].placed)) &&
+	bool beforehand = has_isolated_cpu() && !cpuclk_params.restricted;
+
+	if ((beforehand || atomic_read(&references[CPUCLK_TASK_PROBES])) &&
 	    !cpuclk_probes_get(CPUCLK_TASK_PROBES))
 		cpuclk_probes_put(CPUCLK_TASK_PROBES);
 }
@@ -224,7 +259,7 @@ int __init cpuclk_probes_init(void)
 void cpuclk_probes_exit(void)
 {
 	cancel_delayed_work_sync(&removal_work);
-	remove_unused(CPUCLK_TASK_PROBES);
+	remove_probes(CPUCLK_TASK_PROBES);
 	/* Without the table, no probe was ever placed. */
 	if (cpuclk_buckets)
 		tracepoint_synchronize_unregister();

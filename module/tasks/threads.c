@@ -44,8 +44,27 @@ unsigned int cpuclk_tree_depth(const struct task_struct *task)
 	return depth;
 }
 
+/* Nothing joins a tree that is being dissolved, so forks cannot keep that from ending. */
+static struct cpuclk_tree *skip_dissolving(struct cpuclk_tree *tree)
+{
+	lockdep_assert_held(&cpuclk_entries_lock);
+	while (tree && tree->dissolving)
+		tree = tree->outer;
+	return tree;
+}
+
+static void move_tree(struct cpuclk_tree *tree, struct cpuclk_tree *around)
+{
+	around = skip_dissolving(around);
+	list_del_init(&tree->sibling);
+	if (around)
+		list_add(&tree->sibling, &around->inner);
+	WRITE_ONCE(tree->outer, around);
+}
+
 static void move_thread(struct cpuclk_thread *thread, struct cpuclk_tree *tree)
 {
+	tree = skip_dissolving(tree);
 	if (thread->tree)
 		list_del(&thread->entry.list);
 	if (tree)
@@ -99,36 +118,32 @@ void cpuclk_tree_plant(struct cpuclk_tree *tree, struct cpuclk_thread *thread)
 	INIT_LIST_HEAD(&tree->inner);
 	INIT_LIST_HEAD(&tree->sibling);
 	raw_spin_lock_irqsave(&cpuclk_entries_lock, flags);
-	tree->outer = thread->tree;
-	if (tree->outer)
-		list_add(&tree->sibling, &tree->outer->inner);
+	move_tree(tree, thread->tree);
 	move_thread(thread, tree);
 	raw_spin_unlock_irqrestore(&cpuclk_entries_lock, flags);
 }
 
 void cpuclk_tree_dissolve(struct cpuclk_tree *tree)
 {
-	struct cpuclk_tree *inner, *next;
 	struct cpuclk_thread *thread;
+	struct cpuclk_tree *inner;
 	unsigned long flags;
 
-	/* One at a time, so that a large tree does not keep interrupts off for long. */
+	/* One member at a time, so that a large tree does not hold the lock for long. */
 	do {
 		raw_spin_lock_irqsave(&cpuclk_entries_lock, flags);
+		tree->dissolving = true;
 		thread = list_first_entry_or_null(&tree->threads, struct cpuclk_thread, entry.list);
+		inner = list_first_entry_or_null(&tree->inner, struct cpuclk_tree, sibling);
 		if (thread)
 			move_thread(thread, tree->outer);
+		else if (inner)
+			move_tree(inner, tree->outer);
+		else
+			list_del(&tree->sibling);
 		unlock_and_prune(thread, flags);
 		cond_resched();
-	} while (thread);
-
-	list_del(&tree->sibling);
-	list_for_each_entry_safe(inner, next, &tree->inner, sibling) {
-		WRITE_ONCE(inner->outer, tree->outer);
-		list_del_init(&inner->sibling);
-		if (tree->outer)
-			list_add(&inner->sibling, &tree->outer->inner);
-	}
+	} while (thread || inner);
 }
 
 void cpuclk_threads_inherit(struct task_struct *child)

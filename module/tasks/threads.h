@@ -22,8 +22,10 @@ struct cpuclk_tree {
 	struct cpuclk_tally tally;
 	struct cpuclk_tree *outer;
 	struct cpuclk_gaps gaps;
-	struct list_head threads;	/* whose innermost tree this is; under the entries' lock */
+	/* The rest is under the entries' lock. */
+	struct list_head threads;	/* whose innermost tree this is */
 	struct list_head inner, sibling;
+	bool dissolving;
 };
 
 struct cpuclk_thread {
@@ -51,7 +53,6 @@ struct cpuclk_thread *cpuclk_thread_get(struct cpuclk_thread **spare);
 
 void cpuclk_thread_put(struct cpuclk_thread *thread);
 
-/* The caller serialises these three. */
 unsigned int cpuclk_tree_depth(const struct task_struct *task);
 /* Makes @tree, which is zeroed memory, the innermost tree of @thread. */
 void cpuclk_tree_plant(struct cpuclk_tree *tree, struct cpuclk_thread *thread);

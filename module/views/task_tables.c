@@ -3,7 +3,6 @@
 #include <linux/ioctl.h>
 #include <linux/uaccess.h>
 
-#include "access.h"
 #include "rules/row.h"
 #include "task_tables.h"
 #include "tasks/counters.h"
@@ -66,12 +65,12 @@ fault:
 
 static void *open_thread(void)
 {
-	return cpuclk_counter_open(false, cpuclk_privileged());
+	return cpuclk_counter_open(false);
 }
 
 static void *open_tree(void)
 {
-	return cpuclk_counter_open(true, cpuclk_privileged());
+	return cpuclk_counter_open(true);
 }
 
 static void close_counter(void *counter)

@@ -65,7 +65,7 @@ static const char *describe(int error)
 	case ENODATA:
 		return "a CPU lost its counters while the thread ran; see \"cpuclk info\", and open a new handle";
 	case EMFILE:
-		return "too many open files, or too many handles of this user; close some, or raise \"ulimit -n\"";
+		return "too many open files; close some handles, or raise \"ulimit -n\"";
 	case ENOMEM:
 		return "out of memory, or of locked memory; close handles, or raise \"ulimit -l\"";
 	default:

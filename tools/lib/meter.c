@@ -32,8 +32,7 @@ static int refuse_file(struct refusal *refusal, int error)
 {
 	switch (-error) {
 	case EMFILE:
-		return refuse(refusal, error,
-			      "too many open files, or too many of " THREAD_FILE " and " TREE_FILE "; raise \"ulimit -n\", or run fewer at once");
+		return refuse(refusal, error, "too many open files; raise \"ulimit -n\"");
 	case ENOENT:
 	case ENODEV:
 		return refuse(refusal, error, "the cpuclk module was unloaded; load it again");
@@ -42,6 +41,13 @@ static int refuse_file(struct refusal *refusal, int error)
 	default:
 		return refuse(refusal, error, "the cpuclk module could not follow the tasks: %s", strerror(-error));
 	}
+}
+
+static bool has_free_descriptor(int any_open)
+{
+	int fd = dup(any_open);
+
+	return fd >= 0 && !close(fd);
 }
 
 int meter_init(struct meter *meter, struct plan *plan, int pass, struct refusal *refusal)
@@ -62,8 +68,12 @@ int meter_init(struct meter *meter, struct plan *plan, int pass, struct refusal 
 		fd = meter->tree_file = task_file_open(TREE_FILE);
 	if (fd >= 0)
 		return 0;
+	if (fd == -EMFILE && has_free_descriptor(meter->thread_file))
+		refuse(refusal, fd, "this process is inside 32 counts of " TREE_FILE " already, the most that can nest; start it outside of them");
+	else
+		refuse_file(refusal, fd);
 	close_files(meter);
-	return refuse_file(refusal, fd);
+	return fd;
 }
 
 /* In the same order at both ends, so that the cycles between the two reads cancel. */

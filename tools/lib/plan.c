@@ -104,8 +104,12 @@ static int start_module(void *job, struct refusal *refusal)
 		if (error && out_of_files)
 			error = -EMFILE;
 	}
-	if (error && plan->target == TARGET_COMMAND && !use_module_files(plan))
-		error = 0;
+	if (error && plan->target == TARGET_COMMAND) {
+		int file_error = use_module_files(plan);
+
+		if (!file_error || file_error == -EMFILE)
+			error = file_error;
+	}
 	if (error)
 		return refuse_module(refusal, error);
 	plan->with_kernel = true;
