@@ -20,19 +20,26 @@
 #include "tasks/tracking.h"
 #include "views/views.h"
 
-static void apply_params(void)
+static int apply_params(bool loading)
 {
+	int ret;
+
 	cpuclk_slots_update_header();
 	cpuclk_sampler_reconfigure();
 	cpuclk_write_hooks_reconfigure();
 	cpuclk_probes_reconfigure();
-	cpuclk_tracking_reconfigure();
+	ret = cpuclk_tracking_reconfigure();
+	/* One line in modprobe.d serves machines that can count tasks, and those that cannot. */
+	if (loading && ret == -ENODATA) {
+		WRITE_ONCE(cpuclk_params.tasks, false);
+		return 0;
+	}
+	return ret;
 }
 
 static int __init params_init(void)
 {
-	cpuclk_params_subscribe(apply_params);
-	return 0;
+	return cpuclk_params_subscribe(apply_params);
 }
 
 static void params_exit(void)

@@ -27,22 +27,22 @@ struct cpuclk_params cpuclk_params __read_mostly = {
 	.tasks_max = 262144,
 };
 
-static void (*subscriber)(void);
+static int (*subscriber)(bool loading);
 
-void cpuclk_params_subscribe(void (*apply)(void))
+int cpuclk_params_subscribe(int (*apply)(bool loading))
 {
+	int ret;
+
 	kernel_param_lock(THIS_MODULE);
-	subscriber = apply;
-	if (apply)
-		apply();
+	ret = apply ? apply(true) : 0;
+	subscriber = ret ? NULL : apply;
 	kernel_param_unlock(THIS_MODULE);
+	return ret;
 }
 
 static int changed(void)
 {
-	if (subscriber)
-		subscriber();
-	return 0;
+	return subscriber ? subscriber(false) : 0;
 }
 
 /* @text without the space around it. Text that is too long becomes empty, and so is refused. */
@@ -146,11 +146,18 @@ static int switch_set(const char *text, const struct kernel_param *param)
 		"0", "1", "n", "y", "no", "yes", "off", "on", "false", "true",
 	};
 	int index = text ? find_word(text, words, ARRAY_SIZE(words)) : 1;
+	bool *value = param->arg, old = *value;
+	int ret;
 
 	if (index < 0)
 		return refuse(text, param, "0 or 1");
-	WRITE_ONCE(*(bool *)param->arg, index % 2);
-	return changed();
+	WRITE_ONCE(*value, index % 2);
+	ret = changed();
+	if (ret) {
+		WRITE_ONCE(*value, old);
+		changed();
+	}
+	return ret;
 }
 
 static int switch_get(char *buffer, const struct kernel_param *param)

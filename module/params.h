@@ -29,7 +29,10 @@ struct cpuclk_params {
 
 extern struct cpuclk_params cpuclk_params;
 
-/* @apply is called once, and after each change, with the parameters' lock held. */
-void cpuclk_params_subscribe(void (*apply)(void));
+/*
+ * @apply is called once, and after each change, with the parameters' lock held.
+ * Its error fails this call, or the write, whose switch then keeps its old value.
+ */
+int cpuclk_params_subscribe(int (*apply)(bool loading));
 
 #endif

@@ -46,20 +46,23 @@ static int start(void)
 	return ret;
 }
 
-void cpuclk_tracking_reconfigure(void)
+int cpuclk_tracking_reconfigure(void)
 {
 	int ret = 0;
 
 	mutex_lock(&lock);
 	if (!READ_ONCE(cpuclk_params.tasks))
 		stop();
-	else if (!has_processes && cpuclk_probes_exist(CPUCLK_TASK_PROBES))
+	else if (!has_processes)
 		ret = start();
-	else if (has_processes)
+	else
 		cpuclk_slices_cut_all();	/* sample_isolated may have brought CPUs in */
 	mutex_unlock(&lock);
-	if (ret)
+	if (ret == -ENODATA)
+		pr_notice("tasks stays 0: there are no counters, or no sched tracepoints\n");
+	else if (ret)
 		pr_err("cannot set up tasks=1: error %d\n", ret);
+	return ret;
 }
 
 void cpuclk_tracking_exit(void)
@@ -102,9 +105,6 @@ static struct cpuclk_probe_result verdict(const char *rule, enum cpuclk_probe_se
 						      "the kernel lacks the tracepoints" };
 	if (on)
 		return (struct cpuclk_probe_result) { rule, CPUCLK_TAKEN, 0, reason };
-	if (READ_ONCE(cpuclk_params.tasks))
-		return (struct cpuclk_probe_result) { rule, CPUCLK_REJECTED, 0,
-						      "no memory: set tasks=1 again" };
 	return (struct cpuclk_probe_result) { rule, CPUCLK_UNUSED, 0, "off: it takes tasks=1" };
 }
 

@@ -6,8 +6,8 @@
 #include "rules/probe_result.h"
 #include "tally.h"
 
-/* Follows the parameter. */
-void cpuclk_tracking_reconfigure(void);
+/* Follows the parameter. After a failure nothing is tracked; -ENODATA says that nothing can be. */
+int cpuclk_tracking_reconfigure(void);
 void cpuclk_tracking_exit(void);
 
 /* These fail with -ENODATA while nothing is tracked. */
