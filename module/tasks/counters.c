@@ -63,14 +63,12 @@ void cpuclk_counter_close(struct cpuclk_counter *counter)
 }
 
 static noinline int read_anywhere(const struct cpuclk_counter *counter,
-				  struct cpuclk_counts *counts)
+				  struct cpuclk_counter_value *value)
 {
 	const struct cpuclk_thread *thread = counter->thread;
+	struct cpuclk_counts *counts = &value->counts;
 
-	if (thread)
-		cpuclk_slices_cut_thread(thread);
-	else
-		cpuclk_slices_cut_tree(&counter->tree);
+	value->unread = cpuclk_slices_cut_counted(thread, &counter->tree);
 	*counts = (struct cpuclk_counts) {};
 	cpuclk_tally_sum(thread ? &thread->entry.tally : &counter->tree.tally, counts);
 	return atomic_read(&counter->tree.gaps.untracked) ? -ENOMEM : 0;
@@ -82,9 +80,10 @@ int cpuclk_counter_read(struct cpuclk_counter *counter, struct cpuclk_counter_va
 	const struct cpuclk_gaps *gaps = thread ? &thread->gaps : &counter->tree.gaps;
 	int ret = 0;
 
+	value->unread = 0;
 	if (!thread || !cpuclk_thread_is_current(thread) ||
 	    !cpuclk_slice_peek(thread, &value->counts))
-		ret = read_anywhere(counter, &value->counts);
+		ret = read_anywhere(counter, value);
 	value->counts = cpuclk_counts_since(&value->counts, &counter->start);
 	value->stopped = atomic_read(&gaps->stopped);
 	return ret;

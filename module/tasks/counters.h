@@ -12,7 +12,8 @@ struct cpuclk_counter;
 /* What the ioctl returns, which is ABI. */
 struct cpuclk_counter_value {
 	struct cpuclk_counts counts;
-	u64 stopped;	/* tasks whose counting ended at an exec */
+	u32 stopped;	/* tasks whose counting ended at an exec */
+	u32 unread;	/* tasks running on isolated CPUs, whose latest cycles are missing */
 };
 
 /* Counts the current thread, and if @inherit is set its descendants. Or an ERR_PTR(). */

@@ -135,6 +135,8 @@ static int place_probes(enum cpuclk_probe_set set)
 	int ret = cpuclk_entries_prepare();
 	struct probe *probe;
 
+	if (set == CPUCLK_TASK_PROBES)
+		cpuclk_slices_reset();
 	for (probe = probes; !ret && probe < probes + ARRAY_SIZE(probes); probe++) {
 		if (IS_ENABLED(CONFIG_TRACEPOINTS) && probe->set == set) {
 			ret = tracepoint_probe_register(probe->tracepoint, probe->function, NULL);

@@ -113,6 +113,14 @@ static noinline void switch_owner(struct task_struct *task, bool counted)
 		cut(slice, &next);
 }
 
+void cpuclk_slices_reset(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(per_cpu(slices, cpu).owner.thread, NULL);
+}
+
 void cpuclk_slice_switch(struct task_struct *next)
 {
 	bool counted = cpuclk_thread_find(next);
@@ -157,28 +165,34 @@ static bool may_cut(int cpu, void *unused)
 	return cpu == smp_processor_id() || !cpuclk_leave_alone(cpu);
 }
 
-static bool runs_thread(int cpu, void *thread)
-{
-	const struct task_struct *task = READ_ONCE(per_cpu(slices, cpu).owner.thread);
+struct cut_request {
+	const struct cpuclk_thread *thread;
+	const struct cpuclk_tree *tree;
+	unsigned int unread;
+};
 
-	return task && cpuclk_thread_find(task) == thread && may_cut(cpu, NULL);
+static bool should_cut_counted(int cpu, void *data)
+{
+	/* A task that has left the CPU was charged before the owner changed. */
+	const struct task_struct *task = smp_load_acquire(&per_cpu(slices, cpu).owner.thread);
+	struct cut_request *request = data;
+
+	if (!task || !(request->thread ? cpuclk_thread_find(task) == request->thread :
+					 cpuclk_tree_holds(request->tree, task)))
+		return false;
+	if (may_cut(cpu, NULL))
+		return true;
+	request->unread++;
+	return false;
 }
 
-static bool runs_tree(int cpu, void *tree)
+unsigned int cpuclk_slices_cut_counted(const struct cpuclk_thread *thread,
+				       const struct cpuclk_tree *tree)
 {
-	const struct task_struct *task = READ_ONCE(per_cpu(slices, cpu).owner.thread);
+	struct cut_request request = { thread, tree };
 
-	return task && cpuclk_tree_holds(tree, task) && may_cut(cpu, NULL);
-}
-
-void cpuclk_slices_cut_thread(const struct cpuclk_thread *thread)
-{
-	on_each_cpu_cond(runs_thread, cut_here, (void *)thread, true);
-}
-
-void cpuclk_slices_cut_tree(const struct cpuclk_tree *tree)
-{
-	on_each_cpu_cond(runs_tree, cut_here, (void *)tree, true);
+	on_each_cpu_cond(should_cut_counted, cut_here, &request, true);
+	return request.unread;
 }
 
 void cpuclk_slices_cut_all(void)

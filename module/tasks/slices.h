@@ -10,6 +10,8 @@
 
 #include "threads.h"
 
+/* Before the probes are placed: forgets what ran when they were last removed. */
+void cpuclk_slices_reset(void);
 /* This CPU is about to run @next. Interrupts are off, and the runqueue is locked. */
 void cpuclk_slice_switch(struct task_struct *next);
 /* Brings the current task's counts up to date. Interrupts are off. */
@@ -21,9 +23,10 @@ bool cpuclk_slice_peek(const struct cpuclk_thread *thread, struct cpuclk_counts 
  * These bring up to date the counts of what runs on any CPU, by interrupting
  * those where it does. They leave isolated CPUs alone, but for the caller's own.
  */
-void cpuclk_slices_cut_thread(const struct cpuclk_thread *thread);
-void cpuclk_slices_cut_tree(const struct cpuclk_tree *tree);
 void cpuclk_slices_cut_all(void);
+/* Of @thread, or of @tree if that is NULL. Returns how many of its tasks were left alone. */
+unsigned int cpuclk_slices_cut_counted(const struct cpuclk_thread *thread,
+				       const struct cpuclk_tree *tree);
 /* @task has moved to another cgroup. Does not wait; the callers are serialised. */
 void cpuclk_slices_follow_move(const struct task_struct *task);
 

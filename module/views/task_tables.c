@@ -9,6 +9,7 @@
 #include "tasks/tracking.h"
 
 #define COLUMNS		"aperf mperf aperf_estimated mperf_estimated"
+#define COUNTER_HEADER	COLUMNS " stopped unread\n"
 #define CPUCLK_IOC_READ	_IOR(0xc7, 1, struct cpuclk_counter_value)
 
 static void put_counts(struct cpuclk_text *text, const struct cpuclk_counts *counts)
@@ -21,7 +22,7 @@ static void put_counts(struct cpuclk_text *text, const struct cpuclk_counts *cou
 
 size_t cpuclk_counter_room(void)
 {
-	return sizeof(COLUMNS) + 4 * CPUCLK_NUMBER_ROOM;
+	return sizeof(COUNTER_HEADER) + 6 * CPUCLK_NUMBER_ROOM;
 }
 
 int cpuclk_write_counter(struct cpuclk_text *text, void *counter)
@@ -31,8 +32,10 @@ int cpuclk_write_counter(struct cpuclk_text *text, void *counter)
 
 	if (ret)
 		return ret;
-	cpuclk_put_bytes(text, COLUMNS "\n", sizeof(COLUMNS));
+	cpuclk_put_bytes(text, COUNTER_HEADER, sizeof(COUNTER_HEADER) - 1);
 	put_counts(text, &value.counts);
+	cpuclk_put_number(text, value.stopped);
+	cpuclk_put_number(text, value.unread);
 	cpuclk_end_row(text);
 	return 0;
 }
@@ -56,6 +59,7 @@ static long counter_ioctl(void *counter, unsigned int command, void __user *argu
 	unsafe_put_user(value.counts.estimated.aperf, &out->counts.estimated.aperf, fault);
 	unsafe_put_user(value.counts.estimated.mperf, &out->counts.estimated.mperf, fault);
 	unsafe_put_user(value.stopped, &out->stopped, fault);
+	unsafe_put_user(value.unread, &out->unread, fault);
 	user_access_end();
 	return 0;
 fault:

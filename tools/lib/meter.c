@@ -13,6 +13,9 @@
 /* Short runs share a timed clock, which would otherwise take longer than they do. */
 #define CLOCK_AGE_NS	20000000
 #define RAMP_NS		8000000
+/* Time for a task that was killed to leave its CPU: at least 50 ms. */
+#define UNREAD_TRIES	100
+#define UNREAD_PAUSE_US	500
 
 static double timed_clock(struct plan *plan)
 {
@@ -76,10 +79,20 @@ int meter_init(struct meter *meter, struct plan *plan, int pass, struct refusal 
 	return fd;
 }
 
+/* The module interrupts no isolated CPU, so a task there is counted only once it leaves. */
+static int read_tree(int fd, struct task_counts *tree)
+{
+	int error, tries = UNREAD_TRIES;
+
+	while (!(error = task_file_read(fd, tree)) && tree->unread && tries--)
+		usleep(UNREAD_PAUSE_US);
+	return error;
+}
+
 /* In the same order at both ends, so that the cycles between the two reads cancel. */
 static int read_files(const struct meter *meter, struct task_counts *tree, struct task_counts *thread)
 {
-	int error = meter->tree_file < 0 ? 0 : task_file_read(meter->tree_file, tree);
+	int error = meter->tree_file < 0 ? 0 : read_tree(meter->tree_file, tree);
 
 	return error ?: meter->thread_file < 0 ? 0 : task_file_read(meter->thread_file, thread);
 }
@@ -202,6 +215,7 @@ static void judge_files(const struct meter *meter, const struct task_counts *tre
 	}
 	result->counted |= ALL_CLOCKS;
 	result->unseen_work = tree->stopped;
+	result->unread_work = tree->unread;
 	/* A container may hide the file that has the reference rate. */
 	if (ref_hz && counts[REF_CYCLES])
 		result->hz = ref_hz * counts[CYCLES] / counts[REF_CYCLES];

@@ -20,6 +20,7 @@ struct measurement {
 	uint64_t cpu_ns;		/* by the scheduler's accounts */
 	bool reset;			/* the msr PMU's counts fell or leapt, so they are left out */
 	bool unseen_work;		/* the counts lack a program that gained privileges */
+	bool unread_work;		/* or a task that is still running on an isolated CPU */
 };
 
 struct meter {

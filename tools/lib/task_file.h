@@ -18,7 +18,8 @@
 /* As docs/ABI/procfs-cpuclk-tasks has it. */
 struct task_counts {
 	uint64_t clocks[CLOCK_EVENTS];
-	uint64_t stopped;	/* the tasks that are no longer counted, as they gained privileges */
+	uint32_t stopped;	/* the tasks that are no longer counted, as they gained privileges */
+	uint32_t unread;	/* those running on isolated CPUs, whose latest cycles are missing */
 };
 
 #define TASK_FILE_READ _IOR(0xC7, 1, struct task_counts)

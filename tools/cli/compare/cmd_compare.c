@@ -204,7 +204,8 @@ static void take_turn(struct contender *c, int round)
 		return;
 	c->cycles = resize_array(c->cycles, round + 1, sizeof(*c->cycles));
 	c->elapsed_ns = resize_array(c->elapsed_ns, round + 1, sizeof(*c->elapsed_ns));
-	c->cycles[round] = result.counted & ITEM(CYCLES) ? (double)result.counts[CYCLES] : NAN;
+	c->cycles[round] = result.counted & ITEM(CYCLES) && !result.unread_work ?
+			   (double)result.counts[CYCLES] : NAN;
 	c->elapsed_ns[round] = result.elapsed_ns;
 	unseen_work |= result.unseen_work;
 }

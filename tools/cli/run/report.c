@@ -55,6 +55,7 @@ void report_add(struct report *report, int pass, const struct measurement *run)
 	report->missed |= !!(run->missed & ~plan->optional);
 	report->reset |= run->reset;
 	report->unseen_work |= run->unseen_work;
+	report->unread_work |= run->unread_work;
 	if (pass)
 		return;
 	series_add(&report->freq_khz, run->hz ? run->hz / 1000 : NAN);
@@ -95,8 +96,8 @@ bool report_is_complete(const struct report *report)
 {
 	double ratio;
 
-	return !report_lacks_counts(report) && !report->unseen_work && !report->cut_short &&
-	       !report->failed && !odd_pass(report, &ratio);
+	return !report_lacks_counts(report) && !report->unseen_work && !report->unread_work &&
+	       !report->cut_short && !report->failed && !odd_pass(report, &ratio);
 }
 
 void report_warn(const struct report *report)
@@ -116,6 +117,8 @@ void report_warn(const struct report *report)
 		      "the clock could not be timed around a run" : plan->choice.why_not[METHOD_TIMED].text);
 	if (report->unseen_work)
 		warnx("the counts lack a part of the command's CPU time: the kernel counts no set-user-ID or otherwise privileged program; run cpuclk with that privilege, as in \"sudo cpuclk run\"");
+	if (report->unread_work)
+		warnx("the counts lack a task that is still running on an isolated CPU, which cpuclk does not interrupt; have the command wait for it");
 	if (report->failed)
 		warnx("the command failed in every run, so the counts may not be those of its work");
 	if (pass)

@@ -50,7 +50,7 @@ struct report {
 	struct series counts[MAX_ITEMS], freq_khz, elapsed_ns, cpu_ns;
 	struct series instructions, ipc;	/* empty where instructions cannot be counted */
 	struct series work[MAX_ITEMS];	/* for each pass, a figure that all of them have */
-	bool missed, reset, unseen_work;	/* as in struct measurement, for any run */
+	bool missed, reset, unseen_work, unread_work;	/* as in struct measurement, for any run */
 	bool failed;		/* the command was rerun, and did not succeed */
 	bool cut_short;
 };
