@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The row's formatter against the kernel's. */
+/* The row's formatter against the kernel's, and the totals that outgrow 64 bits. */
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
 #include "../module/rules/row.c"
+#include "../module/rules/wide.h"
 
 static void expect_as_printf(struct kunit *test, unsigned int cpu, u64 value)
 {
@@ -68,11 +69,49 @@ static void what_is_unknown_is_a_dash(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, text, "3 stale 0 5 0 0 - 0 0 0\n");
 }
 
+static void expect_digits(struct kunit *test, cpuclk_wide_t total, const char *expected)
+{
+	char digits[CPUCLK_WIDE_DIGITS + 1] = "";
+
+	KUNIT_EXPECT_STREQ(test, cpuclk_wide_format(digits + CPUCLK_WIDE_DIGITS, total), expected);
+}
+
+static void wide_totals_have_all_their_digits(struct kunit *test)
+{
+	expect_digits(test, 0, "0");
+	expect_digits(test, U64_MAX, "18446744073709551615");
+	expect_digits(test, cpuclk_wide_total(2, 0), "18446744073709551616");
+	expect_digits(test, (cpuclk_wide_t)10000000000 * 10000000000, "100000000000000000000");
+	expect_digits(test, cpuclk_wide_total(UINT_MAX, U64_MAX), "39614081257132168796771975167");
+}
+
+/* 384 CPUs at 3.7 GHz, day by day, with a reader before and after each flip is counted. */
+static void wide_total_lasts_ten_years(struct kunit *test)
+{
+	const u64 day = 384 * 3700000000ULL * 86400;
+	cpuclk_wide_t truth = 0;
+	u32 flips = 0, before;
+	u64 low = 0;
+	int i;
+
+	for (i = 0; i < 3650; i++) {
+		before = flips;
+		flips += cpuclk_wide_flips(low, day);
+		low += day;
+		truth += day;
+		KUNIT_ASSERT_EQ(test, (int)(cpuclk_wide_total(before, low) == truth), 1);
+		KUNIT_ASSERT_EQ(test, (int)(cpuclk_wide_total(flips, low) == truth), 1);
+	}
+	expect_digits(test, cpuclk_wide_total(flips, low), "448063488000000000000");
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(every_power_of_ten_and_the_ends),
 	KUNIT_CASE(every_group_of_four_digits_in_every_place),
 	KUNIT_CASE(random_values_of_every_length),
 	KUNIT_CASE(what_is_unknown_is_a_dash),
+	KUNIT_CASE(wide_totals_have_all_their_digits),
+	KUNIT_CASE(wide_total_lasts_ten_years),
 	{}
 };
 

@@ -5,7 +5,7 @@
 
 #include <linux/cgroup.h>
 
-#include "tally.h"
+#include "account.h"
 
 struct cgroup;
 
@@ -20,6 +20,8 @@ int cpuclk_cgroups_show(cpuclk_show_row_t *show, void *data);
 
 /* Interrupts are off. @cgroup is only a key, and may have gone. */
 void cpuclk_cgroup_charge(const struct cgroup *cgroup, const struct cpuclk_counts *gain);
+/* Likewise, with preemption off: one of its tasks runs on an isolated CPU. */
+void cpuclk_cgroup_mark_isolated(const struct cgroup *cgroup);
 
 /* For the probes. */
 void cpuclk_cgroups_add(struct cgroup *cgroup);
@@ -37,6 +39,7 @@ static inline void cpuclk_cgroups_stop(void) {}
 static inline int cpuclk_cgroups_show(cpuclk_show_row_t *show, void *data) { return -ENODATA; }
 static inline void cpuclk_cgroup_charge(const struct cgroup *cgroup,
 					const struct cpuclk_counts *gain) {}
+static inline void cpuclk_cgroup_mark_isolated(const struct cgroup *cgroup) {}
 static inline void cpuclk_cgroups_add(struct cgroup *cgroup) {}
 static inline void cpuclk_cgroups_forget(struct cgroup *cgroup) {}
 static inline const struct cgroup *cpuclk_cgroup_of(struct task_struct *task) { return NULL; }

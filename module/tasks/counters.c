@@ -26,7 +26,7 @@ static void start(struct cpuclk_counter *counter, bool inherit, struct cpuclk_th
 		cpuclk_thread_put(thread);
 	} else {
 		counter->thread = thread;
-		cpuclk_tally_sum(&thread->entry.tally, &counter->start);
+		cpuclk_tally_sum(&thread->tally, &counter->start);
 	}
 	cpuclk_slice_cut();
 	local_irq_enable();
@@ -70,7 +70,7 @@ static noinline int read_anywhere(const struct cpuclk_counter *counter,
 
 	value->unread = cpuclk_slices_cut_counted(thread, &counter->tree);
 	*counts = (struct cpuclk_counts) {};
-	cpuclk_tally_sum(thread ? &thread->entry.tally : &counter->tree.tally, counts);
+	cpuclk_tally_sum(thread ? &thread->tally : &counter->tree.tally, counts);
 	return atomic_read(&counter->tree.gaps.untracked) ? -ENOMEM : 0;
 }
 

@@ -9,10 +9,9 @@
 
 #include <linux/hash.h>
 #include <linux/rculist.h>
+#include <linux/sched/signal.h>
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
-
-#include "tally.h"
 
 /* Part of the key, since an address that is out of date may be another kind of object's by now. */
 enum cpuclk_kind { CPUCLK_THREAD, CPUCLK_PROCESS, CPUCLK_CGROUP };
@@ -21,12 +20,11 @@ enum cpuclk_kind { CPUCLK_THREAD, CPUCLK_PROCESS, CPUCLK_CGROUP };
 struct cpuclk_entry {
 	struct hlist_node node;
 	const void *key;
-	struct cpuclk_tally tally;
 	struct list_head list;		/* for the owner's use */
 	struct rcu_head rcu;
 };
 
-#define CPUCLK_ENTRY_SIZE	192
+#define CPUCLK_ENTRY_SIZE	256
 
 /* Guards every change to the table and to the lists of entries. Never taken in a switch. */
 extern raw_spinlock_t cpuclk_entries_lock;
@@ -63,6 +61,13 @@ static inline void cpuclk_entry_remove(struct cpuclk_entry *entry)
 {
 	lockdep_assert_held(&cpuclk_entries_lock);
 	hlist_del_init_rcu(&entry->node);
+}
+
+/* Between two steps of a walk over the entries. Returns true where the walker was killed. */
+static inline bool cpuclk_walk_is_killed(void)
+{
+	cond_resched();
+	return fatal_signal_pending(current);
 }
 
 /* Zeroed memory for an entry, from a tracepoint's probe; or NULL. */

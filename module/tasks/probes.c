@@ -79,7 +79,7 @@ static void on_release(void *unused, struct cgroup *cgroup, const char *path)
 static void on_attach(void *unused, struct cgroup *cgroup, const char *path,
 		      struct task_struct *task, bool threadgroup)
 {
-	cpuclk_slices_follow_move(task);
+	cpuclk_slices_follow_move(task, threadgroup, cgroup);
 }
 
 /* A probe that ends an entry is placed before the one that begins it, and removed after. */

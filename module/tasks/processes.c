@@ -8,6 +8,13 @@
 #include "params.h"
 #include "processes.h"
 
+struct process {
+	struct cpuclk_entry entry;
+	struct cpuclk_account account;
+};
+
+static_assert(sizeof(struct process) <= CPUCLK_ENTRY_SIZE);
+
 /* These three change under cpuclk_entries_lock. */
 static LIST_HEAD(processes);
 static unsigned int count;
@@ -15,22 +22,37 @@ static bool started;
 
 /* Until a process is refused, only a thread's last moments, after its process, find no entry. */
 static bool overflowed;
-static struct cpuclk_tally overflow;
-static DEFINE_PER_CPU(struct cpuclk_tally, idle);
+static struct cpuclk_account overflow;
+static DEFINE_PER_CPU(struct cpuclk_account, idle);
+
+static __always_inline struct cpuclk_account *account_of(const struct signal_struct *signal)
+{
+	struct process *process = cpuclk_entry_find(CPUCLK_PROCESS, signal);
+
+	if (likely(process))
+		return &process->account;
+	return READ_ONCE(overflowed) ? &overflow : NULL;
+}
 
 void cpuclk_process_charge(const struct signal_struct *signal, const struct cpuclk_counts *gain)
 {
-	struct cpuclk_entry *entry = cpuclk_entry_find(CPUCLK_PROCESS, signal);
+	struct cpuclk_account *account = account_of(signal);
 
-	if (likely(entry))
-		cpuclk_tally_add(&entry->tally, gain);
-	else if (READ_ONCE(overflowed))
-		cpuclk_tally_add(&overflow, gain);
+	if (account)
+		cpuclk_account_add(account, gain);
+}
+
+void cpuclk_process_mark_isolated(const struct signal_struct *signal)
+{
+	struct cpuclk_account *account = account_of(signal);
+
+	if (account)
+		cpuclk_account_mark(account, CPUCLK_LACKS_ISOLATED);
 }
 
 void cpuclk_idle_charge(const struct cpuclk_counts *gain)
 {
-	cpuclk_tally_add(this_cpu_ptr(&idle), gain);
+	cpuclk_account_add(this_cpu_ptr(&idle), gain);
 }
 
 /* Returns whether it took @entry, which is NULL where there was no memory. */
@@ -60,7 +82,7 @@ void cpuclk_processes_add(struct task_struct *task)
 
 	if (!READ_ONCE(started) || !thread_group_leader(task))
 		return;
-	entry = cpuclk_entry_alloc(sizeof(*entry));
+	entry = cpuclk_entry_alloc(sizeof(struct process));
 	if (!insert(entry, task))
 		cpuclk_entry_free(entry);
 }
@@ -109,17 +131,17 @@ int cpuclk_processes_start(void)
 	int nr = 0;
 
 	overflowed = false;
-	overflow = (struct cpuclk_tally) {};
+	overflow = (struct cpuclk_account) {};
 	for_each_possible_cpu(cpu)
-		per_cpu(idle, cpu) = (struct cpuclk_tally) {};
+		per_cpu(idle, cpu) = (struct cpuclk_account) {};
 	raw_spin_lock_irq(&cpuclk_entries_lock);
 	WRITE_ONCE(started, true);
 	raw_spin_unlock_irq(&cpuclk_entries_lock);
 	/* A fork either sees that, or has its pid in place for the walk. */
 	smp_mb();
 
-	while (more) {
-		spare = spare ?: kzalloc(sizeof(*spare), GFP_KERNEL);
+	while (more && !cpuclk_walk_is_killed()) {
+		spare = spare ?: kzalloc(sizeof(struct process), GFP_KERNEL);
 		if (!spare)
 			return -ENOMEM;
 		/* A task that is found under RCU is freed, and so forgotten, only later. */
@@ -128,10 +150,9 @@ int cpuclk_processes_start(void)
 		if (task && insert(spare, task))
 			spare = NULL;
 		rcu_read_unlock();
-		cond_resched();
 	}
 	kfree(spare);
-	return 0;
+	return more ? -EINTR : 0;
 }
 
 void cpuclk_processes_stop(void)
@@ -150,13 +171,13 @@ void cpuclk_processes_stop(void)
 
 static void show_process(struct task_struct *task, int nr, cpuclk_show_row_t *show, void *data)
 {
-	const struct cpuclk_entry *entry = cpuclk_entry_find(CPUCLK_PROCESS, task->signal);
+	const struct process *process = cpuclk_entry_find(CPUCLK_PROCESS, task->signal);
 	char name[TASK_COMM_LEN];
 	struct cpuclk_task_row row = { .id = nr, .name = name };
 
-	if (!entry || !atomic_read(&task->signal->live))
+	if (!process || !atomic_read(&task->signal->live))
 		return;
-	cpuclk_tally_sum(&entry->tally, &row.counts);
+	cpuclk_account_sum(&process->account, &row.sum);
 	get_task_comm(name, task);
 	show(data, &row);
 }
@@ -171,7 +192,7 @@ int cpuclk_processes_show(cpuclk_show_row_t *show, void *data)
 	int nr = 0;
 
 	for_each_possible_cpu(cpu)
-		cpuclk_tally_sum(per_cpu_ptr(&idle, cpu), &row.counts);
+		cpuclk_account_sum(per_cpu_ptr(&idle, cpu), &row.sum);
 	if (ns == &init_pid_ns)
 		show(data, &row);
 
@@ -181,12 +202,12 @@ int cpuclk_processes_show(cpuclk_show_row_t *show, void *data)
 		if (task)
 			show_process(task, nr, show, data);
 		rcu_read_unlock();
-		cond_resched();
+		if (cpuclk_walk_is_killed())
+			return -EINTR;
 	}
 
-	row = (struct cpuclk_task_row) { .id = CPUCLK_NO_ID, .name = "overflow" };
-	cpuclk_tally_sum(&overflow, &row.counts);
-	if (row.counts.total.mperf)
-		show(data, &row);
+	row.sum = (struct cpuclk_sum) {};
+	cpuclk_account_sum(&overflow, &row.sum);
+	cpuclk_show_overflow(&row.sum, show, data);
 	return 0;
 }

@@ -8,7 +8,7 @@
 
 #include <linux/sched.h>
 
-#include "tally.h"
+#include "account.h"
 
 /* The caller serialises these three, and keeps the probes in place from start to stop. */
 int cpuclk_processes_start(void);
@@ -20,6 +20,8 @@ int cpuclk_processes_show(cpuclk_show_row_t *show, void *data);
 /* On the process's own CPU, with interrupts off. */
 void cpuclk_process_charge(const struct signal_struct *signal, const struct cpuclk_counts *gain);
 void cpuclk_idle_charge(const struct cpuclk_counts *gain);
+/* The process runs on an isolated CPU. Preemption is off; @signal is only a key. */
+void cpuclk_process_mark_isolated(const struct signal_struct *signal);
 
 /* For the probes, under RCU. */
 void cpuclk_processes_add(struct task_struct *task);

@@ -30,40 +30,69 @@ struct slice {
 	struct cpuclk_counts start;
 	u64 blind_tsc;			/* the TSC at @start, if there were no counters; or 0 */
 	struct cpuclk_counts gain;	/* of the last slice; on the stack it would cost a canary */
+	const struct signal_struct *untracked;	/* what runs here, where owner.process is NULL */
 };
 
 static DEFINE_PER_CPU(struct slice, slices);
 static bool tracking __read_mostly;
 
+/* The idle task, or a kernel thread that can run on no other CPU. */
+static bool belongs_to_cpu(const struct task_struct *task)
+{
+	return (task->flags & PF_KTHREAD) && task->nr_cpus_allowed == 1;
+}
+
+/* An isolated CPU reads no counter for the tables, so what runs there has no known count. */
+static noinline bool mark_if_isolated(struct task_struct *task)
+{
+	if (!cpuclk_leave_alone(smp_processor_id()))
+		return false;
+	/* Either this sees a move to another cgroup, or cpuclk_slices_follow_move() sees this. */
+	smp_store_mb(this_cpu_ptr(&slices)->untracked, task->signal);
+	if (task->pid)
+		cpuclk_process_mark_isolated(task->signal);
+	if (!belongs_to_cpu(task))
+		cpuclk_cgroup_mark_isolated(cpuclk_cgroup_of(task));
+	return true;
+}
+
 static __always_inline struct owner owner_of(struct task_struct *task, bool counted)
 {
 	struct owner owner = { .thread = counted ? task : NULL };
 
-	if (READ_ONCE(tracking) && !cpumask_test_cpu(smp_processor_id(), &cpuclk_parked)) {
-		owner.process = task->signal;
-		owner.idle = !task->pid;
-		owner.cgroup = cpuclk_cgroup_of(task);
-	}
+	if (!READ_ONCE(tracking) ||
+	    (cpumask_test_cpu(smp_processor_id(), &cpuclk_parked) && mark_if_isolated(task)))
+		return owner;
+	owner.process = task->signal;
+	owner.idle = !task->pid;
+	owner.cgroup = cpuclk_cgroup_of(task);
 	return owner;
 }
 
 /*
  * The ledger stands still while the CPU has no counters: where source=pmu has lost
  * one, or while the CPU goes down, which before Linux 5.11 it does with its tasks
- * still running. A thread's cycles are then estimated from the time.
+ * still running. The slice's gain is then estimated from the time.
  */
-static noinline void charge_estimate(const struct slice *slice, struct cpuclk_thread *thread)
+static noinline void estimate_gain(struct slice *slice)
 {
 	const struct cpuclk_ledger *ledger = cpuclk_cpu_state_ledger();
-	/* The ledger makes up for a gap at its end, with the cycles of all who ran in it. */
-	struct cpuclk_counts counts = slice->blind_tsc ? (struct cpuclk_counts) {} : slice->gain;
 	u64 ticks = cpuclk_excess(rdtsc(), slice->blind_tsc ?: ledger->last.tsc);
 	struct cpuclk_pair gap = { .mperf = cpuclk_scale(cpuclk_mperf_per_tsc(), ticks) };
+	struct cpuclk_pair measured = cpuclk_pair_since(&slice->gain.total, &slice->gain.estimated);
 
+	/* The ledger makes up for a gap at its end, with the cycles of all who ran in it. */
+	if (slice->blind_tsc)
+		slice->gain = (struct cpuclk_counts) {};
+	slice->blind_tsc = cpuclk_cpu_state_is_current() ? 0 : rdtsc();
+	/* For these the time says nothing: the CPU may have been asleep, or offline. */
+	if (belongs_to_cpu(current)) {
+		slice->gain = (struct cpuclk_counts) { .total = measured };
+		return;
+	}
 	gap.aperf = cpuclk_scale(cpuclk_estimate_ratio(&ledger->history), gap.mperf);
-	cpuclk_pair_add(&counts.total, &gap);
-	cpuclk_pair_add(&counts.estimated, &gap);
-	cpuclk_thread_charge(thread, &counts);
+	cpuclk_pair_add(&slice->gain.total, &gap);
+	cpuclk_pair_add(&slice->gain.estimated, &gap);
 }
 
 static __always_inline bool is_blind(const struct slice *slice)
@@ -75,11 +104,7 @@ static noinline void charge_thread(struct slice *slice)
 {
 	struct cpuclk_thread *thread = cpuclk_thread_find(current);
 
-	if (!thread || slice->owner.thread != current)
-		return;
-	if (is_blind(slice))
-		charge_estimate(slice, thread);
-	else
+	if (thread && slice->owner.thread == current)
 		cpuclk_thread_charge(thread, &slice->gain);
 }
 
@@ -90,6 +115,8 @@ static __always_inline void cut(struct slice *slice, const struct owner *next)
 
 	slice->gain = cpuclk_counts_since(&now, &slice->start);
 	slice->start = now;
+	if (is_blind(slice))
+		estimate_gain(slice);
 	if (slice->owner.thread)
 		charge_thread(slice);
 	if (slice->owner.idle) {
@@ -99,8 +126,6 @@ static __always_inline void cut(struct slice *slice, const struct owner *next)
 		cpuclk_cgroup_charge(slice->owner.cgroup, &slice->gain);
 	}
 	slice->owner = *next;
-	if (next->thread)
-		slice->blind_tsc = cpuclk_cpu_state_is_current() ? 0 : rdtsc();
 }
 
 static noinline void switch_owner(struct task_struct *task, bool counted)
@@ -149,7 +174,7 @@ bool cpuclk_slice_peek(const struct cpuclk_thread *thread, struct cpuclk_counts 
 	slice = this_cpu_ptr(&slices);
 	*counts = cpuclk_counts_since(&(struct cpuclk_counts) { ledger->total, ledger->estimated },
 				      &slice->start);
-	cpuclk_tally_sum(&thread->entry.tally, counts);
+	cpuclk_tally_sum(&thread->tally, counts);
 	blind = is_blind(slice);
 	local_irq_enable();
 	return !blind;
@@ -160,7 +185,7 @@ static void cut_here(void *unused)
 	cpuclk_slice_cut();
 }
 
-static bool may_cut(int cpu, void *unused)
+static bool may_cut(int cpu)
 {
 	return cpu == smp_processor_id() || !cpuclk_leave_alone(cpu);
 }
@@ -180,7 +205,7 @@ static bool should_cut_counted(int cpu, void *data)
 	if (!task || !(request->thread ? cpuclk_thread_find(task) == request->thread :
 					 cpuclk_tree_holds(request->tree, task)))
 		return false;
-	if (may_cut(cpu, NULL))
+	if (may_cut(cpu))
 		return true;
 	request->unread++;
 	return false;
@@ -195,23 +220,53 @@ unsigned int cpuclk_slices_cut_counted(const struct cpuclk_thread *thread,
 	return request.unread;
 }
 
+/* A CPU that was isolated in the middle of a slice still has an owner, which it has not marked. */
+static bool should_cut_or_mark(int cpu, void *unused)
+{
+	const struct owner *owner = &per_cpu(slices, cpu).owner;
+	const struct signal_struct *process;
+
+	if (may_cut(cpu))
+		return true;
+	process = READ_ONCE(owner->process);
+	if (process && !READ_ONCE(owner->idle)) {
+		const struct cgroup *cgroup = READ_ONCE(owner->cgroup);
+
+		cpuclk_process_mark_isolated(process);
+		if (cgroup)
+			cpuclk_cgroup_mark_isolated(cgroup);
+	}
+	return false;
+}
+
 void cpuclk_slices_cut_all(void)
 {
-	on_each_cpu_cond(may_cut, cut_here, NULL, true);
+	on_each_cpu_cond(should_cut_or_mark, cut_here, NULL, true);
 }
 
 static DEFINE_PER_CPU(call_single_data_t, move_calls);
 
-void cpuclk_slices_follow_move(const struct task_struct *task)
+void cpuclk_slices_follow_move(const struct task_struct *task, bool whole_process,
+			       const struct cgroup *cgroup)
 {
 	unsigned int cpu;
 
 	preempt_disable();
-	/* A call fails where the last one has yet to run, which then serves for both. */
-	for_each_online_cpu(cpu)
-		if (READ_ONCE(per_cpu(slices, cpu).owner.process) == task->signal &&
-		    may_cut(cpu, NULL))
+	/* Pairs with the barrier in mark_if_isolated(). */
+	smp_mb();
+	for_each_online_cpu(cpu) {
+		const struct slice *slice = per_cpu_ptr(&slices, cpu);
+		const void *process = READ_ONCE(slice->owner.process);
+
+		if ((process ?: READ_ONCE(slice->untracked)) != task->signal ||
+		    (!whole_process && cpu != task_cpu(task)) || !READ_ONCE(tracking))
+			continue;
+		/* A call fails where the last one has yet to run, which then serves for both. */
+		if (should_cut_or_mark(cpu, NULL))
 			smp_call_function_single_async(cpu, per_cpu_ptr(&move_calls, cpu));
+		else
+			cpuclk_cgroup_mark_isolated(cgroup);
+	}
 	preempt_enable();
 }
 
@@ -222,8 +277,10 @@ void cpuclk_slices_start_tracking(void)
 	/* No initialiser can do this: the loader does not relocate a module's per-CPU data. */
 	for_each_possible_cpu(cpu)
 		per_cpu(move_calls, cpu).func = cut_here;
-	WRITE_ONCE(tracking, true);
-	cpuclk_slices_cut_all();
+	/* Whoever sees this finds the calls ready. */
+	smp_store_release(&tracking, true);
+	/* Isolated CPUs too, as at any change of a parameter: they mark what they are running. */
+	on_each_cpu(cut_here, NULL, true);
 }
 
 static void stop_here(void *unused)

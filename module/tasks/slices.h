@@ -10,6 +10,8 @@
 
 #include "threads.h"
 
+struct cgroup;
+
 /* Before the probes are placed: forgets what ran when they were last removed. */
 void cpuclk_slices_reset(void);
 /* This CPU is about to run @next. Interrupts are off, and the runqueue is locked. */
@@ -20,15 +22,18 @@ void cpuclk_slice_cut(void);
 bool cpuclk_slice_peek(const struct cpuclk_thread *thread, struct cpuclk_counts *counts);
 
 /*
- * These bring up to date the counts of what runs on any CPU, by interrupting
+ * These two bring up to date the counts of what runs on any CPU, by interrupting
  * those where it does. They leave isolated CPUs alone, but for the caller's own.
  */
+
+/* The processes and cgroups that run on those are marked as lacking cycles. */
 void cpuclk_slices_cut_all(void);
 /* Of @thread, or of @tree if that is NULL. Returns how many of its tasks were left alone. */
 unsigned int cpuclk_slices_cut_counted(const struct cpuclk_thread *thread,
 				       const struct cpuclk_tree *tree);
-/* @task has moved to another cgroup. Does not wait; the callers are serialised. */
-void cpuclk_slices_follow_move(const struct task_struct *task);
+/* @task, or its process, has moved to @cgroup. Does not wait; the callers are serialised. */
+void cpuclk_slices_follow_move(const struct task_struct *task, bool whole_process,
+			       const struct cgroup *cgroup);
 
 /* Whether processes and cgroups are charged. Ending it waits for the last charge. */
 void cpuclk_slices_start_tracking(void);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The cycles of a thread, a process or a cgroup, to which several CPUs may add at once. */
+/* The cycles of a thread or a tree, to which several CPUs may add at once. */
 #ifndef CPUCLK_TALLY_H
 #define CPUCLK_TALLY_H
 
@@ -44,17 +44,5 @@ static __always_inline struct cpuclk_counts cpuclk_counts_since(const struct cpu
 		.estimated = cpuclk_pair_since(&now->estimated, &then->estimated),
 	};
 }
-
-/* A row of /proc/cpuclk/processes or cgroups. */
-struct cpuclk_task_row {
-	u64 id;			/* or CPUCLK_NO_ID */
-	struct cpuclk_counts counts;
-	const char *name;	/* NULL if unknown */
-};
-
-#define CPUCLK_NO_ID	U64_MAX
-
-/* Is given each row in turn, and must not sleep. */
-typedef void cpuclk_show_row_t(void *data, const struct cpuclk_task_row *row);
 
 #endif

@@ -18,7 +18,7 @@ void cpuclk_thread_charge(struct cpuclk_thread *thread, const struct cpuclk_coun
 {
 	struct cpuclk_tree *tree;
 
-	cpuclk_tally_add(&thread->entry.tally, gain);
+	cpuclk_tally_add(&thread->tally, gain);
 	for (tree = innermost(thread); tree; tree = outer(tree))
 		cpuclk_tally_add(&tree->tally, gain);
 }

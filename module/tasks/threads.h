@@ -10,6 +10,7 @@
 #include <linux/sched.h>
 
 #include "entries.h"
+#include "tally.h"
 
 /* How often something kept cycles out of a count. */
 struct cpuclk_gaps {
@@ -30,6 +31,7 @@ struct cpuclk_tree {
 
 struct cpuclk_thread {
 	struct cpuclk_entry entry;
+	struct cpuclk_tally tally;
 	struct cpuclk_tree *tree;	/* the innermost, or NULL */
 	struct cpuclk_gaps gaps;
 	unsigned int users;		/* they keep the entry after its task has gone */

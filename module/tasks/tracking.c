@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/mutex.h>
+#include <linux/rwsem.h>
 
 #include "cgroups.h"
 #include "params.h"
@@ -8,8 +8,8 @@
 #include "slices.h"
 #include "tracking.h"
 
-/* Guards these, and keeps a table's reader and a change of the parameter apart. */
-static DEFINE_MUTEX(lock);
+/* Guards these, and keeps the tables' readers and a change of the parameter apart. */
+static DECLARE_RWSEM(lock);
 static bool has_processes, has_cgroups;
 
 static void stop(void)
@@ -50,14 +50,14 @@ int cpuclk_tracking_reconfigure(void)
 {
 	int ret = 0;
 
-	mutex_lock(&lock);
+	down_write(&lock);
 	if (!READ_ONCE(cpuclk_params.tasks))
 		stop();
 	else if (!has_processes)
 		ret = start();
 	else
 		cpuclk_slices_cut_all();	/* sample_isolated may have brought CPUs in */
-	mutex_unlock(&lock);
+	up_write(&lock);
 	if (ret == -ENODATA)
 		pr_notice("tasks stays 0: there are no counters, or no sched tracepoints\n");
 	else if (ret)
@@ -67,9 +67,9 @@ int cpuclk_tracking_reconfigure(void)
 
 void cpuclk_tracking_exit(void)
 {
-	mutex_lock(&lock);
+	down_write(&lock);
 	stop();
-	mutex_unlock(&lock);
+	up_write(&lock);
 }
 
 static int show_table(const bool *tracked, int (*table)(cpuclk_show_row_t *, void *),
@@ -77,13 +77,13 @@ static int show_table(const bool *tracked, int (*table)(cpuclk_show_row_t *, voi
 {
 	int ret = -ENODATA;
 
-	if (mutex_lock_killable(&lock))
+	if (down_read_killable(&lock))
 		return -EINTR;
 	if (*tracked) {
 		cpuclk_slices_cut_all();
 		ret = table(show, data);
 	}
-	mutex_unlock(&lock);
+	up_read(&lock);
 	return ret;
 }
 

@@ -3,8 +3,8 @@
 #ifndef CPUCLK_TRACKING_H
 #define CPUCLK_TRACKING_H
 
+#include "account.h"
 #include "rules/probe_result.h"
-#include "tally.h"
 
 /* Follows the parameter. After a failure nothing is tracked; -ENODATA says that nothing can be. */
 int cpuclk_tracking_reconfigure(void);

@@ -58,7 +58,7 @@ static int take_snapshot(struct open_table *open)
 	struct cpuclk_text text;
 	int ret;
 
-	for (open->length = 0; open->room <= INT_MAX; open->room += text.dropped) {
+	for (open->length = 0; open->room <= INT_MAX;) {
 		open->text = open->text ?: kvmalloc(open->room, GFP_KERNEL_ACCOUNT);
 		if (!open->text)
 			break;
@@ -72,6 +72,8 @@ static int take_snapshot(struct open_table *open)
 		}
 		kvfree(open->text);
 		open->text = NULL;
+		/* With an eighth to spare, a table that keeps growing takes few tries. */
+		open->room += text.dropped + open->room / 8;
 	}
 	return -ENOMEM;
 }

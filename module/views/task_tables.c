@@ -12,14 +12,6 @@
 #define COUNTER_HEADER	COLUMNS " stopped unread\n"
 #define CPUCLK_IOC_READ	_IOR(0xc7, 1, struct cpuclk_counter_value)
 
-static void put_counts(struct cpuclk_text *text, const struct cpuclk_counts *counts)
-{
-	cpuclk_put_number(text, counts->total.aperf);
-	cpuclk_put_number(text, counts->total.mperf);
-	cpuclk_put_number(text, counts->estimated.aperf);
-	cpuclk_put_number(text, counts->estimated.mperf);
-}
-
 size_t cpuclk_counter_room(void)
 {
 	return sizeof(COUNTER_HEADER) + 6 * CPUCLK_NUMBER_ROOM;
@@ -33,7 +25,10 @@ int cpuclk_write_counter(struct cpuclk_text *text, void *counter)
 	if (ret)
 		return ret;
 	cpuclk_put_bytes(text, COUNTER_HEADER, sizeof(COUNTER_HEADER) - 1);
-	put_counts(text, &value.counts);
+	cpuclk_put_number(text, value.counts.total.aperf);
+	cpuclk_put_number(text, value.counts.total.mperf);
+	cpuclk_put_number(text, value.counts.estimated.aperf);
+	cpuclk_put_number(text, value.counts.estimated.mperf);
 	cpuclk_put_number(text, value.stopped);
 	cpuclk_put_number(text, value.unread);
 	cpuclk_end_row(text);
@@ -85,13 +80,33 @@ static void close_counter(void *counter)
 const struct cpuclk_table_state cpuclk_thread_state = { open_thread, close_counter, counter_ioctl };
 const struct cpuclk_table_state cpuclk_tree_state = { open_tree, close_counter, counter_ioctl };
 
+static void put_total(struct cpuclk_text *text, cpuclk_wide_t total)
+{
+	char digits[CPUCLK_WIDE_DIGITS + 1], *first;
+
+	if (total <= U64_MAX) {
+		cpuclk_put_number(text, total);
+		return;
+	}
+	digits[CPUCLK_WIDE_DIGITS] = ' ';
+	first = cpuclk_wide_format(digits + CPUCLK_WIDE_DIGITS, total);
+	cpuclk_put_bytes(text, first, digits + sizeof(digits) - first);
+}
+
 static void put_row(void *text, const struct cpuclk_task_row *row)
 {
+	int i;
+
 	if (row->id == CPUCLK_NO_ID)
 		cpuclk_put_known(text, 0);
 	else
 		cpuclk_put_number(text, row->id);
-	put_counts(text, &row->counts);
+	for (i = 0; i < CPUCLK_TOTALS; i++) {
+		if (row->sum.lacks)
+			cpuclk_put_known(text, 0);
+		else
+			put_total(text, row->sum.totals[i]);
+	}
 	if (row->name)
 		cpuclk_put_name(text, row->name);
 	else

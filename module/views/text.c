@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -38,18 +37,35 @@ void cpuclk_put_known(struct cpuclk_text *text, u64 value)
 		cpuclk_put_bytes(text, "- ", 2);
 }
 
+static bool needs_escape(u8 byte)
+{
+	return byte <= ' ' || byte > '~' || byte == '\\';
+}
+
 void cpuclk_put_name(struct cpuclk_text *text, const char *name)
 {
 	/* These two words mean that there is no name. */
 	bool escape = !strcmp(name, "unknown") || !strcmp(name, "-");
+	size_t size = 3 * escape;
+	const char *byte;
+	char *at;
 
-	for (name = *name ? name : "unknown"; *name; name++, escape = false) {
-		if (escape || !isascii(*name) || !isgraph(*name) || *name == '\\')
-			cpuclk_put(text, "\\x%02x", (u8)*name);
-		else if (cpuclk_text_has_room(text, 1))
-			*text->at++ = *name;
+	name = *name ? name : "unknown";
+	for (byte = name; *byte; byte++)
+		size += needs_escape(*byte) ? 4 : 1;
+	if (!cpuclk_text_has_room(text, size + 1))
+		return;
+	for (at = text->at; *name; name++, escape = false) {
+		if (escape || needs_escape(*name)) {
+			*at++ = '\\';
+			*at++ = 'x';
+			at = hex_byte_pack(at, *name);
+		} else {
+			*at++ = *name;
+		}
 	}
-	cpuclk_put_bytes(text, " ", 1);
+	*at++ = ' ';
+	text->at = at;
 }
 
 void cpuclk_end_row(struct cpuclk_text *text)

@@ -26,7 +26,7 @@ void cpuclk_put_bytes(struct cpuclk_text *text, const char *bytes, size_t size);
 void cpuclk_put_number(struct cpuclk_text *text, u64 value);
 /* "-" for 0. */
 void cpuclk_put_known(struct cpuclk_text *text, u64 value);
-/* One field, whatever bytes the name holds; "unknown" for an empty one. */
+/* One field, whatever bytes the name holds; "unknown" for an empty one. It must not change. */
 void cpuclk_put_name(struct cpuclk_text *text, const char *name);
 void cpuclk_end_row(struct cpuclk_text *text);
 

@@ -11,6 +11,9 @@
 
 enum { ID, APERF, MPERF, APERF_ESTIMATED, MPERF_ESTIMATED, NAME, COLUMNS };
 
+/* Any number of this length fits a task_total_t. */
+#define MAX_DIGITS 38
+
 #define TOTALS "aperf", "mperf", "aperf_estimated", "mperf_estimated"
 
 static const struct {
@@ -36,15 +39,26 @@ static int refuse_table(struct refusal *refusal, const char *path)
 	return refuse_unreadable(refusal, path);
 }
 
+static bool parse_total(const char *text, task_total_t *total)
+{
+	const char *digit = text;
+
+	for (*total = 0; *digit >= '0' && *digit <= '9'; digit++)
+		*total = *total * 10 + (*digit - '0');
+	return !*digit && digit > text && digit - text <= MAX_DIGITS;
+}
+
 static bool parse_row(char *const cells[COLUMNS], struct task_row *row)
 {
-	*row = (struct task_row){ .id = TASK_NO_ID };
+	*row = (struct task_row){ .id = TASK_NO_ID, .known = strcmp(cells[APERF], "-") };
 	if (strcmp(cells[NAME], "-"))
 		row->name = table_unescape(cells[NAME]);
-	return (!strcmp(cells[ID], "-") || !scan_number(cells[ID], &row->id)) &&
-	       !scan_number(cells[APERF], &row->aperf) && !scan_number(cells[MPERF], &row->mperf) &&
-	       !scan_number(cells[APERF_ESTIMATED], &row->aperf_estimated) &&
-	       !scan_number(cells[MPERF_ESTIMATED], &row->mperf_estimated);
+	if (strcmp(cells[ID], "-") && scan_number(cells[ID], &row->id))
+		return false;
+	return !row->known ||
+	       (parse_total(cells[APERF], &row->aperf) && parse_total(cells[MPERF], &row->mperf) &&
+		parse_total(cells[APERF_ESTIMATED], &row->aperf_estimated) &&
+		parse_total(cells[MPERF_ESTIMATED], &row->mperf_estimated));
 }
 
 static int parse(struct task_table *table, enum task_kind kind, struct refusal *refusal)

@@ -44,16 +44,29 @@ static void print_label(FILE *out, const char *path)
 	free(escaped);
 }
 
+/* printf() has no format for 128 bits. */
+static void print_number(FILE *out, task_total_t number)
+{
+	const uint64_t ten_to_the_19 = 10000000000000000000ULL;
+	uint64_t upper = number / ten_to_the_19, lower = number % ten_to_the_19;
+
+	if (upper)
+		fprintf(out, "%" PRIu64 "%019" PRIu64 "\n", upper, lower);
+	else
+		fprintf(out, "%" PRIu64 "\n", lower);
+}
+
 static void print_total(FILE *out, const char *name, const char *help,
 			const struct task_table *table, unsigned int depth, bool aperf)
 {
 	series_describe(out, name, "counter", help);
 	for (const struct task_row *row = table->rows; row < table->rows + table->count; row++) {
-		if (!row->name || depth_of(row->name) > depth)
+		if (!row->known || !row->name || depth_of(row->name) > depth)
 			continue;
 		fprintf(out, "cpuclk_%s{cgroup=\"", name);
 		print_label(out, row->name);
-		fprintf(out, "\"} %" PRIu64 "\n", aperf ? row->aperf : row->mperf);
+		fputs("\"} ", out);
+		print_number(out, aperf ? row->aperf : row->mperf);
 	}
 }
 

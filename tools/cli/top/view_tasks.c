@@ -29,6 +29,7 @@ static void draw_name(const struct task_row *row, int width)
 static void draw_task(const struct task *task, int pid_width)
 {
 	const struct rates *rates = &task->rates;
+	double gcycles = task->row->aperf / 1e9;
 
 	set_style(rates->avg_hz ? A_NORMAL : A_DIM, 0);
 	if (pid_width && task->row->id != TASK_NO_ID)
@@ -41,7 +42,12 @@ static void draw_task(const struct task *task, int pid_width)
 		       fmin(rates->avg_hz / 1e6, 99999999));
 	else
 		printw(" %8s %10s", "-", "-");
-	printw(" %9.*f  ", task->row->aperf < 1e15 ? 2 : 0, fmin(task->row->aperf / 1e9, 999999999));
+	if (!task->row->known)
+		printw(" %9s  ", "-");
+	else if (gcycles < 999999999)
+		printw(" %9.*f  ", gcycles < 999999 ? 2 : 0, gcycles);
+	else
+		printw(" %9.3e  ", gcycles);
 	draw_name(task->row, COLS - pid_width - FIGURES_WIDTH);
 }
 
