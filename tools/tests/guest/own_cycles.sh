@@ -56,7 +56,7 @@ test_trees_nest_and_count_the_living_and_the_ended() {
 	expect_range "a running orphan" $((CYCLES - before)) 350000000 600000000
 	counts task-counts read 4
 	expect_range "the shell's own thread, read by its child" "$CYCLES" 100000 80000000
-	expect_match "from a shell" "$(cat <&3 | xargs)" '^aperf mperf aperf_estimated mperf_estimated [0-9]+ [0-9]+ 0 0$'
+	expect_match "from a shell" "$(cat <&3 | xargs)" '^aperf mperf aperf_estimated mperf_estimated stopped unread [0-9]+ [0-9]+ 0 0 0 0$'
 }
 
 test_counting_stops_at_a_setuid_program() {
@@ -138,8 +138,12 @@ test_passed_descriptor_shows_only_its_opener() {
 test_limits_refuse_and_recover() {
 	load
 	# shellcheck disable=SC3045 # BusyBox has it
-	ulimit -n 6000
-	expect_eq threads "$(nobody task-counts exhaust thread)" "4096 EMFILE reopened"
+	ulimit -n 4200
+	# One process holds all that it may, and another of the same user gets as many.
+	nobody task-counts exhaust thread sleep 9 >first &
+	until [ -s first ]; do sleep 0.1; done
+	expect_match "the first" "$(cat first)" '^419[0-7] EMFILE reopened$'
+	expect_eq "the second" "$(nobody task-counts exhaust thread)" "$(cat first)"
 	expect_eq trees "$(nobody task-counts exhaust tree)" "32 EMFILE reopened"
 	unload
 	load restrict=1
@@ -149,6 +153,32 @@ test_limits_refuse_and_recover() {
 	expect_error "without counters" 'No data available' cat /proc/cpuclk/thread
 }
 
+# machines: base long-tasks-scale
+test_throttled_close_holds_up_nobody() {
+	threads=4000 seconds=1 group=/sys/fs/cgroup/throttled
+	[ "$MACHINE" = base ] || threads=40000 seconds=5
+	kernel_setting /proc/sys/kernel/threads-max 200000
+	kernel_setting /proc/sys/kernel/pid_max 200000
+	echo +cpu >${group%/*}/cgroup.subtree_control
+	RESTORE="killall -9 task-counts; wait; rmdir $group; echo -cpu >${group%/*}/cgroup.subtree_control; $RESTORE"
+	# shellcheck disable=SC3045 # BusyBox has it
+	ulimit -u 200000
+	stay_on_cpu0
+	load
+	mkdir $group
+	mkfifo -m 666 ready go
+	sh -c 'echo $$ >$0/cgroup.procs && exec taskset 2 as-nobody task-counts nest $1 go' $group $threads >ready &
+	expect_eq herd "$(head -n 1 ready)" ready
+	echo 1000 100000 >$group/cpu.max
+	: >go
+	longest=$(nobody task-counts opens $seconds)
+	expect_range "times that the closer was throttled" "$(sed -n 's/^nr_throttled //p' $group/cpu.stat)" 2 1000
+	echo max >$group/cpu.max
+	note "the longest open and close took $longest us"
+	expect_range "the longest open and close, in us" "$longest" 1 5000
+}
+
+# machines: base
 # counter_reads: of CPU 1's counters in 400 switches between two processes.
 counter_reads() {
 	before=$(model 1 reads)
@@ -163,6 +193,38 @@ test_other_tasks_read_no_counter() {
 	expect_range "beside a counted task" "$(counter_reads)" 0 300
 	expect_range "when counted" "$(counter_reads 3</proc/cpuclk/tree)" 800 10000
 	expect_range "after the close" "$(counter_reads)" 0 300
+}
+
+# machines: isolated
+test_task_running_on_an_isolated_cpu_is_declared() {
+	stay_on_cpu0
+	load
+	nobody sh -c 'exec 3</proc/cpuclk/tree; work 2 busy 0.3 & sleep 0.1; tail -n 1 <&3; wait; sleep 0.01; task-counts read 3' >rows
+	expect_eq "stopped and unread, while it runs" "$(head -n 1 rows | cut -d' ' -f5-)" "0 1"
+	counts tail -n 1 rows
+	expect_range "once it has ended" "$CYCLES" 660000000 900000000
+}
+
+# calls_for COMMAND...: the cross-CPU calls that the isolated CPU 2 gets meanwhile, and soon after.
+calls_for() {
+	before=$(interrupts 2 CAL)
+	"$@" >/dev/null
+	sleep 0.1
+	echo $(($(interrupts 2 CAL) - before))
+}
+
+test_probes_are_placed_beforehand_only_where_anyone_could_cause_that() {
+	stay_on_cpu0
+	load
+	sleep 1
+	expect_eq "a user's first open" "$(calls_for nobody cat /proc/cpuclk/thread)" 0
+	unload
+	load restrict=1
+	sleep 1
+	calls=$(calls_for cat /proc/cpuclk/thread)
+	note "placing the probes interrupts an isolated CPU $calls times"
+	expect_range "the first open with restrict=1" "$calls" 1 1000
+	expect_eq "the second" "$(calls_for cat /proc/cpuclk/thread)" 0
 }
 
 # machines: pmu

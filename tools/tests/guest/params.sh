@@ -35,6 +35,14 @@ test_forced_source_that_does_not_work_fails_the_load() {
 	expect_eq source "$(value source)" none
 }
 
+test_tasks_stays_0_without_counters() {
+	load source=none tasks=1
+	expect_eq "after the load" "$(cat "$PARAMS/tasks")" 0
+	expect_error "a write" 'No data available' set_param tasks 1
+	expect_eq "after the write" "$(cat "$PARAMS/tasks")" 0
+	expect "another parameter can change" set_param interval_ms 50
+}
+
 test_module_has_the_version() {
 	load
 	expect_eq "the command's" "cpuclk $(cat /sys/module/cpuclk/version)" "$(cpuclk --version)"

@@ -373,7 +373,31 @@ test_msr_pmu_gives_no_figure_after_a_fall_or_leap() {
 	done
 }
 
+# machines: isolated
+test_task_on_an_isolated_cpu_is_counted_or_declared() {
+	stay_on_cpu0
+	load
+	paranoid 3
+	for _ in 1 2 3 4; do
+		nobody cpuclk run --json -- sh -c 'work 2 busy 5 & sleep 0.1; kill $!' 2>json
+		expect_range "a task that was killed" "$(figure cycles)" 200000000 400000000
+		expect_eq complete "$(figure complete)" true
+	done
+	rm json
+	nobody cpuclk run --json -o json -- sh -c 'work 2 busy 5 & sleep 0.1' 2>text
+	expect_eq "a task that runs on" "$(figure complete)" false
+	expect_match why "$(cat text)" 'still running on an isolated CPU'
+	expect_no_match "another cause" "$(cat text)" 'privilege'
+}
+
 # machines: counters
+test_too_many_nested_counts_are_named() {
+	load
+	paranoid 3
+	# shellcheck disable=SC2046 # one word to a word
+	expect_status 1 'inside 32 counts' nobody $(yes cpuclk run -- | head -n 33) true
+}
+
 # shellcheck disable=SC2086 # $BURN is a command
 test_paranoid_1_2_and_3() {
 	load

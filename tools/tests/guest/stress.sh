@@ -170,6 +170,22 @@ test_each_registration_fails_in_turn() {
 	expect_no_leak
 }
 
+test_write_of_tasks_fails_with_its_set_up() {
+	allow_warning 'cannot set up tasks=1'
+	insmod /work/saboteur.ko
+	# The first of the scheduler's probes and the last, and then those of the cgroups.
+	for nth in 1 4 5 7; do
+		load
+		echo $nth >/sys/module/saboteur/parameters/nth
+		expect_error "with probe $nth failing" 'memory' set_param tasks 1
+		expect_eq "the parameter" "$(cat "$PARAMS/tasks")" 0
+		set_param tasks 1
+		expect_match "at the next try" "$(cat /proc/cpuclk/cgroups)" ' /$'
+		unload
+	done
+	rmmod saboteur
+}
+
 # Only from the module's init on: the kernel's own loader warns where it lacks memory.
 # machines: long-failures
 test_each_allocation_fails_in_turn() {

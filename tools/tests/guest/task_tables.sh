@@ -16,6 +16,17 @@ make_cgroups() {
 	trap 'set +e; eval "$RESTORE" 2>/dev/null' EXIT
 }
 
+# make_chain DEPTH NAME [LEAVES]: nested cgroups, until the test ends.
+make_chain() {
+	RESTORE="unload; task-counts unchain $CGROUPS $2; ${RESTORE:-}"
+	trap 'set +e; eval "$RESTORE"' EXIT
+	task-counts chain $CGROUPS "$@"
+}
+
+unnamed_and_longest() {
+	awk '$6 == "-" { unnamed++ } length($6) > most { most = length($6) } END { print unnamed + 0, most }' /proc/cpuclk/cgroups
+}
+
 # balance: the CPUs' cycles, and those of the root cgroup and the idle tasks. A long table takes
 # a while to make, so the CPUs are read on either side of it.
 balance() {
@@ -107,6 +118,34 @@ test_rows_past_the_limit_overflow_visibly() {
 	expect_balance "$before"
 }
 
+test_ancestors_of_a_cgroup_without_a_row_have_no_count() {
+	load tasks=1 tasks_max=3
+	make_cgroups a a/b a/b/extra
+	inside a/b/extra true
+	expect_eq "the ancestors" "$(cycles cgroups /a) $(cycles cgroups /a/b)" "- -"
+	expect_range "the root" "$(cycles cgroups /)" "$(cycles cgroups overflow)" 1000000000
+}
+
+test_path_over_4095_bytes_has_no_name() {
+	# 4,092 bytes, so that the leaves 1 to 99 fit, and 100 to 102 do not.
+	make_chain 12 "$(printf %0340d 0)" 102
+	load tasks=1
+	expect_eq "rows without a name, and the longest name" "$(unnamed_and_longest)" "3 4095"
+	cpuclk metrics --cgroups | sed -n 's/^cpuclk_cgroup_aperf_cycles_total\(.*\) .*/\1/p' >series
+	expect_eq "series, and different ones" "$(wc -l <series) $(sort -u series | wc -l)" "112 112"
+}
+
+# machines: base long-tasks-scale
+test_deep_cgroups_cost_what_their_paths_do() {
+	depth=500
+	[ "$MACHINE" = base ] || depth=5000
+	make_chain $depth d
+	load tasks=1
+	cost=$(counter-cost table cgroups) bytes=$(wc -c </proc/cpuclk/cgroups)
+	note "$cost instructions for $depth levels and $bytes bytes"
+	expect_range "instructions for each byte" $((cost / bytes)) 1 100
+}
+
 # machines: base small
 test_process_keeps_its_ended_threads_and_survives_their_exec() {
 	load tasks=1
@@ -148,22 +187,76 @@ test_nothing_is_lost_through_forks_moves_and_removals() {
 	expect_eq overflow "$(cycles processes overflow)$(cycles cgroups overflow)" ""
 }
 
+# machines: pmu
+test_cycles_that_cannot_be_read_go_to_who_ran_them() {
+	allow_warning 'CPU 1 lost a counter'
+	hold-event hog 0.3 &
+	sleep 0.1
+	load source=pmu tasks=1
+	sleep 0.5
+	taskset 2 task-counts threads 1 0.2 sleep 9 &
+	sleep 0.4
+	expect_range "its cycles" "$(cycles processes $!)" 600000000 700000000
+	expect_range "the estimated part" "$(awk -v pid=$! '$1 == pid { print $4 }' /proc/cpuclk/processes)" 600000000 700000000
+}
+
+# unknown_cgroups: the paths of those without counts.
+unknown_cgroups() { awk '$2 $3 $4 $5 == "----" { print $6 }' /proc/cpuclk/cgroups | xargs; }
+
 # machines: isolated
 test_isolated_cpu_is_not_tracked_but_counts_a_thread_that_asks() {
 	stay_on_cpu0
 	load tasks=1
 	work 2 mixed 9 &
 	sleep 0.1
-	calls=$(interrupts 2 CAL)
+	calls=$(interrupts 2 CAL) reads=$(model 2 reads) ticks=$(interrupts 2 LOC)
 	for _ in $(seq 20); do cycles processes $! >seen; done
-	expect_eq "its cycles" "$(cat seen)" "$(sleep 0.1; cycles processes $!)"
+	expect_eq "its cycles" "$(cat seen)" -
 	expect_range "its interrupts" $(($(interrupts 2 CAL) - calls)) 0 3
+	# The scheduler's tick reads both counters itself.
+	expect_range "its counter reads" $(($(model 2 reads) - reads)) 0 $((2 * ($(interrupts 2 LOC) - ticks)))
 	# The count also holds the end of its open and the start of its read: up to 0.15 ms.
 	task-counts work thread 0.5 3:800000 >counts
 	expect_near "a thread's own count" "$(cut -d' ' -f1 counts)" "$(cut -d' ' -f6 counts)" 1000
 	set_param sample_isolated 1
+	expect_eq "what was missed stays missing" "$(cycles processes $!)" -
+	set_param tasks 0 && set_param tasks 1
 	sleep 0.2
 	expect_range "with sample_isolated" "$(cycles processes $!)" 100000000 500000000
+}
+
+test_what_ran_on_an_isolated_cpu_has_no_count() {
+	stay_on_cpu0
+	make_cgroups a a/early b b/moved c
+	inside a/early work 2 busy 9 &
+	sleep 0.1
+	load tasks=1
+	inside c true
+	expect_eq "running when tasks was set" "$(cycles processes "$(pidof work)") $(unknown_cgroups)" "- / /a /a/early"
+	pidof work >$CGROUPS/b/moved/cgroup.procs
+	expect_eq "moved while it runs" "$(unknown_cgroups)" "/ /a /a/early /b /b/moved"
+	expect_eq metrics "$(cpuclk metrics --cgroups | sed -n 's/^cpuclk_cgroup_aperf.*"\(.*\)"} [1-9].*/\1/p; /^cpuclk_cgroup.* 0$/p')" /c
+	rmdir $CGROUPS/a/early
+	sleep 1.5
+	expect_eq "after a removal" "$(unknown_cgroups)" "/ /a /b /b/moved"
+}
+
+# machines: base
+test_cpuset_that_isolates_a_running_task_ends_its_count() {
+	grep -qE ' (cpuset_cpu_is_isolated|housekeeping_update)$' /proc/kallsyms || skip "this kernel does not tell modules"
+	stay_on_cpu0
+	echo +cpuset >$CGROUPS/cgroup.subtree_control
+	RESTORE="echo -cpuset >$CGROUPS/cgroup.subtree_control"
+	make_cgroups quiet
+	echo 1 >$CGROUPS/quiet/cpuset.cpus
+	# With this interval, the sampler does not notice the change within the test.
+	load tasks=1 interval_ms=10000
+	inside quiet work - busy 9 &
+	sleep 0.1
+	expect_range before "$(cycles cgroups /quiet)" 200000000 500000000
+	echo isolated >$CGROUPS/quiet/cpuset.cpus.partition
+	expect_eq after "$(cycles processes "$(pidof work)") $(unknown_cgroups)" "- / /quiet"
+	echo member >$CGROUPS/quiet/cpuset.cpus.partition
 }
 
 # Too slow for "make test": "make stress" runs it.
@@ -192,4 +285,27 @@ test_100000_threads_and_10000_cgroups() {
 	expect_balance "$before"
 	set_param tasks 0 && set_param tasks 1
 	expect_range "found again" "$(cat /proc/cpuclk/processes /proc/cpuclk/cgroups | wc -l)" 30004 30204
+}
+
+uptime_ns() { awk '{ printf "%.0f\n", $1 * 1e9 }' /proc/uptime; }
+
+test_long_paths_neither_swell_the_table_nor_hold_anyone_up() {
+	make_cgroups ordinary
+	# 80 MB of paths, of 4,002 to 4,006 bytes.
+	make_chain 10 "$(printf %0399d 0)" 20000
+	load tasks=1
+	expect_range "bytes" "$(wc -c </proc/cpuclk/cgroups)" 4000000 $((34 << 20))
+	expect_eq "the leaves from 1000 on have no name" "$(unnamed_and_longest)" "19001 4004"
+	expect_eq "an ordinary cgroup" "$(cycles cgroups /ordinary)" 0
+	task-counts chain $CGROUPS/ordinary 10 "$(printf %0299d 0)" 9000
+	RESTORE="task-counts unchain $CGROUPS/ordinary $(printf %0299d 0); $RESTORE"
+	whole=$(counter-cost table cgroups)
+	counter-cost table cgroups >/dev/null &
+	sleep 0.02
+	start=$(uptime_ns)
+	cat /proc/cpuclk/processes >/dev/null
+	kill -9 $! && { wait $! || true; }
+	took=$(($(uptime_ns) - start))
+	note "a read takes $whole instructions; reading processes beside it and killing it took $took"
+	expect_range "reading processes, and killing the reader" $took 0 $((whole / 4))
 }

@@ -183,6 +183,29 @@ test_names_of_processes_and_cgroups_stay_text() {
 	expect_status 2 'is no key' cpuclk top --sort heat
 }
 
+# Two rows pass 2^64 at 3 GHz: one as this module prints it, and one as 0.2.0 does.
+test_cgroups_keep_their_clock_past_64_bits() {
+	fake_four
+	header='id aperf mperf aperf_estimated mperf_estimated path'
+	put proc/cpuclk/cgroups "$header" '1 18446744073709551000 10000000000 0 0 /wide' \
+		'2 18446744073709551000 10000000000 0 0 /wrapped' '3 5 5 0 0 /isolated'
+	start 80 24 'cpuclk top -i 1 --by cgroup'
+	expect_screen /wide
+	put proc/cpuclk/next "$header" '1 18446744076709551000 12000000000 0 0 /wide' \
+		'2 2999999384 12000000000 0 0 /wrapped' '3 - - - - /isolated'
+	mv "$FAKE_ROOT"/proc/cpuclk/{next,cgroups}
+	eventually "the second reading" shows '^ *3000 .* /wide$|^cpuclk:'
+	expect_screen '^ *3000 .* 1.845e\+10  /wide$' '^ *3000 .* /wrapped$' '^ +- +- +- +-  /isolated$'
+}
+
+test_metrics_of_cgroups_are_whole_or_absent() {
+	fake_four
+	put proc/cpuclk/cgroups 'id aperf mperf aperf_estimated mperf_estimated path' \
+		'1 100000000000000000007 18446744073709551616 0 0 /' '2 - - - - /isolated'
+	expect_eq series "$(cpuclk metrics --cgroups | sed -n 's/^cpuclk_cgroup_.*=//p')" \
+		$'"/"} 100000000000000000007\n"/"} 18446744073709551616'
+}
+
 test_lists_of_cpus_add_up_as_in_stat() {
 	fake_four
 	start 80 24 'cpuclk top -i 0.05 -c 0 -c 2-3'

@@ -5,13 +5,15 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "model.h"
 
 struct counts {
-	uint64_t aperf, mperf, aperf_estimated, mperf_estimated, stopped;
+	uint64_t aperf, mperf, aperf_estimated, mperf_estimated;
+	uint32_t stopped, unread;
 };
 
 static int open_counter(const char *name)
@@ -31,7 +33,7 @@ static bool read_counter(int fd, struct counts *counts)
 	if (pread(fd, text, sizeof(text) - 1, 0) < 0 ||
 	    ioctl(fd, _IOR(0xc7, 1, struct counts), counts))
 		return false;
-	if (sscanf(text, "aperf mperf aperf_estimated mperf_estimated\n%lu %lu %lu %lu\n",
+	if (sscanf(text, "aperf mperf aperf_estimated mperf_%*[^\n]\n%lu %lu %lu %lu",
 		   &row[0], &row[1], &row[2], &row[3]) != 4)
 		errx(1, "malformed: %s", text);
 	if (row[0] > counts->aperf || row[1] > counts->mperf ||
@@ -46,7 +48,7 @@ static void print_counter(int fd)
 
 	if (!read_counter(fd, &counts))
 		err(1, "reading");
-	printf("%lu %lu %lu %lu %lu", counts.aperf, counts.mperf, counts.aperf_estimated,
+	printf("%lu %lu %lu %lu %u", counts.aperf, counts.mperf, counts.aperf_estimated,
 	       counts.mperf_estimated, counts.stopped);
 }
 
@@ -94,7 +96,10 @@ static void read_passed(char **args)
 	puts("");
 }
 
-/* exhaust FILE: prints how many can be open at once, and why no more; then again after a close. */
+/*
+ * exhaust FILE [sleep SECONDS]: prints how many can be open at once, and why no more; then again
+ * after a close. It may then hold them for a while.
+ */
 static void exhaust(char **args)
 {
 	int count = 0, last = -1, fd;
@@ -104,6 +109,9 @@ static void exhaust(char **args)
 	printf("%d %s", count, fd < 0 ? strerrorname_np(errno) : "-");
 	close(last);
 	printf(" %s\n", open_counter(args[0]) < 0 ? "refused" : "reopened");
+	fflush(stdout);
+	if (args[1] && args[2])
+		sleep(atoi(args[2]));
 }
 
 static void *use_then_exec(void *args)
@@ -212,19 +220,86 @@ static int sleep_on(void *unused)
 	return result;
 }
 
-/* herd THREADS PROCESSES: prints a line once they are all there, and keeps them until killed. */
-static void herd(char **args)
+static void start_herd(int threads, int processes)
 {
-	int count = atoi(args[0]) + atoi(args[1]);
+	int count = threads + processes;
 	char *stacks = malloc((count + 1) * 512UL);
 
 	for (int i = 0; i < count; i++)
 		if (clone(sleep_on, stacks + (i + 1) * 512UL, CLONE_VM | CLONE_FILES | CLONE_FS |
-			  (i < atoi(args[0]) ? CLONE_THREAD | CLONE_SIGHAND : SIGCHLD), NULL) < 0)
+			  (i < threads ? CLONE_THREAD | CLONE_SIGHAND : SIGCHLD), NULL) < 0)
 			err(1, "task %d", i);
 	puts("ready");
 	fflush(stdout);
+}
+
+/* herd THREADS PROCESSES: prints a line once they are all there, and keeps them until killed. */
+static void herd(char **args)
+{
+	start_herd(atoi(args[0]), atoi(args[1]));
 	pause();
+}
+
+/* nest THREADS FIFO: a herd in 32 trees, which it closes from within once FIFO is opened. */
+static void nest(char **args)
+{
+	int trees[32];
+
+	for (int i = 0; i < 32; i++)
+		if ((trees[i] = open_counter("tree")) < 0)
+			err(1, "tree %d", i);
+	start_herd(atoi(args[0]), 0);
+	open(args[1], O_RDONLY);
+	for (int i = 31; i >= 0; i--)
+		close(trees[i]);
+	fclose(stdout);
+	pause();
+}
+
+/* opens SECONDS: prints the most microseconds that it took to open and close a tree. */
+static void opens(char **args)
+{
+	uint64_t end = now_ns() + atof(args[0]) * 1e9, start, longest = 0, took;
+
+	for (; (start = now_ns()) < end; usleep(2000)) {
+		if (close(open_counter("tree")))
+			err(1, "tree");
+		took = now_ns() - start;
+		longest = took > longest ? took : longest;
+	}
+	printf("%lu\n", longest / 1000);
+}
+
+/* chain FOLDER DEPTH NAME [LEAVES]: folders NAME/NAME/..., and in the last 1, 2, ... LEAVES. */
+static void chain(char **args)
+{
+	char leaf[16];
+
+	if (chdir(args[0]))
+		err(1, "%s", args[0]);
+	for (int i = 0; i < atoi(args[1]); i++)
+		if (mkdir(args[2], 0755) || chdir(args[2]))
+			err(1, "level %d", i);
+	for (int i = 1; args[3] && i <= atoi(args[3]); i++)
+		if (sprintf(leaf, "%d", i) < 0 || mkdir(leaf, 0755))
+			err(1, "leaf %d", i);
+}
+
+/* unchain FOLDER NAME: removes such a chain, whose paths are too long for rmdir(1). */
+static void unchain(char **args)
+{
+	char leaf[16] = "1";
+	int depth = 0;
+
+	if (chdir(args[0]))
+		err(1, "%s", args[0]);
+	while (!chdir(args[1]))
+		depth++;
+	for (int i = 2; !rmdir(leaf); i++)
+		sprintf(leaf, "%d", i);
+	while (depth--)
+		if (chdir("..") || rmdir(args[1]))
+			err(1, "level %d", depth);
 }
 
 static void *churn_thread(void *fd)
@@ -291,7 +366,8 @@ int main(int argc, char **argv)
 		{ "work", 3, work }, { "read", 1, read_passed }, { "exhaust", 1, exhaust },
 		{ "threads", 2, threads }, { "forks", 2, forks }, { "herd", 2, herd },
 		{ "family", 2, family }, { "rivals", 2, rivals }, { "churn", 1, churn },
-		{ "unshared", 1, unshared },
+		{ "unshared", 1, unshared }, { "nest", 2, nest }, { "opens", 1, opens },
+		{ "chain", 3, chain }, { "unchain", 2, unchain },
 	};
 
 	for (size_t i = 0; i < sizeof(modes) / sizeof(*modes); i++) {
