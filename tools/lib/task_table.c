@@ -11,7 +11,7 @@
 
 enum { ID, APERF, MPERF, APERF_ESTIMATED, MPERF_ESTIMATED, NAME, COLUMNS };
 
-/* Any number of this length fits a task_total_t. */
+/* Any number of this length fits 128 bits. */
 #define MAX_DIGITS 38
 
 #define TOTALS "aperf", "mperf", "aperf_estimated", "mperf_estimated"
@@ -39,7 +39,7 @@ static int refuse_table(struct refusal *refusal, const char *path)
 	return refuse_unreadable(refusal, path);
 }
 
-static bool parse_total(const char *text, task_total_t *total)
+static bool parse_total(const char *text, __uint128_t *total)
 {
 	const char *digit = text;
 

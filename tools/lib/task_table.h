@@ -13,15 +13,13 @@ enum task_kind { TASKS_PROCESSES, TASKS_CGROUPS };
 /* Of the row "overflow", which has what the module had no room to keep apart. */
 #define TASK_NO_ID UINT64_MAX
 
-/* On a large machine a total passes 2^64 within months. */
-typedef __uint128_t task_total_t;
-
 struct task_row {
 	/* A pid, where 0 is the idle tasks; or the inode of a cgroup's folder. */
 	uint64_t id;
 	/* False, with totals of 0, where they would lack cycles, as those run on an isolated CPU. */
 	bool known;
-	task_total_t aperf, mperf, aperf_estimated, mperf_estimated;
+	/* On a large machine a total passes 2^64 within months. */
+	__uint128_t aperf, mperf, aperf_estimated, mperf_estimated;
 	/* The bytes of a name or a path; NULL for a path that was too long. */
 	char *name;
 };

@@ -45,7 +45,7 @@ static void print_label(FILE *out, const char *path)
 }
 
 /* printf() has no format for 128 bits. */
-static void print_number(FILE *out, task_total_t number)
+static void print_number(FILE *out, __uint128_t number)
 {
 	const uint64_t ten_to_the_19 = 10000000000000000000ULL;
 	uint64_t upper = number / ten_to_the_19, lower = number % ten_to_the_19;

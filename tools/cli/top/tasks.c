@@ -18,7 +18,7 @@ static int compare_ids(const void *left, const void *right)
  * A row that is new has counted from 0, and so has one whose totals fell: its pid was reused, or
  * counting began anew. The exception is a module up to 0.2.0, whose totals wrap at 2^64.
  */
-static bool has_restarted(task_total_t new, task_total_t old)
+static bool has_restarted(__uint128_t new, __uint128_t old)
 {
 	return new < old && (old >> 63 != 1 || (uint64_t)(new - old) >> 62);
 }
