@@ -97,6 +97,14 @@ static inline void resume(struct cpu *cpu)
 	cpuclk_ledger_resume(&cpu->ledger, &cpu->reading, &cpu->hint);
 }
 
+/* A write of zero to both counters that the hooks see. */
+static inline void write_zero(struct cpu *cpu)
+{
+	work(cpu, 1);
+	zero(cpu);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_BOTH, 0);
+}
+
 /* A CPU at 3 GHz, whose counters both stand at @raw. */
 static inline struct cpu *new_cpu(struct kunit *test, u64 raw)
 {
@@ -120,6 +128,15 @@ static inline struct cpu *warm_cpu(struct kunit *test, u64 raw)
 	work(cpu, 10 * MS);
 	KUNIT_ASSERT_EQ(test, sample(cpu), 0);
 	return cpu;
+}
+
+/* What is estimated, and what is still to be added to that. */
+static inline struct cpuclk_pair declared(const struct cpu *cpu)
+{
+	struct cpuclk_pair sum = cpu->ledger.estimated;
+
+	cpuclk_pair_add(&sum, &cpu->ledger.owed);
+	return sum;
 }
 
 /* A gap of nothing is declared as one cycle, and ratios are rounded. */

@@ -41,7 +41,9 @@ static void slow_wakes_add_nothing(struct kunit *test)
 		work(cpu, 3 * MS);
 		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
 	}
-	expect_estimated(test, cpu, 100, 100);
+	/* A hundred gaps of nothing. Each may have held 4 us on the way to the halt. */
+	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 100);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.mperf / TICKS_PER_US, 390);
 }
 
 /* A sleep that ends in @us of interrupts, and goes on. */
@@ -96,10 +98,10 @@ static unsigned int guessed_wakes(struct cpu *cpu)
 	unsigned int guessed = 0, i;
 
 	for (i = 0; i < 20; i++) {
-		u64 estimated = cpu->ledger.estimated.mperf;
+		u64 error = cpu->ledger.total.mperf - cpu->truth.mperf;
 
 		tick(cpu, 10, false);
-		guessed += cpu->ledger.estimated.mperf != estimated;
+		guessed += cpu->ledger.total.mperf - cpu->truth.mperf != error;
 	}
 	return guessed;
 }
@@ -510,6 +512,144 @@ static void slow_clock_is_not_stuck(struct kunit *test)
 	expect_estimated(test, cpu, 0, 0);
 }
 
+static void zeroing_that_passes_as_a_halt_is_declared(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	write_zero(cpu);
+	work(cpu, 5 * MS);
+	zero(cpu);
+	work(cpu, 95 * MS);
+	KUNIT_EXPECT_TRUE(test, advance(cpu));
+	expect_estimated(test, cpu, 5001 * 3000, 5001 * TICKS_PER_US);
+}
+
+static void zeroing_on_an_isolated_cpu_is_declared(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, 0);
+
+	work(cpu, 20 * SECONDS);
+	zero(cpu);
+	work(cpu, 40 * SECONDS);
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	expect_estimated(test, cpu, 20010 * MS * 3000, 20010 * MS * TICKS_PER_US);
+}
+
+static void sleep_that_the_kernel_cannot_see_is_not_declared(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, 0);
+
+	cpu->hint.idle_unseen = true;
+	work(cpu, MS);
+	rest(cpu, 99 * MS);
+	sample(cpu);
+	expect_estimated(test, cpu, 0, 0);
+}
+
+/* The gap is booked at 500 MHz, and may have run at 3 GHz. */
+static void doubt_beyond_a_gain_is_declared_with_later_gains(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	cpu->mhz = 500;
+	work(cpu, 10 * MS);
+	sample(cpu);
+	work(cpu, MS);
+	zero(cpu);
+	sample(cpu);
+	expect_near(test, cpu->ledger.estimated.aperf, 500000);
+	work(cpu, 10 * MS);
+	KUNIT_EXPECT_TRUE(test, advance(cpu));
+	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.aperf / 100000, 25);
+}
+
+static void delay_in_a_write_that_is_taken_for_a_halt_is_declared(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	u64 before;
+	int i;
+
+	for (i = 0; i < 20; i++)
+		write_overflow(cpu, 1, 0);
+	before = declared(cpu).mperf;
+	write_overflow(cpu, 21, 0);
+	KUNIT_EXPECT_EQ(test, cpu->truth.mperf - cpu->ledger.total.mperf, 20 * TICKS_PER_US);
+	KUNIT_EXPECT_EQ(test, (declared(cpu).mperf - before) / TICKS_PER_US, 20);
+}
+
+static struct cpu *guest_cpu(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+
+	cpu->hint.guest = true;
+	return cpu;
+}
+
+/* Of 10 ms that the host takes from 100, the counters stand still in @still_us. */
+static u64 us_declared_of_steal(struct kunit *test, u64 still_us)
+{
+	struct cpu *cpu = guest_cpu(test);
+
+	work(cpu, 100 * MS - still_us);
+	stall(cpu, still_us);
+	cpu->hint.steal_ns += 10 * NSEC_PER_MSEC;
+	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
+	expect_near(test, cpu->ledger.estimated.aperf, cpu->ledger.estimated.mperf * 3 / 2);
+	return cpu->ledger.estimated.mperf / TICKS_PER_US;
+}
+
+static void stolen_time_is_declared_unless_the_counters_stood_still(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, us_declared_of_steal(test, 0), 10 * MS);
+	KUNIT_EXPECT_EQ(test, us_declared_of_steal(test, 8 * MS), 10 * MS);
+	KUNIT_EXPECT_EQ(test, us_declared_of_steal(test, 9 * MS), 0);
+}
+
+/* A halt of 5 ms is reported as stolen after @delay_us, with a sample every half tick. */
+static u64 us_declared_of_late_steal(struct kunit *test, u64 delay_us)
+{
+	const u64 half_tick = TICK_NSEC / NSEC_PER_USEC / 2;
+	struct cpu *cpu = guest_cpu(test);
+	u64 us;
+
+	work(cpu, 100 * MS);
+	stall(cpu, 5 * MS);
+	for (us = 0; us < 400 * MS; us += half_tick) {
+		if (us >= delay_us)
+			cpu->hint.steal_ns = 5 * NSEC_PER_MSEC;
+		sample(cpu);
+		work(cpu, half_tick);
+	}
+	return cpu->ledger.estimated.mperf / TICKS_PER_US;
+}
+
+static void stolen_time_may_be_reported_a_tick_late(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, us_declared_of_late_steal(test, TICK_NSEC / NSEC_PER_USEC), 0);
+	KUNIT_EXPECT_EQ(test, us_declared_of_late_steal(test, 4 * TICK_NSEC / NSEC_PER_USEC),
+			5 * MS);
+}
+
+/* The counters run for @running_us of an idle time of 160 ms. */
+static u64 us_declared_of_idle(struct kunit *test, bool guest, u64 running_us)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+
+	cpu->hint.guest = guest;
+	work(cpu, 10 * MS);
+	pass(cpu, running_us, true, true);
+	rest(cpu, 160 * MS - running_us);
+	sample(cpu);
+	return cpu->ledger.estimated.mperf / TICKS_PER_US;
+}
+
+static void host_work_in_a_guest_s_idle_time_is_declared(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, us_declared_of_idle(test, true, 12 * MS), 12 * MS);
+	KUNIT_EXPECT_EQ(test, us_declared_of_idle(test, true, 10500), 0);
+	KUNIT_EXPECT_EQ(test, us_declared_of_idle(test, false, 160 * MS), 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(reset_loses_only_the_gap_before_it),
 	KUNIT_CASE(reset_during_idle_adds_nothing_but_is_declared),
@@ -540,6 +680,14 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(counter_that_stops_between_quick_readings_is_found),
 	KUNIT_CASE(counter_that_is_stuck_at_a_resume_recovers),
 	KUNIT_CASE(slow_clock_is_not_stuck),
+	KUNIT_CASE(zeroing_that_passes_as_a_halt_is_declared),
+	KUNIT_CASE(zeroing_on_an_isolated_cpu_is_declared),
+	KUNIT_CASE(sleep_that_the_kernel_cannot_see_is_not_declared),
+	KUNIT_CASE(doubt_beyond_a_gain_is_declared_with_later_gains),
+	KUNIT_CASE(delay_in_a_write_that_is_taken_for_a_halt_is_declared),
+	KUNIT_CASE(stolen_time_is_declared_unless_the_counters_stood_still),
+	KUNIT_CASE(stolen_time_may_be_reported_a_tick_late),
+	KUNIT_CASE(host_work_in_a_guest_s_idle_time_is_declared),
 	{}
 };
 

@@ -2,14 +2,6 @@
 /* What the ledger takes for a reset, and what it does not. */
 #include "cpu.h"
 
-/* A write of zero to both counters that the hooks see. */
-static void write_zero(struct cpu *cpu)
-{
-	work(cpu, 1);
-	zero(cpu);
-	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_BOTH, 0);
-}
-
 static void work_and_sleep_are_exact(struct kunit *test)
 {
 	struct cpu *cpu = new_cpu(test, OLD);
@@ -128,7 +120,8 @@ static void reset_that_passes_the_old_value_is_found(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, advance(cpu));
 	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
 	expect_true_totals(test, cpu);
-	expect_estimated(test, cpu, 15000000, 10000000);
+	/* The gap of 5 ms, and the 10 ms that are booked twice if it was a halt after all. */
+	expect_estimated(test, cpu, 45000000, 30000000);
 }
 
 static void halting_while_busy_is_no_reset(struct kunit *test)
@@ -396,6 +389,43 @@ static void rate_that_is_too_low_is_noticed_and_no_reset(struct kunit *test)
 	expect_true_totals(test, cpu);
 }
 
+static void jump_in_a_guest_has_the_rate_timed_again(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	zero(cpu);
+	sample(cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.outruns, 0);
+	cpu->hint.guest = true;
+	work(cpu, 10 * MS);
+	cpu->reading.raw = (struct cpuclk_pair) { 7 * OLD, 5 * OLD };
+	sample(cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.outruns, CPUCLK_MAX_OUTRUNS);
+}
+
+/* In each of four intervals of 100 ms, a guest's MPERF falls short by @lag_us. */
+static unsigned int outruns_of_lag(struct kunit *test, u64 lag_us, bool stolen)
+{
+	struct cpu *cpu = new_cpu(test, OLD);
+	int i;
+
+	cpu->hint.guest = true;
+	for (i = 0; i < 4; i++) {
+		work(cpu, 100 * MS - lag_us);
+		stall(cpu, lag_us);
+		cpu->hint.steal_ns += stolen * lag_us * NSEC_PER_USEC;
+		sample(cpu);
+	}
+	return cpu->ledger.outruns;
+}
+
+static void steady_lag_in_a_guest_has_the_rate_timed_again(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, outruns_of_lag(test, 4 * MS, false), CPUCLK_MAX_OUTRUNS);
+	KUNIT_EXPECT_EQ(test, outruns_of_lag(test, 4 * MS, true), 0);
+	KUNIT_EXPECT_EQ(test, outruns_of_lag(test, 2 * MS, false), 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(work_and_sleep_are_exact),
 	KUNIT_CASE(ten_years_in_one_stretch_do_not_overflow),
@@ -423,6 +453,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(reported_write_is_not_taken_for_a_tsc_that_was_set_back),
 	KUNIT_CASE(tsc_total_follows_a_tsc_that_does_not_jump),
 	KUNIT_CASE(rate_that_is_too_low_is_noticed_and_no_reset),
+	KUNIT_CASE(jump_in_a_guest_has_the_rate_timed_again),
+	KUNIT_CASE(steady_lag_in_a_guest_has_the_rate_timed_again),
 	{}
 };
 

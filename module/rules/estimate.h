@@ -19,6 +19,7 @@ struct cpuclk_trend {
 
 struct cpuclk_history {
 	struct cpuclk_pair recent;	/* the latest gains that give a ratio; zero for none */
+	u64 top_ratio;			/* the highest ratio of APERF to MPERF so far */
 	struct cpuclk_trend clock;	/* APERF's gain over MPERF's */
 	struct cpuclk_trend halted;	/* of the busy time, that in which MPERF stood still */
 };

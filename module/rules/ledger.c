@@ -8,6 +8,8 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
+#include "bounds.h"
+#include "guest.h"
 #include "ledger.h"
 #include "stretch.h"
 #include "tsc_total.h"
@@ -27,15 +29,53 @@ static __always_inline bool is_tiny(const struct cpuclk_ledger *ledger, u64 mper
 	return mperf < micros(ledger, 1) / 2;
 }
 
-static __always_inline void credit(struct cpuclk_ledger *ledger, const struct stretch *stretch)
+/* Declares how far the totals' gain since @before can be from the truth. */
+static void declare(struct cpuclk_ledger *ledger, const struct cpuclk_pair *before,
+		    struct bounds bounds)
 {
-	const struct cpuclk_pair *gain = &stretch->delta;
+	struct cpuclk_pair booked = cpuclk_pair_since(&ledger->total, before);
+
+	ledger->owed.aperf += max(cpuclk_excess(booked.aperf, bounds.least.aperf),
+				  cpuclk_excess(bounds.most.aperf, booked.aperf));
+	ledger->owed.mperf += max(cpuclk_excess(booked.mperf, bounds.least.mperf),
+				  cpuclk_excess(bounds.most.mperf, booked.mperf));
+}
+
+/* Adds what is owed to the estimated counts, up to the totals' gain since @before. */
+static __always_inline void pay_owed(struct cpuclk_ledger *ledger, const struct cpuclk_pair *before)
+{
+	struct cpuclk_pair paid;
+
+	if (likely(!(ledger->owed.aperf | ledger->owed.mperf)))
+		return;
+	paid.aperf = min(ledger->owed.aperf, ledger->total.aperf - before->aperf);
+	paid.mperf = min(ledger->owed.mperf, ledger->total.mperf - before->mperf);
+	cpuclk_pair_add(&ledger->estimated, &paid);
+	ledger->owed = cpuclk_pair_since(&ledger->owed, &paid);
+}
+
+static void note_top_ratio(struct cpuclk_ledger *ledger, const struct cpuclk_pair *gain)
+{
+	u64 *top = &ledger->history.top_ratio;
+
+	if (gain->aperf > cpuclk_scale(*top, gain->mperf) && !is_tiny(ledger, gain->mperf))
+		*top = min_t(u64, cpuclk_ratio(gain->aperf, gain->mperf),
+			     ledger->max_ratio * CPUCLK_RATIO_ONE);
+}
+
+/* Books a stretch as it was read. A shortfall that passed as a halt may still be a restart. */
+static __always_inline void credit(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
+				   const struct stretch *stretch)
+{
+	const struct cpuclk_pair *gain = &stretch->delta, before = ledger->total;
 
 	if (unlikely(ledger->wake_resets) && slept(stretch))
 		ledger->wake_resets = 0;
 	cpuclk_pair_add(&ledger->total, gain);
 	if (!is_tiny(ledger, gain->mperf))
 		ledger->history.recent = *gain;
+	if (unlikely(may_have_restarted(ledger, stretch, raw->mperf)))
+		declare(ledger, &before, plain_bounds(ledger, raw, stretch, 0));
 }
 
 static void credit_unfit(struct cpuclk_ledger *ledger, const struct cpuclk_pair *gain)
@@ -44,18 +84,14 @@ static void credit_unfit(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 	cpuclk_pair_add(&ledger->unfit, gain);
 }
 
-/* Books @gain, and declares the counters in @guessed, by one count where the gap was empty. */
+/* Books @gain. A counter in @guessed gains at least 1, so that even an empty gap is declared. */
 static void credit_guess(struct cpuclk_ledger *ledger, struct cpuclk_pair gain,
 			 unsigned int guessed)
 {
-	if (guessed & CPUCLK_APERF) {
+	if (guessed & CPUCLK_APERF)
 		gain.aperf = max_t(u64, gain.aperf, 1);
-		ledger->estimated.aperf += gain.aperf;
-	}
-	if (guessed & CPUCLK_MPERF) {
+	if (guessed & CPUCLK_MPERF)
 		gain.mperf = max_t(u64, gain.mperf, 1);
-		ledger->estimated.mperf += gain.mperf;
-	}
 	credit_unfit(ledger, &gain);
 }
 
@@ -118,7 +154,8 @@ static void credit_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pai
 		ledger->zeroing_delay += (delay - ledger->zeroing_delay) / 32;
 	}
 	if (in_turn) {
-		gap.aperf = guess_aperf(ledger, gap.mperf, NULL) + cpuclk_scale(ratio, raw->mperf);
+		gap.aperf = guess_aperf(ledger, gap.mperf, NULL) +
+			    min(cpuclk_scale(ratio, raw->mperf), raw->mperf * ledger->max_ratio);
 		gap.aperf = cpuclk_excess(gap.aperf, raw->aperf);
 	} else if (is_tiny(ledger, raw->mperf)) {
 		gap.aperf = guess_aperf(ledger, gap.mperf, NULL);
@@ -136,37 +173,35 @@ static void credit_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pai
 static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
 			 const struct stretch *stretch, unsigned int unread)
 {
-	unsigned int invalid = impossible(ledger, raw, stretch, unread);
+	unsigned int proven = impossible(ledger, raw, stretch, unread), invalid = proven;
+	const struct cpuclk_pair before = ledger->total;
 	u64 mperf;
 
 	if (!(invalid & CPUCLK_MPERF) && restarted_unseen(ledger, raw, stretch))
 		invalid |= CPUCLK_MPERF;
 	if (likely(!invalid && !resets_at_each_wake(ledger, raw, stretch))) {
-		credit(ledger, stretch);
+		credit(ledger, raw, stretch);
 		return 0;
 	}
 
 	mperf = cpuclk_estimate_mperf(&ledger->history, stretch->busy, ledger->mperf_khz);
-	/* This is only a guess: it is declared, but not reported as a reset. */
-	if (!invalid) {
-		ledger->wake_resets--;
-		credit_restart(ledger, raw, stretch, mperf);
-		/* If it is wrong, what the counters held before was booked twice. */
-		cpuclk_pair_add(&ledger->estimated, &ledger->last.raw);
-		return 0;
-	}
 	if (fallen(ledger, raw) & ~unread) {
 		ledger->fall_expires_ns = ledger->hint.clock_ns + FALL_MEMORY_NS;
 		if (slept(stretch) && ledger->wake_resets < 2 * WAKE_RESETS_SEEN)
 			ledger->wake_resets++;
 	}
-	if (!unread && looks_restarted(ledger, raw, stretch) &&
-	    (invalid != CPUCLK_APERF || !is_too_large_to_be_new(ledger, raw->mperf, stretch) ||
-	     resets_at_each_wake(ledger, raw, stretch))) {
-		credit_restart(ledger, raw, stretch, mperf);
-		return CPUCLK_BOTH;
+	if (!invalid) {
+		/* The reset at this wake is only a guess: it is declared, but not reported. */
+		ledger->wake_resets--;
+	} else if (!unread && both_restarted(ledger, raw, stretch, invalid)) {
+		invalid = CPUCLK_BOTH;
+	} else {
+		credit_invalid(ledger, stretch->delta, mperf, invalid);
+		declare(ledger, &before, plain_bounds(ledger, raw, stretch, invalid));
+		return invalid;
 	}
-	credit_invalid(ledger, stretch->delta, mperf, invalid);
+	credit_restart(ledger, raw, stretch, mperf);
+	declare(ledger, &before, restart_bounds(ledger, raw, stretch, proven));
 	return invalid;
 }
 
@@ -209,6 +244,7 @@ static void learn(struct cpuclk_ledger *ledger, const struct cpuclk_reading *rea
 	u64 busy = cpuclk_scale(ledger->hint.mperf_per_tsc,
 				since(reading->busy_tsc, ledger->at_hint.busy_tsc));
 
+	note_top_ratio(ledger, &gain);
 	cpuclk_history_learn(&ledger->history, &gain, ran, busy, ledger->mperf_khz);
 	if (!ledger->hint.idle_unseen && is_new_worst_halt(ledger, cpuclk_excess(busy, ran))) {
 		ledger->worst_halt = cpuclk_excess(busy, ran);
@@ -245,6 +281,20 @@ void cpuclk_ledger_init(struct cpuclk_ledger *ledger, u64 raw_tsc, u64 clock_ns)
 	*ledger = (struct cpuclk_ledger) { .at_hint.raw_tsc = raw_tsc, .hint.clock_ns = clock_ns };
 }
 
+static void book_downtime(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
+			  struct stretch *stretch)
+{
+	unsigned int invalid = impossible(ledger, raw, stretch, 0) ? CPUCLK_BOTH : 0;
+	const struct cpuclk_pair before = ledger->total;
+
+	stretch->busy = millis(ledger, POWER_DOWN_MS);
+	credit_invalid(ledger, stretch->delta, stretch->busy, invalid);
+	declare(ledger, &before, plain_bounds(ledger, raw, stretch, invalid));
+	if (invalid && looks_restarted(ledger, raw, stretch))
+		credit_unfit(ledger, raw);
+	pay_owed(ledger, &before);
+}
+
 /*
  * Goes on after the CPU was offline or suspended. The counters may have gone on,
  * restarted or come back as anything, and none of that is a reset.
@@ -255,14 +305,10 @@ void cpuclk_ledger_resume(struct cpuclk_ledger *ledger, const struct cpuclk_read
 	bool has_last = ledger->mperf_khz;
 	struct stretch stretch = take_hint(ledger, reading, hint, false);
 
-	if (has_last && !impossible(ledger, &reading->raw, &stretch, 0)) {
-		credit_unfit(ledger, &stretch.delta);
-	} else if (has_last) {
-		credit_invalid(ledger, stretch.delta, millis(ledger, POWER_DOWN_MS), CPUCLK_BOTH);
-		if (looks_restarted(ledger, &reading->raw, &stretch))
-			credit_unfit(ledger, &reading->raw);
-	}
+	if (has_last)
+		book_downtime(ledger, &reading->raw, &stretch);
 	go_on_from(ledger, reading);
+	start_guest_span(ledger);
 }
 
 /* By over 0.1%, which is the precision of freq_khz. */
@@ -290,6 +336,20 @@ bool cpuclk_ledger_wants_probe(const struct cpuclk_ledger *ledger,
 		    stretch.slack);
 }
 
+/* @jumped: the counters fell or leapt, as they do when a guest moves to another host. */
+static void watch_host(struct cpuclk_ledger *ledger, bool jumped)
+{
+	u64 foreign;
+
+	if (jumped)
+		ledger->outruns = CPUCLK_MAX_OUTRUNS;
+	if (is_too_soon_to_review(ledger))
+		return;
+	foreign = review_guest_span(ledger);
+	ledger->owed.aperf += most_aperf(ledger, foreign);
+	ledger->owed.mperf += foreign;
+}
+
 /*
  * Books a reading, whatever has happened since the last. Returns the counters
  * that were reset, with those that the hint calls written.
@@ -300,6 +360,7 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 {
 	struct stretch stretch = take_hint(ledger, reading, hint, hint->tsc_stops);
 	unsigned int stuck = ledger->stuck | (hint->probed ? standing(&hint->probe) : 0);
+	const struct cpuclk_pair before = ledger->total;
 	unsigned int invalid;
 
 	/* The latest ratio may be from the stretch in which the counter stopped. */
@@ -319,6 +380,9 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 	}
 	ledger->had_gap = invalid;
 	go_on_from(ledger, reading);
+	if (hint->guest)
+		watch_host(ledger, invalid & ~(stuck | hint->written));
+	pay_owed(ledger, &before);
 	return (invalid & ~stuck) | hint->written;
 }
 
@@ -329,6 +393,7 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
 {
 	struct stretch stretch = measure(ledger, reading);
+	const struct cpuclk_pair before = ledger->total;
 
 	if (ledger->stuck || standing(&stretch.delta) ||
 	    impossible(ledger, &reading->raw, &stretch, 0) ||
@@ -339,7 +404,8 @@ bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_rea
 	    !is_usual_halt(ledger, &stretch, cpuclk_excess(stretch.busy, stretch.delta.mperf)) &&
 	    restarted_unseen(ledger, &reading->raw, &stretch))
 		return false;
-	credit(ledger, &stretch);
+	credit(ledger, &reading->raw, &stretch);
+	pay_owed(ledger, &before);
 	ledger->last = *reading;
 	return true;
 }
@@ -389,8 +455,11 @@ void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_read
 	struct stretch stretch = measure(ledger, reading);
 	unsigned int invalid = impossible(ledger, &reading->raw, &stretch, written | ledger->stuck);
 	u64 by_aperf = cpuclk_unscale(cpuclk_estimate_ratio(&ledger->history), stretch.delta.aperf);
+	const struct cpuclk_pair before = ledger->total;
 	u64 mperf = stretch.elapsed;
 
+	/* The CPU is awake, even where the write has interrupted an idle period. */
+	stretch.busy = stretch.elapsed;
 	if (written && overflows_at_once(ledger, &stretch, value))
 		invalid = CPUCLK_BOTH;
 	if (invalid == CPUCLK_MPERF && halted_meanwhile(ledger, by_aperf, stretch.elapsed))
@@ -399,5 +468,7 @@ void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_read
 		mperf = ledger->write_time;
 	learn_write_time(ledger, stretch.elapsed);
 	credit_invalid(ledger, stretch.delta, mperf, invalid);
+	declare(ledger, &before, plain_bounds(ledger, &reading->raw, &stretch, invalid));
+	pay_owed(ledger, &before);
 	ledger->last = *reading;
 }

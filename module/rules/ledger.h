@@ -33,12 +33,15 @@ struct cpuclk_hint {
 	unsigned int written;	/* counters that are known to have been written */
 };
 
+/* With this many @outruns, MPERF's rate is to be timed again. One can be a write to the TSC. */
+#define CPUCLK_MAX_OUTRUNS	3
+
 struct cpuclk_ledger {
 	struct cpuclk_pair total;
-	struct cpuclk_pair estimated;	/* the part of @total that was not read */
+	struct cpuclk_pair estimated;	/* how far @total can be from the truth */
 	struct cpuclk_pair unfit;	/* the part of @total that may not give a frequency */
 	unsigned int stuck;		/* counters that stand still while the CPU runs */
-	unsigned int outruns;		/* how often MPERF has run faster than its rate */
+	unsigned int outruns;		/* signs that MPERF's rate is wrong */
 
 	/* As of the latest hint: */
 	u64 tsc;			/* the total of TSC ticks */
@@ -51,6 +54,8 @@ struct cpuclk_ledger {
 	u8 wake_resets;			/* of the latest sleeps, how many ended in a fall */
 	struct cpuclk_reading last;
 	struct cpuclk_history history;
+	/* Still to be added to @estimated, which never gains more than @total does. */
+	struct cpuclk_pair owed;
 	struct {
 		u64 raw_tsc, busy_tsc, mperf;
 		struct cpuclk_pair measured;
@@ -60,6 +65,10 @@ struct cpuclk_ledger {
 	s64 zeroing_delay;		/* by how much APERF is zeroed after MPERF, on average */
 	u64 fall_expires_ns;		/* until then, a hidden reset is expected */
 	u64 worst_halt, worst_halt_expires_ns;
+	struct {
+		u64 clock_ns, steal_ns, tsc, busy_tsc, mperf;	/* at the last review */
+		u64 halted;		/* before it, and not yet reported as stolen */
+	} guest;
 };
 
 void cpuclk_ledger_init(struct cpuclk_ledger *ledger, u64 raw_tsc, u64 clock_ns);

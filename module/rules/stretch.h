@@ -18,6 +18,11 @@
 #define MAX_WAKE_MS	1
 /* This many sleeps in a row that reset the counters are a habit. */
 #define WAKE_RESETS_SEEN 8
+#define RATE_ERROR_DIVISOR 2048
+#define USUAL_HALT_DIVISOR 32
+#define GUEST_REVIEW_TICKS 2
+#define STEAL_ERROR_DIVISOR 8
+#define IDLE_WORK_DIVISOR 16
 
 struct stretch {
 	struct cpuclk_pair delta;
@@ -202,6 +207,15 @@ static __always_inline bool resets_at_each_wake(const struct cpuclk_ledger *ledg
 	return ledger->wake_resets >= WAKE_RESETS_SEEN && expects_a_reset(ledger) &&
 	       slept(stretch) && ledger->last.raw.mperf < millis(ledger, MAX_WAKE_MS) &&
 	       looks_restarted(ledger, raw, stretch);
+}
+
+/* A fall of APERF alone leaves MPERF exact, unless that is small enough to be new as well. */
+static inline bool both_restarted(const struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
+				  const struct stretch *stretch, unsigned int invalid)
+{
+	return looks_restarted(ledger, raw, stretch) &&
+	       (invalid != CPUCLK_APERF || !is_too_large_to_be_new(ledger, raw->mperf, stretch) ||
+		resets_at_each_wake(ledger, raw, stretch));
 }
 
 #endif

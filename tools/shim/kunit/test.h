@@ -22,11 +22,13 @@ struct kunit_suite {
 	struct kunit_case *test_cases;
 };
 
-static inline void kunit_check(struct kunit *test, bool holds)
-{
-	if (!holds)
-		longjmp(test->failed, 1);
-}
+#define KUNIT_ASSERT_TRUE_MSG(test, holds, format, ...) do {					\
+	if (!(holds)) {										\
+		fprintf(stderr, "%s:%d: " format "\n", __FILE__, __LINE__, __VA_ARGS__);	\
+		longjmp((test)->failed, 1);							\
+	}											\
+} while (0)
+#define kunit_check(test, holds) KUNIT_ASSERT_TRUE_MSG(test, holds, "%s", #holds)
 
 static inline bool kunit_passes(const struct kunit_case *one)
 {
