@@ -78,12 +78,18 @@ static long time_mperf(void *unused)
 	return ratio;
 }
 
+/* A guest may move to a host with another rate at any time. */
+static unsigned long max_pause(void)
+{
+	return (boot_cpu_has(X86_FEATURE_HYPERVISOR) ? 16UL : 3600UL) * HZ;
+}
+
 static void recalibrate(struct work_struct *work)
 {
 	u64 ratio, old = mperf_per_tsc;
 	u32 old_khz = cpuclk_mperf_khz();
 
-	pause = min(2 * pause, 3600UL * HZ);
+	pause = min(2 * pause, max_pause());
 	WRITE_ONCE(next_allowed, jiffies + pause);
 	cpus_read_lock();
 	ratio = work_on_cpu(cpuclk_housekeeper(), time_mperf, NULL);
@@ -99,7 +105,7 @@ static void recalibrate(struct work_struct *work)
 		       old_khz);
 }
 
-static DECLARE_WORK(recalibration, recalibrate);
+static DECLARE_DEFERRABLE_WORK(recalibration, recalibrate);
 
 void __init cpuclk_calibrate(bool (*read)(struct cpuclk_pair *raw))
 {
@@ -116,13 +122,13 @@ void __init cpuclk_calibrate(bool (*read)(struct cpuclk_pair *raw))
 
 void cpuclk_calibrate_again(void)
 {
-	if (time_after_eq(jiffies, READ_ONCE(next_allowed)))
-		queue_work(system_freezable_power_efficient_wq, &recalibration);
+	queue_delayed_work(system_freezable_power_efficient_wq, &recalibration,
+			   max_t(long, READ_ONCE(next_allowed) - jiffies, 0));
 }
 
 void cpuclk_calibrate_exit(void)
 {
-	cancel_work_sync(&recalibration);
+	cancel_delayed_work_sync(&recalibration);
 }
 
 u64 cpuclk_mperf_per_tsc(void)

@@ -11,7 +11,7 @@
  * thread that is bound to one CPU.
  */
 void cpuclk_calibrate(bool (*read)(struct cpuclk_pair *raw));
-/* Has that done again soon, but ever more rarely. Not from a probe or an NMI. */
+/* Has that done again, after a pause that doubles each time. Not from a probe or an NMI. */
 void cpuclk_calibrate_again(void);
 /* After the last of those calls. */
 void cpuclk_calibrate_exit(void);
