@@ -43,7 +43,7 @@ static void slow_wakes_add_nothing(struct kunit *test)
 	}
 	/* A hundred gaps of nothing. Each may have held 4 us on the way to the halt. */
 	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 100);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.mperf / TICKS_PER_US, 390);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.mperf / TICKS_PER_US, 399);
 }
 
 /* A sleep that ends in @us of interrupts, and goes on. */
@@ -276,27 +276,6 @@ static void counters_that_are_zeroed_in_turn_lose_nothing(struct kunit *test)
 	expect_true_totals(test, cpu);
 	/* Nor does the delay enter the clock. */
 	KUNIT_EXPECT_EQ(test, cpuclk_ledger_measured(&cpu->ledger).mperf, 20000000);
-}
-
-static void long_delay_between_the_two_is_learned(struct kunit *test)
-{
-	struct cpu *cpu = warm_cpu(test, OLD);
-	u64 lost = 0;
-	int i;
-
-	for (i = 0; i < 50; i++) {
-		if (i == 12)
-			lost = cpu->truth.aperf - cpu->ledger.total.aperf;
-		work(cpu, 300);
-		cpu->reading.raw.mperf = 0;
-		work(cpu, 200);
-		cpu->reading.raw.aperf = 0;
-		work(cpu, 500);
-		sample(cpu);
-		work(cpu, 10 * MS);
-		sample(cpu);
-	}
-	expect_near(test, cpu->ledger.total.aperf + lost, cpu->truth.aperf);
 }
 
 static void resets_in_every_stretch_leave_a_clock(struct kunit *test)
@@ -650,6 +629,162 @@ static void host_work_in_a_guest_s_idle_time_is_declared(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, us_declared_of_idle(test, false, 160 * MS), 0);
 }
 
+/* The counters hold 30 us before the sleep, and 50 after it. */
+static void wake_that_may_hide_a_reset_is_declared_after_any_fall(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	zero(cpu);
+	work(cpu, 30);
+	sample(cpu);
+	rest(cpu, 10 * SECONDS);
+	KUNIT_EXPECT_EQ(test, tick(cpu, 50, true), 0);
+	expect_near(test, cpu->truth.mperf - cpu->ledger.total.mperf, 30 * TICKS_PER_US);
+	KUNIT_EXPECT_EQ(test, declared(cpu).mperf / TICKS_PER_US, 30 + 4);
+}
+
+static void counts_give_a_ratio_from_half_a_microsecond(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	cpuclk_pair_add(&cpu->reading.raw, &(struct cpuclk_pair) { 900, 900 });
+	advance(cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.history.recent.mperf, 10 * MS * TICKS_PER_US);
+	cpuclk_pair_add(&cpu->reading.raw, &(struct cpuclk_pair) { 1100, 1100 });
+	advance(cpu);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.history.recent.mperf, 1100);
+}
+
+/* APERF is zeroed @delay_us after MPERF, again and again. How many of those lose counts? */
+static unsigned int resets_to_learn(struct kunit *test, u64 delay_us)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	unsigned int lossy = 0, i;
+
+	for (i = 0; i < 50; i++) {
+		u64 lost = cpu->truth.aperf - cpu->ledger.total.aperf;
+
+		work(cpu, 300);
+		cpu->reading.raw.mperf = 0;
+		work(cpu, delay_us);
+		cpu->reading.raw.aperf = 0;
+		work(cpu, 500);
+		sample(cpu);
+		work(cpu, 10 * MS);
+		sample(cpu);
+		lossy += magnitude(cpu->truth.aperf - cpu->ledger.total.aperf - lost) > 4;
+	}
+	return lossy;
+}
+
+/* After n resets the mean is 1 - (31/32)^n of the delay, or of 1 ms. It must reach a quarter. */
+static void delay_between_the_two_zeroings_is_learned(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, resets_to_learn(test, 30), 0);
+	KUNIT_EXPECT_EQ(test, resets_to_learn(test, 35), 10);
+	KUNIT_EXPECT_EQ(test, resets_to_learn(test, 2 * MS), 22);
+}
+
+static void counts_since_a_reset_give_a_clock_from_8_ms(struct kunit *test)
+{
+	u64 ms;
+
+	for (ms = 7; ms <= 9; ms += 2) {
+		struct cpu *cpu = new_cpu(test, OLD);
+
+		zero(cpu);
+		work(cpu, ms * MS);
+		sample(cpu);
+		KUNIT_EXPECT_EQ(test, !cpuclk_ledger_measured(&cpu->ledger).mperf, ms == 7);
+	}
+}
+
+/* A CPU that has seen @count writes of 1 us, of which every other took @jitter_ns more. */
+static struct cpu *cpu_after_writes(struct kunit *test, unsigned int count, u64 jitter_ns)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	while (count--) {
+		work(cpu, 1);
+		cpu->reading.tsc += count % 2 * jitter_ns * TICKS_PER_US / NSEC_PER_USEC;
+		cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_APERF, 0);
+	}
+	return cpu;
+}
+
+/* Is a write that overflows, and takes @extra_us longer than usual, booked as holding a halt? */
+static bool is_taken_for_a_halt(struct cpu *cpu, u64 extra_us)
+{
+	u64 lost = cpu->truth.mperf - cpu->ledger.total.mperf;
+
+	write_overflow(cpu, 1 + extra_us, 0);
+	return cpu->truth.mperf - cpu->ledger.total.mperf != lost;
+}
+
+static void halt_in_a_write_lasts_4_to_32_us(struct kunit *test)
+{
+	KUNIT_EXPECT_FALSE(test, is_taken_for_a_halt(cpu_after_writes(test, 20, 0), 3));
+	KUNIT_EXPECT_TRUE(test, is_taken_for_a_halt(cpu_after_writes(test, 20, 0), 5));
+	KUNIT_EXPECT_TRUE(test, is_taken_for_a_halt(cpu_after_writes(test, 20, 0), 31));
+	KUNIT_EXPECT_FALSE(test, is_taken_for_a_halt(cpu_after_writes(test, 20, 0), 33));
+}
+
+static void usual_length_of_a_write_takes_8_that_agree_to_1_us(struct kunit *test)
+{
+	struct cpu *cpu = cpu_after_writes(test, 100, 0);
+
+	KUNIT_EXPECT_FALSE(test, is_taken_for_a_halt(cpu_after_writes(test, 7, 0), 9));
+	KUNIT_EXPECT_TRUE(test, is_taken_for_a_halt(cpu_after_writes(test, 10, 900), 9));
+	KUNIT_EXPECT_FALSE(test, is_taken_for_a_halt(cpu_after_writes(test, 10, 1100), 9));
+	/* It outlasts one write that is longer, but not two. */
+	KUNIT_EXPECT_TRUE(test, is_taken_for_a_halt(cpu, 9));
+	KUNIT_EXPECT_TRUE(test, is_taken_for_a_halt(cpu, 9));
+	KUNIT_EXPECT_FALSE(test, is_taken_for_a_halt(cpu, 9));
+}
+
+/* Writes of MPERF that take 200 us: with a clock that is 10% lower, and with a halt of 20%. */
+static void long_write_tells_a_halt_from_a_lower_clock(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	cpu->mhz = 2700;
+	work(cpu, 200);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_MPERF, 0);
+	cpu->mhz = 3000;
+	work(cpu, 160);
+	stall(cpu, 40);
+	cpuclk_ledger_bridge(&cpu->ledger, &cpu->reading, CPUCLK_MPERF, 0);
+	expect_true_totals(test, cpu);
+}
+
+/* @early_ms at twice the clock and half halted, and then @late_ms of neither. A tick is 1 us. */
+static struct cpuclk_history *history_of(struct kunit *test, u64 early_ms, u64 late_ms)
+{
+	struct cpuclk_history *history = kunit_kzalloc(test, sizeof(*history), GFP_KERNEL);
+	struct cpuclk_pair early = { early_ms * MS, early_ms * MS / 2 };
+	struct cpuclk_pair late = { late_ms * MS, late_ms * MS };
+
+	KUNIT_ASSERT_NOT_NULL(test, history);
+	cpuclk_history_learn(history, &early, early.mperf, early_ms * MS, MS);
+	cpuclk_history_learn(history, &late, late.mperf, late_ms * MS, MS);
+	return history;
+}
+
+static void mean_clock_remembers_256_ms(struct kunit *test)
+{
+	KUNIT_EXPECT_LE(test, CPUCLK_RATIO_ONE + 1,
+			cpuclk_estimate_ratio(history_of(test, 10, 250)));
+	KUNIT_EXPECT_EQ(test, cpuclk_estimate_ratio(history_of(test, 10, 260)), CPUCLK_RATIO_ONE);
+}
+
+static void share_of_halts_needs_4_ms_and_remembers_64(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, cpuclk_estimate_mperf(history_of(test, 3, 0), 700, MS), 700);
+	KUNIT_EXPECT_EQ(test, cpuclk_estimate_mperf(history_of(test, 5, 0), 700, MS), 350);
+	KUNIT_EXPECT_EQ(test, cpuclk_estimate_mperf(history_of(test, 10, 60), 700, MS), 650);
+	KUNIT_EXPECT_EQ(test, cpuclk_estimate_mperf(history_of(test, 10, 70), 700, MS), 700);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(reset_loses_only_the_gap_before_it),
 	KUNIT_CASE(reset_during_idle_adds_nothing_but_is_declared),
@@ -666,7 +801,6 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(long_gap_leans_on_the_mean_clock),
 	KUNIT_CASE(tiny_counts_give_no_ratio),
 	KUNIT_CASE(counters_that_are_zeroed_in_turn_lose_nothing),
-	KUNIT_CASE(long_delay_between_the_two_is_learned),
 	KUNIT_CASE(resets_in_every_stretch_leave_a_clock),
 	KUNIT_CASE(write_that_is_seen_costs_only_its_moment),
 	KUNIT_CASE(overflow_that_the_other_counter_outgrows),
@@ -688,6 +822,15 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(stolen_time_is_declared_unless_the_counters_stood_still),
 	KUNIT_CASE(stolen_time_may_be_reported_a_tick_late),
 	KUNIT_CASE(host_work_in_a_guest_s_idle_time_is_declared),
+	KUNIT_CASE(wake_that_may_hide_a_reset_is_declared_after_any_fall),
+	KUNIT_CASE(counts_give_a_ratio_from_half_a_microsecond),
+	KUNIT_CASE(delay_between_the_two_zeroings_is_learned),
+	KUNIT_CASE(counts_since_a_reset_give_a_clock_from_8_ms),
+	KUNIT_CASE(halt_in_a_write_lasts_4_to_32_us),
+	KUNIT_CASE(usual_length_of_a_write_takes_8_that_agree_to_1_us),
+	KUNIT_CASE(long_write_tells_a_halt_from_a_lower_clock),
+	KUNIT_CASE(mean_clock_remembers_256_ms),
+	KUNIT_CASE(share_of_halts_needs_4_ms_and_remembers_64),
 	{}
 };
 

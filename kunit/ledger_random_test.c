@@ -61,7 +61,8 @@ static void check(struct run *run)
 	const struct cpuclk_ledger *ledger = &run->cpu->ledger;
 	struct cpuclk_pair gain = cpuclk_pair_since(&ledger->total, &run->total);
 	struct cpuclk_pair truth = cpuclk_pair_since(&run->cpu->truth, &run->truth);
-	struct cpuclk_pair now = declared(run->cpu), doubt = cpuclk_pair_since(&now, &run->declared);
+	struct cpuclk_pair now = declared(run->cpu);
+	struct cpuclk_pair doubt = cpuclk_pair_since(&now, &run->declared);
 	u64 elapsed = run->cpu->reading.tsc - run->tsc, slack = 4 * TICKS_PER_US;
 
 	if (run->mischief & JUNK) {
@@ -71,8 +72,8 @@ static void check(struct run *run)
 		CHECK(run, cpuclk_distance(gain.aperf, truth.aperf) <= doubt.aperf);
 		CHECK(run, cpuclk_distance(gain.mperf, truth.mperf) <= doubt.mperf);
 	}
-	/* Unsigned, so a fall fails these too. */
-	CHECK(run, gain.mperf <= elapsed + elapsed / 16 + slack);
+	/* Unsigned, so a fall fails these too. An empty gap is booked as 1. */
+	CHECK(run, gain.mperf <= elapsed + elapsed / 16 + slack + 1);
 	CHECK(run, gain.aperf <= 5 * (elapsed + elapsed / 16 + 2 * slack));
 	CHECK(run, ledger->estimated.aperf - run->estimated.aperf <= gain.aperf);
 	CHECK(run, ledger->estimated.mperf - run->estimated.mperf <= gain.mperf);

@@ -426,6 +426,127 @@ static void steady_lag_in_a_guest_has_the_rate_timed_again(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, outruns_of_lag(test, 2 * MS, false), 0);
 }
 
+static void aperf_leaps_beyond_10_ghz(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, raise_by(test, OLD, 2300, 0), 0);
+	KUNIT_EXPECT_EQ(test, raise_by(test, OLD, 2400, 0), CPUCLK_APERF);
+}
+
+static void mperf_leaps_a_sixteenth_beyond_the_tsc(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, MS);
+	cpu->reading.raw.mperf += 60 * TICKS_PER_US;
+	KUNIT_EXPECT_TRUE(test, advance(cpu));
+	work(cpu, MS);
+	cpu->reading.raw.mperf += 70 * TICKS_PER_US;
+	KUNIT_EXPECT_FALSE(test, advance(cpu));
+}
+
+static void setback_is_believed_up_to_250_ms_at_half_the_clock(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, raise_by(test, OLD, 130 * MS, 240 * MS), 0);
+	KUNIT_EXPECT_EQ(test, raise_by(test, OLD, 110 * MS, 240 * MS), CPUCLK_BOTH);
+	KUNIT_EXPECT_EQ(test, raise_by(test, OLD, 260 * MS, 260 * MS), CPUCLK_BOTH);
+}
+
+static void rate_is_doubted_from_500_ppm(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+	unsigned int ppm;
+
+	for (ppm = 400; ppm <= 600; ppm += 200) {
+		work(cpu, SECONDS);
+		cpu->reading.raw.mperf += ppm * TICKS_PER_US;
+		sample(cpu);
+		KUNIT_EXPECT_EQ(test, cpu->ledger.outruns, ppm / 500);
+	}
+}
+
+static void counter_that_lags_by_a_thousandth_is_probed(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	cpu->mhz -= 2;
+	work(cpu, 100 * MS);
+	sample(cpu);
+	KUNIT_EXPECT_FALSE(test, cpu->hint.probed);
+	cpu->mhz -= 4;
+	work(cpu, 100 * MS);
+	sample(cpu);
+	KUNIT_EXPECT_TRUE(test, cpu->hint.probed);
+}
+
+enum past { CALM, FELL, HALTED_10_MS };
+
+/* Is a zeroing found that comes @gap_us after a seen one, in a stretch of @busy_us? */
+static bool finds_gap(struct kunit *test, enum past past, u64 busy_us, u64 gap_us)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	if (past == FELL)
+		zero(cpu);
+	work(cpu, MS);
+	stall(cpu, past == HALTED_10_MS ? 10 * MS : 0);
+	sample(cpu);
+	work(cpu, SECONDS);
+	sample(cpu);
+	write_zero(cpu);
+	work(cpu, gap_us);
+	zero(cpu);
+	work(cpu, busy_us - gap_us);
+	return sample(cpu);
+}
+
+static void expect_tolerance(struct kunit *test, enum past past, u64 busy_us, u64 us)
+{
+	KUNIT_EXPECT_FALSE(test, finds_gap(test, past, busy_us, us - 1));
+	KUNIT_EXPECT_TRUE(test, finds_gap(test, past, busy_us, us + 1));
+}
+
+/* As published in docs/resets.md. */
+static void tolerance_after_a_fall(struct kunit *test)
+{
+	expect_tolerance(test, FELL, 320, 36 + 10);
+	expect_tolerance(test, FELL, 96 * MS, 36 + 3 * MS);
+}
+
+static void tolerance_otherwise(struct kunit *test)
+{
+	expect_tolerance(test, CALM, 1600, 250 + 100);
+	expect_tolerance(test, CALM, 96 * MS, 250 + 6 * MS);
+	expect_tolerance(test, HALTED_10_MS, 96 * MS, 250 + 6 * MS + 20 * MS);
+}
+
+static void shortfall_is_judged_in_up_to_12_seconds(struct kunit *test)
+{
+	KUNIT_EXPECT_TRUE(test, finds_gap(test, CALM, 11 * SECONDS, 5 * SECONDS));
+	KUNIT_EXPECT_FALSE(test, finds_gap(test, CALM, 13 * SECONDS, 5 * SECONDS));
+}
+
+static void step_allows_2_us_of_skew_and_needs_8_ms_of_counts(struct kunit *test)
+{
+	KUNIT_EXPECT_TRUE(test, steps(test, OLD, 0, 2, 0));
+	KUNIT_EXPECT_FALSE(test, steps(test, OLD, 0, 3, 0));
+	KUNIT_EXPECT_TRUE(test, steps(test, 9 * MS * TICKS_PER_US, 0, 0, 0));
+	KUNIT_EXPECT_FALSE(test, steps(test, 8 * MS * TICKS_PER_US, 0, 0, 0));
+}
+
+/* With a TSC of 1 GHz, whose ticks are nanoseconds. */
+static bool tsc_is_believed(u64 tsc_ns, u64 clock_ns)
+{
+	return cpuclk_tsc_gain(tsc_ns, clock_ns, 1000000, false) == tsc_ns;
+}
+
+static void tsc_may_be_off_the_clock_by_a_tick_and_3_percent(struct kunit *test)
+{
+	KUNIT_EXPECT_TRUE(test, tsc_is_believed(TICK_NSEC * 5 / 4, 0));
+	KUNIT_EXPECT_FALSE(test, tsc_is_believed(TICK_NSEC * 2, 0));
+	KUNIT_EXPECT_TRUE(test, tsc_is_believed(103 * NSEC_PER_SEC, 100 * NSEC_PER_SEC));
+	KUNIT_EXPECT_FALSE(test, tsc_is_believed(104 * NSEC_PER_SEC, 100 * NSEC_PER_SEC));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(work_and_sleep_are_exact),
 	KUNIT_CASE(ten_years_in_one_stretch_do_not_overflow),
@@ -455,6 +576,16 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(rate_that_is_too_low_is_noticed_and_no_reset),
 	KUNIT_CASE(jump_in_a_guest_has_the_rate_timed_again),
 	KUNIT_CASE(steady_lag_in_a_guest_has_the_rate_timed_again),
+	KUNIT_CASE(aperf_leaps_beyond_10_ghz),
+	KUNIT_CASE(mperf_leaps_a_sixteenth_beyond_the_tsc),
+	KUNIT_CASE(setback_is_believed_up_to_250_ms_at_half_the_clock),
+	KUNIT_CASE(rate_is_doubted_from_500_ppm),
+	KUNIT_CASE(counter_that_lags_by_a_thousandth_is_probed),
+	KUNIT_CASE(tolerance_after_a_fall),
+	KUNIT_CASE(tolerance_otherwise),
+	KUNIT_CASE(shortfall_is_judged_in_up_to_12_seconds),
+	KUNIT_CASE(step_allows_2_us_of_skew_and_needs_8_ms_of_counts),
+	KUNIT_CASE(tsc_may_be_off_the_clock_by_a_tick_and_3_percent),
 	{}
 };
 

@@ -14,11 +14,10 @@
 #include "compat.h"
 #include "isolation.h"
 #include "rules/mperf_rate.h"
+#include "rules/tuning.h"
 #include "tsc.h"
 
 #define PIECE_US	20
-/* A new timing that differs by less than 200 ppm only confirms the old one. */
-#define SAME_RATE_DIVISOR 5000
 
 static bool (*read_counters)(struct cpuclk_pair *raw) __ro_after_init;
 static u64 mperf_per_tsc __read_mostly;

@@ -27,7 +27,7 @@ static inline u64 most_aperf(const struct cpuclk_ledger *ledger, u64 mperf)
 static __always_inline u64 most_mperf(const struct cpuclk_ledger *ledger,
 				      const struct stretch *stretch, u64 since_restart)
 {
-	u64 awake = stretch->slack + min(since_restart, millis(ledger, MAX_WAKE_MS));
+	u64 awake = stretch->slack + min(since_restart, micros(ledger, MAX_WAKE_US));
 
 	return stretch->busy + stretch->busy / RATE_ERROR_DIVISOR +
 	       min(awake, cpuclk_excess(stretch->elapsed, stretch->busy));
@@ -79,7 +79,7 @@ static inline struct bounds restart_bounds(const struct cpuclk_ledger *ledger,
 	};
 }
 
-/* For any other stretch. The counters in @invalid say nothing. */
+/* For any other stretch. The gains of the counters in @invalid were not read. */
 static inline struct bounds plain_bounds(const struct cpuclk_ledger *ledger,
 					 const struct cpuclk_pair *raw,
 					 const struct stretch *stretch, unsigned int invalid)

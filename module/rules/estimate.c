@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Each function here that returns a bool is a rule, as in ledger.c. */
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "estimate.h"
+#include "tuning.h"
 
-/* How much running time the trends remember. */
-#define CLOCK_HORIZON_MS	256
-#define HALTED_HORIZON_MS	64
-/* For about this long, a clock is taken to stay what it was. */
-#define CLOCK_LASTS_MS		2
-
-/* A trend forgets: a CPU's load and clock of an hour ago say nothing of the present. */
+/* A trend that covers more than its horizon is halved, so that old load and clocks fade. */
 static bool is_outdated(u64 whole, u64 horizon)
 {
 	return whole >= horizon;
@@ -36,16 +32,16 @@ void cpuclk_history_learn(struct cpuclk_history *history, const struct cpuclk_pa
 }
 
 /* One halt of microseconds would be a large share of so short a time. */
-static bool has_seen_little(const struct cpuclk_trend *trend, u64 ms)
+static bool is_too_short_to_trust(const struct cpuclk_trend *trend, u64 ms)
 {
-	return trend->whole < 4 * ms;
+	return trend->whole < HALTED_MIN_MS * ms;
 }
 
 u64 cpuclk_estimate_mperf(const struct cpuclk_history *history, u64 busy, u64 ms)
 {
 	const struct cpuclk_trend *halted = &history->halted;
 
-	if (has_seen_little(halted, ms) || !halted->part)
+	if (is_too_short_to_trust(halted, ms) || !halted->part)
 		return busy;
 	return busy - mul_u64_u64_div_u64(busy, halted->part, halted->whole);
 }
@@ -65,7 +61,7 @@ u64 cpuclk_estimate_ratio(const struct cpuclk_history *history)
 }
 
 /* In a gap much longer than the counts on either side, the clock has returned to its mean. */
-static bool outlasts(u64 gap, u64 known)
+static bool is_long_gap(u64 gap, u64 known)
 {
 	return gap > known;
 }
@@ -73,7 +69,7 @@ static bool outlasts(u64 gap, u64 known)
 u64 cpuclk_estimate_aperf(const struct cpuclk_history *history, u64 mperf,
 			  const struct cpuclk_pair *after, u64 ms)
 {
-	u64 known = history->recent.mperf + CLOCK_LASTS_MS * ms;
+	u64 known = history->recent.mperf + CLOCK_LASTS_US * ms / USEC_PER_MSEC;
 	u64 ratio = cpuclk_estimate_ratio(history);
 
 	/* The clock is as likely to have changed early in the gap as late. */
@@ -83,7 +79,7 @@ u64 cpuclk_estimate_aperf(const struct cpuclk_history *history, u64 mperf,
 		ratio = history->recent.mperf ? (ratio + later) / 2 : later;
 		known += after->mperf;
 	}
-	if (outlasts(mperf, known) && history->clock.whole)
+	if (is_long_gap(mperf, known) && history->clock.whole)
 		return cpuclk_scale(ratio, known) +
 		       cpuclk_scale(long_ratio(history), mperf - known);
 	return cpuclk_scale(ratio, mperf);

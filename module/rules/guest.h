@@ -14,7 +14,8 @@
 /* The kernel adds up stolen time at its ticks, so a shorter span may not know of its own. */
 static inline bool is_too_soon_to_review(const struct cpuclk_ledger *ledger)
 {
-	return ledger->hint.clock_ns - ledger->guest.clock_ns < GUEST_REVIEW_TICKS * TICK_NSEC;
+	return ledger->hint.clock_ns - ledger->guest.clock_ns <
+	       TICK_NSEC * GUEST_REVIEW_PERCENT / 100;
 }
 
 static inline bool stood_still_while_stolen(u64 halted, u64 stolen)
@@ -25,7 +26,7 @@ static inline bool stood_still_while_stolen(u64 halted, u64 stolen)
 /* The guest's own interrupts explain only a little of MPERF's gain in idle time. */
 static inline bool host_ran_in_idle_time(const struct cpuclk_ledger *ledger, u64 ran_idle, u64 idle)
 {
-	return ran_idle > millis(ledger, MAX_WAKE_MS) + idle / IDLE_WORK_DIVISOR;
+	return ran_idle > micros(ledger, MAX_WAKE_US) + idle / IDLE_WORK_DIVISOR;
 }
 
 static inline bool is_slower_than_its_rate(u64 halted, u64 busy)

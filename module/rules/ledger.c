@@ -14,19 +14,10 @@
 #include "stretch.h"
 #include "tsc_total.h"
 
-/* An assumption: no core runs above 10 GHz. */
-#define MAX_CORE_KHZ		10000000
-/* A CPU runs for about this long between its last reading and a loss of power (on the model). */
-#define POWER_DOWN_MS		1
-/* So many writes of one length show how long a write takes on this machine. */
-#define EVEN_WRITES		8
-#define FALL_MEMORY_NS		(4ULL * NSEC_PER_SEC)
-#define HALT_MEMORY_NS		(60ULL * NSEC_PER_SEC)
-
 /* The two counters are not read at one instant, so tiny counts give no ratio. */
 static __always_inline bool is_tiny(const struct cpuclk_ledger *ledger, u64 mperf)
 {
-	return mperf < micros(ledger, 1) / 2;
+	return mperf < nanos(ledger, MIN_RATIO_NS);
 }
 
 /* Declares how far the totals' gain since @before can be from the truth. */
@@ -64,8 +55,9 @@ static void note_top_ratio(struct cpuclk_ledger *ledger, const struct cpuclk_pai
 }
 
 /* Books a stretch as it was read. A shortfall that passed as a halt may still be a restart. */
-static __always_inline void credit(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
-				   const struct stretch *stretch)
+static __always_inline void book_as_read(struct cpuclk_ledger *ledger,
+					 const struct cpuclk_pair *raw,
+					 const struct stretch *stretch)
 {
 	const struct cpuclk_pair *gain = &stretch->delta, before = ledger->total;
 
@@ -78,21 +70,22 @@ static __always_inline void credit(struct cpuclk_ledger *ledger, const struct cp
 		declare(ledger, &before, plain_bounds(ledger, raw, stretch, 0));
 }
 
-static void credit_unfit(struct cpuclk_ledger *ledger, const struct cpuclk_pair *gain)
+/* Adds to the totals, but not to the counts that freq_khz comes from. */
+static void add_without_ratio(struct cpuclk_ledger *ledger, const struct cpuclk_pair *gain)
 {
 	cpuclk_pair_add(&ledger->total, gain);
 	cpuclk_pair_add(&ledger->unfit, gain);
 }
 
 /* Books @gain. A counter in @guessed gains at least 1, so that even an empty gap is declared. */
-static void credit_guess(struct cpuclk_ledger *ledger, struct cpuclk_pair gain,
+static void add_estimate(struct cpuclk_ledger *ledger, struct cpuclk_pair gain,
 			 unsigned int guessed)
 {
 	if (guessed & CPUCLK_APERF)
 		gain.aperf = max_t(u64, gain.aperf, 1);
 	if (guessed & CPUCLK_MPERF)
 		gain.mperf = max_t(u64, gain.mperf, 1);
-	credit_unfit(ledger, &gain);
+	add_without_ratio(ledger, &gain);
 }
 
 static u64 guess_aperf(const struct cpuclk_ledger *ledger, u64 mperf,
@@ -102,15 +95,15 @@ static u64 guess_aperf(const struct cpuclk_ledger *ledger, u64 mperf,
 		   mperf * ledger->max_ratio);
 }
 
-/* Books a stretch in which MPERF gained about @mperf, and the counters in @invalid say nothing. */
-static void credit_invalid(struct cpuclk_ledger *ledger, struct cpuclk_pair gain, u64 mperf,
-			   unsigned int invalid)
+/* Books @gain, with estimates for the counters in @invalid. MPERF's estimate is @mperf. */
+static void book_invalid(struct cpuclk_ledger *ledger, struct cpuclk_pair gain, u64 mperf,
+			 unsigned int invalid)
 {
 	if (invalid & CPUCLK_MPERF)
 		gain.mperf = mperf;
 	if (invalid & CPUCLK_APERF)
 		gain.aperf = guess_aperf(ledger, gain.mperf, NULL);
-	credit_guess(ledger, gain, invalid);
+	add_estimate(ledger, gain, invalid);
 }
 
 static u64 magnitude(s64 value)
@@ -119,29 +112,32 @@ static u64 magnitude(s64 value)
 }
 
 /*
- * Software zeroes one counter some time after the other. Counts that are off the
- * ratio from before by only @delay may show that, and not a new clock.
+ * Software zeroes one counter some time after the other, so one of them has counted
+ * for @delay longer. A short delay is taken for that, and not for a change of clock.
  */
-static bool was_zeroed_in_turn(const struct cpuclk_ledger *ledger, s64 delay)
+static bool is_short_delay(const struct cpuclk_ledger *ledger, s64 delay)
 {
-	return magnitude(delay) < micros(ledger, 32);
+	return magnitude(delay) < micros(ledger, ZEROING_DELAY_US);
 }
 
-/* Changes of clock go either way, but the same software keeps its order and its delay. */
-static bool was_zeroed_as_before(const struct cpuclk_ledger *ledger, s64 delay)
+/* So is a longer one that repeats. Changes of clock go either way, and cancel in the mean. */
+static bool is_usual_delay(const struct cpuclk_ledger *ledger, s64 delay)
 {
-	return magnitude(delay) < 4 * magnitude(ledger->zeroing_delay);
+	return magnitude(delay) < magnitude(ledger->zeroing_delay) * ZEROING_DELAY_PERCENT / 100;
 }
 
-/* That delay would spoil the clock. But where no stretch is whole, there is nothing better. */
-static bool is_unfit_for_clock(const struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw)
+/*
+ * Soon after a reset, that delay distorts the ratio of the counts. They are used for
+ * freq_khz only if the last stretch had a gap too, since there may be no others.
+ */
+static bool delay_distorts_ratio(const struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw)
 {
-	return raw->mperf < millis(ledger, 8) && !ledger->had_gap;
+	return raw->mperf < millis(ledger, ZEROING_SKEW_MS) && !ledger->had_gap;
 }
 
-/* Books a stretch of about @mperf in which both were zeroed: only @raw was read. */
-static void credit_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
-			   const struct stretch *stretch, u64 mperf)
+/* Books a stretch in which both counters were zeroed, and MPERF gained about @mperf in all. */
+static void book_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
+			 const struct stretch *stretch, u64 mperf)
 {
 	struct cpuclk_pair gap = { .mperf = cpuclk_excess(mperf, raw->mperf) };
 	u64 ratio = cpuclk_estimate_ratio(&ledger->history);
@@ -149,11 +145,14 @@ static void credit_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pai
 	bool in_turn = false;
 
 	if (!slept(stretch)) {
-		in_turn = was_zeroed_in_turn(ledger, delay) || was_zeroed_as_before(ledger, delay);
-		delay = clamp_t(s64, delay, -millis(ledger, 1), millis(ledger, 1));
-		ledger->zeroing_delay += (delay - ledger->zeroing_delay) / 32;
+		s64 longest = micros(ledger, MAX_ZEROING_DELAY_US);
+
+		in_turn = is_short_delay(ledger, delay) || is_usual_delay(ledger, delay);
+		delay = clamp_t(s64, delay, -longest, longest);
+		ledger->zeroing_delay += (delay - ledger->zeroing_delay) / ZEROING_MEAN_DIVISOR;
 	}
 	if (in_turn) {
+		/* APERF covers another span than MPERF, so all of it follows the old ratio. */
 		gap.aperf = guess_aperf(ledger, gap.mperf, NULL) +
 			    min(cpuclk_scale(ratio, raw->mperf), raw->mperf * ledger->max_ratio);
 		gap.aperf = cpuclk_excess(gap.aperf, raw->aperf);
@@ -163,31 +162,35 @@ static void credit_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pai
 		gap.aperf = guess_aperf(ledger, gap.mperf, raw);
 		ledger->history.recent = *raw;
 	}
-	credit_guess(ledger, gap, CPUCLK_BOTH);
+	add_estimate(ledger, gap, CPUCLK_BOTH);
 	cpuclk_pair_add(&ledger->total, raw);
-	if (is_unfit_for_clock(ledger, raw))
+	if (delay_distorts_ratio(ledger, raw))
 		cpuclk_pair_add(&ledger->unfit, raw);
 }
 
-/* Books a stretch in which the counters in @unread are known to say nothing. Returns all such. */
+/*
+ * Books a stretch. The counters in @unread are known to be invalid, as after a write.
+ * Returns those, and any others that turn out to be.
+ */
 static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
 			 const struct stretch *stretch, unsigned int unread)
 {
-	unsigned int proven = impossible(ledger, raw, stretch, unread), invalid = proven;
+	unsigned int proven = invalid_counters(ledger, raw, stretch, unread), invalid = proven;
 	const struct cpuclk_pair before = ledger->total;
 	u64 mperf;
 
 	if (!(invalid & CPUCLK_MPERF) && restarted_unseen(ledger, raw, stretch))
 		invalid |= CPUCLK_MPERF;
 	if (likely(!invalid && !resets_at_each_wake(ledger, raw, stretch))) {
-		credit(ledger, raw, stretch);
+		book_as_read(ledger, raw, stretch);
 		return 0;
 	}
 
 	mperf = cpuclk_estimate_mperf(&ledger->history, stretch->busy, ledger->mperf_khz);
-	if (fallen(ledger, raw) & ~unread) {
-		ledger->fall_expires_ns = ledger->hint.clock_ns + FALL_MEMORY_NS;
-		if (slept(stretch) && ledger->wake_resets < 2 * WAKE_RESETS_SEEN)
+	if (fallen_counters(ledger, raw) & ~unread) {
+		ledger->fall_expires_ns = ledger->hint.clock_ns +
+					  (u64)FALL_MEMORY_MS * NSEC_PER_MSEC;
+		if (slept(stretch) && ledger->wake_resets < WAKE_RESETS_MAX)
 			ledger->wake_resets++;
 	}
 	if (!invalid) {
@@ -196,18 +199,22 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 	} else if (!unread && both_restarted(ledger, raw, stretch, invalid)) {
 		invalid = CPUCLK_BOTH;
 	} else {
-		credit_invalid(ledger, stretch->delta, mperf, invalid);
+		book_invalid(ledger, stretch->delta, mperf, invalid);
 		declare(ledger, &before, plain_bounds(ledger, raw, stretch, invalid));
 		return invalid;
 	}
-	credit_restart(ledger, raw, stretch, mperf);
+	book_restart(ledger, raw, stretch, mperf);
 	declare(ledger, &before, restart_bounds(ledger, raw, stretch, proven));
 	return invalid;
 }
 
-/* Measures a stretch by the TSC, or by the clock where the TSC has jumped since the last hint. */
-static struct stretch take_hint(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
-				const struct cpuclk_hint *hint, bool tsc_stops)
+/*
+ * Stores @hint, and measures the stretch up to @reading: by the TSC, or by the clock
+ * where the TSC has jumped since the last hint.
+ */
+static struct stretch measure_with_hint(struct cpuclk_ledger *ledger,
+					const struct cpuclk_reading *reading,
+					const struct cpuclk_hint *hint, bool tsc_stops)
 {
 	u64 delta_tsc = reading->tsc - ledger->at_hint.raw_tsc;
 	u64 gain = cpuclk_tsc_gain(delta_tsc, since(hint->clock_ns, ledger->hint.clock_ns),
@@ -236,7 +243,7 @@ static bool is_new_worst_halt(const struct cpuclk_ledger *ledger, u64 halted)
 }
 
 /* Learns from the time since the last hint, which had no gap. */
-static void learn(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
+static void learn_from_span(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
 {
 	struct cpuclk_pair measured = cpuclk_ledger_measured(ledger);
 	struct cpuclk_pair gain = cpuclk_pair_since(&measured, &ledger->at_hint.measured);
@@ -248,7 +255,8 @@ static void learn(struct cpuclk_ledger *ledger, const struct cpuclk_reading *rea
 	cpuclk_history_learn(&ledger->history, &gain, ran, busy, ledger->mperf_khz);
 	if (!ledger->hint.idle_unseen && is_new_worst_halt(ledger, cpuclk_excess(busy, ran))) {
 		ledger->worst_halt = cpuclk_excess(busy, ran);
-		ledger->worst_halt_expires_ns = ledger->hint.clock_ns + HALT_MEMORY_NS;
+		ledger->worst_halt_expires_ns = ledger->hint.clock_ns +
+						(u64)HALT_MEMORY_MS * NSEC_PER_MSEC;
 	}
 }
 
@@ -257,17 +265,17 @@ static __always_inline bool stood_still(u64 gain)
 	return !gain;
 }
 
-static __always_inline unsigned int standing(const struct cpuclk_pair *gain)
+static __always_inline unsigned int still_counters(const struct cpuclk_pair *gain)
 {
 	return (stood_still(gain->aperf) ? CPUCLK_APERF : 0) |
 	       (stood_still(gain->mperf) ? CPUCLK_MPERF : 0);
 }
 
 /* Makes @reading the start of the next stretch, and of the next span between hints. */
-static void go_on_from(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
+static void set_baseline(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
 {
 	if (ledger->hint.probed)
-		ledger->stuck = standing(&ledger->hint.probe);
+		ledger->stuck = still_counters(&ledger->hint.probe);
 	ledger->last = *reading;
 	ledger->at_hint.raw_tsc = reading->tsc;
 	ledger->at_hint.busy_tsc = reading->busy_tsc;
@@ -284,14 +292,14 @@ void cpuclk_ledger_init(struct cpuclk_ledger *ledger, u64 raw_tsc, u64 clock_ns)
 static void book_downtime(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
 			  struct stretch *stretch)
 {
-	unsigned int invalid = impossible(ledger, raw, stretch, 0) ? CPUCLK_BOTH : 0;
+	unsigned int invalid = invalid_counters(ledger, raw, stretch, 0) ? CPUCLK_BOTH : 0;
 	const struct cpuclk_pair before = ledger->total;
 
-	stretch->busy = millis(ledger, POWER_DOWN_MS);
-	credit_invalid(ledger, stretch->delta, stretch->busy, invalid);
+	stretch->busy = micros(ledger, POWER_DOWN_US);
+	book_invalid(ledger, stretch->delta, stretch->busy, invalid);
 	declare(ledger, &before, plain_bounds(ledger, raw, stretch, invalid));
 	if (invalid && looks_restarted(ledger, raw, stretch))
-		credit_unfit(ledger, raw);
+		add_without_ratio(ledger, raw);
 	pay_owed(ledger, &before);
 }
 
@@ -303,23 +311,22 @@ void cpuclk_ledger_resume(struct cpuclk_ledger *ledger, const struct cpuclk_read
 			  const struct cpuclk_hint *hint)
 {
 	bool has_last = ledger->mperf_khz;
-	struct stretch stretch = take_hint(ledger, reading, hint, false);
+	struct stretch stretch = measure_with_hint(ledger, reading, hint, false);
 
 	if (has_last)
 		book_downtime(ledger, &reading->raw, &stretch);
-	go_on_from(ledger, reading);
+	set_baseline(ledger, reading);
 	start_guest_span(ledger);
 }
 
-/* By over 0.1%, which is the precision of freq_khz. */
 static bool lags(u64 gain, u64 expected, u64 slack)
 {
-	return gain + slack < expected - expected / 1024;
+	return gain + slack < expected - expected / LAG_DIVISOR;
 }
 
 /*
- * Has a counter gained so little that it may be stuck? A slow clock or a halt
- * looks the same, and only a probe tells: those gain at least something in it.
+ * Has a counter gained so little that it may be stuck? A slow clock or a halt looks
+ * the same. The caller then reads the counters again: only a stuck one does not move.
  */
 bool cpuclk_ledger_wants_probe(const struct cpuclk_ledger *ledger,
 			       const struct cpuclk_reading *reading)
@@ -328,8 +335,8 @@ bool cpuclk_ledger_wants_probe(const struct cpuclk_ledger *ledger,
 	struct stretch stretch = measure(ledger, reading);
 	const struct cpuclk_pair *delta = &stretch.delta;
 
-	if (ledger->stuck || standing(delta))
-		return ledger->stuck != standing(delta);
+	if (ledger->stuck || still_counters(delta))
+		return ledger->stuck != still_counters(delta);
 	return lags(delta->mperf, cpuclk_estimate_mperf(history, stretch.busy, ledger->mperf_khz),
 		    stretch.slack) ||
 	       lags(delta->aperf, cpuclk_scale(cpuclk_estimate_ratio(history), delta->mperf),
@@ -358,8 +365,8 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 				  const struct cpuclk_reading *reading,
 				  const struct cpuclk_hint *hint)
 {
-	struct stretch stretch = take_hint(ledger, reading, hint, hint->tsc_stops);
-	unsigned int stuck = ledger->stuck | (hint->probed ? standing(&hint->probe) : 0);
+	struct stretch stretch = measure_with_hint(ledger, reading, hint, hint->tsc_stops);
+	unsigned int stuck = ledger->stuck | (hint->probed ? still_counters(&hint->probe) : 0);
 	const struct cpuclk_pair before = ledger->total;
 	unsigned int invalid;
 
@@ -376,10 +383,10 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 	invalid = book(ledger, &reading->raw, &stretch, hint->written | stuck);
 	if (likely(!invalid)) {
 		ledger->outruns += outran_its_rate(&stretch);
-		learn(ledger, reading);
+		learn_from_span(ledger, reading);
 	}
 	ledger->had_gap = invalid;
-	go_on_from(ledger, reading);
+	set_baseline(ledger, reading);
 	if (hint->guest)
 		watch_host(ledger, invalid & ~(stuck | hint->written));
 	pay_owed(ledger, &before);
@@ -395,8 +402,8 @@ bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_rea
 	struct stretch stretch = measure(ledger, reading);
 	const struct cpuclk_pair before = ledger->total;
 
-	if (ledger->stuck || standing(&stretch.delta) ||
-	    impossible(ledger, &reading->raw, &stretch, 0) ||
+	if (ledger->stuck || still_counters(&stretch.delta) ||
+	    invalid_counters(ledger, &reading->raw, &stretch, 0) ||
 	    resets_at_each_wake(ledger, &reading->raw, &stretch))
 		return false;
 	/* The first two tests only spare most readings the cost of the third. */
@@ -404,31 +411,35 @@ bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_rea
 	    !is_usual_halt(ledger, &stretch, cpuclk_excess(stretch.busy, stretch.delta.mperf)) &&
 	    restarted_unseen(ledger, &reading->raw, &stretch))
 		return false;
-	credit(ledger, &reading->raw, &stretch);
+	book_as_read(ledger, &reading->raw, &stretch);
 	pay_owed(ledger, &before);
 	ledger->last = *reading;
 	return true;
 }
 
-/* The TSC runs on through a halt, but APERF shows one: it gains clearly less than it should. */
-static bool halted_meanwhile(const struct cpuclk_ledger *ledger, u64 by_aperf, u64 elapsed)
+/* APERF stands still in a halt, so the time that it shows, @by_aperf, is short of the TSC's. */
+static bool aperf_shows_halt(const struct cpuclk_ledger *ledger, u64 by_aperf, u64 elapsed)
 {
-	return by_aperf + micros(ledger, 4) < elapsed - elapsed / 8;
+	return by_aperf + micros(ledger, WRITE_HALT_MIN_US) <
+	       elapsed - elapsed / WRITE_CLOCK_DIVISOR;
 }
 
-/* With both counters void, only its length shows a halt in a write. An SMI would be longer. */
-static bool took_a_halt_longer(const struct cpuclk_ledger *ledger, u64 elapsed)
+/*
+ * If both counters were overwritten, a write that took 4 to 32 us longer than usual
+ * is assumed to contain a halt. An SMI, in which the counters run, takes longer.
+ */
+static bool write_contains_halt(const struct cpuclk_ledger *ledger, u64 elapsed)
 {
 	u64 extra = cpuclk_excess(elapsed, ledger->write_time);
 
-	return ledger->even_writes >= EVEN_WRITES && extra > micros(ledger, 4) &&
-	       extra < micros(ledger, 32);
+	return ledger->even_writes >= EVEN_WRITES && extra > micros(ledger, WRITE_HALT_MIN_US) &&
+	       extra < micros(ledger, WRITE_HALT_MAX_US);
 }
 
 static void learn_write_time(struct cpuclk_ledger *ledger, u64 elapsed)
 {
-	if (cpuclk_distance(elapsed, ledger->write_time) < micros(ledger, 1))
-		ledger->even_writes = min(ledger->even_writes + 1, 2 * EVEN_WRITES);
+	if (cpuclk_distance(elapsed, ledger->write_time) < nanos(ledger, WRITE_JITTER_NS))
+		ledger->even_writes = min(ledger->even_writes + 1, EVEN_WRITES_MAX);
 	else
 		ledger->even_writes /= 2;
 	if (ledger->even_writes < EVEN_WRITES)
@@ -453,7 +464,8 @@ void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_read
 			  unsigned int written, u64 value)
 {
 	struct stretch stretch = measure(ledger, reading);
-	unsigned int invalid = impossible(ledger, &reading->raw, &stretch, written | ledger->stuck);
+	unsigned int invalid = invalid_counters(ledger, &reading->raw, &stretch,
+						written | ledger->stuck);
 	u64 by_aperf = cpuclk_unscale(cpuclk_estimate_ratio(&ledger->history), stretch.delta.aperf);
 	const struct cpuclk_pair before = ledger->total;
 	u64 mperf = stretch.elapsed;
@@ -462,12 +474,12 @@ void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_read
 	stretch.busy = stretch.elapsed;
 	if (written && overflows_at_once(ledger, &stretch, value))
 		invalid = CPUCLK_BOTH;
-	if (invalid == CPUCLK_MPERF && halted_meanwhile(ledger, by_aperf, stretch.elapsed))
+	if (invalid == CPUCLK_MPERF && aperf_shows_halt(ledger, by_aperf, stretch.elapsed))
 		mperf = by_aperf;
-	else if (invalid == CPUCLK_BOTH && took_a_halt_longer(ledger, stretch.elapsed))
+	else if (invalid == CPUCLK_BOTH && write_contains_halt(ledger, stretch.elapsed))
 		mperf = ledger->write_time;
 	learn_write_time(ledger, stretch.elapsed);
-	credit_invalid(ledger, stretch.delta, mperf, invalid);
+	book_invalid(ledger, stretch.delta, mperf, invalid);
 	declare(ledger, &before, plain_bounds(ledger, &reading->raw, &stretch, invalid));
 	pay_owed(ledger, &before);
 	ledger->last = *reading;

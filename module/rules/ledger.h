@@ -10,6 +10,7 @@
 #include <linux/kernel.h>
 
 #include "estimate.h"
+#include "tuning.h"
 
 /* The counters held @raw at some time from @tsc to @tsc + @width. */
 struct cpuclk_reading {
@@ -33,15 +34,12 @@ struct cpuclk_hint {
 	unsigned int written;	/* counters that are known to have been written */
 };
 
-/* With this many @outruns, MPERF's rate is to be timed again. One can be a write to the TSC. */
-#define CPUCLK_MAX_OUTRUNS	3
-
 struct cpuclk_ledger {
 	struct cpuclk_pair total;
 	struct cpuclk_pair estimated;	/* how far @total can be from the truth */
-	struct cpuclk_pair unfit;	/* the part of @total that may not give a frequency */
+	struct cpuclk_pair unfit;	/* the part of @total that is left out of freq_khz */
 	unsigned int stuck;		/* counters that stand still while the CPU runs */
-	unsigned int outruns;		/* signs that MPERF's rate is wrong */
+	unsigned int outruns;		/* signs of a wrong rate; see CPUCLK_MAX_OUTRUNS */
 
 	/* As of the latest hint: */
 	u64 tsc;			/* the total of TSC ticks */
@@ -96,14 +94,14 @@ static inline struct cpuclk_pair cpuclk_ledger_measured(const struct cpuclk_ledg
 static __always_inline bool is_plainly_work(u64 delta_aperf, s64 delta_mperf, s64 delta_tsc,
 					    u64 raw_mperf)
 {
-	return likely(delta_mperf - 4096 < delta_tsc) &&
-	       likely((s64)((delta_aperf - 1) / 4) < delta_mperf) &&
-	       likely(raw_mperf > delta_tsc + BIT(24));
+	return likely(delta_mperf - STEP_SLACK_TICKS < delta_tsc) &&
+	       likely((s64)((delta_aperf - 1) / STEP_MAX_RATIO) < delta_mperf) &&
+	       likely(raw_mperf > (u64)delta_tsc + STEP_MIN_AGE_TICKS);
 }
 
 /*
- * cpuclk_ledger_advance() for a context switch, which can afford neither a call nor
- * a reading in memory. It refuses more, and is not for a ledger with a stuck counter.
+ * A faster cpuclk_ledger_advance() for the context switch: inline, with the reading in
+ * registers. It refuses more readings, and must not be used while a counter is stuck.
  */
 static __always_inline bool cpuclk_ledger_step(struct cpuclk_ledger *ledger, u64 raw_aperf,
 					       u64 raw_mperf, u64 tsc, u64 busy_tsc)

@@ -11,21 +11,20 @@
 #include <linux/sort.h>
 
 #include "mperf_rate.h"
+#include "tuning.h"
 
 #define PIECES		(CPUCLK_STAMPS - 1)
-/* The smallest real difference known is 1,000 ppm; below 200 it is noise. */
-#define SAME_RATE	(CPUCLK_RATIO_ONE / 5000)
 
 static int compare(const void *a, const void *b)
 {
 	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
 }
 
-/* The value of @spin's scratch that @quarters quarters of the others lie below. */
-static u64 quartile(struct cpuclk_spin *spin, unsigned int quarters)
+/* Sorts the pieces' values in @spin's scratch, and returns the one at @rank from the lowest. */
+static u64 ranked(struct cpuclk_spin *spin, unsigned int rank)
 {
 	sort(spin->scratch, PIECES, sizeof(u64), compare, NULL);
-	return spin->scratch[PIECES * quarters / 4];
+	return spin->scratch[rank];
 }
 
 static bool is_disturbed(const struct cpuclk_stamp *start, u64 pace, u64 tolerance)
@@ -42,14 +41,14 @@ static bool adjoins_disturbed(const struct cpuclk_stamp *start, u64 pace, u64 to
 	return is_disturbed(start - 1, pace, tolerance) || is_disturbed(start + 1, pace, tolerance);
 }
 
-static bool is_too_little(unsigned int pieces)
+static bool are_too_few(unsigned int pieces)
 {
-	return pieces < PIECES / 8;
+	return pieces < PIECES / STEADY_PIECES_DIVISOR;
 }
 
-static bool is_the_tsc_s_rate(u64 ratio)
+static bool equals_tsc_rate(u64 ratio)
 {
-	return cpuclk_distance(ratio, CPUCLK_RATIO_ONE) < SAME_RATE;
+	return cpuclk_distance(ratio, CPUCLK_RATIO_ONE) < CPUCLK_RATIO_ONE / SAME_RATE_DIVISOR;
 }
 
 u64 cpuclk_mperf_rate(struct cpuclk_spin *spin)
@@ -62,10 +61,10 @@ u64 cpuclk_mperf_rate(struct cpuclk_spin *spin)
 	for (i = 0; i < PIECES; i++)
 		spin->scratch[i] = cpuclk_ratio(cpuclk_excess(stamps[i + 1].mperf, stamps[i].mperf),
 						stamps[i + 1].tsc - stamps[i].tsc);
-	pace = quartile(spin, 3);
+	pace = ranked(spin, PIECES - 1 - (PIECES - 1) / FASTER_PIECES_DIVISOR);
 	for (i = 0; i < PIECES; i++)
 		spin->scratch[i] = stamps[i].width;
-	tolerance = cpuclk_scale(pace, 2 * quartile(spin, 2));
+	tolerance = cpuclk_scale(pace, ranked(spin, PIECES / 2) * PIECE_ERROR_PERCENT / 100);
 
 	for (i = 1; i < PIECES - 1; i++) {
 		if (is_disturbed(&stamps[i], pace, tolerance) ||
@@ -75,8 +74,8 @@ u64 cpuclk_mperf_rate(struct cpuclk_spin *spin)
 		tsc += stamps[i + 1].tsc - stamps[i].tsc;
 		steady++;
 	}
-	if (is_too_little(steady))
+	if (are_too_few(steady))
 		return 0;
 	ratio = cpuclk_ratio(mperf, tsc);
-	return is_the_tsc_s_rate(ratio) ? CPUCLK_RATIO_ONE : ratio;
+	return equals_tsc_rate(ratio) ? CPUCLK_RATIO_ONE : ratio;
 }

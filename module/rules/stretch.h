@@ -7,22 +7,9 @@
 #define CPUCLK_STRETCH_H
 
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "ledger.h"
-
-/* Longer than any sampling interval. */
-#define MAX_WATCHED_MS	12000
-/* The furthest that the TSC is believed to have been set back, with no clock to show it. */
-#define MAX_SETBACK_MS	250
-/* The longest that the interrupts which end a sleep are taken to run. */
-#define MAX_WAKE_MS	1
-/* This many sleeps in a row that reset the counters are a habit. */
-#define WAKE_RESETS_SEEN 8
-#define RATE_ERROR_DIVISOR 2048
-#define USUAL_HALT_DIVISOR 32
-#define GUEST_REVIEW_TICKS 2
-#define STEAL_ERROR_DIVISOR 8
-#define IDLE_WORK_DIVISOR 16
 
 struct stretch {
 	struct cpuclk_pair delta;
@@ -32,10 +19,14 @@ struct stretch {
 	u64 limit;	/* the most that MPERF can have gained */
 };
 
-/* About @us microseconds. */
+static __always_inline u64 nanos(const struct cpuclk_ledger *ledger, u64 ns)
+{
+	return ledger->mperf_khz * ns / NSEC_PER_MSEC;
+}
+
 static __always_inline u64 micros(const struct cpuclk_ledger *ledger, u64 us)
 {
-	return ledger->mperf_khz * us / 1024;
+	return ledger->mperf_khz * us / USEC_PER_MSEC;
 }
 
 static __always_inline u64 millis(const struct cpuclk_ledger *ledger, u64 ms)
@@ -43,7 +34,7 @@ static __always_inline u64 millis(const struct cpuclk_ledger *ledger, u64 ms)
 	return ledger->mperf_khz * ms;
 }
 
-/* For counts that may wrap, or be set back. */
+/* @now - @before, or 0 where a count was set back. A count may wrap. */
 static __always_inline u64 since(u64 now, u64 before)
 {
 	return max_t(s64, now - before, 0);
@@ -53,7 +44,7 @@ static __always_inline struct stretch measure_over(const struct cpuclk_ledger *l
 						   const struct cpuclk_reading *reading,
 						   u64 elapsed_tsc, u64 busy_tsc)
 {
-	u64 slack = micros(ledger, 4) + ledger->last.width + reading->width;
+	u64 slack = micros(ledger, READ_SLACK_US) + ledger->last.width + reading->width;
 	u64 elapsed = cpuclk_scale(ledger->hint.mperf_per_tsc, elapsed_tsc);
 
 	return (struct stretch) {
@@ -61,7 +52,7 @@ static __always_inline struct stretch measure_over(const struct cpuclk_ledger *l
 		.elapsed = elapsed,
 		.busy = cpuclk_scale(ledger->hint.mperf_per_tsc, min(busy_tsc, elapsed_tsc)),
 		.slack = slack,
-		.limit = elapsed + elapsed / 16 + slack,
+		.limit = elapsed + elapsed / LEAP_DIVISOR + slack,
 	};
 }
 
@@ -88,19 +79,20 @@ static __always_inline bool aperf_leapt(const struct cpuclk_ledger *ledger, u64 
 	return aperf > mperf * ledger->max_ratio;
 }
 
-static __always_inline unsigned int fallen(const struct cpuclk_ledger *ledger,
-					   const struct cpuclk_pair *raw)
+static __always_inline unsigned int fallen_counters(const struct cpuclk_ledger *ledger,
+						    const struct cpuclk_pair *raw)
 {
 	return (fell(raw->aperf, ledger->last.raw.aperf) ? CPUCLK_APERF : 0) |
 	       (fell(raw->mperf, ledger->last.raw.mperf) ? CPUCLK_MPERF : 0);
 }
 
 /* @invalid, and the counters that fell or gained more than time allows. */
-static __always_inline unsigned int impossible(const struct cpuclk_ledger *ledger,
-					       const struct cpuclk_pair *raw,
-					       const struct stretch *stretch, unsigned int invalid)
+static __always_inline unsigned int invalid_counters(const struct cpuclk_ledger *ledger,
+						     const struct cpuclk_pair *raw,
+						     const struct stretch *stretch,
+						     unsigned int invalid)
 {
-	invalid |= fallen(ledger, raw) | (mperf_leapt(stretch) ? CPUCLK_MPERF : 0);
+	invalid |= fallen_counters(ledger, raw) | (mperf_leapt(stretch) ? CPUCLK_MPERF : 0);
 	if (aperf_leapt(ledger, stretch->delta.aperf, invalid & CPUCLK_MPERF ?
 			stretch->limit : stretch->delta.mperf + stretch->slack))
 		invalid |= CPUCLK_APERF;
@@ -119,21 +111,21 @@ static inline bool tsc_was_set_back(const struct cpuclk_ledger *ledger,
 	u64 mperf = stretch->delta.mperf;
 
 	return mperf > stretch->limit && mperf - stretch->elapsed < most &&
-	       stretch->delta.aperf >=
-	       cpuclk_scale(cpuclk_estimate_ratio(&ledger->history), mperf) / 2;
+	       stretch->delta.aperf >= cpuclk_scale(cpuclk_estimate_ratio(&ledger->history),
+						    mperf * SETBACK_CLOCK_PERCENT / 100);
 }
 
-/* MPERF's rate is known to 200 ppm, so it cannot be 500 ppm faster unless that rate is wrong. */
 static inline bool outran_its_rate(const struct stretch *stretch)
 {
-	return stretch->delta.mperf > stretch->elapsed + stretch->elapsed / 2048 + stretch->slack;
+	return stretch->delta.mperf >
+	       stretch->elapsed + stretch->elapsed / RATE_ERROR_DIVISOR + stretch->slack;
 }
 
-/* Intel's cores halt for some 10 us at each change of clock, hundreds of times a second. */
+/* How far MPERF may fall short of the busy time through halts at changes of clock. */
 static __always_inline u64 usual_halts(const struct cpuclk_ledger *ledger,
 				       const struct stretch *stretch)
 {
-	return stretch->slack + micros(ledger, 32) + stretch->busy / 32;
+	return stretch->slack + micros(ledger, USUAL_HALT_US) + stretch->busy / USUAL_HALT_DIVISOR;
 }
 
 static __always_inline bool is_usual_halt(const struct cpuclk_ledger *ledger,
@@ -146,7 +138,8 @@ static __always_inline bool is_usual_halt(const struct cpuclk_ledger *ledger,
 static inline bool is_rare_halt(const struct cpuclk_ledger *ledger, const struct stretch *stretch,
 				u64 shortfall)
 {
-	return shortfall <= micros(ledger, 256) + stretch->busy / 16 + 2 * ledger->worst_halt;
+	return shortfall <= micros(ledger, RARE_HALT_US) + stretch->busy / RARE_HALT_DIVISOR +
+			    ledger->worst_halt * WORST_HALT_PERCENT / 100;
 }
 
 /* Once a counter was seen to fall, another reset is likelier than a rare halt. */
@@ -163,12 +156,16 @@ static __always_inline bool is_too_large_to_be_new(const struct cpuclk_ledger *l
 }
 
 /* After hours without a sample, as on an isolated CPU, any value is small enough to be new. */
-static inline bool was_unwatched(const struct cpuclk_ledger *ledger, const struct stretch *stretch)
+static inline bool is_too_long_to_judge(const struct cpuclk_ledger *ledger,
+					const struct stretch *stretch)
 {
 	return stretch->busy > millis(ledger, MAX_WATCHED_MS);
 }
 
-/* A zeroed counter may pass its old value before the next reading, and only gain too little. */
+/*
+ * A zeroed counter may pass its old value before the next reading. The only sign is
+ * then that MPERF gained less than the busy time, by more than halts explain.
+ */
 static inline bool restarted_unseen(const struct cpuclk_ledger *ledger,
 				    const struct cpuclk_pair *raw, const struct stretch *stretch)
 {
@@ -176,7 +173,7 @@ static inline bool restarted_unseen(const struct cpuclk_ledger *ledger,
 							    ledger->mperf_khz),
 				      stretch->delta.mperf);
 
-	if (ledger->hint.idle_unseen || was_unwatched(ledger, stretch) ||
+	if (ledger->hint.idle_unseen || is_too_long_to_judge(ledger, stretch) ||
 	    is_too_large_to_be_new(ledger, raw->mperf, stretch) ||
 	    is_usual_halt(ledger, stretch, shortfall))
 		return false;
@@ -197,15 +194,16 @@ static __always_inline bool slept(const struct stretch *stretch)
 }
 
 /*
- * A wake that zeroes the counters goes unseen if it runs for longer than the whole
- * wake before it: the idle time hides the shortfall. But some CPUs do so each time.
+ * Some CPUs zero the counters at each wake. If they held 30 us, and the interrupt that
+ * ends the sleep runs for 50, they seem to have gained 20: no fall, and no shortfall,
+ * since that is idle time. Where the latest wakes all reset them, assume that this did.
  */
 static __always_inline bool resets_at_each_wake(const struct cpuclk_ledger *ledger,
 						const struct cpuclk_pair *raw,
 						const struct stretch *stretch)
 {
 	return ledger->wake_resets >= WAKE_RESETS_SEEN && expects_a_reset(ledger) &&
-	       slept(stretch) && ledger->last.raw.mperf < millis(ledger, MAX_WAKE_MS) &&
+	       slept(stretch) && ledger->last.raw.mperf < micros(ledger, MAX_WAKE_US) &&
 	       looks_restarted(ledger, raw, stretch);
 }
 

@@ -5,10 +5,7 @@
 #include <linux/time64.h>
 
 #include "tsc_total.h"
-
-/* The clock may move by jiffies, and the kernel's rate for the TSC may be a little off. */
-#define CLOCK_LAG_NS		(TICK_NSEC * 3 / 2)
-#define TSC_ERROR_DIVISOR	32
+#include "tuning.h"
 
 /* Also true of a TSC that fell, whose difference is huge as an unsigned number. */
 static bool ran_ahead(u64 delta_tsc, u64 by_clock, u64 margin)
@@ -24,7 +21,8 @@ static bool fell_behind(u64 delta_tsc, u64 by_clock, u64 margin)
 u64 cpuclk_tsc_gain(u64 delta_tsc, u64 delta_ns, u32 tsc_khz, bool tsc_stops)
 {
 	u64 by_clock = mul_u64_u32_div(delta_ns, tsc_khz, NSEC_PER_MSEC);
-	u64 margin = by_clock / TSC_ERROR_DIVISOR + (u64)CLOCK_LAG_NS * tsc_khz / NSEC_PER_MSEC;
+	u64 lag_ns = TICK_NSEC * CLOCK_LAG_PERCENT / 100;
+	u64 margin = by_clock / TSC_ERROR_DIVISOR + lag_ns * tsc_khz / NSEC_PER_MSEC;
 
 	if (ran_ahead(delta_tsc, by_clock, margin) ||
 	    (!tsc_stops && fell_behind(delta_tsc, by_clock, margin)))

@@ -28,7 +28,7 @@ struct kunit_suite {
 		longjmp((test)->failed, 1);							\
 	}											\
 } while (0)
-#define kunit_check(test, holds) KUNIT_ASSERT_TRUE_MSG(test, holds, "%s", #holds)
+#define kunit_check(test, holds)		KUNIT_ASSERT_TRUE_MSG(test, holds, "%s", "failed")
 
 static inline bool kunit_passes(const struct kunit_case *one)
 {

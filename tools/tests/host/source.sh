@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# The checks on the source itself: the ledger's rules, and the order of the includes.
+# The checks on the source itself: the ledger's rules and tuning numbers, and the order of the includes.
 # machines: host
 
-test_each_rule_is_needed_by_a_case() { expect "make test-rules" "$TOP/tools/tests/mutate"; }
+test_each_rule_and_number_is_needed_by_a_case() { expect "make test-rules" "$TOP/tools/tests/mutate"; }
 
 test_an_include_that_runs_backwards_is_found() {
 	mkdir -p module/{rules,views} tools/{lib,cli/{top,stat}}
