@@ -3,7 +3,57 @@
 # What real processors, hosts and time daemons do, and the module must not take for a reset.
 CLOCKSOURCE=/sys/devices/system/clocksource/clocksource0/current_clocksource
 
+# expect_covered CPU WHAT: compare, and neither total is further from the truth than is declared.
+# The comparison itself is exact to 2 us.
+expect_covered() {
+	compare "$1"
+	expect_range "$2: error of aperf" $((APERF - TRUE_APERF)) $((-APERF_ESTIMATED - 8000)) $((APERF_ESTIMATED + 8000))
+	expect_range "$2: error of mperf" $((MPERF - TRUE_MPERF)) $((-MPERF_ESTIMATED - 5400)) $((MPERF_ESTIMATED + 5400))
+}
+
+# shares: the last comparison's error of MPERF, and what was declared.
+shares() { echo "error $(ppm "$MPERF" "$TRUE_MPERF") ppm, declared $((MPERF_ESTIMATED * 1000000 / TRUE_MPERF)) ppm"; }
+
 # machines: habits
+# episodes SEEDS ARGUMENT...: zap runs briefly with these, once for each seed. The module is loaded
+# anew each time, so that it expects nothing, and no earlier declaration covers a later loss.
+episodes() {
+	seeds=$1
+	shift
+	stay_on_cpu0
+	work 1 busy 99 &
+	for seed in $(seq "$seeds"); do
+		model 1 seed "$seed" sweep_us 5000
+		load
+		mark 1
+		zap 1 "$@" "$seed" >/dev/null
+		sleep 0.11
+		expect_covered 1 "seed $seed"
+		unload
+	done
+	note "last seed: $(shares)"
+}
+
+test_declared_covers_a_hidden_zeroing_soon_after_another() { episodes 4 300 0 both chase; }
+
+test_declared_covers_zeroings_overflows_and_writes() { episodes 12 700 0.005 both mix; }
+
+test_declared_covers_a_reset_at_each_wake() {
+	stay_on_cpu0
+	load
+	for mode in mixed bursts; do
+		for seed in 1 2; do
+			model 1 seed $seed sweep_us 5000 idle_reset 1
+			work 1 $mode 0.7 $seed &
+			sleep 0.2
+			mark 1
+			wait
+			expect_covered 1 "$mode, seed $seed"
+		done
+		note "$mode: $(shares)"
+	done
+}
+
 test_mperf_is_timed_between_halts() {
 	# 6% of the time.
 	model 0 halt_every_us 140
@@ -151,4 +201,39 @@ test_without_the_idle_hook_no_idle_cpu_is_woken() {
 	wakes=$(model 1 wakes)
 	sleep 1
 	expect_range "wakes in the second after resets" $(($(model 1 wakes) - wakes)) 0 40
+}
+
+# A guest that reads its host's counters, and is told of stolen time.
+# machines: host-counters
+# tenth_stolen COUNTS: for a second of work. With COUNTS=1 the counters run on meanwhile.
+tenth_stolen() {
+	load
+	mark 0
+	model 0 steal_counts "$1" steal_ns 5000000 steal_every_us 50000
+	work 0 busy 1
+	model 0 steal_every_us 0
+	work 0 busy 0.15
+	expect_range "ms that the kernel knows as stolen" "$(awk '$1 == "cpu0" { print $9 * 10 }' /proc/stat)" 50 1000
+}
+
+test_declared_covers_stolen_time_that_the_counters_count() {
+	tenth_stolen 1
+	expect_covered 0 "a tenth stolen"
+	expect_range "% declared" $((MPERF_ESTIMATED * 100 / MPERF)) 6 12
+	note "$(shares)"
+}
+
+test_stolen_time_that_the_counters_leave_out_is_not_declared() {
+	tenth_stolen 0
+	expect_totals 0 1
+	expect_undisturbed
+}
+
+test_slower_mperf_of_a_new_host_is_timed() {
+	load
+	before=$(value mperf_hz)
+	# Halts so short and even that they look like a rate that is 6% lower.
+	model 0 halt_ns 120 halt_every_us 2
+	work 0 busy 0.8
+	expect_range "mperf_hz, in % of the old" $(($(value mperf_hz) * 100 / before)) 90 96
 }

@@ -40,26 +40,56 @@ static void write_by_ioctl(int fd, uint32_t msr, uint64_t value)
 		err(1, "ioctl");
 }
 
+/* One of: a hidden zeroing, a seen zeroing, and a seen write of a value that soon overflows. */
+static void disturb_at_random(int fd)
+{
+	switch (lrand48() % 3) {
+	case 0:
+		write_msr(fd, HIDDEN_RESETS, 1);
+		break;
+	case 1:
+		write_msr(fd, MSR_MPERF, 0);
+		write_msr(fd, MSR_APERF, 0);
+		break;
+	default:
+		write_msr(fd, MSR_MPERF + lrand48() % 2, -(lrand48() % 3000000) - 1);
+	}
+}
+
+/* Returns the number of writes. */
+static unsigned int write_counters(int fd, const char *which, const char *how)
+{
+	unsigned int writes = 0;
+
+	for (uint32_t msr = MSR_MPERF; msr <= MSR_APERF; msr++) {
+		if (!strcmp(which, msr == MSR_MPERF ? "aperf" : "mperf"))
+			continue;
+		(strcmp(how, "ioctl") ? write_msr : write_by_ioctl)(fd, msr, pick(how, fd, msr));
+		writes++;
+	}
+	return writes;
+}
+
 int main(int argc, char **argv)
 {
 	uint64_t end, writes = 0;
 	int fd;
 
 	if (argc < 6)
-		errx(2, "usage: zap CPU PER_SECOND SECONDS aperf|mperf|both zero|any|wild|overflow|ioctl [SEED]");
+		errx(2, "usage: zap CPU PER_SECOND SECONDS aperf|mperf|both zero|any|wild|overflow|ioctl|chase|mix [SEED]");
 	fd = open_msr(atoi(argv[1]));
 	srand48(argc > 6 ? atoi(argv[6]) : 1);
 	end = now_ns() + atof(argv[3]) * 1e9;
 	do {
-		for (uint32_t msr = MSR_MPERF; msr <= MSR_APERF; msr++) {
-			if (!strcmp(argv[4], msr == MSR_MPERF ? "aperf" : "mperf"))
-				continue;
-			(strcmp(argv[5], "ioctl") ? write_msr : write_by_ioctl)(fd, msr,
-										pick(argv[5], fd, msr));
-			writes++;
-		}
+		if (!strcmp(argv[5], "mix"))
+			disturb_at_random(fd);
+		else
+			writes += write_counters(fd, argv[4], argv[5]);
 		usleep((0.5 + drand48()) * 1e6 / atof(argv[2]));
 	} while (now_ns() < end);
+	/* "chase" follows its zeroings, which are seen, with one that is hidden. */
+	if (!strcmp(argv[5], "chase"))
+		write_msr(fd, HIDDEN_RESETS, 1);
 	printf("%" PRIu64 "\n", writes);
 	return 0;
 }
