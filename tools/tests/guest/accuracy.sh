@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # The figures of docs/accuracy.md, with the habits of real processors, at full load and with mixed
 # work and sleep. The machines named long-* run the published form: "make test-accuracy".
-# The other runs a shorter one against the same bounds.
+# The other runs fewer seeds against the same bounds and durations, but for the ten calm minutes.
 SEEDS='1 2 3 4 5'
 
 # form SHORT LONG: the one for this machine.
@@ -143,6 +143,21 @@ test_reset_at_each_wake() {
 	clock_under idle_reset 1
 }
 
+test_reset_at_each_wake_of_short_bursts() {
+	load
+	worst=0
+	for seed in $(form 1 "$SEEDS"); do
+		model 1 seed "$seed" sweep_us 5000 idle_reset 1
+		work 1 bursts 6 "$seed" &
+		sleep 1
+		mark 1
+		wait
+		expect_totals 1 10000
+		worst=$(max "$worst" "$ERROR")
+	done
+	note "worst $worst ppm, $((APERF_ESTIMATED * 1000000 / TRUE_APERF)) ppm declared as estimated"
+}
+
 # seen_writes PER_SECOND HOW SECONDS: zap runs on CPU 0 with these, and writes CPU 1's counters.
 seen_writes() {
 	load
@@ -158,7 +173,8 @@ seen_writes() {
 			expect_eq resets "$RESETS" "$writes"
 			worst=$(max "$worst" "$ERROR")
 		done
-		note "$mode: worst $worst ppm, with about $writes writes"
+		note "$mode: worst $worst ppm, with about $writes writes;" \
+			"$((APERF_ESTIMATED * 1000000 / TRUE_APERF)) ppm declared as estimated"
 	done
 }
 
@@ -182,17 +198,21 @@ test_overflows_amid_smis() {
 	note "$ERROR ppm"
 }
 
-# by_writer SECONDS START STOP: as a hidden reset every 20 ms, by something that no hook sees coming.
+# by_writer SECONDS START STOP PPM: as a hidden reset every 20 ms, by something that no hook sees
+# coming. The totals are within PPM after 5 seconds, and within 0.2% after SECONDS.
 by_writer() {
 	load
 	for mode in busy mixed; do
-		worst=0
+		worst=0 early=0
 		for seed in $(form 1 "$SEEDS"); do
 			model 1 seed "$seed" sweep_us 5000
 			work 1 $mode $(($1 + 1)) "$seed" &
 			$2
 			sleep 1
 			mark 1
+			sleep 5
+			expect_totals 1 "$4"
+			early=$(max "$early" "$ERROR")
 			wait
 			expect_totals 1 2000
 			# 50 pairs of writes a second; a sample may fall between the two.
@@ -200,16 +220,16 @@ by_writer() {
 			worst=$(max "$worst" "$ERROR")
 			$3
 		done
-		note "$mode: worst $worst ppm"
+		note "$mode: worst $early ppm in 5 s, and $worst ppm in $1 s"
 	done
 }
 
 start_ioctl() { taskset 1 zap 1 50 21 both ioctl "$seed" >/dev/null & }
 
 # The delay between the two writes varies, and hides changes of clock. That error averages out slowly.
-test_writes_by_ioctl() { by_writer 20 start_ioctl true; }
+test_writes_by_ioctl() { by_writer 20 start_ioctl true 5000; }
 
-test_writes_by_kernel_code() { by_writer 5 'insmod /work/meddler.ko act=write cpu=1 period_ms=20' 'rmmod meddler'; }
+test_writes_by_kernel_code() { by_writer 5 'insmod /work/meddler.ko act=write cpu=1 period_ms=20' 'rmmod meddler' 2000; }
 
 # once COMMAND: COMMAND runs with the counters of CPU 1 at work, and one reset must follow.
 once() {
