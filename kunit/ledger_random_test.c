@@ -61,6 +61,7 @@ static void check(struct run *run)
 	const struct cpuclk_ledger *ledger = &run->cpu->ledger;
 	struct cpuclk_pair gain = cpuclk_pair_since(&ledger->total, &run->total);
 	struct cpuclk_pair truth = cpuclk_pair_since(&run->cpu->truth, &run->truth);
+	struct cpuclk_pair paid = cpuclk_pair_since(&ledger->estimated, &run->estimated);
 	struct cpuclk_pair now = declared(run->cpu);
 	struct cpuclk_pair doubt = cpuclk_pair_since(&now, &run->declared);
 	u64 elapsed = run->cpu->reading.tsc - run->tsc, slack = 4 * TICKS_PER_US;
@@ -75,13 +76,10 @@ static void check(struct run *run)
 	/* Unsigned, so a fall fails these too. An empty gap is booked as 1. */
 	CHECK(run, gain.mperf <= elapsed + elapsed / 16 + slack + 1);
 	CHECK(run, gain.aperf <= 5 * (elapsed + elapsed / 16 + 2 * slack));
-	CHECK(run, ledger->estimated.aperf - run->estimated.aperf <= gain.aperf);
-	CHECK(run, ledger->estimated.mperf - run->estimated.mperf <= gain.mperf);
+	CHECK(run, paid.aperf <= gain.aperf && paid.mperf <= gain.mperf);
 	/* Nothing stays owed that these gains could have paid. */
-	CHECK(run, !ledger->owed.aperf ||
-		   ledger->estimated.aperf - run->estimated.aperf == gain.aperf);
-	CHECK(run, !ledger->owed.mperf ||
-		   ledger->estimated.mperf - run->estimated.mperf == gain.mperf);
+	CHECK(run, !ledger->owed.aperf || paid.aperf == gain.aperf);
+	CHECK(run, !ledger->owed.mperf || paid.mperf == gain.mperf);
 
 	run->total = ledger->total;
 	run->estimated = ledger->estimated;
