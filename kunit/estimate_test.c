@@ -500,7 +500,8 @@ static void zeroing_that_passes_as_a_halt_is_declared(struct kunit *test)
 	zero(cpu);
 	work(cpu, 95 * MS);
 	KUNIT_EXPECT_TRUE(test, advance(cpu));
-	expect_estimated(test, cpu, 5001 * 3000, 5001 * TICKS_PER_US);
+	/* Those 5 ms may have run at twice the clock. The write itself took 1 us. */
+	expect_estimated(test, cpu, 5 * MS * 6000 + 3000, 5001 * TICKS_PER_US);
 }
 
 static void zeroing_on_an_isolated_cpu_is_declared(struct kunit *test)
@@ -509,9 +510,9 @@ static void zeroing_on_an_isolated_cpu_is_declared(struct kunit *test)
 
 	work(cpu, 20 * SECONDS);
 	zero(cpu);
-	work(cpu, 40 * SECONDS);
+	work(cpu, 80 * SECONDS);
 	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-	expect_estimated(test, cpu, 20010 * MS * 3000, 20010 * MS * TICKS_PER_US);
+	expect_estimated(test, cpu, 20 * SECONDS * 6000 + 10 * MS * 3000, 20010 * MS * TICKS_PER_US);
 }
 
 static void sleep_that_the_kernel_cannot_see_is_not_declared(struct kunit *test)
@@ -573,7 +574,7 @@ static u64 us_declared_of_steal(struct kunit *test, u64 still_us)
 	stall(cpu, still_us);
 	cpu->hint.steal_ns += 10 * NSEC_PER_MSEC;
 	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-	expect_near(test, cpu->ledger.estimated.aperf, cpu->ledger.estimated.mperf * 3 / 2);
+	expect_near(test, cpu->ledger.estimated.aperf, cpu->ledger.estimated.mperf * 3);
 	return cpu->ledger.estimated.mperf / TICKS_PER_US;
 }
 

@@ -21,6 +21,18 @@ static inline u64 most_aperf(const struct cpuclk_ledger *ledger, u64 mperf)
 }
 
 /*
+ * The same for time that nothing is booked or taken off for. The clocks shown are means
+ * over whole stretches, and a short part of one can be faster. A booked gap needs no such
+ * margin: all of it is declared, which covers twice its clock.
+ */
+static inline u64 most_unbooked_aperf(const struct cpuclk_ledger *ledger, u64 mperf)
+{
+	u64 raised = cpuclk_estimate_ratio(&ledger->history) * CLOCK_RISE_PERCENT / 100;
+
+	return max(most_aperf(ledger, mperf), cpuclk_scale(raised, mperf));
+}
+
+/*
  * MPERF runs for the busy time, and a little within an idle period: on the way to
  * the halt, and in the interrupts that end it. Those may be all of @since_restart.
  */
@@ -96,7 +108,8 @@ static inline struct bounds plain_bounds(const struct cpuclk_ledger *ledger,
 	} else if (may_have_restarted(ledger, stretch, raw->mperf)) {
 		most->mperf = max(most_unnoticed(ledger, stretch, raw->mperf), raw->mperf);
 		if (looks_restarted(ledger, raw, stretch))
-			most->aperf = raw->aperf + most_aperf(ledger, most->mperf - raw->mperf);
+			most->aperf = raw->aperf +
+				      most_unbooked_aperf(ledger, most->mperf - raw->mperf);
 	}
 	if (invalid & CPUCLK_APERF) {
 		bounds.least.aperf = 0;

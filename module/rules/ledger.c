@@ -353,7 +353,7 @@ static void watch_host(struct cpuclk_ledger *ledger, bool jumped)
 	if (is_too_soon_to_review(ledger))
 		return;
 	foreign = review_guest_span(ledger);
-	ledger->owed.aperf += most_aperf(ledger, foreign);
+	ledger->owed.aperf += most_unbooked_aperf(ledger, foreign);
 	ledger->owed.mperf += foreign;
 }
 

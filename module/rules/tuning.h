@@ -100,6 +100,8 @@
 #define HALTED_MIN_MS		4
 /* A governor leaves a clock unchanged for about this long. */
 #define CLOCK_LASTS_US		2000
+/* An assumption: a clock that was not read is at most this share of the latest, or was shown. */
+#define CLOCK_RISE_PERCENT	200
 
 /* The TSC */
 

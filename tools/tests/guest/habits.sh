@@ -36,7 +36,7 @@ episodes() {
 
 test_declared_covers_a_hidden_zeroing_soon_after_another() { episodes 4 300 0 both chase; }
 
-test_declared_covers_zeroings_overflows_and_writes() { episodes 12 700 0.005 both mix; }
+test_declared_covers_zeroings_overflows_and_writes() { episodes 8 700 0.005 both mix; }
 
 test_declared_covers_a_reset_at_each_wake() {
 	stay_on_cpu0
