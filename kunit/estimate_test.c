@@ -512,7 +512,8 @@ static void zeroing_on_an_isolated_cpu_is_declared(struct kunit *test)
 	zero(cpu);
 	work(cpu, 80 * SECONDS);
 	KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-	expect_estimated(test, cpu, 20 * SECONDS * 6000 + 10 * MS * 3000, 20010 * MS * TICKS_PER_US);
+	expect_estimated(test, cpu, 20 * SECONDS * 6000 + 10 * MS * 3000,
+			 20010 * MS * TICKS_PER_US);
 }
 
 static void sleep_that_the_kernel_cannot_see_is_not_declared(struct kunit *test)
