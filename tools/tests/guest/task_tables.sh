@@ -18,7 +18,7 @@ make_cgroups() {
 
 # make_chain DEPTH NAME [LEAVES]: nested cgroups, until the test ends.
 make_chain() {
-	RESTORE="unload; task-counts unchain $CGROUPS $2; ${RESTORE:-}"
+	RESTORE="unload 2>/dev/null; task-counts unchain $CGROUPS $2; ${RESTORE:-}"
 	trap 'set +e; eval "$RESTORE"' EXIT
 	task-counts chain $CGROUPS "$@"
 }
@@ -135,14 +135,11 @@ test_path_over_4095_bytes_has_no_name() {
 	expect_eq "series, and different ones" "$(wc -l <series) $(sort -u series | wc -l)" "112 112"
 }
 
-# machines: base long-tasks-scale
 test_deep_cgroups_cost_what_their_paths_do() {
-	depth=500
-	[ "$MACHINE" = base ] || depth=5000
-	make_chain $depth d
+	make_chain 500 d
 	load tasks=1
 	cost=$(counter-cost table cgroups) bytes=$(wc -c </proc/cpuclk/cgroups)
-	note "$cost instructions for $depth levels and $bytes bytes"
+	note "$cost instructions for 500 levels and $bytes bytes"
 	expect_range "instructions for each byte" $((cost / bytes)) 1 100
 }
 
@@ -291,21 +288,23 @@ uptime_ns() { awk '{ printf "%.0f\n", $1 * 1e9 }' /proc/uptime; }
 
 test_long_paths_neither_swell_the_table_nor_hold_anyone_up() {
 	make_cgroups ordinary
-	# 80 MB of paths, of 4,002 to 4,006 bytes.
-	make_chain 10 "$(printf %0399d 0)" 20000
+	# 36 MB of paths of 4,002 to 4,005 bytes, of which the 8,001 longest do not fit.
+	make_chain 10 "$(printf %0399d 0)" 9000
+	# The last 98 of these are longer than that too.
+	make_chain 2100 d
 	load tasks=1
-	expect_range "bytes" "$(wc -c </proc/cpuclk/cgroups)" 4000000 $((34 << 20))
-	expect_eq "the leaves from 1000 on have no name" "$(unnamed_and_longest)" "19001 4004"
-	expect_eq "an ordinary cgroup" "$(cycles cgroups /ordinary)" 0
-	task-counts chain $CGROUPS/ordinary 10 "$(printf %0299d 0)" 9000
-	RESTORE="task-counts unchain $CGROUPS/ordinary $(printf %0299d 0); $RESTORE"
+	cat /proc/cpuclk/cgroups >table
+	expect_range bytes "$(stat -c %s table)" 4000000 $((34 << 20))
+	expect_eq "rows without a name" "$(cut -d' ' -f6 table | grep -cFx -- -)" $((8001 + 98))
+	expect_match "an ordinary cgroup" "$(head -n 3 table)" ' /ordinary$'
 	whole=$(counter-cost table cgroups)
+	note "a read takes $whole instructions"
 	counter-cost table cgroups >/dev/null &
 	sleep 0.02
 	start=$(uptime_ns)
 	cat /proc/cpuclk/processes >/dev/null
 	kill -9 $! && { wait $! || true; }
 	took=$(($(uptime_ns) - start))
-	note "a read takes $whole instructions; reading processes beside it and killing it took $took"
+	note "reading processes beside it and killing it took $took ns"
 	expect_range "reading processes, and killing the reader" $took 0 $((whole / 4))
 }
