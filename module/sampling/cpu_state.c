@@ -21,8 +21,6 @@
 #define MAX_READS	3
 /* Enough reads for the counters that step once in 1024 clocks. */
 #define PROBE_READS	128
-/* One outrun can be a write to the TSC. This many mean that MPERF's rate is wrong. */
-#define MAX_OUTRUNS	3
 
 /* How the ledgers' last reading relates to the next. */
 enum phase {
@@ -332,7 +330,7 @@ void cpuclk_cpu_state_review(void)
 		pr_notice_once("CPU %u: %s stands still while the CPU runs; the CPU is unavailable until it counts again\n",
 			       smp_processor_id(),
 			       ledger->stuck & CPUCLK_APERF ? "APERF" : "MPERF");
-	if (unlikely(ledger->outruns >= MAX_OUTRUNS || !cpuclk_mperf_is_timed())) {
+	if (unlikely(ledger->outruns >= CPUCLK_MAX_OUTRUNS || !cpuclk_mperf_is_timed())) {
 		ledger->outruns = 0;
 		cpuclk_calibrate_again();
 	}
