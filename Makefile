@@ -6,7 +6,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
 
 CFLAGS ?= -O2 -g
-TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -iquote tools -Wall -Wextra -Wshadow $(CPPFLAGS) $(CFLAGS)
+TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -iquote tools -iquote tools/lib -iquote module -Wall -Wextra -Wshadow $(CPPFLAGS) $(CFLAGS)
 
 SPACE_IN_PATH := $(word 2,$(CURDIR))
 

@@ -7,7 +7,6 @@
 #ifndef CPUCLK_SLOTS_H
 #define CPUCLK_SLOTS_H
 
-#include "rules/map_layout.h"
 #include "rules/row.h"
 
 enum cpuclk_audience {

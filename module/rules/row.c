@@ -16,13 +16,7 @@
 static const struct {
 	char name[15];
 	u8 length;
-} states[] = {
-	[CPUCLK_OFFLINE] = STATE("offline"),
-	[CPUCLK_RUNNING] = STATE("running"),
-	[CPUCLK_IDLE] = STATE("idle"),
-	[CPUCLK_STALE] = STATE("stale"),
-	[CPUCLK_UNSUPPORTED] = STATE("unsupported"),
-};
+} states[] = { CPUCLK_STATE_NAMES(STATE) };
 
 const char *cpuclk_state_name(enum cpuclk_state state)
 {

@@ -6,7 +6,7 @@
 #include <linux/kernel.h>
 
 #include "ledger.h"
-#include "map_layout.h"
+#include "../uapi/cpuclk.h"
 
 struct cpuclk_sample {
 	u64 time_ns;

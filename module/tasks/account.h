@@ -8,15 +8,7 @@
 
 #include "rules/wide.h"
 #include "tally.h"
-
-/* In the order of the tables' columns. */
-enum cpuclk_total {
-	CPUCLK_TOTAL_APERF,
-	CPUCLK_TOTAL_MPERF,
-	CPUCLK_TOTAL_APERF_ESTIMATED,
-	CPUCLK_TOTAL_MPERF_ESTIMATED,
-	CPUCLK_TOTALS
-};
+#include "uapi/cpuclk.h"
 
 #define CPUCLK_LACKS_ISOLATED	BIT(0)	/* what it ran on an isolated CPU */
 #define CPUCLK_LACKS_OVERFLOW	BIT(1)	/* a descendant that got no row */

@@ -9,7 +9,7 @@
 
 struct cpuclk_counter;
 
-/* What the ioctl returns, which is ABI. */
+/* As struct cpuclk_task_counts. */
 struct cpuclk_counter_value {
 	struct cpuclk_counts counts;
 	u32 stopped;	/* tasks whose counting ended at an exec */

@@ -10,12 +10,11 @@
 #include "sampling/sampler.h"
 #include "views.h"
 
-/* The index is the event's number, which is ABI. */
 static const size_t event_offsets[] = {
-	offsetof(struct cpuclk_ledger, total.aperf),
-	offsetof(struct cpuclk_ledger, total.mperf),
-	offsetof(struct cpuclk_ledger, estimated.aperf),
-	offsetof(struct cpuclk_ledger, estimated.mperf),
+	[CPUCLK_TOTAL_APERF] = offsetof(struct cpuclk_ledger, total.aperf),
+	[CPUCLK_TOTAL_MPERF] = offsetof(struct cpuclk_ledger, total.mperf),
+	[CPUCLK_TOTAL_APERF_ESTIMATED] = offsetof(struct cpuclk_ledger, estimated.aperf),
+	[CPUCLK_TOTAL_MPERF_ESTIMATED] = offsetof(struct cpuclk_ledger, estimated.mperf),
 };
 
 PMU_EVENT_ATTR_STRING(aperf, event_aperf, "event=0x00");

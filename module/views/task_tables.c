@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tables of threads, processes and cgroups; docs/ABI/procfs-cpuclk-tasks describes them. */
-#include <linux/ioctl.h>
 #include <linux/uaccess.h>
 
 #include "rules/row.h"
@@ -10,7 +9,6 @@
 
 #define COLUMNS		"aperf mperf aperf_estimated mperf_estimated"
 #define COUNTER_HEADER	COLUMNS " stopped unread\n"
-#define CPUCLK_IOC_READ	_IOR(0xc7, 1, struct cpuclk_counter_value)
 
 size_t cpuclk_counter_room(void)
 {
@@ -37,7 +35,7 @@ int cpuclk_write_counter(struct cpuclk_text *text, void *counter)
 
 static long counter_ioctl(void *counter, unsigned int command, void __user *argument)
 {
-	struct cpuclk_counter_value __user *out = argument;
+	struct cpuclk_task_counts __user *out = argument;
 	struct cpuclk_counter_value value;
 	int ret;
 
@@ -49,10 +47,12 @@ static long counter_ioctl(void *counter, unsigned int command, void __user *argu
 	/* Word by word, this takes a third of copy_to_user()'s instructions. */
 	if (!user_access_begin(out, sizeof(*out)))
 		return -EFAULT;
-	unsafe_put_user(value.counts.total.aperf, &out->counts.total.aperf, fault);
-	unsafe_put_user(value.counts.total.mperf, &out->counts.total.mperf, fault);
-	unsafe_put_user(value.counts.estimated.aperf, &out->counts.estimated.aperf, fault);
-	unsafe_put_user(value.counts.estimated.mperf, &out->counts.estimated.mperf, fault);
+	unsafe_put_user(value.counts.total.aperf, &out->totals[CPUCLK_TOTAL_APERF], fault);
+	unsafe_put_user(value.counts.total.mperf, &out->totals[CPUCLK_TOTAL_MPERF], fault);
+	unsafe_put_user(value.counts.estimated.aperf, &out->totals[CPUCLK_TOTAL_APERF_ESTIMATED],
+			fault);
+	unsafe_put_user(value.counts.estimated.mperf, &out->totals[CPUCLK_TOTAL_MPERF_ESTIMATED],
+			fault);
 	unsafe_put_user(value.stopped, &out->stopped, fault);
 	unsafe_put_user(value.unread, &out->unread, fault);
 	user_access_end();

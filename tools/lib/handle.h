@@ -80,7 +80,7 @@ struct cpuclk {
 	/* For the module's file. */
 	bool has_task_file;
 	int task_file, module_pin;
-	struct task_counts start_counts;
+	struct cpuclk_task_counts start_counts;
 
 	/* For the method "timed". */
 	struct estimate estimate;

@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../../module/rules/map_layout.h"
 #include "clock.h"
 #include "file.h"
 #include "map_reader.h"
 #include "module_files.h"
+#include "uapi/cpuclk.h"
 
 /* A try fails only where the CPU has finished another sample during those few instructions. */
 #define TRIES 1000

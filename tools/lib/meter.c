@@ -80,7 +80,7 @@ int meter_init(struct meter *meter, struct plan *plan, int pass, struct refusal 
 }
 
 /* The module interrupts no isolated CPU, so a task there is counted only once it leaves. */
-static int read_tree(int fd, struct task_counts *tree)
+static int read_tree(int fd, struct cpuclk_task_counts *tree)
 {
 	int error, tries = UNREAD_TRIES;
 
@@ -90,7 +90,7 @@ static int read_tree(int fd, struct task_counts *tree)
 }
 
 /* In the same order at both ends, so that the cycles between the two reads cancel. */
-static int read_files(const struct meter *meter, struct task_counts *tree, struct task_counts *thread)
+static int read_files(const struct meter *meter, struct cpuclk_task_counts *tree, struct cpuclk_task_counts *thread)
 {
 	int error = meter->tree_file < 0 ? 0 : read_tree(meter->tree_file, tree);
 
@@ -201,15 +201,15 @@ static void judge_clock_events(const struct plan *plan, const struct tally *tall
 	}
 }
 
-static void judge_files(const struct meter *meter, const struct task_counts *tree,
-			const struct task_counts *thread, struct measurement *result)
+static void judge_files(const struct meter *meter, const struct cpuclk_task_counts *tree,
+			const struct cpuclk_task_counts *thread, struct measurement *result)
 {
 	const uint64_t *counts = result->counts;
 	double ref_hz = meter->plan->ref_hz;
 
 	for (int i = 0; i < CLOCK_EVENTS; i++) {
-		uint64_t all = tree->clocks[i] - meter->first_tree.clocks[i];
-		uint64_t own = thread->clocks[i] - meter->first_thread.clocks[i];
+		uint64_t all = tree->totals[i] - meter->first_tree.totals[i];
+		uint64_t own = thread->totals[i] - meter->first_thread.totals[i];
 
 		result->counts[i] = meter->tree_file < 0 ? own : all - MIN(all, own);
 	}
@@ -237,7 +237,7 @@ int meter_stop(struct meter *meter, uint64_t cpu_ns, struct measurement *result,
 	       struct refusal *refusal)
 {
 	struct tally tallies[MAX_ITEMS] = { 0 };
-	struct task_counts tree = { 0 }, thread = { 0 };
+	struct cpuclk_task_counts tree = { 0 }, thread = { 0 };
 	int error = 0, file_error;
 
 	*result = (struct measurement){

@@ -33,7 +33,7 @@ struct meter {
 	 * thread's tree less the thread's own. A file that is not used is -1.
 	 */
 	int tree_file, thread_file;
-	struct task_counts first_tree, first_thread;
+	struct cpuclk_task_counts first_tree, first_thread;
 	int file_error;
 	double before_hz;
 	uint64_t start_ns;

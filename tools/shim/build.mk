@@ -3,8 +3,8 @@
 # unchanged. A program that needs module/rules/NAME.c links build/rules/NAME.o, and includes
 # "rules/NAME.h" with $(RULES_CFLAGS).
 RULES_DIR := module/rules
-RULES_CFLAGS := -isystem tools/shim -iquote module
-RULES_HEADERS := $(wildcard tools/shim/linux/*.h $(RULES_DIR)/*.h)
+RULES_CFLAGS := -isystem tools/shim
+RULES_HEADERS := $(wildcard tools/shim/linux/*.h $(RULES_DIR)/*.h module/uapi/*.h)
 
 # The kernel's style leaves out fields that are zero, and compares signed with unsigned.
 RULES_COMPILE = $(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Wno-missing-field-initializers -Wno-sign-compare

@@ -10,6 +10,7 @@
 #include "lib/history.h"
 #include "lib/topology.h"
 #include "series.h"
+#include "uapi/cpuclk.h"
 
 #define for_each_sample(sample, snapshot) \
 	for (const struct cpuclk_cpu *sample = (snapshot)->samples; \
@@ -69,9 +70,7 @@ static void print_counter(FILE *out, const struct field *field, const struct sna
 /* All the known states, so that no series comes and goes, and that of a newer module. */
 static void print_states(FILE *out, const struct cpuclk_cpu *sample)
 {
-	static const char *const states[] = {
-		"running", "idle", "stale", "offline", "unsupported",
-	};
+	static const char *const states[] = { CPUCLK_STATE_NAMES() };
 	bool known = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {

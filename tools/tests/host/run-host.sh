@@ -151,6 +151,6 @@ test_event_names_have_their_properties() { properties names lists patterns typos
 test_library_is_under_the_mit_licence() {
 	cd "$TOP" || return
 	expect_eq "other files of the library" "$(grep -rL 'SPDX-License-Identifier: MIT' tools/lib tools/shim)" ""
-	expect_eq "other rules" "$(grep -rL 'SPDX-License-Identifier: GPL-2.0-only OR MIT' module/rules)" ""
+	expect_eq "other rules" "$(grep -rL 'SPDX-License-Identifier: GPL-2.0-only OR MIT' module/rules module/uapi)" ""
 	expect "the licence" grep -q '^Permission is hereby granted' LICENSE-MIT
 }

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
-#include "../../../../module/rules/map_layout.h"
+#include "uapi/cpuclk.h"
 #include "cpuclk.h"
 #include "task_file.h"
 

@@ -1,17 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * The layout of /proc/cpuclk/map, for the module and for the library. It is an
- * ABI, which docs/ABI/procfs-cpuclk-map describes: a header, then a slot for
- * each possible CPU.
+ * The module's binary interface, for the module and for the tools: the states of a CPU,
+ * the map, and the ioctl of /proc/cpuclk/thread and tree. docs/ABI describes each.
  */
-#ifndef CPUCLK_MAP_LAYOUT_H
-#define CPUCLK_MAP_LAYOUT_H
+#ifndef CPUCLK_UAPI_H
+#define CPUCLK_UAPI_H
 
+#include <linux/ioctl.h>
 #include <linux/types.h>
-
-/* Changes only if an old reader would go wrong. Fields may be appended without that. */
-#define CPUCLK_MAP_VERSION	1
-#define CPUCLK_MAP_STATES	16
 
 enum cpuclk_state {
 	CPUCLK_OFFLINE,
@@ -21,6 +17,33 @@ enum cpuclk_state {
 	CPUCLK_UNSUPPORTED,
 	CPUCLK_STATES
 };
+
+/* In the same order. */
+#define CPUCLK_STATE_NAMES(each) \
+	each("offline"), each("running"), each("idle"), each("stale"), each("unsupported")
+
+/* The columns of a task's counts, and the numbers of the perf events. */
+enum cpuclk_total {
+	CPUCLK_TOTAL_APERF,
+	CPUCLK_TOTAL_MPERF,
+	CPUCLK_TOTAL_APERF_ESTIMATED,
+	CPUCLK_TOTAL_MPERF_ESTIMATED,
+	CPUCLK_TOTALS
+};
+
+struct cpuclk_task_counts {
+	__u64 totals[CPUCLK_TOTALS];
+	__u32 stopped;		/* tasks that are no longer counted, as they gained privileges */
+	__u32 unread;		/* tasks running on isolated CPUs, whose latest cycles are missing */
+};
+
+#define CPUCLK_IOC_READ		_IOR(0xc7, 1, struct cpuclk_task_counts)
+
+/* /proc/cpuclk/map is a header, and then a slot for each possible CPU. */
+
+/* The version changes only if an old reader would go wrong. Fields may be appended. */
+#define CPUCLK_MAP_VERSION	1
+#define CPUCLK_MAP_STATES	16
 
 struct cpuclk_map_header {
 	__u32 version;
