@@ -10,12 +10,12 @@
 
 #include "common/cli.h"
 #include "common/text.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/history.h"
-#include "lib/module_files.h"
-#include "lib/topology.h"
-#include "lib/wall_clock.h"
+#include "lib/module/history.h"
+#include "lib/module/module_files.h"
+#include "lib/module/wall_clock.h"
+#include "lib/system/clock.h"
+#include "lib/system/file.h"
+#include "lib/system/topology.h"
 
 #define POLL_MS 200
 #define NS_PER_MS (NS_PER_S / 1000)

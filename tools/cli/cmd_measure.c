@@ -16,7 +16,7 @@
 #include "common/parse.h"
 #include "common/text.h"
 #include "lib/measure.h"
-#include "lib/topology.h"
+#include "lib/system/topology.h"
 
 #define DEFAULT_NS	150000000
 #define STACK_BYTES	(256 * 1024)

@@ -10,8 +10,8 @@
 
 #include "common/cli.h"
 #include "common/text.h"
-#include "lib/module_files.h"
-#include "lib/reset_log.h"
+#include "lib/module/module_files.h"
+#include "lib/module/reset_log.h"
 
 #define POLL_MS 200
 

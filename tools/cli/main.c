@@ -7,7 +7,7 @@
 
 #include "common/cli.h"
 #include "common/text.h"
-#include "lib/scan.h"
+#include "lib/system/scan.h"
 
 static const struct command *const commands[] = {
 	&stat_command, &top_command, &why_command, &dips_command,

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 #include "handle.h"
-#include "rdpmc.h"
-#include "statistics.h"
+#include "system/rdpmc.h"
+#include "system/statistics.h"
 
 #define DEFAULT_TIME_NS		30000000
 #define DEFAULT_WARMUP_NS	5000000

@@ -2,7 +2,7 @@
 LIBDIR ?= $(PREFIX)/lib
 LIB_SONAME := libcpuclk.so.1
 LIB_FILE := $(LIB_SONAME).0.0
-LIB_SOURCES := $(wildcard tools/lib/*.c)
+LIB_SOURCES := $(filter-out tools/lib/examples/%,$(wildcard tools/lib/*.c tools/lib/*/*.c))
 LIB_OBJECTS := $(LIB_SOURCES:tools/%.c=build/%.o)
 LIB_FUNCTIONS := $(shell sed -n 's/^\t\(cpuclk_.*\);/\1/p' tools/lib/cpuclk.map)
 LIB_HEADERS := tools/lib/cpuclk.h tools/lib/cpuclk.hpp
@@ -17,7 +17,7 @@ tools: lib
 lib: build/libcpuclk.a build/libcpuclk.so
 
 # A stack canary would add to the cost of every region, and this file has no buffer to overrun.
-build/lib/rdpmc_read.o: LIB_CFLAGS := -fno-stack-protector
+build/lib/perf/rdpmc_read.o: LIB_CFLAGS := -fno-stack-protector
 build/lib/%.o: tools/lib/%.c
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) $(LIB_CFLAGS) -fPIC -fno-semantic-interposition -fno-lto -MMD -MP -c -o $@ $<

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <string.h>
 
-#include "absence.h"
 #include "cpuclk.h"
-#include "file.h"
-#include "module_files.h"
-#include "pmu.h"
+#include "module/absence.h"
+#include "module/module_files.h"
+#include "system/file.h"
+#include "system/pmu.h"
 
 static const char *why_no_module(void)
 {

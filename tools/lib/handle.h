@@ -3,11 +3,11 @@
 #ifndef CPUCLK_HANDLE_H
 #define CPUCLK_HANDLE_H
 
-#include "clock.h"
 #include "cpuclk.h"
-#include "groups.h"
+#include "module/task_file.h"
 #include "plan.h"
-#include "task_file.h"
+#include "system/clock.h"
+#include "system/groups.h"
 
 #define NOINLINE __attribute__((noinline))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)

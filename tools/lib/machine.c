@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "clock.h"
 #include "machine.h"
+#include "system/clock.h"
 
 static int refuse_timing(void *job __attribute__((unused)), struct refusal *refusal)
 {

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "cpuclk.h"
-#include "method.h"
+#include "system/method.h"
 
 /* Only for machine_open(): the module will not do where it has no source. */
 #define MACHINE_NEEDS_COUNTERS	0x80000000u

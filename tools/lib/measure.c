@@ -3,7 +3,7 @@
 
 #include "measure.h"
 #include "meter.h"
-#include "statistics.h"
+#include "system/statistics.h"
 
 /* The counters are read for each slice, so that a reset spoils only one. */
 #define SLICES		11

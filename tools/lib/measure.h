@@ -7,7 +7,7 @@
 #define CPUCLK_MEASURE_H
 
 #include "plan.h"
-#include "timed.h"
+#include "timed/timed.h"
 
 struct busy_clock {
 	/* The counted figure, or else the timed one. 0 where neither can be trusted. */

@@ -4,10 +4,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "clock.h"
 #include "meter.h"
-#include "perf_error.h"
-#include "threads.h"
+#include "system/clock.h"
+#include "system/perf_error.h"
+#include "system/threads.h"
 
 #define POLL_MS 5
 /* Short runs share a timed clock, which would otherwise take longer than they do. */

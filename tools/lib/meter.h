@@ -8,8 +8,8 @@
 
 #include <time.h>
 
+#include "module/task_file.h"
 #include "plan.h"
-#include "task_file.h"
 
 struct measurement {
 	uint64_t counted;		/* the counters that have a whole count */

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "event_names.h"
 #include "handle.h"
-#include "statistics.h"
+#include "system/event_names.h"
+#include "system/statistics.h"
 
 #define EMPTY_REGIONS 31
 /* A region fails where the thread moves to another kind of core, which is rare. */

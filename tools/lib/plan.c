@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "absence.h"
-#include "file.h"
-#include "module_files.h"
-#include "perf_error.h"
+#include "module/absence.h"
+#include "module/module_files.h"
+#include "module/task_file.h"
 #include "plan.h"
-#include "task_file.h"
-#include "threads.h"
+#include "system/file.h"
+#include "system/perf_error.h"
+#include "system/threads.h"
 #include "tsc.h"
 
 #define BOTH_CLOCKS (ITEM(CYCLES) | ITEM(REF_CYCLES))

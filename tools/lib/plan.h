@@ -6,8 +6,8 @@
 #ifndef CPUCLK_PLAN_H
 #define CPUCLK_PLAN_H
 
-#include "counters.h"
-#include "estimate.h"
+#include "system/counters.h"
+#include "timed/estimate.h"
 
 /* The first CLOCK_EVENTS counters are the clocks, and the rest are for events. */
 #define MAX_EVENTS (MAX_ITEMS - CLOCK_EVENTS)

@@ -2,9 +2,9 @@
 /* Adds hardware events to a plan, in the fewest passes that the kernel will run. */
 #include <errno.h>
 
-#include "perf_error.h"
 #include "plan.h"
-#include "threads.h"
+#include "system/perf_error.h"
+#include "system/threads.h"
 
 struct trials {
 	const struct plan *plan;

@@ -41,13 +41,14 @@ static int file_begin(struct cpuclk *clk)
 static int file_end(struct cpuclk *clk, struct cpuclk_result *result)
 {
 	struct cpuclk_task_counts now;
+	uint64_t gains[CLOCK_EVENTS];
 	int error = task_file_read(clk->task_file, &now);
 
 	if (error)
 		return error;
 	for (int i = 0; i < CLOCK_EVENTS; i++)
-		now.totals[i] -= clk->start_counts.totals[i];
-	return give_result(clk, now.totals, clock_ns(CLOCK_MONOTONIC), result);
+		gains[i] = now.totals[i] - clk->start_counts.totals[i];
+	return give_result(clk, gains, clock_ns(CLOCK_MONOTONIC), result);
 }
 
 const struct reader file_reader = { file_begin, file_end };

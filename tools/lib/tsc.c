@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "counters.h"
-#include "file.h"
-#include "module_files.h"
+#include "module/module_files.h"
+#include "system/counters.h"
+#include "system/file.h"
 #include "tsc.h"
 
 #define READINGS	64

@@ -6,9 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "clock.h"
 #include "cpuclk.h"
-#include "method.h"
+#include "system/clock.h"
+#include "system/method.h"
 
 /* One moment, by the TSC and by CLOCK_MONOTONIC_RAW, which no time daemon slews. */
 struct tsc_stamp {

@@ -76,8 +76,8 @@ build/sanitized/check-drift: WRAPPED := clock_gettime timed_measure timed_ramp_u
 # Seeded property tests of the pure parts of "cpuclk run", under ASan and UBSan.
 test-programs: build/unit/names build/unit/pack
 
-build/unit/names: tools/cli/run/names.c tools/cli/run/names.h $(addprefix tools/lib/,counters.c event_names.c file.c pmu.c scan.c)
-build/unit/pack: tools/lib/pack.c tools/lib/pack.h
+build/unit/names: tools/cli/run/names.c tools/cli/run/names.h $(addprefix tools/lib/system/,counters.c event_names.c file.c pmu.c scan.c)
+build/unit/pack: tools/lib/system/pack.c tools/lib/system/pack.h
 build/unit/%: tools/tests/unit/check-%.c tools/tests/unit/properties.h
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \

@@ -11,8 +11,8 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
-#include "lib/scan.h"
-#include "lib/statistics.h"
+#include "lib/system/scan.h"
+#include "lib/system/statistics.h"
 #include "verify.h"
 
 #define SLICE_NS	10000000

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "lib/scan.h"
+#include "lib/system/scan.h"
 #include "verify.h"
 
 enum { EAX, EBX, ECX, EDX };

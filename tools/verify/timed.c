@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "lib/timed.h"
+#include "lib/timed/timed.h"
 #include "verify.h"
 
 /* One at a time, since a busy sibling thread would disturb the chains. */

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "child.h"
-#include "lib/clock.h"
+#include "lib/system/clock.h"
 #include "text.h"
 
 /* The signal state that cpuclk was started with. Each run of the command gets the same. */

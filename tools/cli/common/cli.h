@@ -6,7 +6,7 @@
 #include <getopt.h>
 #include <stddef.h>
 
-#include "lib/scan.h"
+#include "lib/system/scan.h"
 
 #define EXIT_USAGE 2
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli.h"
-#include "lib/scan.h"
+#include "lib/system/scan.h"
 #include "method_option.h"
 #include "text.h"
 

@@ -3,7 +3,7 @@
 #ifndef CPUCLK_METHOD_OPTION_H
 #define CPUCLK_METHOD_OPTION_H
 
-#include "lib/method.h"
+#include "lib/system/method.h"
 
 /* Ends the program with status 2 where the text names no method. */
 enum method parse_method(const char *text);

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "lib/absence.h"
-#include "lib/clock.h"
+#include "lib/module/absence.h"
+#include "lib/system/clock.h"
 #include "method_option.h"
 #include "monitor.h"
 

@@ -3,7 +3,7 @@
 #ifndef CPUCLK_MONITOR_H
 #define CPUCLK_MONITOR_H
 
-#include "lib/topology.h"
+#include "lib/system/topology.h"
 #include "rates.h"
 #include "snapshot.h"
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/system/file.h"
 #include "output.h"
 #include "text.h"
 

@@ -3,7 +3,7 @@
 #ifndef CPUCLK_PARSE_H
 #define CPUCLK_PARSE_H
 
-#include "lib/scan.h"
+#include "lib/system/scan.h"
 
 uint64_t parse_number(const char *option, const char *text, uint64_t low, uint64_t high);
 uint64_t parse_interval(const char *option, const char *text);

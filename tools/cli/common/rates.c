@@ -15,7 +15,7 @@
 #include <sys/param.h>
 
 #include "cli.h"
-#include "lib/fields.h"
+#include "lib/module/fields.h"
 #include "rates.h"
 #include "rules/overdue.h"
 

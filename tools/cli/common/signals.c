@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
+#include "lib/system/clock.h"
 #include "signals.h"
 
 #define GRACE_S 2

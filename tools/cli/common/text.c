@@ -4,8 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "lib/file.h"
-#include "lib/scan.h"
+#include "lib/system/file.h"
+#include "lib/system/scan.h"
 #include "text.h"
 
 char *text_from_file(const char *path)

@@ -18,7 +18,7 @@
 #include "common/parse.h"
 #include "common/text.h"
 #include "compare.h"
-#include "lib/clock.h"
+#include "lib/system/clock.h"
 #include "run/run.h"
 
 #define MAX_RUNS	1000000

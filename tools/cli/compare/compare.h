@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-#include "lib/method.h"
-#include "lib/statistics.h"
+#include "lib/system/method.h"
+#include "lib/system/statistics.h"
 
 /* They are called A to Z. */
 #define MAX_CONTENDERS 26

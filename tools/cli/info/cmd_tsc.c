@@ -12,8 +12,8 @@
 #include "common/method_option.h"
 #include "common/text.h"
 #include "facts.h"
-#include "lib/absence.h"
-#include "lib/file.h"
+#include "lib/module/absence.h"
+#include "lib/system/file.h"
 #include "lib/tsc.h"
 #include "registers.h"
 

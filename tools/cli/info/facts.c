@@ -8,10 +8,10 @@
 #include "common/cli.h"
 #include "common/text.h"
 #include "facts.h"
-#include "lib/absence.h"
-#include "lib/file.h"
 #include "lib/machine.h"
-#include "lib/module_info.h"
+#include "lib/module/absence.h"
+#include "lib/module/module_info.h"
+#include "lib/system/file.h"
 
 #define CLOCKSOURCE_DIR "/sys/devices/system/clocksource/clocksource0/"
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/system/file.h"
 #include "registers.h"
 
 #define MSR_FSB_FREQ		0xcd

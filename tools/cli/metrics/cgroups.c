@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "lib/task_table.h"
+#include "lib/module/task_table.h"
 #include "series.h"
 
 static unsigned int depth_of(const char *path)

@@ -12,7 +12,7 @@
 #include "common/parse.h"
 #include "common/signals.h"
 #include "held.h"
-#include "lib/clock.h"
+#include "lib/system/clock.h"
 #include "replace.h"
 #include "series.h"
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "lib/file.h"
+#include "lib/system/file.h"
 #include "replace.h"
 
 /* mkstemp() takes no mode, and the umask can only be read by setting it. */

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "lib/method.h"
+#include "lib/system/method.h"
 
 /*
  * Has @print write the new contents. Returns 0, or refuse(), with -EINVAL where something other

@@ -5,10 +5,10 @@
 #include <sys/param.h>
 
 #include "common/cli.h"
-#include "lib/clock.h"
-#include "lib/fields.h"
-#include "lib/history.h"
-#include "lib/topology.h"
+#include "lib/module/fields.h"
+#include "lib/module/history.h"
+#include "lib/system/clock.h"
+#include "lib/system/topology.h"
 #include "series.h"
 #include "uapi/cpuclk.h"
 

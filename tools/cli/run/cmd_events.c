@@ -8,7 +8,7 @@
 #include "common/cli.h"
 #include "common/text.h"
 #include "events.h"
-#include "lib/perf_error.h"
+#include "lib/system/perf_error.h"
 #include "names.h"
 
 static const char help[] =

@@ -3,7 +3,7 @@
 #ifndef CPUCLK_EVENTS_H
 #define CPUCLK_EVENTS_H
 
-#include "lib/counters.h"
+#include "lib/system/counters.h"
 
 struct processor {
 	const char *name;	/* NULL if libpfm4 does not know it */

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "lib/system/scan.h"
 #include "names.h"
-#include "lib/scan.h"
 
 /* Without the blanks around it, and at most MAX_NAME characters. */
 static void fold(const char *name, char folded[MAX_NAME + 1])

@@ -3,7 +3,7 @@
 #ifndef CPUCLK_NAMES_H
 #define CPUCLK_NAMES_H
 
-#include "lib/event_names.h"
+#include "lib/system/event_names.h"
 
 #define NEAREST_NAMES 3
 

@@ -5,7 +5,7 @@
 
 #include "common/child.h"
 #include "lib/meter.h"
-#include "lib/statistics.h"
+#include "lib/system/statistics.h"
 
 /* What one pass found. */
 struct outcome {

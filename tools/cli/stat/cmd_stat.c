@@ -10,7 +10,7 @@
 #include "common/method_option.h"
 #include "common/parse.h"
 #include "common/text.h"
-#include "lib/clock.h"
+#include "lib/system/clock.h"
 #include "watch.h"
 
 static const char usage[] =

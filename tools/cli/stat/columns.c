@@ -9,7 +9,7 @@
 #include "columns.h"
 #include "common/cli.h"
 #include "common/text.h"
-#include "lib/fields.h"
+#include "lib/module/fields.h"
 
 #define IN_TEXT (1 << FORMAT_TEXT)
 #define IN_CSV (1 << FORMAT_CSV)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/clock.h"
-#include "lib/file.h"
+#include "lib/system/clock.h"
+#include "lib/system/file.h"
 #include "turbostat.h"
 
 static const char *const headings[TS_COLUMNS] = {

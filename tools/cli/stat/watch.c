@@ -10,7 +10,7 @@
 #include "common/output.h"
 #include "common/parse.h"
 #include "common/signals.h"
-#include "lib/clock.h"
+#include "lib/system/clock.h"
 #include "watch.h"
 
 void watch_choose_cpus(struct watch *watch, const char *text)

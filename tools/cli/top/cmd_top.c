@@ -14,7 +14,7 @@
 #include "common/parse.h"
 #include "common/signals.h"
 #include "common/text.h"
-#include "lib/reset_log.h"
+#include "lib/module/reset_log.h"
 #include "screen.h"
 #include "terminal.h"
 

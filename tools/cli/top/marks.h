@@ -4,7 +4,7 @@
 #define CPUCLK_MARKS_H
 
 #include "groups.h"
-#include "lib/history.h"
+#include "lib/module/history.h"
 
 /* A set of marks has a bit for each enum limit, and this one. */
 #define MARK_DIP (1U << LIMITS)

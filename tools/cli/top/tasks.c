@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "common/cli.h"
-#include "lib/clock.h"
-#include "lib/scan.h"
+#include "lib/system/clock.h"
+#include "lib/system/scan.h"
 #include "tasks.h"
 
 static int compare_ids(const void *left, const void *right)

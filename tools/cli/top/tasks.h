@@ -3,7 +3,7 @@
 #ifndef CPUCLK_TASKS_H
 #define CPUCLK_TASKS_H
 
-#include "lib/task_table.h"
+#include "lib/module/task_table.h"
 #include "order.h"
 
 struct task {

@@ -10,9 +10,9 @@
 #include "common/cli.h"
 #include "common/monitor.h"
 #include "common/parse.h"
-#include "lib/absence.h"
-#include "lib/file.h"
-#include "lib/module_files.h"
+#include "lib/module/absence.h"
+#include "lib/module/module_files.h"
+#include "lib/system/file.h"
 #include "report.h"
 
 #define DEFAULT_DIP_PERCENT 90

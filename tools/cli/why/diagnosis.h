@@ -3,8 +3,8 @@
 #ifndef CPUCLK_DIAGNOSIS_H
 #define CPUCLK_DIAGNOSIS_H
 
-#include "lib/cpufreq.h"
-#include "lib/history.h"
+#include "lib/module/history.h"
+#include "lib/system/cpufreq.h"
 
 /* The first reasons are those of enum limit. */
 enum { REASON_TURBO_OFF = LIMITS, REASON_CAPPED, REASON_GOVERNOR, REASON_UNKNOWN, REASONS };

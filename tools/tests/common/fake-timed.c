@@ -2,7 +2,7 @@
 /* The model cannot be timed. In the tests' cpuclk-verify, TIMED_MHZ stands in for a real result. */
 #include <stdlib.h>
 
-#include "lib/timed.h"
+#include "lib/timed/timed.h"
 
 __typeof__(timed_measure) __real_timed_measure, __wrap_timed_measure;
 

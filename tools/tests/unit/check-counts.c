@@ -4,7 +4,7 @@
 
 #include "check.h"
 #include "lib/plan.h"
-#include "lib/statistics.h"
+#include "lib/system/statistics.h"
 
 static void a_summary_by_hand(void)
 {

@@ -6,9 +6,9 @@
 #include <math.h>
 
 #include "check.h"
-#include "lib/clock.h"
 #include "lib/cpuclk.h"
-#include "lib/timed.h"
+#include "lib/system/clock.h"
+#include "lib/timed/timed.h"
 
 #define TRUE_CYCLES	3000
 #define READ_CYCLES	600

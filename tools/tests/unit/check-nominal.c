@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "lib/file.h"
+#include "lib/system/file.h"
 #include "rules/tsc_rules.h"
 
 enum {

@@ -2,7 +2,7 @@
 /* The packing by itself, against processors made of rules and a search of all partitions. */
 #include <sys/param.h>
 
-#include "lib/pack.h"
+#include "lib/system/pack.h"
 #include "properties.h"
 
 #define SMALL 11

@@ -2,8 +2,8 @@
 /* Seeded properties of the parsers: what is printed is read back, and noise does no harm. */
 #include "check.h"
 #include "cli/common/text.h"
-#include "lib/fields.h"
-#include "lib/table.h"
+#include "lib/module/fields.h"
+#include "lib/system/table.h"
 
 #define ROUNDS 5000
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "check.h"
-#include "lib/perf_totals.h"
+#include "lib/perf/perf_totals.h"
 
 #define MS 1000000ULL
 

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "check.h"
-#include "lib/timed.h"
+#include "lib/timed/timed.h"
 
 #define TSC_HZ	2e9
 #define ROUNDS	100

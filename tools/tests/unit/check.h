@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "cli/common/cli.h"
-#include "lib/scan.h"
+#include "lib/system/scan.h"
 
 /* The story that a failure names. */
 static const char *story = "";

@@ -6,7 +6,7 @@
 
 #include "uapi/cpuclk.h"
 #include "cpuclk.h"
-#include "task_file.h"
+#include "module/task_file.h"
 
 #define NUMBER(name) printf("number " #name " %lu\n", (unsigned long)(name))
 #define SIZE(type) printf("size " #type " %zu\n", sizeof(struct type))
@@ -30,7 +30,7 @@ static void regions(void)
 	NUMBER(CPUCLK_METHOD_MODULE);
 	NUMBER(CPUCLK_METHOD_PERF);
 	NUMBER(CPUCLK_METHOD_TIMED);
-	NUMBER(TASK_FILE_READ);
+	NUMBER(CPUCLK_IOC_READ);
 	SIZE(cpuclk_result);
 	FIELD(cpuclk_result, cycles);
 	FIELD(cpuclk_result, ref_cycles);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "clock.h"
-#include "file.h"
 #include "module_files.h"
-#include "scan.h"
-#include "table.h"
+#include "system/clock.h"
+#include "system/file.h"
+#include "system/scan.h"
+#include "system/table.h"
 #include "wall_clock.h"
 
 void wall_clock_read(struct wall_clock *clock)

@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "method.h"
-#include "table.h"
+#include "system/method.h"
+#include "system/table.h"
 #include "wall_clock.h"
 
 struct reset {

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpufreq.h"
-#include "file.h"
 #include "history.h"
 #include "module_files.h"
-#include "table.h"
+#include "system/cpufreq.h"
+#include "system/file.h"
+#include "system/table.h"
 
 #define DASH UINT64_MAX
 

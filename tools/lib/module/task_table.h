@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "method.h"
+#include "system/method.h"
 
 enum task_kind { TASKS_PROCESSES, TASKS_CGROUPS };
 

@@ -4,11 +4,11 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "counters.h"
-#include "file.h"
 #include "perf_cpu.h"
-#include "pmu.h"
-#include "statistics.h"
+#include "system/counters.h"
+#include "system/file.h"
+#include "system/pmu.h"
+#include "system/statistics.h"
 #include "tsc.h"
 
 /* Short enough for most to escape the halts at a change of clock, in which MPERF stops. */

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "file.h"
 #include "module_files.h"
 #include "module_info.h"
-#include "scan.h"
-#include "table.h"
+#include "system/file.h"
+#include "system/scan.h"
+#include "system/table.h"
 
 int module_settings_read(void (*take)(const struct module_setting *setting, void *context),
 			 void *context, struct refusal *refusal)

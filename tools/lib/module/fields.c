@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "fields.h"
-#include "scan.h"
-#include "table.h"
+#include "system/scan.h"
+#include "system/table.h"
 
 /* These two follow the fields among the wanted columns. */
 enum { CPU = FIELD_COUNT, STATE, COLUMNS };

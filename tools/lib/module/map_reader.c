@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clock.h"
-#include "file.h"
 #include "map_reader.h"
 #include "module_files.h"
+#include "system/clock.h"
+#include "system/file.h"
 #include "uapi/cpuclk.h"
 
 /* A try fails only where the CPU has finished another sample during those few instructions. */

@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 #include "handle.h"
-#include "rdpmc.h"
+#include "system/rdpmc.h"
 
 static __always_inline uint32_t locks(struct pages pages)
 {

@@ -7,9 +7,9 @@
 #include <stdbool.h>
 #include <sys/syscall.h>
 
-#include "file.h"
 #include "module_files.h"
-#include "pmu.h"
+#include "system/file.h"
+#include "system/pmu.h"
 #include "uapi/cpuclk.h"
 
 /* Each counts from its open: the opening thread, or that and all which it starts afterwards. */

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "estimate.h"
-#include "scan.h"
+#include "system/scan.h"
 #include "timed.h"
 #include "tsc.h"
 

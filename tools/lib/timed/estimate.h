@@ -3,8 +3,8 @@
 #ifndef CPUCLK_ESTIMATE_H
 #define CPUCLK_ESTIMATE_H
 
-#include "method.h"
-#include "pmu.h"
+#include "system/method.h"
+#include "system/pmu.h"
 
 /* The latest clock of the CPU that this thread was on. */
 struct estimate {

@@ -3,8 +3,8 @@
 #ifndef CPUCLK_HISTORY_H
 #define CPUCLK_HISTORY_H
 
-#include "method.h"
-#include "scan.h"
+#include "system/method.h"
+#include "system/scan.h"
 
 enum limit { LIMIT_THERMAL, LIMIT_PROCHOT, LIMIT_POWER, LIMIT_CURRENT, LIMIT_MODULATION, LIMITS };
 

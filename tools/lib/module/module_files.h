@@ -3,7 +3,7 @@
 #ifndef CPUCLK_MODULE_FILES_H
 #define CPUCLK_MODULE_FILES_H
 
-#include "method.h"
+#include "system/method.h"
 
 #define SYS_DIR "/sys/kernel/cpuclk/"
 #define PROC_DIR "/proc/cpuclk/"

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "file.h"
 #include "module_files.h"
-#include "scan.h"
-#include "table.h"
+#include "system/file.h"
+#include "system/scan.h"
+#include "system/table.h"
 #include "task_table.h"
 
 enum { ID, APERF, MPERF, APERF_ESTIMATED, MPERF_ESTIMATED, NAME, COLUMNS };

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "file.h"
 #include "module_files.h"
 #include "reset_log.h"
-#include "scan.h"
+#include "system/file.h"
+#include "system/scan.h"
 
 #define PATH PROC_DIR "resets"
 

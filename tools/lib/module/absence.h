@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "method.h"
+#include "system/method.h"
 
 /* The fix wherever no counter works: the commands that need none. */
 #define WITHOUT_COUNTERS "'cpuclk measure', 'cpuclk run' and 'cpuclk tsc' work without counters"

@@ -6,7 +6,7 @@
  */
 #include <errno.h>
 
-#include "statistics.h"
+#include "system/statistics.h"
 #include "timed.h"
 
 /* A window lasts about 32,000 cycles: 10 us at 3 GHz, which few interrupts hit. */

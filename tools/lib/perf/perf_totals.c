@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "perf_totals.h"
-#include "scan.h"
+#include "system/scan.h"
 
 #define MS 1e6
 

@@ -11,9 +11,9 @@
 
 #include "absence.h"
 #include "fields.h"
-#include "file.h"
 #include "map_reader.h"
 #include "module_files.h"
+#include "system/file.h"
 
 enum { MPERF_HZ, TSC_HZ, INTERVAL_MS, STAT, FILES };
 

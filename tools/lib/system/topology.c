@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "file.h"
-#include "module_files.h"
+#include "module/module_files.h"
 #include "topology.h"
 
 #define CPU_DIR "/sys/devices/system/cpu/"

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "method.h"
+#include "system/method.h"
 
 /* One of the module's files, under its name. */
 struct module_setting {

@@ -8,12 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "absence.h"
-#include "clock.h"
-#include "file.h"
+#include "module/absence.h"
 #include "perf_cpu.h"
-#include "perf_error.h"
-#include "topology.h"
+#include "system/clock.h"
+#include "system/file.h"
+#include "system/perf_error.h"
+#include "system/topology.h"
 #include "tsc.h"
 
 struct watched_cpu {

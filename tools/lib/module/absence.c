@@ -8,8 +8,8 @@
 #include <sys/utsname.h>
 
 #include "absence.h"
-#include "file.h"
 #include "module_files.h"
+#include "system/file.h"
 
 /* Four bytes of attributes, then the value. The GUID is EFI_GLOBAL_VARIABLE. */
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
