@@ -22,6 +22,7 @@
 static bool (*read_counters)(struct cpuclk_pair *raw) __ro_after_init;
 static u64 mperf_per_tsc __read_mostly;
 static bool timed __read_mostly;
+static bool tsc_may_stand_in __ro_after_init;
 /* In jiffies: when the next timing is allowed, and the pause after it. */
 static unsigned long next_allowed __read_mostly, pause;
 
@@ -106,6 +107,20 @@ static void recalibrate(struct work_struct *work)
 
 static DECLARE_DEFERRABLE_WORK(recalibration, recalibrate);
 
+/*
+ * Where Intel states a base clock, MPERF runs at about that. Its clients drive the TSC
+ * from a crystal of 24 or 38.4 MHz, which does not divide the base clock's 100 MHz.
+ */
+static bool __init tsc_runs_at_base_clock(void)
+{
+	u32 base_khz;
+
+	if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL || boot_cpu_data.cpuid_level < 0x16)
+		return true;
+	base_khz = (u16)cpuid_eax(0x16) * 1000;
+	return !base_khz || cpuclk_distance(base_khz, cpuclk_tsc_khz()) < base_khz / 1000;
+}
+
 void __init cpuclk_calibrate(bool (*read)(struct cpuclk_pair *raw))
 {
 	read_counters = read;
@@ -113,6 +128,7 @@ void __init cpuclk_calibrate(bool (*read)(struct cpuclk_pair *raw))
 	timed = mperf_per_tsc;
 	if (!timed) {
 		mperf_per_tsc = CPUCLK_RATIO_ONE;
+		tsc_may_stand_in = tsc_runs_at_base_clock();
 		pr_warn("MPERF's rate: %s\n", cpuclk_mperf_verdict().reason);
 	}
 	next_allowed = jiffies;
@@ -137,6 +153,8 @@ u64 cpuclk_mperf_per_tsc(void)
 
 u64 cpuclk_mperf_hz(void)
 {
+	if (!cpuclk_mperf_is_timed() && !tsc_may_stand_in)
+		return 0;
 	return cpuclk_scale(cpuclk_mperf_per_tsc(), cpuclk_tsc_hz());
 }
 
@@ -154,7 +172,8 @@ struct cpuclk_probe_result cpuclk_mperf_verdict(void)
 {
 	if (!cpuclk_mperf_is_timed())
 		return (struct cpuclk_probe_result) { "assumed", CPUCLK_TAKEN, cpuclk_mperf_hz(),
-			"no steady rate could be timed, so the TSC's stands in" };
+			tsc_may_stand_in ? "no steady rate could be timed, so the TSC's stands in" :
+			"no steady rate could be timed, so there are no counts until one is" };
 	return (struct cpuclk_probe_result) { "measured", CPUCLK_TAKEN, cpuclk_mperf_hz(),
 		"timed against the TSC" };
 }

@@ -19,8 +19,6 @@ static_assert(sizeof(struct cpuclk_map_header) % 64 == 0);
 static_assert(sizeof(struct cpuclk_map_slot) % 64 == 0);
 
 struct cpuclk_map *cpuclk_maps[CPUCLK_AUDIENCES] __ro_after_init;
-/* Tells cheaply whether the rates in the header are current. */
-static u32 header_mperf_khz __read_mostly;
 
 size_t cpuclk_map_size(void)
 {
@@ -32,7 +30,6 @@ void cpuclk_slots_update_header(void)
 	u64 interval_ns = READ_ONCE(cpuclk_params.interval_ms) * NSEC_PER_MSEC;
 	unsigned int audience;
 
-	WRITE_ONCE(header_mperf_khz, cpuclk_mperf_khz());
 	for (audience = 0; audience < CPUCLK_AUDIENCES; audience++) {
 		struct cpuclk_map_header *header = &cpuclk_maps[audience]->header;
 
@@ -110,7 +107,7 @@ void cpuclk_slot_write(enum cpuclk_audience audience, unsigned int cpu,
 	const struct cpuclk_map_sample *old = &slot->samples[slot->seq % 2];
 
 	/* The kernel refines the TSC's rate after boot, and tells nobody. */
-	if (unlikely(cpuclk_mperf_khz() != READ_ONCE(header_mperf_khz)))
+	if (unlikely(cpuclk_mperf_hz() != READ_ONCE(cpuclk_maps[audience]->header.mperf_hz)))
 		cpuclk_slots_update_header();
 	*spare_sample(slot) = (struct cpuclk_map_sample) {
 		.time_ns = max(old->time_ns, sample->time_ns),

@@ -127,6 +127,21 @@ test_mperf_s_rate_is_found_under_resets() {
 	done
 }
 
+test_the_tsc_s_rate_does_not_stand_in_for_another() {
+	allow_warning 'no steady rate'
+	sleep 2
+	model 0 reset_us 40
+	model 1 reset_us 40
+	load
+	work 1 busy 9 &
+	sleep 0.3
+	for file in mperf_hz cpu1/freq_khz; do expect_error $file 'No data available' nobody cat "$SYS/$file"; done
+	model 0 reset_us 0
+	model 1 reset_us 0
+	work 0 busy 3.5
+	expect_near "once it is timed" "$(nobody cat "$SYS/cpu1/freq_khz")" 2700000 500
+}
+
 # machines: alderlake
 test_hybrid_cores_have_their_type_and_clock() {
 	load
