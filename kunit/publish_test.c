@@ -2,6 +2,7 @@
 /* What an ordinary reader sees, and when. Times are in microseconds; MPERF runs at 2 GHz. */
 #include <kunit/test.h>
 #include <linux/prandom.h>
+#include <linux/time64.h>
 
 #include "../module/rules/publish.c"
 #include "../module/rules/window.c"
@@ -180,8 +181,8 @@ static void a_sleeper_s_tsc_follows_the_raw_clock_unless_it_may_stop(struct kuni
 	/* A time daemon has the clock run a tenth fast. */
 	rest(cpu, 10 * INTERVAL);
 	cpu->now.sample.time_ns += INTERVAL * NSEC_PER_USEC;
-	while (release(cpu))
-		;
+	release(cpu);
+	release(cpu);
 	KUNIT_EXPECT_EQ(test, cpu->publication.sample.tsc, 10 * INTERVAL * TICKS_PER_US);
 
 	cpu = new_cpu(test);
@@ -273,7 +274,8 @@ static void run(struct kunit *test, struct cpu *cpu, u64 us, bool awake, unsigne
 {
 	while (us) {
 		struct cpuclk_sample before = cpu->publication.sample;
-		u64 left = INTERVAL - cpu->now.sample.time_ns / NSEC_PER_USEC % INTERVAL, step;
+		u64 left = INTERVAL - cpu->now.sample.time_ns / NSEC_PER_USEC % INTERVAL;
+		u64 step, unseen_us;
 
 		pass(cpu, min(us, left), awake, awake);
 		if (us < left)
@@ -282,10 +284,10 @@ static void run(struct kunit *test, struct cpu *cpu, u64 us, bool awake, unsigne
 		KUNIT_ASSERT_TRUE_MSG(test, awake ? sample(cpu) : release(cpu), "seed %u", seed);
 		step = cpu->publication.sample.total.mperf - before.total.mperf;
 		KUNIT_ASSERT_TRUE_MSG(test, !step || step >= TICK * TICKS_PER_US, "seed %u", seed);
-		KUNIT_ASSERT_LE_MSG(test, cpu->now.sample.total.mperf / TICKS_PER_US - public_us(cpu),
-				    TICK + TICK / 1000, "seed %u", seed);
-		KUNIT_ASSERT_EQ_MSG(test, cpu->publication.sample.time_ns - before.time_ns,
-				    INTERVAL * NSEC_PER_USEC, "seed %u", seed);
+		unseen_us = cpu->now.sample.total.mperf / TICKS_PER_US - public_us(cpu);
+		KUNIT_ASSERT_TRUE_MSG(test, unseen_us <= TICK + TICK / 1000, "seed %u", seed);
+		KUNIT_ASSERT_TRUE_MSG(test, cpu->publication.sample.time_ns ==
+				      before.time_ns + INTERVAL * NSEC_PER_USEC, "seed %u", seed);
 	}
 }
 

@@ -26,7 +26,11 @@ static int apply_params(bool loading)
 
 	cpuclk_slots_update_header();
 	cpuclk_sampler_reconfigure();
-	cpuclk_write_hooks_reconfigure();
+	if (!cpuclk_write_hooks_reconfigure()) {
+		if (!loading)
+			return -ENODATA;
+		WRITE_ONCE(cpuclk_params.trace_writes, false);
+	}
 	cpuclk_probes_reconfigure();
 	ret = cpuclk_tracking_reconfigure();
 	/* One line in modprobe.d serves machines that can count tasks, and those that cannot. */

@@ -215,12 +215,17 @@ static bool watch_device_suspend(void)
 	return true;
 }
 
-void cpuclk_write_hooks_reconfigure(void)
+bool cpuclk_write_hooks_reconfigure(void)
 {
+	bool wanted, done;
+
 	mutex_lock(&tracing_lock);
-	set_tracing(is_needed() && READ_ONCE(cpuclk_params.trace_writes) && !sleeping &&
-		    !devices_suspended && watch_device_suspend());
+	wanted = is_needed() && READ_ONCE(cpuclk_params.trace_writes) && !sleeping &&
+		 !devices_suspended;
+	set_tracing(wanted && watch_device_suspend());
+	done = tracing == wanted;
 	mutex_unlock(&tracing_lock);
+	return done;
 }
 
 static DEFINE_PER_CPU(bool, canary_fired);

@@ -7,8 +7,8 @@
 
 int cpuclk_write_hooks_init(void);
 void cpuclk_write_hooks_exit(void);
-/* Follows trace_writes. */
-void cpuclk_write_hooks_reconfigure(void);
+/* Follows trace_writes. Returns false where that is set, and cannot be served. */
+bool cpuclk_write_hooks_reconfigure(void);
 /* A system sleep begins, or has ended. */
 void cpuclk_write_hooks_sleep(bool begins);
 

@@ -88,7 +88,7 @@ static bool update(struct cpuclk_machine *machine, int number)
 	row->mperf_hz = machine->mperf_hz;
 	if (state) {
 		cpu->totals.has_last = false;
-		row->flags = strcmp(state, "unsupported") ? CPUCLK_CPU_COUNTED : 0;
+		row->flags = strcmp(state, "offline") ? 0 : CPUCLK_CPU_COUNTED;
 		strncpy(row->state, state, sizeof(row->state) - 1);
 	} else {
 		cpu->sample.time_ns = clock_ns(CLOCK_MONOTONIC) - machine->offset_ns;

@@ -11,8 +11,15 @@ load() { insmod /work/cpuclk.ko "$@"; }
 
 unload() { rmmod cpuclk; }
 
-# value FILE: one of the module's files, such as cpu1/aperf.
-value() { cat "$SYS/$1"; }
+# value FILE: one of the module's files, such as cpu1/aperf. It is read as root only where that
+# gets more: a new sample, or the limits.
+value() {
+	case $1 in
+	cpu*/tsc_hz | cpu*/core_type) nobody cat "$SYS/$1" ;;
+	cpu*) cat "$SYS/$1" ;;
+	*) nobody cat "$SYS/$1" ;;
+	esac
+}
 
 set_param() { echo "$2" >"$PARAMS/$1"; }
 
@@ -46,9 +53,9 @@ let_cpus_sleep() {
 # nobody COMMAND...: without privilege.
 nobody() { as-nobody "$@"; }
 
-# column NAME CPU: one cell of /proc/cpuclk/stat, which takes no sample.
+# column NAME CPU: one cell of /proc/cpuclk/stat, which takes no sample and no privilege.
 column() {
-	awk -v name="$1" -v cpu="$2" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+	nobody awk -v name="$1" -v cpu="$2" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
 		NR > 1 && $1 == cpu { print $at[name] }' /proc/cpuclk/stat
 }
 
@@ -104,7 +111,7 @@ expect_undisturbed() {
 }
 
 # probe_row SUBJECT RULE: the verdict, the value and the reason.
-probe_row() { sed -n "s/^$1 $2 //p" /proc/cpuclk/probe; }
+probe_row() { nobody sed -n "s/^$1 $2 //p" /proc/cpuclk/probe; }
 
 # allow_warning REGEX: this test expects the kernel to log such warnings or errors.
 allow_warning() { echo "$1" >>"$SCRATCH/.allowed"; }

@@ -33,7 +33,7 @@ side_by_side() {
 
 # clock_is KHZ SECONDS: no reading of CPU 1's clock in that time is 0.1% off.
 clock_is() {
-	monitor /proc/cpuclk/stat 1 "$2" 50000 >seen
+	nobody monitor /proc/cpuclk/stat 1 "$2" 50000 >seen
 	read -r _ _ low high _ <seen
 	expect_near "lowest freq_khz" "$low" "$1" 1000
 	expect_near "highest freq_khz" "$high" "$1" 1000

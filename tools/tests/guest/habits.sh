@@ -94,7 +94,7 @@ stops() {
 	worker=$!
 	sleep 0.25
 	mark 1
-	monitor /proc/cpuclk/stat 1 0.7 10000 >seen &
+	nobody monitor /proc/cpuclk/stat 1 0.7 10000 >seen &
 	model 1 "$1" "$2"
 	sleep 0.35
 	expect_eq "state with $*" "$(column state 1) $(column freq_khz 1)" "unsupported -"

@@ -70,7 +70,7 @@ test_sample_isolated_switches_without_a_reload() {
 	sleep 0.2
 	expect_near "cpu2 clock" "$(column freq_khz 2)" 1500000 1000
 	expect_near "cpu3 clock" "$(column freq_khz 3)" 1600000 1000
-	monitor /proc/cpuclk/stat 3 1 10000 >seen
+	nobody monitor /proc/cpuclk/stat 3 1 10000 >seen
 	read -r _ samples _ <seen
 	expect_range "samples in 1 s without a tick" "$samples" 10 12
 }
@@ -85,7 +85,7 @@ test_sampling_keeps_its_pace_after_a_long_sleep() {
 		[ $when = before ] || load sample_isolated=1
 		work 2 busy 1.1 &
 		sleep 0.02
-		monitor /proc/cpuclk/stat 2 1 10000 >seen
+		nobody monitor /proc/cpuclk/stat 2 1 10000 >seen
 		read -r _ samples _ <seen
 		expect_range "samples in 1 s, loaded $when the sleep" "$samples" 10 12
 		wait

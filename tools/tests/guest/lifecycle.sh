@@ -62,7 +62,7 @@ expect_loss_declared() {
 across_sleep() {
 	allow_warning 'ACPI|TSC|clocksource|PM:'
 	load
-	monitor /proc/cpuclk/stat 1 3 20000 >seen &
+	nobody monitor /proc/cpuclk/stat 1 3 20000 >seen &
 	for cpu in 0 1; do mark $cpu; done
 	work 0 mixed 2.5 &
 	work 1 mixed 2.5 2 &
@@ -146,7 +146,7 @@ test_aperf_that_stands_still_after_resume_gives_no_absurd_clock() {
 	load
 	work 1 busy 9 &
 	sleep 0.3
-	monitor /proc/cpuclk/stat 1 1.2 10000 >seen &
+	nobody monitor /proc/cpuclk/stat 1 1.2 10000 >seen &
 	watcher=$!
 	set_online 1 0
 	set_online 1 1

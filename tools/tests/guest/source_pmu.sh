@@ -25,7 +25,7 @@ test_counts_beside_the_watchdog_and_a_rival() {
 test_survives_hotplug_and_suspend() {
 	allow_warning 'ACPI|TSC|clocksource|PM:'
 	load source=pmu
-	monitor /proc/cpuclk/stat 0 1.5 20000 >seen &
+	nobody monitor /proc/cpuclk/stat 0 1.5 20000 >seen &
 	set_online 2 0
 	set_online 2 1
 	suspend_to_ram

@@ -186,6 +186,16 @@ test_write_of_tasks_fails_with_its_set_up() {
 	rmmod saboteur
 }
 
+test_write_of_trace_writes_fails_with_its_set_up() {
+	insmod /work/saboteur.ko
+	load
+	echo 1 >/sys/module/saboteur/parameters/nth
+	expect_error "with the probe failing" 'No data' set_param trace_writes 1
+	expect_eq "the parameter" "$(cat "$PARAMS/trace_writes")" 0
+	set_param trace_writes 1
+	expect_match "at the next try" "$(probe_row watch kernel)" '^taken'
+}
+
 # Only from the module's init on: the kernel's own loader warns where it lacks memory.
 # machines: long-failures
 test_each_allocation_fails_in_turn() {

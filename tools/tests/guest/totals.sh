@@ -18,7 +18,7 @@ test_match_the_truth_on_every_cpu() {
 	for cpu in $CPUS; do
 		expect_totals "$cpu" 1
 		expect_undisturbed
-		khz=$(value "cpu$cpu/freq_khz")
+		khz=$(nobody cat "$SYS/cpu$cpu/freq_khz")
 		expect_near "cpu$cpu freq_khz" "$khz" "$(model "$cpu" core_khz)" 1000
 		worst=$(max "$worst" "$ERROR") worst_khz=$(max "$worst_khz" "$(ppm "$khz" "$(model "$cpu" core_khz)")")
 	done
@@ -124,8 +124,11 @@ test_small_reads_get_one_snapshot() {
 	load
 	work 1 busy 9 &
 	# shellcheck disable=SC2016 # for the inner shell
-	dash -c 'for i in 1 2 3; do read t tsc a m <$0; echo $t $tsc $a $m; done' "$SYS/cpu1/sample" >samples
-	expect_eq "samples of four numbers" "$(grep -cE '^([0-9]+ ){3}[0-9]+$' samples)" 3
+	nobody dash -c 'for i in 1 2 3; do read t tsc a m <$0; echo $t $tsc $a $m; done' "$SYS/cpu1/sample" >samples
+	# Each of root's reads at offset 0 takes a new sample, and dash reads a byte at a time.
+	# shellcheck disable=SC2016
+	dash -c 'for i in 1 2 3; do read t tsc a m <$0; echo $t $tsc $a $m; done' "$SYS/cpu1/sample" >>samples
+	expect_eq "samples of four numbers" "$(grep -cE '^([0-9]+ ){3}[0-9]+$' samples)" 6
 	for shell in dash bash; do
 		# shellcheck disable=SC2016
 		$shell -c 'while read -r _ _ t _; do echo $t; sleep 0.05; done </proc/cpuclk/now' | sed 1d >stamps
@@ -159,7 +162,7 @@ undisturbed_by() {
 	sleep 1
 	expect_totals 1 1
 	expect_undisturbed
-	expect_near freq_khz "$(value cpu1/freq_khz)" "$(model 1 core_khz)" 1000
+	expect_near freq_khz "$(nobody cat "$SYS/cpu1/freq_khz")" "$(model 1 core_khz)" 1000
 	note "within $ERROR ppm"
 }
 
