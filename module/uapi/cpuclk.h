@@ -41,6 +41,9 @@ struct cpuclk_task_counts {
 
 /* /proc/cpuclk/map is a header, and then a slot for each possible CPU. */
 
+/* From here on this open file shows the public samples, even if its opener was privileged. */
+#define CPUCLK_IOC_PUBLIC	_IO(0xc7, 2)
+
 /* The version changes only if an old reader would go wrong. Fields may be appended. */
 #define CPUCLK_MAP_VERSION	1
 #define CPUCLK_MAP_STATES	16

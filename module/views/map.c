@@ -46,7 +46,7 @@ static int map_open(struct inode *inode, struct file *file)
 /* Only the header, since a plain copy of the slots could be torn. */
 static ssize_t map_read(struct file *file, char __user *buffer, size_t size, loff_t *offset)
 {
-	const struct cpuclk_map *map = file->private_data;
+	const struct cpuclk_map *map = READ_ONCE(file->private_data);
 
 	return simple_read_from_buffer(buffer, size, offset, &map->header, sizeof(map->header));
 }
@@ -57,7 +57,15 @@ static int map_mmap(struct file *file, struct vm_area_struct *vma)
 		return -EACCES;
 	/* This also stops mprotect(), and a debugger's writes. */
 	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
-	return remap_vmalloc_range(vma, file->private_data, vma->vm_pgoff);
+	return remap_vmalloc_range(vma, READ_ONCE(file->private_data), vma->vm_pgoff);
+}
+
+static long map_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	if (command != CPUCLK_IOC_PUBLIC)
+		return -ENOTTY;
+	WRITE_ONCE(file->private_data, cpuclk_maps[CPUCLK_PUBLIC]);
+	return 0;
 }
 
 static const struct proc_ops map_ops __maybe_unused = {
@@ -65,6 +73,10 @@ static const struct proc_ops map_ops __maybe_unused = {
 	.proc_read = map_read,
 	.proc_lseek = default_llseek,
 	.proc_mmap = map_mmap,
+	.proc_ioctl = map_ioctl,
+#ifdef CONFIG_COMPAT
+	.proc_compat_ioctl = map_ioctl,
+#endif
 };
 
 static void set_present(unsigned int cpu, bool present)

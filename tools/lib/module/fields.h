@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The numbers that the module publishes for each CPU, a row for each. The parser of its tables,
- * the columns of "cpuclk stat --show" in every format, and the metrics follow from these rows.
+ * The numbers that the module publishes for each CPU, a row for each. The columns of
+ * "cpuclk stat --show" in every format, and the metrics, follow from these rows.
  */
 #ifndef CPUCLK_FIELDS_H
 #define CPUCLK_FIELDS_H
@@ -41,16 +41,5 @@ static inline uint64_t field_get(const struct field *field, const struct cpuclk_
 {
 	return *(const uint64_t *)((const char *)cpu + field->offset);
 }
-
-static inline void field_set(const struct field *field, struct cpuclk_cpu *cpu, uint64_t value)
-{
-	*(uint64_t *)((char *)cpu + field->offset) = value;
-}
-
-/*
- * Pure: the text of /proc/cpuclk/stat or /proc/cpuclk/now, which it spoils. Fills at most @room
- * and returns how many rows there are, or returns -1 and sets @fault.
- */
-int fields_parse(char *text, struct cpuclk_cpu *cpus, unsigned int room, char fault[64]);
 
 #endif

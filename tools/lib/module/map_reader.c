@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -27,7 +28,7 @@ static bool is_known_layout(const struct cpuclk_map_header *header, size_t size)
 	       header->header_size + (size_t)header->slots * header->slot_size <= size;
 }
 
-int map_open(struct map *map)
+int map_open(struct map *map, bool public)
 {
 	int fd = file_open(PROC_DIR "map"), error = 0;
 	struct stat status = {};
@@ -36,7 +37,10 @@ int map_open(struct map *map)
 	if (fd < 0)
 		return -errno;
 	fstat(fd, &status);
-	start = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+	/* A module that does not know this request has no other map. */
+	if (public && ioctl(fd, CPUCLK_IOC_PUBLIC) && errno != ENOTTY)
+		error = -errno;
+	start = error ? MAP_FAILED : mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, fd, 0);
 	if (start == MAP_FAILED)
 		error = -errno;
 	close(fd);
@@ -46,7 +50,7 @@ int map_open(struct map *map)
 	if (is_known_layout(map->header, map->size))
 		return 0;
 	map_close(map);
-	return -ENOENT;
+	return -EPROTO;
 }
 
 void map_close(struct map *map)
@@ -65,11 +69,6 @@ static const struct cpuclk_map_slot *slot_of(const struct cpuclk_map_header *hea
 static inline bool is_left_alone(const struct cpuclk_map_slot *slot)
 {
 	return LOAD(slot->left_alone) | slot->isolated_since;
-}
-
-bool map_leaves_alone(const struct map *map, unsigned int cpu)
-{
-	return cpu < map->header->slots && is_left_alone(slot_of(map->header, cpu));
 }
 
 /* What all the CPUs of one read share. */
@@ -102,7 +101,8 @@ static inline bool copy_sample(struct cpuclk_cpu *cpu, const struct cpuclk_map_s
 
 /* Any CPU at all. Returns its state, or -1. */
 static __attribute__((noinline, cold))
-int read_any(struct cpuclk_cpu *cpu, const struct cpuclk_map_slot *slot, struct pass pass)
+int read_any(struct cpuclk_cpu *cpu, const struct cpuclk_map_slot *slot, struct pass pass,
+	     uint64_t fresh_ns)
 {
 	bool left_alone = is_left_alone(slot);
 	uint32_t state;
@@ -110,7 +110,8 @@ int read_any(struct cpuclk_cpu *cpu, const struct cpuclk_map_slot *slot, struct 
 	for (int tries = TRIES; !copy_sample(cpu, slot, pass, &state);)
 		if (!--tries)
 			return -1;
-	state = cpuclk_judge_state(state, left_alone, cpu->time_ns, pass.asleep_before_ns);
+	state = cpuclk_judge_state(state, left_alone && cpu->time_ns < fresh_ns, cpu->time_ns,
+				   pass.asleep_before_ns);
 	if (!cpuclk_state_has_counts(state) || !pass.mperf_hz)
 		*cpu = (struct cpuclk_cpu){ .mperf_hz = pass.mperf_hz };
 	return state % CPUCLK_MAP_STATES;
@@ -118,18 +119,18 @@ int read_any(struct cpuclk_cpu *cpu, const struct cpuclk_map_slot *slot, struct 
 
 /* The same in fewer instructions for a CPU that runs or is idle, and so has a source. */
 static inline int read_cpu(struct cpuclk_cpu *cpu, const struct cpuclk_map_slot *slot,
-			   struct pass pass)
+			   struct pass pass, uint64_t fresh_ns)
 {
 	uint32_t state;
 
 	if (is_left_alone(slot) || !copy_sample(cpu, slot, pass, &state) ||
 	    (state != CPUCLK_RUNNING && state != CPUCLK_IDLE))
-		return read_any(cpu, slot, pass);
+		return read_any(cpu, slot, pass, fresh_ns);
 	return cpuclk_judge_state(state, false, cpu->time_ns, pass.asleep_before_ns);
 }
 
 int map_read(const struct map *map, struct cpuclk_machine *machine, struct cpuclk_cpu *cpus,
-	     unsigned int room)
+	     unsigned int room, uint64_t fresh_ns)
 {
 	const struct cpuclk_map_header *header = map->header;
 	const struct cpuclk_map_slot *slot = slot_of(header, 0);
@@ -149,7 +150,7 @@ int map_read(const struct map *map, struct cpuclk_machine *machine, struct cpucl
 
 		if (!slot->present || count++ >= room)
 			continue;
-		state = read_cpu(cpus, slot, pass);
+		state = read_cpu(cpus, slot, pass, fresh_ns);
 		if (state < 0)
 			return -EAGAIN;
 		cpus->cpu = number;

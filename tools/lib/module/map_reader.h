@@ -13,15 +13,15 @@ struct map {
 	size_t size;
 };
 
-/* Returns 0, or a negative errno value: -ENOENT also for a layout that is unknown. */
-int map_open(struct map *map);
+/* Returns 0, or a negative errno value: -EPROTO for a layout that is unknown. */
+int map_open(struct map *map, bool public);
 void map_close(struct map *map);
 
-/* As cpuclk_machine_read(). Also sets the rates and the interval of @machine. */
+/*
+ * As cpuclk_machine_read(). Also sets the rates and the interval of @machine. An isolated CPU has
+ * counts only if its sample is from @fresh_ns or later.
+ */
 int map_read(const struct map *map, struct cpuclk_machine *machine, struct cpuclk_cpu *cpus,
-	     unsigned int room);
-
-/* Whether the module leaves this CPU alone because it is isolated. */
-bool map_leaves_alone(const struct map *map, unsigned int cpu);
+	     unsigned int room, uint64_t fresh_ns);
 
 #endif

@@ -3,6 +3,9 @@
  * Linked into the sanitized command only. Where FAKE_ROOT names a folder, the kernel's files
  * come from there. For a file F, F.denied makes it privileged, and F.1, F.2 and so on are its
  * contents at each open; the last of them stays.
+ *
+ * Unless there is a file for it, the map is made from the table "stat", and anew from the table
+ * "now" at each request for new samples.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -11,9 +14,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include "uapi/cpuclk.h"
+
+#define PROC "/proc/cpuclk/"
+#define SLOTS 256
+
 __typeof__(open) __real_open, __wrap_open;
+__typeof__(pread) __real_pread, __wrap_pread;
+
+static struct {
+	struct cpuclk_map_header header;
+	struct cpuclk_map_slot slots[SLOTS];
+} *map;
+static int now_fd = -1;
 
 static int open_fake(const char *root, const char *path, int flags)
 {
@@ -33,12 +49,115 @@ static int open_fake(const char *root, const char *path, int flags)
 	return __real_open(fake, flags);
 }
 
+static FILE *open_text(const char *path)
+{
+	int fd = open_fake(getenv("FAKE_ROOT"), path, O_RDONLY);
+
+	return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
+static unsigned long long number_in(const char *path)
+{
+	unsigned long long number = 0;
+	FILE *file = open_text(path);
+
+	if (!file)
+		return 0;
+	if (fscanf(file, "%llu", &number) != 1)
+		number = 0;
+	fclose(file);
+	return number;
+}
+
+static unsigned int state_number(const char *name)
+{
+	unsigned int state = 0;
+
+	while (*map->header.state_names[state] && strcmp(map->header.state_names[state], name))
+		state++;
+	strcpy(map->header.state_names[state], name);
+	return state;
+}
+
+static int fill_map(const char *table)
+{
+	FILE *file = open_text(table);
+	char line[512], state[16], khz[24];
+
+	if (!file)
+		return -1;
+	map->header = (struct cpuclk_map_header){
+		.version = CPUCLK_MAP_VERSION, .header_size = sizeof(map->header),
+		.slot_size = sizeof(*map->slots), .sample_size = sizeof(*map->slots->samples),
+		.slots = SLOTS, .loaded = 1, .state_names = { CPUCLK_STATE_NAMES() },
+		.mperf_hz = number_in("/sys/kernel/cpuclk/mperf_hz"),
+		.tsc_hz = number_in("/sys/kernel/cpuclk/tsc_hz"),
+		.interval_ns = number_in("/sys/module/cpuclk/parameters/interval_ms") * 1000000,
+	};
+	map->header.overdue_ns = 2 * map->header.interval_ns;
+	memset(map->slots, 0, sizeof(map->slots));
+	while (fgets(line, sizeof(line), file)) {
+		struct cpuclk_map_slot slot = { .present = 1 };
+		struct cpuclk_map_sample *sample = slot.samples;
+		unsigned int cpu;
+
+		*khz = '\0';
+		if (sscanf(line, "%u %15s %llu %llu %llu %llu %23s %llu %llu %llu", &cpu, state,
+			   &sample->time_ns, &sample->tsc, &sample->aperf, &sample->mperf, khz,
+			   &slot.resets, &sample->aperf_estimated, &sample->mperf_estimated) < 2)
+			continue;
+		sample->freq_khz = strtoull(khz, NULL, 10);
+		sample->state = state_number(state);
+		map->slots[cpu % SLOTS] = slot;
+	}
+	return fclose(file);
+}
+
+static int open_map(const char *root)
+{
+	int fd = open_fake(root, PROC "map", O_RDONLY);
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+	fd = memfd_create("map", MFD_CLOEXEC);
+	if (ftruncate(fd, sizeof(*map)))
+		abort();
+	map = mmap(NULL, sizeof(*map), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (!fill_map(PROC "stat"))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* The table's next turn comes with a read, not with this open. */
+static int open_now(const char *root)
+{
+	char denied[PATH_MAX];
+
+	snprintf(denied, sizeof(denied), "%s" PROC "now.denied", root);
+	now_fd = access(denied, F_OK) ? memfd_create("now", MFD_CLOEXEC) : -1;
+	if (now_fd < 0)
+		errno = EACCES;
+	return now_fd;
+}
+
+ssize_t __wrap_pread(int fd, void *buffer, size_t size, off_t offset)
+{
+	if (fd == now_fd && !size && map)
+		return fill_map(PROC "now");
+	return __real_pread(fd, buffer, size, offset);
+}
+
 int __wrap_open(const char *path, int flags, ...)
 {
 	const char *root = getenv("FAKE_ROOT");
 	va_list arguments;
 	mode_t mode;
 
+	if (root && !strcmp(path, PROC "map"))
+		return open_map(root);
+	if (root && !strcmp(path, PROC "now"))
+		return open_now(root);
 	if (root && !(flags & O_CREAT))
 		return open_fake(root, path, flags);
 	va_start(arguments, flags);

@@ -79,12 +79,13 @@ upgrade_in_use() {
 	expect_eq "the module is left alone" "$(cat /sys/module/cpuclk/version)" "$old"
 	expect_eq "the timer" "$(systemctl is-enabled cpuclk-metrics.timer)" enabled
 	expect_eq "the unit's override" "$(service TimeoutStartUSec)" 45s
-	await_service success
-	await_metric 'cpuclk_up 1'
+	expect_error "the new command" 'of another release.*modprobe -r' cpuclk metrics
 
 	kill $! && wait
 	reload=$(echo "$said" | grep '^    modprobe -r')
 	sh -ec "$reload"
+	await_service success
+	await_metric 'cpuclk_up 1'
 	expect_eq "a parameter from modprobe.d" "$(cat $parameters/interval_ms)" 50
 	expect_match "one that was set by hand" "$(cat $parameters/sample_isolated)" '^[Y1]$'
 	expect_right_clock "$version"
