@@ -75,6 +75,15 @@ static const char *take_sample(struct reader *reader, int number)
 	return "unsupported";
 }
 
+static void take_spot_ratio(const struct reader *reader, struct watched_cpu *cpu)
+{
+	struct perf_sample *first = &cpu->sample, second;
+
+	if (perf_cpu_read(&cpu->group, &reader->source, &second) && second.mperf > first->mperf &&
+	    second.aperf > first->aperf)
+		first->spot_ratio = (double)(second.aperf - first->aperf) / (second.mperf - first->mperf);
+}
+
 /* True where the TSC has not kept pace with the kernel's clock. */
 static bool update(struct cpuclk_machine *machine, int number)
 {
@@ -92,6 +101,9 @@ static bool update(struct cpuclk_machine *machine, int number)
 		strncpy(row->state, state, sizeof(row->state) - 1);
 	} else {
 		cpu->sample.time_ns = clock_ns(CLOCK_MONOTONIC) - machine->offset_ns;
+		cpu->sample.spot_ratio = 0;
+		if (perf_totals_want_spot_ratio(&cpu->totals, &cpu->sample, machine))
+			take_spot_ratio(reader, cpu);
 		perf_totals_update(&cpu->totals, &cpu->sample, machine);
 	}
 	cpu->sample.idle_read_ns = 0;

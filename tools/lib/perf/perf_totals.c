@@ -2,10 +2,12 @@
 /*
  * The kernel's msr PMU subtracts one reading from the next, so a reset makes its count fall or
  * leap. But a counter that is zeroed again and again may stand higher at this read than at the
- * last, and then only seems slow. Two more rules cover that: MPERF must not fall far short of the
- * time in which the kernel was not idle, and after a reset the counters must run on for a while.
+ * last, and then only seems slow. Three more rules cover that: MPERF must not fall far short of the
+ * time in which the kernel was not idle, APERF must not fall far short of the clock before and
+ * after, and after a reset the counters must run on for a while.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "perf_totals.h"
 #include "system/scan.h"
@@ -25,6 +27,11 @@
 /* A CPU that hardly runs can still change its clock often, and halts for 10 us each time. */
 #define HALTED_SHARE	0.005
 #define COMPARED_NS	(200 * MS)
+
+/* Under an eighth of the reference clock is below a processor's ordinary clocks. */
+#define CRAWL_RATIO	0.125
+/* Less running time than this says too little of the mean clock. */
+#define JUDGED_NS	(10 * MS)
 
 /* A counter that has run for this long cannot be zeroed without a shortfall that shows. */
 #define PROVEN_NS	(50 * MS)
@@ -82,13 +89,46 @@ static bool falls_short(const struct perf_sample *from, const struct perf_sample
 	       elapsed_ns(from, to) * HALTED_SHARE;
 }
 
+/* The clock of the last good interval over the reference clock, or 0. */
+static double usual_ratio(const struct perf_totals *totals, const struct cpuclk_machine *machine)
+{
+	return totals->cpu.freq_khz * 1000.0 / machine->mperf_hz;
+}
+
+static double mean_ratio(const struct perf_sample *from, const struct perf_sample *to)
+{
+	return (double)(int64_t)(to->aperf - from->aperf) / (int64_t)(to->mperf - from->mperf);
+}
+
+static bool seems_to_crawl(const struct perf_totals *totals, const struct perf_sample *sample,
+			   const struct cpuclk_machine *machine)
+{
+	return running_ns(&totals->last, sample, machine) >= JUDGED_NS &&
+	       mean_ratio(&totals->last, sample) < MAX(usual_ratio(totals, machine) / 2, CRAWL_RATIO);
+}
+
+bool perf_totals_want_spot_ratio(const struct perf_totals *totals, const struct perf_sample *sample,
+				 const struct cpuclk_machine *machine)
+{
+	return totals->has_last && (totals->suspect || seems_to_crawl(totals, sample, machine));
+}
+
+/* A clock that has really fallen is still slow at the end of the interval. */
+static bool aperf_falls_short(const struct perf_totals *totals, const struct perf_sample *sample,
+			      const struct cpuclk_machine *machine)
+{
+	return seems_to_crawl(totals, sample, machine) &&
+	       mean_ratio(&totals->last, sample) < sample->spot_ratio / 2;
+}
+
 /* A counter that is still being zeroed cannot have gained much since the last known reset. */
 static bool resets_are_over(const struct perf_totals *totals, const struct perf_sample *sample,
 			    const struct cpuclk_machine *machine)
 {
 	const struct perf_sample *reset = &totals->last_reset, *last = &totals->last;
 	double ran_ns = running_ns(last, sample, machine);
-	double usual_hz = totals->cpu.freq_khz ? totals->cpu.freq_khz * 1000 : machine->mperf_hz;
+	double usual_hz = (MAX(usual_ratio(totals, machine), sample->spot_ratio) ?: 1) *
+			  machine->mperf_hz;
 	bool never_halted = sample->mperf - last->mperf >= (sample->tsc - last->tsc) * 0.99 *
 			    machine->mperf_hz / machine->tsc_hz;
 
@@ -126,7 +166,8 @@ static unsigned int judge(struct perf_totals *totals, const struct perf_sample *
 		return CPUCLK_CPU_GAP;
 	}
 	if (fell_or_leapt(last, sample, machine) || falls_short(last, sample, machine) ||
-	    falls_short(&totals->compared_from, sample, machine)) {
+	    falls_short(&totals->compared_from, sample, machine) ||
+	    aperf_falls_short(totals, sample, machine)) {
 		totals->cpu.resets++;
 		totals->suspect = true;
 		totals->last_reset = *sample;

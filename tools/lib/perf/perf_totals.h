@@ -13,6 +13,8 @@ struct perf_sample {
 	uint64_t time_ns;
 	/* The kernel's count of idle and stolen time, and when it was read. 0 where unknown. */
 	uint64_t idle_ns, idle_read_ns;
+	/* APERF's gain over MPERF's until a second read just after, or 0 where there was none. */
+	double spot_ratio;
 };
 
 /* Starts as zeroes. */
@@ -29,6 +31,10 @@ struct perf_totals {
 	/* The totals when freq_khz was last measured. */
 	uint64_t clock_aperf, clock_mperf;
 };
+
+/* Whether @sample needs a spot_ratio, to tell a slow clock from an APERF that was zeroed. */
+bool perf_totals_want_spot_ratio(const struct perf_totals *totals, const struct perf_sample *sample,
+				 const struct cpuclk_machine *machine);
 
 /* Updates @totals->cpu, all but its number. Only the rates of @machine are used. */
 void perf_totals_update(struct perf_totals *totals, const struct perf_sample *sample,

@@ -73,6 +73,17 @@ test_resets_give_marked_rows() {
 	expect_match "the summary" "$(cells out - Note)" '^partial\+reset'
 }
 
+test_aperf_that_is_zeroed_again_and_again_gives_no_figure() {
+	allow_warning 'frequency invariance'
+	work 1 busy 9 &
+	taskset 1 zap 1 50 9 aperf zero >/dev/null &
+	sleep 0.1
+	for _ in 1 2 3; do
+		cpuclk -i 0.5 -n 2 >out 2>/dev/null
+		expect_eq "the rows" "$(cells out 1 Note), $(cells out 1 Bzy_MHz)" 'reset reset, - -'
+	done
+}
+
 test_hotplug_suspend_and_isolation() {
 	stay_on_cpu0
 	work 4 busy 3 &

@@ -16,18 +16,23 @@ static struct {
 	uint64_t now_ms, idle_ms, aperf, mperf, tsc;
 	/* The true and the reported MPERF of the last interval. */
 	uint64_t worked, reported;
+	/* The core's clock now, over the reference clock. */
+	double ratio;
 	struct perf_totals totals;
 } cpu;
 
 static unsigned int read_now(void)
 {
 	uint64_t before = cpu.totals.cpu.mperf, ns = cpu.now_ms * MS;
-
-	perf_totals_update(&cpu.totals, &(struct perf_sample){
+	struct perf_sample sample = {
 		.aperf = cpu.aperf, .mperf = cpu.mperf, .tsc = cpu.tsc,
 		.raw_before_ns = ns, .raw_after_ns = ns + 20000, .time_ns = ns + 20000,
 		.idle_ns = cpu.idle_ms / 10 * 10 * MS, .idle_read_ns = ns,
-	}, &machine);
+	};
+
+	if (perf_totals_want_spot_ratio(&cpu.totals, &sample, &machine))
+		sample.spot_ratio = cpu.ratio;
+	perf_totals_update(&cpu.totals, &sample, &machine);
 	cpu.reported = cpu.totals.cpu.mperf - before;
 	return cpu.totals.cpu.flags & ~CPUCLK_CPU_COUNTED;
 }
@@ -37,6 +42,7 @@ static void begin(const char *name)
 	story = name;
 	memset(&cpu, 0, sizeof(cpu));
 	cpu.now_ms = 1000;
+	cpu.ratio = 1.5;
 	cpu.aperf = 3ULL << 40;
 	cpu.mperf = 2ULL << 40;
 	CHECK(read_now() == CPUCLK_CPU_GAP);
@@ -49,7 +55,7 @@ static void pass(int ms, int percent, int reset_ms)
 		bool works = (int)below(100) < percent;
 
 		cpu.tsc += 2100000;
-		cpu.aperf += works * 3000000;
+		cpu.aperf += works * llround(2000000 * cpu.ratio);
 		cpu.mperf += works * 2000000;
 		cpu.worked += works * 2000000;
 		cpu.idle_ms += !works;
@@ -80,6 +86,29 @@ static void aperf_alone_again_and_again(void)
 		pass(tail_ms, 100, 0);
 		CHECK(read_now() == MARKED);
 	}
+}
+
+static void aperf_alone_since_before_the_start(void)
+{
+	begin("APERF alone is zeroed every 20 ms, and never falls between two reads");
+	cpu.aperf = 0;
+	cpu.totals.has_last = false;
+	read_now();
+	for (int tail_ms = 2; tail_ms < 20; tail_ms += 2) {
+		pass(500, 100, 0);
+		cpu.aperf = tail_ms * 3000000;
+		CHECK(read_now() == MARKED && !cpu.totals.cpu.freq_khz);
+	}
+}
+
+static void a_real_crawl_is_believed(void)
+{
+	begin("the clock falls to 100 MHz, and stays there");
+	pass(500, 100, 0);
+	CHECK(!read_now());
+	cpu.ratio = 0.05;
+	pass(500, 100, 0);
+	CHECK(!read_now() && cpu.totals.cpu.freq_khz == 100000);
 }
 
 /* Each loss is too small for /proc/stat to show, and the counters never fall. */
@@ -162,6 +191,8 @@ int main(void)
 	one_write("MPERF leaps", &cpu.mperf, (2ULL << 40) + 1100000000);
 	one_write("APERF leaps", &cpu.aperf, 1ULL << 50);
 	aperf_alone_again_and_again();
+	aperf_alone_since_before_the_start();
+	a_real_crawl_is_believed();
 	small_losses();
 	an_idle_cpu_recovers();
 	the_tsc_is_set_back();
