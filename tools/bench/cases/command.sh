@@ -2,7 +2,6 @@
 # shellcheck shell=dash
 # Instructions of one interval of "cpuclk stat" and of turbostat, with the same five columns.
 # They are those of all CPUs, the kernel's included, in an idle guest with -i.
-# Fails where plain cpuclk stat takes more than 4% of turbostat, or a write of metrics 2 million.
 # title: cpuclk stat beside turbostat, and a write of the metrics
 # cpus: 32
 # flags: -w turbostat
@@ -27,5 +26,6 @@ awk -v stays="$stays" -v once="$once" -v cpus="$(nproc)" -v theirs="$theirs" -v 
 	printf "%-24s %12d %12.1f%%\n", "cpuclk stat --now", now, 100 * now / theirs
 	printf "%-24s %12d\n", "cpuclk metrics, once", once
 	printf "%-24s %12d\n", "cpuclk metrics -i", stays
-	exit ours * 25 > theirs || stays > 2e6
 }'
+target "cpuclk stat against turbostat" "$ours" / "$theirs" 0.04
+target "a write of the metrics" "$stays" 2000000

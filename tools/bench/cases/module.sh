@@ -28,7 +28,9 @@ for case in 'with the module' 'after a reset' 'reset each 10 ms'; do
 	[ "$case" != 'reset each 10 ms' ] || model 1 reset_us 10000
 	echo "$(task-cost sleep) $sleep" | awk -v name="$case" '{
 		printf "%-20s %13d %21d %14d %15.1f%%\n", name, $1 - $5, $3 - $7, $2 - $6, ($4 / $8 - 1) * 100 }'
-done
+done | tee table
+target "a sleep and a wake" "$(awk 'NR == 1 { print $(NF - 3) }' table)" 100
+target "the same under resets, in percent" "$(awk 'NR == 3 { print $NF + 0 }' table)" 10
 model 1 reset_us 0
 work 1 busy 4.1
 
@@ -39,7 +41,9 @@ for pmu in '' msr cpuclk library; do
 	# shellcheck disable=SC2086 # none is no argument
 	echo "$(task-cost switch $pmu) $(task-cost switch $pmu ${pmu:+other}) $switch" | awk -v name="${pmu:-none}" '{
 		printf "%-20s %13d %14d %28d\n", name, $1 - $5, $2 - $6, $3 - $5 }'
-done
+done | tee table
+target "a counted task's switch against the msr PMU" "$(awk '$1 == "cpuclk" { print $2 }' table)" / \
+	"$(awk '$1 == "msr" { print $2 }' table)" 1
 
 echo
 echo "instructions to format a row"

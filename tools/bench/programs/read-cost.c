@@ -9,6 +9,7 @@
 #define MAX_CPUS 256
 #define ROUNDS 9
 #define READS 4
+#define READS_IN_A_ROW 50
 
 static int cpus, msr_fds[MAX_CPUS], group_fds[MAX_CPUS];
 static char text[MAX_CPUS * 4096];
@@ -138,12 +139,29 @@ static double measure(const char *name, void (*read_all)(int fd))
 	return median(instructions);
 }
 
-int main(void)
+/* The mean of many reads with no pause between them, each to the end of the file. */
+static double in_a_row(const char *name, void (*read_all)(int fd))
+{
+	int fd = open(name, O_RDONLY);
+	uint64_t start = now_ns();
+
+	for (int i = 0; i < READS_IN_A_ROW; i++)
+		read_all(fd);
+	return (double)(now_ns() - start) / READS_IN_A_ROW / cpus;
+}
+
+int main(int argc, char **argv __attribute__((unused)))
 {
 	double ours;
 
 	cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	pin(0);
+	if (argc > 1) {
+		ours = in_a_row("/proc/cpuclk/stat", read_file);
+		open_groups();
+		printf("%.0f %.0f\n", ours, in_a_row("", read_groups));
+		return 0;
+	}
 	for (int cpu = 0; cpu < cpus; cpu++)
 		msr_fds[cpu] = open_msr(cpu);
 	puts("CPUs  way                  instructions  counter reads  interrupts");
