@@ -8,6 +8,9 @@
 
 #include <linux/ioctl.h>
 #include <linux/types.h>
+#ifndef __KERNEL__
+#include <stdbool.h>
+#endif
 
 enum cpuclk_state {
 	CPUCLK_OFFLINE,
