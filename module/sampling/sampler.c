@@ -217,8 +217,10 @@ static void on_timer(struct timer_list *timer)
 	if (sampler->mode == TICKING) {
 		bool stands_in = cpuclk_schedule_stays_fast(&sampler->schedule, jiffies) &&
 				 !sampler->fine_timer_runs;
+		unsigned int how = keep_if_due(sampler);
 
-		sample(sampler, keep_if_due(sampler));
+		if (how || stands_in || !sampler->schedule.fast)
+			sample(sampler, how);
 		if (stands_in && awake_tsc(sampler) >= CPUCLK_BRIEF_WAKE_TSC) {
 			cpuclk_schedule_note_wake(&sampler->schedule, awake_tsc(sampler));
 			start_fine_timer(sampler);
