@@ -107,7 +107,8 @@ void cpuclk_slot_write(enum cpuclk_audience audience, unsigned int cpu,
 	const struct cpuclk_map_sample *old = &slot->samples[slot->seq % 2];
 
 	/* The kernel refines the TSC's rate after boot, and tells nobody. */
-	if (unlikely(cpuclk_mperf_hz() != READ_ONCE(cpuclk_maps[audience]->header.mperf_hz)))
+	if (audience == CPUCLK_PUBLIC &&
+	    unlikely(cpuclk_mperf_hz() != READ_ONCE(cpuclk_maps[audience]->header.mperf_hz)))
 		cpuclk_slots_update_header();
 	*spare_sample(slot) = (struct cpuclk_map_sample) {
 		.time_ns = max(old->time_ns, sample->time_ns),

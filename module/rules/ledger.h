@@ -10,6 +10,7 @@
 #include <linux/kernel.h>
 
 #include "estimate.h"
+#include "tsc_total.h"
 #include "tuning.h"
 
 /* The counters held @raw at some time from @tsc to @tsc + @width. */
@@ -80,6 +81,14 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading);
 void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
 			  unsigned int written, u64 value);
+
+/* The total of TSC ticks at a later moment than the latest hint. */
+static inline u64 cpuclk_ledger_tsc_at(const struct cpuclk_ledger *ledger, u64 raw_tsc, u64 clock_ns)
+{
+	return ledger->tsc + cpuclk_tsc_gain(raw_tsc - ledger->at_hint.raw_tsc,
+					     cpuclk_excess(clock_ns, ledger->hint.clock_ns),
+					     ledger->hint.tsc_khz, ledger->hint.tsc_stops);
+}
 
 static inline struct cpuclk_pair cpuclk_ledger_measured(const struct cpuclk_ledger *ledger)
 {

@@ -199,6 +199,18 @@ static bool update(struct cpu_state *state, const struct cpuclk_reading *reading
 	return invalid;
 }
 
+/*
+ * A privileged reader's sample needs no hint where it is plainly work. That is cheaper,
+ * and leaves what the ledger learns from its hints the same, however often someone reads.
+ */
+static bool advance_for_reader(struct cpu_state *state, const struct cpuclk_reading *reading)
+{
+	return state->phase == COUNTING && !READ_ONCE(state->written) &&
+	       !cpuclk_choice.watch_msrs && !state->ledger.hint.guest &&
+	       !cpuclk_ledger_wants_probe(&state->ledger, reading) &&
+	       cpuclk_ledger_advance(&state->ledger, reading);
+}
+
 static void hand_over(const struct cpu_state *state, const struct cpuclk_reading *reading,
 		      u64 time_ns, unsigned int how)
 {
@@ -210,7 +222,9 @@ static void hand_over(const struct cpu_state *state, const struct cpuclk_reading
 		.measured = cpuclk_ledger_measured(ledger),
 	};
 
-	if (ledger->hint.probed)
+	if (reading->tsc != ledger->at_hint.raw_tsc)
+		record.sample.tsc = cpuclk_ledger_tsc_at(ledger, reading->tsc, ktime_get_raw_fast_ns());
+	else if (ledger->hint.probed)
 		record.probe = ledger->hint.probe;
 	cpuclk_publisher_add(&record, how | (ledger->stuck ? CPUCLK_STUCK : 0));
 }
@@ -227,7 +241,8 @@ bool cpuclk_cpu_state_sample(unsigned int how)
 		return false;
 
 	if (likely(read_source(cpuclk_choice.source, MAX_WIDTH, &reading, how ? &time_ns : NULL))) {
-		had_gap = update(state, &reading);
+		if (how != CPUCLK_FRESH || !advance_for_reader(state, &reading))
+			had_gap = update(state, &reading);
 		if (unlikely(state->phase == RESUMING))
 			state->unwatched = true;
 		state->phase = COUNTING;
