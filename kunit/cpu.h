@@ -72,8 +72,8 @@ static inline void zero(struct cpu *cpu)
 
 static inline unsigned int sample(struct cpu *cpu)
 {
-	cpu->hint.probed = cpuclk_ledger_wants_probe(&cpu->ledger, &cpu->reading);
-	cpu->hint.probe = shown(cpu, cpu->hint.probed ? 1 : 0);
+	cpu->hint.was_reread = cpuclk_ledger_wants_reread(&cpu->ledger, &cpu->reading);
+	cpu->hint.reread = shown(cpu, cpu->hint.was_reread ? 1 : 0);
 	return cpuclk_ledger_update(&cpu->ledger, &cpu->reading, &cpu->hint);
 }
 
@@ -92,8 +92,8 @@ static inline bool step(struct cpu *cpu)
 
 static inline void resume(struct cpu *cpu)
 {
-	cpu->hint.probed = true;
-	cpu->hint.probe = shown(cpu, 1);
+	cpu->hint.was_reread = true;
+	cpu->hint.reread = shown(cpu, 1);
 	cpuclk_ledger_resume(&cpu->ledger, &cpu->reading, &cpu->hint);
 }
 

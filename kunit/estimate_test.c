@@ -434,7 +434,7 @@ static void stuck_counter_is_marked_declared_and_no_reset(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, stuck);
 		work(cpu, 100 * MS);
 		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
-		KUNIT_EXPECT_FALSE(test, cpu->hint.probed);
+		KUNIT_EXPECT_FALSE(test, cpu->hint.was_reread);
 		work(cpu, 90 * MS);
 		cpu->stuck = 0;
 		work(cpu, 10 * MS);
@@ -487,7 +487,7 @@ static void slow_clock_is_not_stuck(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cpu->ledger.stuck, 0);
 	work(cpu, 100 * MS);
 	sample(cpu);
-	KUNIT_EXPECT_FALSE(test, cpu->hint.probed);
+	KUNIT_EXPECT_FALSE(test, cpu->hint.was_reread);
 	expect_estimated(test, cpu, 0, 0);
 }
 
@@ -651,10 +651,10 @@ static void counts_give_a_ratio_from_half_a_microsecond(struct kunit *test)
 
 	cpuclk_pair_add(&cpu->reading.raw, &(struct cpuclk_pair) { 900, 900 });
 	advance(cpu);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.history.recent.mperf, 10 * MS * TICKS_PER_US);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.trends.recent.mperf, 10 * MS * TICKS_PER_US);
 	cpuclk_pair_add(&cpu->reading.raw, &(struct cpuclk_pair) { 1100, 1100 });
 	advance(cpu);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.history.recent.mperf, 1100);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.trends.recent.mperf, 1100);
 }
 
 /* APERF is zeroed @delay_us after MPERF, again and again. How many of those lose counts? */
@@ -760,15 +760,15 @@ static void long_write_tells_a_halt_from_a_lower_clock(struct kunit *test)
 }
 
 /* @early_ms at twice the clock and half halted, and then @late_ms of neither. A tick is 1 us. */
-static struct cpuclk_history *history_of(struct kunit *test, u64 early_ms, u64 late_ms)
+static struct cpuclk_trends *history_of(struct kunit *test, u64 early_ms, u64 late_ms)
 {
-	struct cpuclk_history *history = kunit_kzalloc(test, sizeof(*history), GFP_KERNEL);
+	struct cpuclk_trends *history = kunit_kzalloc(test, sizeof(*history), GFP_KERNEL);
 	struct cpuclk_pair early = { early_ms * MS, early_ms * MS / 2 };
 	struct cpuclk_pair late = { late_ms * MS, late_ms * MS };
 
 	KUNIT_ASSERT_NOT_NULL(test, history);
-	cpuclk_history_learn(history, &early, early.mperf, early_ms * MS, MS);
-	cpuclk_history_learn(history, &late, late.mperf, late_ms * MS, MS);
+	cpuclk_trends_learn(history, &early, early.mperf, early_ms * MS, MS);
+	cpuclk_trends_learn(history, &late, late.mperf, late_ms * MS, MS);
 	return history;
 }
 

@@ -464,18 +464,18 @@ static void rate_is_doubted_from_500_ppm(struct kunit *test)
 	}
 }
 
-static void counter_that_lags_by_a_thousandth_is_probed(struct kunit *test)
+static void counter_that_lags_by_a_thousandth_is_read_again(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
 
 	cpu->mhz -= 2;
 	work(cpu, 100 * MS);
 	sample(cpu);
-	KUNIT_EXPECT_FALSE(test, cpu->hint.probed);
+	KUNIT_EXPECT_FALSE(test, cpu->hint.was_reread);
 	cpu->mhz -= 4;
 	work(cpu, 100 * MS);
 	sample(cpu);
-	KUNIT_EXPECT_TRUE(test, cpu->hint.probed);
+	KUNIT_EXPECT_TRUE(test, cpu->hint.was_reread);
 }
 
 enum past { CALM, FELL, HALTED_10_MS };
@@ -580,7 +580,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(mperf_leaps_a_sixteenth_beyond_the_tsc),
 	KUNIT_CASE(setback_is_believed_up_to_250_ms_at_half_the_clock),
 	KUNIT_CASE(rate_is_doubted_from_500_ppm),
-	KUNIT_CASE(counter_that_lags_by_a_thousandth_is_probed),
+	KUNIT_CASE(counter_that_lags_by_a_thousandth_is_read_again),
 	KUNIT_CASE(tolerance_after_a_fall),
 	KUNIT_CASE(tolerance_otherwise),
 	KUNIT_CASE(shortfall_is_judged_in_up_to_12_seconds),

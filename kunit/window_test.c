@@ -9,7 +9,7 @@ static u64 close_khz(struct cpuclk_window *window, struct cpu *cpu)
 
 	sample(cpu);
 	measured = cpuclk_ledger_measured(&cpu->ledger);
-	cpuclk_window_close(window, &measured, &cpu->hint.probe, MPERF_KHZ);
+	cpuclk_window_close(window, &measured, &cpu->hint.reread, MPERF_KHZ);
 	return cpuclk_scale_khz(window->ratio, MPERF_KHZ);
 }
 
@@ -85,7 +85,7 @@ static void slow_clock_shows_at_once(struct kunit *test)
 	cpu->mhz = 25;
 	work(cpu, 100 * MS);
 	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 25000);
-	/* Also as a first clock, where nothing has called for a probe. */
+	/* Also as a first clock, where nothing has called for another read. */
 	window = (struct cpuclk_window) { .start = cpuclk_ledger_measured(&cpu->ledger) };
 	work(cpu, 100 * MS);
 	KUNIT_EXPECT_EQ(test, close_khz(&window, cpu), 25000);

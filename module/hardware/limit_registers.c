@@ -32,7 +32,7 @@ static bool read_msr(u32 msr, u64 *value)
 	return !rdmsrq_safe(msr, value);
 }
 
-static __always_inline unsigned int read_registers(const struct cpuclk_limit_register *regs)
+static unsigned int read_registers(const struct cpuclk_limit_register *regs)
 {
 	unsigned int limits = 0, i;
 

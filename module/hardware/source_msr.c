@@ -11,7 +11,7 @@
 #define CPUID_80000007_EDX_RO	BIT(10)
 
 /* Knights Landing and Knights Mill count once in 1024 clocks, as turbostat knows. */
-static __always_inline unsigned int clocks_per_count_shift(void)
+static unsigned int clocks_per_count_shift(void)
 {
 	const struct cpuinfo_x86 *cpu = &boot_cpu_data;
 
@@ -20,7 +20,7 @@ static __always_inline unsigned int clocks_per_count_shift(void)
 }
 
 /* Always fault-safe: a guest can be moved to a host that refuses the read. */
-static __always_inline bool read_pair(u32 mperf_msr, u32 aperf_msr, struct cpuclk_pair *raw)
+static bool read_pair(u32 mperf_msr, u32 aperf_msr, struct cpuclk_pair *raw)
 {
 	return !rdmsrq_safe(mperf_msr, &raw->mperf) && !rdmsrq_safe(aperf_msr, &raw->aperf);
 }

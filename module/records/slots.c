@@ -86,7 +86,7 @@ int __init cpuclk_slots_init(void)
 }
 
 /* The one that readers are not using. */
-static __always_inline struct cpuclk_map_sample *spare_sample(struct cpuclk_map_slot *slot)
+static struct cpuclk_map_sample *spare_sample(struct cpuclk_map_slot *slot)
 {
 	lockdep_assert_irqs_disabled();
 	/* Whoever sees a write to it also sees the change of @seq that made it spare. */
@@ -94,7 +94,7 @@ static __always_inline struct cpuclk_map_sample *spare_sample(struct cpuclk_map_
 	return &slot->samples[(slot->seq + 1) % 2];
 }
 
-static __always_inline void swap_samples(struct cpuclk_map_slot *slot)
+static void swap_samples(struct cpuclk_map_slot *slot)
 {
 	/* Pairs with the acquire in cpuclk_slot_copy(), and in readers of the map. */
 	smp_store_release(&slot->seq, slot->seq + 1);

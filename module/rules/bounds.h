@@ -16,7 +16,7 @@ struct bounds {
 /* APERF's gain in @mperf ticks at the highest clock that this CPU has shown. */
 static inline u64 most_aperf(const struct cpuclk_ledger *ledger, u64 mperf)
 {
-	return cpuclk_scale(max(ledger->history.top_ratio, cpuclk_estimate_ratio(&ledger->history)),
+	return cpuclk_scale(max(ledger->trends.top_ratio, cpuclk_estimate_ratio(&ledger->trends)),
 			    mperf);
 }
 
@@ -27,7 +27,7 @@ static inline u64 most_aperf(const struct cpuclk_ledger *ledger, u64 mperf)
  */
 static inline u64 most_unbooked_aperf(const struct cpuclk_ledger *ledger, u64 mperf)
 {
-	u64 raised = cpuclk_estimate_ratio(&ledger->history) * CLOCK_RISE_PERCENT / 100;
+	u64 raised = cpuclk_estimate_ratio(&ledger->trends) * CLOCK_RISE_PERCENT / 100;
 
 	return max(most_aperf(ledger, mperf), cpuclk_scale(raised, mperf));
 }
@@ -36,8 +36,8 @@ static inline u64 most_unbooked_aperf(const struct cpuclk_ledger *ledger, u64 mp
  * MPERF runs for the busy time, and a little within an idle period: on the way to
  * the halt, and in the interrupts that end it. Those may be all of @since_restart.
  */
-static __always_inline u64 most_mperf(const struct cpuclk_ledger *ledger,
-				      const struct stretch *stretch, u64 since_restart)
+static inline u64 most_mperf(const struct cpuclk_ledger *ledger, const struct stretch *stretch,
+			     u64 since_restart)
 {
 	u64 awake = stretch->slack + min(since_restart, micros(ledger, MAX_WAKE_US));
 
@@ -45,7 +45,7 @@ static __always_inline u64 most_mperf(const struct cpuclk_ledger *ledger,
 	       min(awake, cpuclk_excess(stretch->elapsed, stretch->busy));
 }
 
-static __always_inline bool has_ever_fallen(const struct cpuclk_ledger *ledger)
+static inline bool has_ever_fallen(const struct cpuclk_ledger *ledger)
 {
 	return ledger->fall_expires_ns;
 }
@@ -54,21 +54,21 @@ static __always_inline bool has_ever_fallen(const struct cpuclk_ledger *ledger)
  * The same where MPERF neither fell nor leapt. A CPU that has had no hidden reset
  * gets no margins, so that it declares nothing unless MPERF really fell short.
  */
-static __always_inline u64 most_unnoticed(const struct cpuclk_ledger *ledger,
-					  const struct stretch *stretch, u64 raw_mperf)
+static inline u64 most_unnoticed(const struct cpuclk_ledger *ledger, const struct stretch *stretch,
+				 u64 raw_mperf)
 {
 	return has_ever_fallen(ledger) ? most_mperf(ledger, stretch, raw_mperf) : stretch->busy;
 }
 
 /* Without the idle hook, every sleep looks like a shortfall. */
-static __always_inline bool shortfall_may_be_sleep(const struct cpuclk_ledger *ledger)
+static inline bool shortfall_may_be_sleep(const struct cpuclk_ledger *ledger)
 {
 	return ledger->hint.idle_unseen && !expects_a_reset(ledger);
 }
 
 /* MPERF is small enough to have restarted within the stretch and passed its old value. */
-static __always_inline bool may_have_restarted(const struct cpuclk_ledger *ledger,
-					       const struct stretch *stretch, u64 raw_mperf)
+static inline bool may_have_restarted(const struct cpuclk_ledger *ledger,
+				      const struct stretch *stretch, u64 raw_mperf)
 {
 	return raw_mperf <= most_unnoticed(ledger, stretch, raw_mperf) + stretch->slack &&
 	       !shortfall_may_be_sleep(ledger);

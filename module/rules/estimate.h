@@ -17,7 +17,7 @@ struct cpuclk_trend {
 	u64 whole;
 };
 
-struct cpuclk_history {
+struct cpuclk_trends {
 	struct cpuclk_pair recent;	/* the latest gains that give a ratio; zero for none */
 	u64 top_ratio;			/* the highest ratio of APERF to MPERF so far */
 	struct cpuclk_trend clock;	/* APERF's gain over MPERF's */
@@ -25,15 +25,15 @@ struct cpuclk_history {
 };
 
 /* @gain was read in a span of @busy ticks outside the idle loop, in which MPERF gained @ran. */
-void cpuclk_history_learn(struct cpuclk_history *history, const struct cpuclk_pair *gain,
-			  u64 ran, u64 busy, u64 ms);
+void cpuclk_trends_learn(struct cpuclk_trends *trends, const struct cpuclk_pair *gain, u64 ran,
+			 u64 busy, u64 ms);
 
 /* APERF's latest ratio to MPERF. */
-u64 cpuclk_estimate_ratio(const struct cpuclk_history *history);
+u64 cpuclk_estimate_ratio(const struct cpuclk_trends *trends);
 /* MPERF's gain in @busy ticks outside the idle loop. */
-u64 cpuclk_estimate_mperf(const struct cpuclk_history *history, u64 busy, u64 ms);
+u64 cpuclk_estimate_mperf(const struct cpuclk_trends *trends, u64 busy, u64 ms);
 /* APERF's gain while MPERF gains @mperf. @after holds the gains that followed, or is NULL. */
-u64 cpuclk_estimate_aperf(const struct cpuclk_history *history, u64 mperf,
+u64 cpuclk_estimate_aperf(const struct cpuclk_trends *trends, u64 mperf,
 			  const struct cpuclk_pair *after, u64 ms);
 
 #endif

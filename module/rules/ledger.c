@@ -15,7 +15,7 @@
 #include "tsc_total.h"
 
 /* The two counters are not read at one instant, so tiny counts give no ratio. */
-static __always_inline bool is_tiny(const struct cpuclk_ledger *ledger, u64 mperf)
+static bool is_tiny(const struct cpuclk_ledger *ledger, u64 mperf)
 {
 	return mperf < nanos(ledger, MIN_RATIO_NS);
 }
@@ -33,7 +33,7 @@ static void declare(struct cpuclk_ledger *ledger, const struct cpuclk_pair *befo
 }
 
 /* Adds what is owed to the estimated counts, up to the totals' gain since @before. */
-static __always_inline void pay_owed(struct cpuclk_ledger *ledger, const struct cpuclk_pair *before)
+static void pay_owed(struct cpuclk_ledger *ledger, const struct cpuclk_pair *before)
 {
 	struct cpuclk_pair paid;
 
@@ -47,7 +47,7 @@ static __always_inline void pay_owed(struct cpuclk_ledger *ledger, const struct 
 
 static void note_top_ratio(struct cpuclk_ledger *ledger, const struct cpuclk_pair *gain)
 {
-	u64 *top = &ledger->history.top_ratio;
+	u64 *top = &ledger->trends.top_ratio;
 
 	if (gain->aperf > cpuclk_scale(*top, gain->mperf) && !is_tiny(ledger, gain->mperf))
 		*top = min_t(u64, cpuclk_ratio(gain->aperf, gain->mperf),
@@ -55,9 +55,8 @@ static void note_top_ratio(struct cpuclk_ledger *ledger, const struct cpuclk_pai
 }
 
 /* Books a stretch as it was read. A shortfall that passed as a halt may still be a restart. */
-static __always_inline void book_as_read(struct cpuclk_ledger *ledger,
-					 const struct cpuclk_pair *raw,
-					 const struct stretch *stretch)
+static void book_as_read(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
+			 const struct stretch *stretch)
 {
 	const struct cpuclk_pair *gain = &stretch->delta, before = ledger->total;
 
@@ -65,7 +64,7 @@ static __always_inline void book_as_read(struct cpuclk_ledger *ledger,
 		ledger->wake_resets = 0;
 	cpuclk_pair_add(&ledger->total, gain);
 	if (!is_tiny(ledger, gain->mperf))
-		ledger->history.recent = *gain;
+		ledger->trends.recent = *gain;
 	if (unlikely(may_have_restarted(ledger, stretch, raw->mperf)))
 		declare(ledger, &before, plain_bounds(ledger, raw, stretch, 0));
 }
@@ -91,7 +90,7 @@ static void add_estimate(struct cpuclk_ledger *ledger, struct cpuclk_pair gain,
 static u64 guess_aperf(const struct cpuclk_ledger *ledger, u64 mperf,
 		       const struct cpuclk_pair *after)
 {
-	return min(cpuclk_estimate_aperf(&ledger->history, mperf, after, ledger->mperf_khz),
+	return min(cpuclk_estimate_aperf(&ledger->trends, mperf, after, ledger->mperf_khz),
 		   mperf * ledger->max_ratio);
 }
 
@@ -140,7 +139,7 @@ static void book_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 			 const struct stretch *stretch, u64 mperf)
 {
 	struct cpuclk_pair gap = { .mperf = cpuclk_excess(mperf, raw->mperf) };
-	u64 ratio = cpuclk_estimate_ratio(&ledger->history);
+	u64 ratio = cpuclk_estimate_ratio(&ledger->trends);
 	s64 delay = raw->mperf - cpuclk_unscale(ratio, raw->aperf);
 	bool in_turn = false;
 
@@ -160,7 +159,7 @@ static void book_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 		gap.aperf = guess_aperf(ledger, gap.mperf, NULL);
 	} else {
 		gap.aperf = guess_aperf(ledger, gap.mperf, raw);
-		ledger->history.recent = *raw;
+		ledger->trends.recent = *raw;
 	}
 	add_estimate(ledger, gap, CPUCLK_BOTH);
 	cpuclk_pair_add(&ledger->total, raw);
@@ -186,7 +185,7 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 		return 0;
 	}
 
-	mperf = cpuclk_estimate_mperf(&ledger->history, stretch->busy, ledger->mperf_khz);
+	mperf = cpuclk_estimate_mperf(&ledger->trends, stretch->busy, ledger->mperf_khz);
 	if (fallen_counters(ledger, raw) & ~unread) {
 		ledger->fall_expires_ns = ledger->hint.clock_ns +
 					  (u64)FALL_MEMORY_MS * NSEC_PER_MSEC;
@@ -252,7 +251,7 @@ static void learn_from_span(struct cpuclk_ledger *ledger, const struct cpuclk_re
 				since(reading->busy_tsc, ledger->at_hint.busy_tsc));
 
 	note_top_ratio(ledger, &gain);
-	cpuclk_history_learn(&ledger->history, &gain, ran, busy, ledger->mperf_khz);
+	cpuclk_trends_learn(&ledger->trends, &gain, ran, busy, ledger->mperf_khz);
 	if (!ledger->hint.idle_unseen && is_new_worst_halt(ledger, cpuclk_excess(busy, ran))) {
 		ledger->worst_halt = cpuclk_excess(busy, ran);
 		ledger->worst_halt_expires_ns = ledger->hint.clock_ns +
@@ -260,12 +259,12 @@ static void learn_from_span(struct cpuclk_ledger *ledger, const struct cpuclk_re
 	}
 }
 
-static __always_inline bool stood_still(u64 gain)
+static bool stood_still(u64 gain)
 {
 	return !gain;
 }
 
-static __always_inline unsigned int still_counters(const struct cpuclk_pair *gain)
+static unsigned int still_counters(const struct cpuclk_pair *gain)
 {
 	return (stood_still(gain->aperf) ? CPUCLK_APERF : 0) |
 	       (stood_still(gain->mperf) ? CPUCLK_MPERF : 0);
@@ -274,8 +273,8 @@ static __always_inline unsigned int still_counters(const struct cpuclk_pair *gai
 /* Makes @reading the start of the next stretch, and of the next span between hints. */
 static void set_baseline(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading)
 {
-	if (ledger->hint.probed)
-		ledger->stuck = still_counters(&ledger->hint.probe);
+	if (ledger->hint.was_reread)
+		ledger->stuck = still_counters(&ledger->hint.reread);
 	ledger->last = *reading;
 	ledger->at_hint.raw_tsc = reading->tsc;
 	ledger->at_hint.busy_tsc = reading->busy_tsc;
@@ -328,18 +327,18 @@ static bool lags(u64 gain, u64 expected, u64 slack)
  * Has a counter gained so little that it may be stuck? A slow clock or a halt looks
  * the same. The caller then reads the counters again: only a stuck one does not move.
  */
-bool cpuclk_ledger_wants_probe(const struct cpuclk_ledger *ledger,
-			       const struct cpuclk_reading *reading)
+bool cpuclk_ledger_wants_reread(const struct cpuclk_ledger *ledger,
+				const struct cpuclk_reading *reading)
 {
-	const struct cpuclk_history *history = &ledger->history;
+	const struct cpuclk_trends *trends = &ledger->trends;
 	struct stretch stretch = measure(ledger, reading);
 	const struct cpuclk_pair *delta = &stretch.delta;
 
 	if (ledger->stuck || still_counters(delta))
 		return ledger->stuck != still_counters(delta);
-	return lags(delta->mperf, cpuclk_estimate_mperf(history, stretch.busy, ledger->mperf_khz),
+	return lags(delta->mperf, cpuclk_estimate_mperf(trends, stretch.busy, ledger->mperf_khz),
 		    stretch.slack) ||
-	       lags(delta->aperf, cpuclk_scale(cpuclk_estimate_ratio(history), delta->mperf),
+	       lags(delta->aperf, cpuclk_scale(cpuclk_estimate_ratio(trends), delta->mperf),
 		    stretch.slack);
 }
 
@@ -366,13 +365,13 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 				  const struct cpuclk_hint *hint)
 {
 	struct stretch stretch = measure_with_hint(ledger, reading, hint, hint->tsc_stops);
-	unsigned int stuck = ledger->stuck | (hint->probed ? still_counters(&hint->probe) : 0);
+	unsigned int stuck = ledger->stuck | (hint->was_reread ? still_counters(&hint->reread) : 0);
 	const struct cpuclk_pair before = ledger->total;
 	unsigned int invalid;
 
 	/* The latest ratio may be from the stretch in which the counter stopped. */
 	if (unlikely(stuck))
-		ledger->history.recent = (struct cpuclk_pair) {};
+		ledger->trends.recent = (struct cpuclk_pair) {};
 	if (unlikely(!hint->written && tsc_was_set_back(ledger, &stretch))) {
 		u64 setback = stretch.delta.mperf - stretch.elapsed;
 
@@ -466,7 +465,7 @@ void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_read
 	struct stretch stretch = measure(ledger, reading);
 	unsigned int invalid = invalid_counters(ledger, &reading->raw, &stretch,
 						written | ledger->stuck);
-	u64 by_aperf = cpuclk_unscale(cpuclk_estimate_ratio(&ledger->history), stretch.delta.aperf);
+	u64 by_aperf = cpuclk_unscale(cpuclk_estimate_ratio(&ledger->trends), stretch.delta.aperf);
 	const struct cpuclk_pair before = ledger->total;
 	u64 mperf = stretch.elapsed;
 

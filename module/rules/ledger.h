@@ -30,8 +30,8 @@ struct cpuclk_hint {
 	bool guest;		/* the counters may be those of a host's CPU */
 	bool tsc_stops;		/* in deep idle */
 	bool idle_unseen;	/* @busy_tsc may include sleep */
-	bool probed;		/* the counters were read until both moved, or for a while... */
-	struct cpuclk_pair probe;	/* ...and gained this much */
+	bool was_reread;		/* the counters were read until both moved, or for a while... */
+	struct cpuclk_pair reread;	/* ...and gained this much */
 	unsigned int written;	/* counters that are known to have been written */
 };
 
@@ -52,7 +52,7 @@ struct cpuclk_ledger {
 	bool had_gap;			/* in the last stretch that had a hint */
 	u8 wake_resets;			/* of the latest sleeps, how many ended in a fall */
 	struct cpuclk_reading last;
-	struct cpuclk_history history;
+	struct cpuclk_trends trends;
 	/* Still to be added to @estimated, which never gains more than @total does. */
 	struct cpuclk_pair owed;
 	struct {
@@ -73,8 +73,8 @@ struct cpuclk_ledger {
 void cpuclk_ledger_init(struct cpuclk_ledger *ledger, u64 raw_tsc, u64 clock_ns);
 void cpuclk_ledger_resume(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
 			  const struct cpuclk_hint *hint);
-bool cpuclk_ledger_wants_probe(const struct cpuclk_ledger *ledger,
-			       const struct cpuclk_reading *reading);
+bool cpuclk_ledger_wants_reread(const struct cpuclk_ledger *ledger,
+				const struct cpuclk_reading *reading);
 unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 				  const struct cpuclk_reading *reading,
 				  const struct cpuclk_hint *hint);

@@ -67,7 +67,7 @@ static void publish(struct cpuclk_publication *publication, const struct cpuclk_
 						   pace->mperf_khz);
 		sample->total = record->sample.total;
 		sample->estimated = record->sample.estimated;
-		cpuclk_window_close(&publication->window, &record->measured, &record->probe,
+		cpuclk_window_close(&publication->window, &record->measured, &record->reread,
 				    min_step(pace));
 	}
 	/* The lockless clock can step back, and a sleeping CPU's TSC is only worked out. */
@@ -168,7 +168,7 @@ u32 cpuclk_publish_peek(const struct cpuclk_publication *publication,
 
 	/* A millisecond is enough for a first clock. */
 	if (!window.ratio)
-		cpuclk_window_close(&window, &record->measured, &record->probe, pace->mperf_khz);
+		cpuclk_window_close(&window, &record->measured, &record->reread, pace->mperf_khz);
 	*running = publication->running ||
 		   was_running(cpuclk_ran_since(publication, record), pace->interval_ns, pace);
 	return cpuclk_scale_khz(window.ratio, pace->mperf_khz);

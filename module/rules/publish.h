@@ -35,7 +35,7 @@ struct cpuclk_record {
 	u64 clock_ns;			/* CLOCK_MONOTONIC_RAW at the same moment */
 	u64 busy_tsc;			/* TSC ticks outside idle periods, from any fixed start */
 	struct cpuclk_pair measured;	/* these two are for cpuclk_window_close() */
-	struct cpuclk_pair probe;
+	struct cpuclk_pair reread;
 };
 
 /* Starts as zeroes, and with cpuclk_publish_out_of_turn(). */

@@ -19,30 +19,30 @@ struct stretch {
 	u64 limit;	/* the most that MPERF can have gained */
 };
 
-static __always_inline u64 nanos(const struct cpuclk_ledger *ledger, u64 ns)
+static inline u64 nanos(const struct cpuclk_ledger *ledger, u64 ns)
 {
 	return ledger->mperf_khz * ns / NSEC_PER_MSEC;
 }
 
-static __always_inline u64 micros(const struct cpuclk_ledger *ledger, u64 us)
+static inline u64 micros(const struct cpuclk_ledger *ledger, u64 us)
 {
 	return ledger->mperf_khz * us / USEC_PER_MSEC;
 }
 
-static __always_inline u64 millis(const struct cpuclk_ledger *ledger, u64 ms)
+static inline u64 millis(const struct cpuclk_ledger *ledger, u64 ms)
 {
 	return ledger->mperf_khz * ms;
 }
 
 /* @now - @before, or 0 where a count was set back. A count may wrap. */
-static __always_inline u64 since(u64 now, u64 before)
+static inline u64 since(u64 now, u64 before)
 {
 	return max_t(s64, now - before, 0);
 }
 
-static __always_inline struct stretch measure_over(const struct cpuclk_ledger *ledger,
-						   const struct cpuclk_reading *reading,
-						   u64 elapsed_tsc, u64 busy_tsc)
+static inline struct stretch measure_over(const struct cpuclk_ledger *ledger,
+					  const struct cpuclk_reading *reading, u64 elapsed_tsc,
+					  u64 busy_tsc)
 {
 	u64 slack = micros(ledger, READ_SLACK_US) + ledger->last.width + reading->width;
 	u64 elapsed = cpuclk_scale(ledger->hint.mperf_per_tsc, elapsed_tsc);
@@ -56,41 +56,40 @@ static __always_inline struct stretch measure_over(const struct cpuclk_ledger *l
 	};
 }
 
-static __always_inline struct stretch measure(const struct cpuclk_ledger *ledger,
-					      const struct cpuclk_reading *reading)
+static inline struct stretch measure(const struct cpuclk_ledger *ledger,
+				     const struct cpuclk_reading *reading)
 {
 	return measure_over(ledger, reading, since(reading->tsc, ledger->last.tsc),
 			    since(reading->busy_tsc, ledger->last.busy_tsc));
 }
 
 /* Also true of a counter that wrapped, which restarts both. */
-static __always_inline bool fell(u64 now, u64 before)
+static inline bool fell(u64 now, u64 before)
 {
 	return now < before;
 }
 
-static __always_inline bool mperf_leapt(const struct stretch *stretch)
+static inline bool mperf_leapt(const struct stretch *stretch)
 {
 	return stretch->delta.mperf > stretch->limit;
 }
 
-static __always_inline bool aperf_leapt(const struct cpuclk_ledger *ledger, u64 aperf, u64 mperf)
+static inline bool aperf_leapt(const struct cpuclk_ledger *ledger, u64 aperf, u64 mperf)
 {
 	return aperf > mperf * ledger->max_ratio;
 }
 
-static __always_inline unsigned int fallen_counters(const struct cpuclk_ledger *ledger,
-						    const struct cpuclk_pair *raw)
+static inline unsigned int fallen_counters(const struct cpuclk_ledger *ledger,
+					   const struct cpuclk_pair *raw)
 {
 	return (fell(raw->aperf, ledger->last.raw.aperf) ? CPUCLK_APERF : 0) |
 	       (fell(raw->mperf, ledger->last.raw.mperf) ? CPUCLK_MPERF : 0);
 }
 
 /* @invalid, and the counters that fell or gained more than time allows. */
-static __always_inline unsigned int invalid_counters(const struct cpuclk_ledger *ledger,
-						     const struct cpuclk_pair *raw,
-						     const struct stretch *stretch,
-						     unsigned int invalid)
+static inline unsigned int invalid_counters(const struct cpuclk_ledger *ledger,
+					    const struct cpuclk_pair *raw,
+					    const struct stretch *stretch, unsigned int invalid)
 {
 	invalid |= fallen_counters(ledger, raw) | (mperf_leapt(stretch) ? CPUCLK_MPERF : 0);
 	if (aperf_leapt(ledger, stretch->delta.aperf, invalid & CPUCLK_MPERF ?
@@ -111,7 +110,7 @@ static inline bool tsc_was_set_back(const struct cpuclk_ledger *ledger,
 	u64 mperf = stretch->delta.mperf;
 
 	return mperf > stretch->limit && mperf - stretch->elapsed < most &&
-	       stretch->delta.aperf >= cpuclk_scale(cpuclk_estimate_ratio(&ledger->history),
+	       stretch->delta.aperf >= cpuclk_scale(cpuclk_estimate_ratio(&ledger->trends),
 						    mperf * SETBACK_CLOCK_PERCENT / 100);
 }
 
@@ -122,14 +121,13 @@ static inline bool outran_its_rate(const struct stretch *stretch)
 }
 
 /* How far MPERF may fall short of the busy time through halts at changes of clock. */
-static __always_inline u64 usual_halts(const struct cpuclk_ledger *ledger,
-				       const struct stretch *stretch)
+static inline u64 usual_halts(const struct cpuclk_ledger *ledger, const struct stretch *stretch)
 {
 	return stretch->slack + micros(ledger, USUAL_HALT_US) + stretch->busy / USUAL_HALT_DIVISOR;
 }
 
-static __always_inline bool is_usual_halt(const struct cpuclk_ledger *ledger,
-					  const struct stretch *stretch, u64 shortfall)
+static inline bool is_usual_halt(const struct cpuclk_ledger *ledger, const struct stretch *stretch,
+				 u64 shortfall)
 {
 	return shortfall <= usual_halts(ledger, stretch);
 }
@@ -149,8 +147,8 @@ static inline bool expects_a_reset(const struct cpuclk_ledger *ledger)
 }
 
 /* MPERF holds more than it could have counted since the last reading. */
-static __always_inline bool is_too_large_to_be_new(const struct cpuclk_ledger *ledger,
-						   u64 raw_mperf, const struct stretch *stretch)
+static inline bool is_too_large_to_be_new(const struct cpuclk_ledger *ledger, u64 raw_mperf,
+					  const struct stretch *stretch)
 {
 	return raw_mperf > stretch->busy + usual_halts(ledger, stretch);
 }
@@ -169,7 +167,7 @@ static inline bool is_too_long_to_judge(const struct cpuclk_ledger *ledger,
 static inline bool restarted_unseen(const struct cpuclk_ledger *ledger,
 				    const struct cpuclk_pair *raw, const struct stretch *stretch)
 {
-	u64 shortfall = cpuclk_excess(cpuclk_estimate_mperf(&ledger->history, stretch->busy,
+	u64 shortfall = cpuclk_excess(cpuclk_estimate_mperf(&ledger->trends, stretch->busy,
 							    ledger->mperf_khz),
 				      stretch->delta.mperf);
 
@@ -188,7 +186,7 @@ static inline bool looks_restarted(const struct cpuclk_ledger *ledger,
 	       !aperf_leapt(ledger, raw->aperf, raw->mperf + stretch->slack);
 }
 
-static __always_inline bool slept(const struct stretch *stretch)
+static inline bool slept(const struct stretch *stretch)
 {
 	return stretch->busy + stretch->slack < stretch->elapsed;
 }
@@ -198,9 +196,8 @@ static __always_inline bool slept(const struct stretch *stretch)
  * ends the sleep runs for 50, they seem to have gained 20: no fall, and no shortfall,
  * since that is idle time. Where the latest wakes all reset them, assume that this did.
  */
-static __always_inline bool resets_at_each_wake(const struct cpuclk_ledger *ledger,
-						const struct cpuclk_pair *raw,
-						const struct stretch *stretch)
+static inline bool resets_at_each_wake(const struct cpuclk_ledger *ledger,
+				       const struct cpuclk_pair *raw, const struct stretch *stretch)
 {
 	return ledger->wake_resets >= WAKE_RESETS_SEEN && expects_a_reset(ledger) &&
 	       slept(stretch) && ledger->last.raw.mperf < micros(ledger, MAX_WAKE_US) &&

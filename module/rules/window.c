@@ -26,20 +26,20 @@ static bool crawls(const struct cpuclk_pair *gain)
  * A CPU crawls for one window, and is at speed by its end: APERF may have been
  * stuck in between. A real crawl goes on, and the next window then shows it.
  */
-static bool may_hold_a_stall(const struct cpuclk_window *window, const struct cpuclk_pair *probe,
+static bool may_hold_a_stall(const struct cpuclk_window *window, const struct cpuclk_pair *reread,
 			     const struct cpuclk_pair *gain)
 {
-	return crawls(gain) && !window->crawled && probe->mperf && !crawls(probe);
+	return crawls(gain) && !window->crawled && reread->mperf && !crawls(reread);
 }
 
 void cpuclk_window_close(struct cpuclk_window *window, const struct cpuclk_pair *measured,
-			 const struct cpuclk_pair *probe, u64 min_mperf)
+			 const struct cpuclk_pair *reread, u64 min_mperf)
 {
 	struct cpuclk_pair gain = cpuclk_pair_since(measured, &window->start);
 
 	if (ran_too_briefly(&gain, min_mperf) || has_too_few_cycles(&gain))
 		return;
-	if (!may_hold_a_stall(window, probe, &gain))
+	if (!may_hold_a_stall(window, reread, &gain))
 		window->ratio = cpuclk_ratio(gain.aperf, gain.mperf);
 	window->crawled = crawls(&gain);
 	window->start = *measured;

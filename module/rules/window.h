@@ -15,10 +15,10 @@ struct cpuclk_window {
 
 /*
  * Takes a new ratio if MPERF has gained at least @min_mperf, and else leaves the window open.
- * @measured is the ledger's counts without the estimates. @probe is what the counters gained
- * in a probe at the same moment, or zeroes.
+ * @measured is the ledger's counts without the estimates. @reread is what the counters gained
+ * in further reads at the same moment, or zeroes.
  */
 void cpuclk_window_close(struct cpuclk_window *window, const struct cpuclk_pair *measured,
-			 const struct cpuclk_pair *probe, u64 min_mperf);
+			 const struct cpuclk_pair *reread, u64 min_mperf);
 
 #endif

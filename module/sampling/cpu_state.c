@@ -20,7 +20,7 @@
 #define MAX_WIDTH	BIT(15)
 #define MAX_READS	3
 /* Enough reads for the counters that step once in 1024 clocks. */
-#define PROBE_READS	128
+#define MAX_REREADS	128
 
 /* How the ledgers' last reading relates to the next. */
 enum phase {
@@ -122,18 +122,18 @@ static __always_inline bool read_source(const struct cpuclk_source *source, u64 
 }
 
 /* Reads on until both counters have moved from @raw. One that never does is stuck. */
-static void probe(const struct cpuclk_source *source, const struct cpuclk_pair *raw,
-		  struct cpuclk_hint *hint)
+static void reread(const struct cpuclk_source *source, const struct cpuclk_pair *raw,
+		   struct cpuclk_hint *hint)
 {
-	unsigned int reads = PROBE_READS;
+	unsigned int reads = MAX_REREADS;
 	struct cpuclk_pair now;
 
 	do {
-		hint->probed = source->read(&now);
-		if (!hint->probed)
+		hint->was_reread = source->read(&now);
+		if (!hint->was_reread)
 			return;
-		hint->probe = cpuclk_pair_since(&now, raw);
-	} while ((!hint->probe.aperf || !hint->probe.mperf) && --reads);
+		hint->reread = cpuclk_pair_since(&now, raw);
+	} while ((!hint->reread.aperf || !hint->reread.mperf) && --reads);
 }
 
 /* Books @reading from @source. Returns the counters that were reset, or @written. */
@@ -154,12 +154,12 @@ static unsigned int book(const struct cpu_state *state, struct cpuclk_ledger *le
 	};
 
 	if (unlikely(state->phase == RESUMING)) {
-		probe(source, &reading->raw, &hint);
+		reread(source, &reading->raw, &hint);
 		cpuclk_ledger_resume(ledger, reading, &hint);
 		return 0;
 	}
-	if (cpuclk_ledger_wants_probe(ledger, reading))
-		probe(source, &reading->raw, &hint);
+	if (cpuclk_ledger_wants_reread(ledger, reading))
+		reread(source, &reading->raw, &hint);
 	return cpuclk_ledger_update(ledger, reading, &hint);
 }
 
@@ -207,7 +207,7 @@ static bool advance_for_reader(struct cpu_state *state, const struct cpuclk_read
 {
 	return state->phase == COUNTING && !READ_ONCE(state->written) &&
 	       !cpuclk_choice.watch_msrs && !state->ledger.hint.guest &&
-	       !cpuclk_ledger_wants_probe(&state->ledger, reading) &&
+	       !cpuclk_ledger_wants_reread(&state->ledger, reading) &&
 	       cpuclk_ledger_advance(&state->ledger, reading);
 }
 
@@ -224,8 +224,8 @@ static void hand_over(const struct cpu_state *state, const struct cpuclk_reading
 
 	if (reading->tsc != ledger->at_hint.raw_tsc)
 		record.sample.tsc = cpuclk_ledger_tsc_at(ledger, reading->tsc, ktime_get_raw_fast_ns());
-	else if (ledger->hint.probed)
-		record.probe = ledger->hint.probe;
+	else if (ledger->hint.was_reread)
+		record.reread = ledger->hint.reread;
 	cpuclk_publisher_add(&record, how | (ledger->stuck ? CPUCLK_STUCK : 0));
 }
 
@@ -285,9 +285,9 @@ static noinline const struct cpuclk_ledger *advance_slowly(void)
 	return advanced ? &state->ledger : NULL;
 }
 
-/* For a reading that the ledger would not take in a step. The gate is shut. */
-static noinline const struct cpuclk_ledger *look_closer(struct cpu_state *state, u64 tsc, u64 aperf,
-							u64 mperf)
+/* Applies all the rules to a reading that cpuclk_ledger_step() has refused. The gate is shut. */
+static noinline const struct cpuclk_ledger *advance_checked(struct cpu_state *state, u64 tsc,
+							    u64 aperf, u64 mperf)
 {
 	const struct cpuclk_reading reading = {
 		.raw = { aperf, mperf },
@@ -316,7 +316,7 @@ notrace const struct cpuclk_ledger *cpuclk_cpu_state_advance(void)
 	mperf = cpuclk_rdmsr_or_zero(gate);
 	aperf = cpuclk_rdmsr_or_zero(gate + 1);
 	if (unlikely(!cpuclk_ledger_step(&state->ledger, aperf, mperf, tsc, cpuclk_busy_tsc(tsc))))
-		return look_closer(state, tsc, aperf, mperf);
+		return advance_checked(state, tsc, aperf, mperf);
 	barrier();
 	WRITE_ONCE(state->gate, plain_msr);
 	return &state->ledger;
@@ -376,8 +376,8 @@ void cpuclk_cpu_state_set_in_suspend(bool in_suspend)
 }
 
 /*
- * A reading's width mostly cancels in the next stretch. Beside a write it does
- * not, so there even a delay of microseconds is worth another try.
+ * A read's latency cancels between one stretch and the next, but not across a
+ * write. So a read beside a write is retried if it took even microseconds longer.
  */
 static u64 max_width_at_write(const struct cpuclk_ledger *ledger)
 {

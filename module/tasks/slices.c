@@ -29,7 +29,7 @@ struct slice {
 	struct owner owner;
 	struct cpuclk_counts start;
 	u64 blind_tsc;			/* the TSC at @start, if there were no counters; or 0 */
-	struct cpuclk_counts gain;	/* of the last slice; on the stack it would cost a canary */
+	struct cpuclk_counts gain;	/* of the last slice; here, to avoid the stack protector */
 	const struct signal_struct *untracked;	/* what runs here, where owner.process is NULL */
 };
 
@@ -90,7 +90,7 @@ static noinline void estimate_gain(struct slice *slice)
 		slice->gain = (struct cpuclk_counts) { .total = measured };
 		return;
 	}
-	gap.aperf = cpuclk_scale(cpuclk_estimate_ratio(&ledger->history), gap.mperf);
+	gap.aperf = cpuclk_scale(cpuclk_estimate_ratio(&ledger->trends), gap.mperf);
 	cpuclk_pair_add(&slice->gain.total, &gap);
 	cpuclk_pair_add(&slice->gain.estimated, &gap);
 }
