@@ -46,6 +46,18 @@ static void slow_wakes_add_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.mperf / TICKS_PER_US, 399);
 }
 
+static void work_between_a_reading_and_the_halt_is_booked(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	work(cpu, 1);
+	rest(cpu, 4 * MS);
+	zero(cpu);
+	pass(cpu, 100, true, true);
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+	expect_true_totals(test, cpu);
+}
+
 /* A sleep that ends in @us of interrupts, and goes on. */
 static unsigned int tick(struct cpu *cpu, u64 us, bool resets)
 {
@@ -791,6 +803,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(reset_loses_only_the_gap_before_it),
 	KUNIT_CASE(reset_during_idle_adds_nothing_but_is_declared),
 	KUNIT_CASE(slow_wakes_add_nothing),
+	KUNIT_CASE(work_between_a_reading_and_the_halt_is_booked),
 	KUNIT_CASE(wake_that_hides_its_reset_is_expected_while_all_reset),
 	KUNIT_CASE(expectation_of_resets_at_wakes_ends),
 	KUNIT_CASE(wake_wrongly_taken_for_a_reset_errs_by_no_more_than_it_declares),

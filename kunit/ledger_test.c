@@ -525,12 +525,12 @@ static void shortfall_is_judged_in_up_to_12_seconds(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, finds_gap(test, CALM, 13 * SECONDS, 5 * SECONDS));
 }
 
-static void step_allows_2_us_of_skew_and_needs_8_ms_of_counts(struct kunit *test)
+static void step_allows_2_us_of_skew_and_needs_twice_the_time_in_counts(struct kunit *test)
 {
 	KUNIT_EXPECT_TRUE(test, steps(test, OLD, 0, 2, 0));
 	KUNIT_EXPECT_FALSE(test, steps(test, OLD, 0, 3, 0));
-	KUNIT_EXPECT_TRUE(test, steps(test, 9 * MS * TICKS_PER_US, 0, 0, 0));
-	KUNIT_EXPECT_FALSE(test, steps(test, 8 * MS * TICKS_PER_US, 0, 0, 0));
+	KUNIT_EXPECT_TRUE(test, steps(test, 1020 * TICKS_PER_US, 0, 0, 0));
+	KUNIT_EXPECT_FALSE(test, steps(test, 1010 * TICKS_PER_US, 0, 0, 0));
 }
 
 /* With a TSC of 1 GHz, whose ticks are nanoseconds. */
@@ -584,7 +584,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(tolerance_after_a_fall),
 	KUNIT_CASE(tolerance_otherwise),
 	KUNIT_CASE(shortfall_is_judged_in_up_to_12_seconds),
-	KUNIT_CASE(step_allows_2_us_of_skew_and_needs_8_ms_of_counts),
+	KUNIT_CASE(step_allows_2_us_of_skew_and_needs_twice_the_time_in_counts),
 	KUNIT_CASE(tsc_may_be_off_the_clock_by_a_tick_and_3_percent),
 	{}
 };

@@ -135,6 +135,15 @@ static bool delay_distorts_ratio(const struct cpuclk_ledger *ledger, const struc
 	return raw->mperf < millis(ledger, ZEROING_SKEW_MS) && !ledger->had_gap;
 }
 
+/*
+ * Between two readings on either side of a sleep, all that MPERF holds ran after the
+ * wake. The little busy time is then no part of it, and stands for the way to the halt.
+ */
+static bool restarted_in_a_bracketed_sleep(const struct stretch *stretch, u64 raw_mperf, u64 mperf)
+{
+	return slept(stretch) && mperf < stretch->slack && mperf < raw_mperf;
+}
+
 /* Books a stretch in which both counters were zeroed, and MPERF gained about @mperf in all. */
 static void book_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
 			 const struct stretch *stretch, u64 mperf)
@@ -144,6 +153,8 @@ static void book_restart(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 	s64 delay = raw->mperf - cpuclk_unscale(ratio, raw->aperf);
 	bool in_turn = false;
 
+	if (restarted_in_a_bracketed_sleep(stretch, raw->mperf, mperf))
+		gap.mperf = mperf;
 	if (!slept(stretch)) {
 		s64 longest = micros(ledger, MAX_ZEROING_DELAY_US);
 

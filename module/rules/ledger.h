@@ -88,15 +88,15 @@ static inline struct cpuclk_pair cpuclk_ledger_measured(const struct cpuclk_ledg
 
 /*
  * Nearly every stretch is plainly work: both counters moved, MPERF by no more
- * than the TSC, and MPERF is far too large to have restarted. The bounds are
- * chosen to be cheap. A stretch outside them is not wrong; it needs a closer look.
+ * than the TSC, and MPERF holds over twice the time, so it cannot have restarted.
+ * The bounds are chosen to be cheap. A stretch outside them only needs a closer look.
  */
 static __always_inline bool is_plainly_work(u64 delta_aperf, s64 delta_mperf, s64 delta_tsc,
 					    u64 raw_mperf)
 {
 	return likely(delta_mperf - STEP_SLACK_TICKS < delta_tsc) &&
 	       likely((s64)((delta_aperf - 1) / STEP_MAX_RATIO) < delta_mperf) &&
-	       likely(raw_mperf > (u64)delta_tsc + STEP_MIN_AGE_TICKS);
+	       likely(raw_mperf > 2 * (u64)delta_tsc + STEP_MIN_AGE_TICKS);
 }
 
 /*

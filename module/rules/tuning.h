@@ -87,8 +87,8 @@
 #define STEP_SLACK_TICKS	4096
 /* Few cores run at over four times MPERF's rate. */
 #define STEP_MAX_RATIO		4
-/* Some milliseconds, which is more than MAX_WAKE_US and the usual halts of an interval. */
-#define STEP_MIN_AGE_TICKS	16777216
+/* Some ten microseconds, which is more than the slack of two readings. */
+#define STEP_MIN_AGE_TICKS	32768
 
 /* Estimates */
 

@@ -274,7 +274,9 @@ test_a_long_sampling_interval() {
 	sleep 1
 	expect_match "what the user is told meanwhile" "$(cat said)" 'waiting up to 10 s for the module'
 	wait $!
-	expect_eq "the user's state and note" "$(cells out 4 State) $(cells out 4 Note)" 'idle -'
+	# No sample falls into the second itself, so the row is that of the wait.
+	expect_eq "the user's note" "$(cells out 4 Note)" held
+	expect_cells out 4 Busy% 0 2
 }
 
 test_a_writer_that_stays_follows_a_reload() {
