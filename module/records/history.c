@@ -12,14 +12,14 @@
 #define CLOCKS_PERIOD_NS	(10 * NSEC_PER_SEC)
 
 struct history {
-	u64 unclocked_ns;		/* running time that waits for a first clock */
+	u64 running_ns;			/* in all the public samples */
 	u64 clocks_due_ns;
 	struct cpuclk_dip_finder finder;
 	bool dip_began, dip_ended;
 
 	seqcount_t seq;			/* guards @totals and @dips */
 	struct cpuclk_history_totals totals;
-	struct cpuclk_time_in_state times;
+	struct cpuclk_time_in_state times[CPUCLK_AUDIENCES];
 	struct cpuclk_dip dips[CPUCLK_DIPS_KEPT];
 };
 
@@ -108,6 +108,13 @@ static void find_dip(unsigned int cpu, struct history *history, const struct cpu
 	*kept = *dip;
 }
 
+void cpuclk_history_add_early(unsigned int cpu, u32 khz, u64 ns)
+{
+	struct history *history = per_cpu_ptr(histories, cpu);
+
+	cpuclk_time_in_state_reach(&history->times[CPUCLK_PRIVILEGED], khz, history->running_ns + ns);
+}
+
 void cpuclk_history_add(unsigned int cpu, const struct cpuclk_span *span, bool has_limits,
 			bool after_gap)
 {
@@ -115,15 +122,11 @@ void cpuclk_history_add(unsigned int cpu, const struct cpuclk_span *span, bool h
 	struct cpuclk_span known = *span;
 
 	lockdep_assert_irqs_disabled();
-	if (unlikely(after_gap)) {
+	if (unlikely(after_gap))
 		known = (struct cpuclk_span) { span->start_ns, span->end_ns };
-		history->unclocked_ns = 0;
-	}
-	history->unclocked_ns += known.running_ns;
-	if (known.khz && history->unclocked_ns) {
-		cpuclk_time_in_state_add(&history->times, known.khz, history->unclocked_ns);
-		history->unclocked_ns = 0;
-	}
+	history->running_ns += known.running_ns;
+	cpuclk_time_in_state_reach(&history->times[CPUCLK_PUBLIC], known.khz, history->running_ns);
+	cpuclk_history_add_early(cpu, known.khz, 0);
 	write_seqcount_begin(&history->seq);
 	if (has_limits)
 		add_limits(&history->totals, &known);
@@ -142,9 +145,9 @@ void cpuclk_history_totals(unsigned int cpu, struct cpuclk_history_totals *total
 	} while (read_seqcount_retry(&history->seq, seq));
 }
 
-u64 cpuclk_history_time_in_step(unsigned int cpu, unsigned int step)
+u64 cpuclk_history_time_in_step(enum cpuclk_audience audience, unsigned int cpu, unsigned int step)
 {
-	return READ_ONCE(per_cpu_ptr(histories, cpu)->times.units[step]);
+	return READ_ONCE(per_cpu_ptr(histories, cpu)->times[audience].units[step]);
 }
 
 unsigned int cpuclk_history_dips(unsigned int cpu, struct cpuclk_dip dips[CPUCLK_DIPS_KEPT])

@@ -11,6 +11,7 @@
 #include "rules/row.h"
 #include "rules/settings.h"
 #include "rules/time_in_state.h"
+#include "slots.h"
 
 /* For each CPU, so that one which flaps pushes out only its own. */
 #define CPUCLK_DIPS_KEPT	32
@@ -38,9 +39,11 @@ void cpuclk_history_take_news(struct cpuclk_history_news *news);
 /* @has_limits says that they were read in @span, and @after_gap that nothing is known of it. */
 void cpuclk_history_add(unsigned int cpu, const struct cpuclk_span *span, bool has_limits,
 			bool after_gap);
+/* The CPU has run for @ns since its public sample, which only privileged readers are to see. */
+void cpuclk_history_add_early(unsigned int cpu, u32 khz, u64 ns);
 
 void cpuclk_history_totals(unsigned int cpu, struct cpuclk_history_totals *totals);
-u64 cpuclk_history_time_in_step(unsigned int cpu, unsigned int step);
+u64 cpuclk_history_time_in_step(enum cpuclk_audience audience, unsigned int cpu, unsigned int step);
 /* Returns how many there are, in no order. */
 unsigned int cpuclk_history_dips(unsigned int cpu, struct cpuclk_dip dips[CPUCLK_DIPS_KEPT]);
 

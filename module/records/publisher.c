@@ -179,3 +179,15 @@ void cpuclk_publisher_release(unsigned int cpu, const struct cpuclk_record *now)
 		show(cpu, publisher, true);
 	raw_spin_unlock_irqrestore(&publisher->lock, flags);
 }
+
+void cpuclk_publisher_count_time(unsigned int cpu, const struct cpuclk_row *row)
+{
+	struct publisher *publisher = per_cpu_ptr(publishers, cpu);
+	u64 ticks;
+
+	raw_spin_lock_irq(&publisher->lock);
+	ticks = cpuclk_excess(row->sample.total.mperf, publisher->publication.sample.total.mperf);
+	cpuclk_history_add_early(cpu, row->freq_khz,
+				 mul_u64_u32_div(ticks, NSEC_PER_MSEC, cpuclk_mperf_khz()));
+	raw_spin_unlock_irq(&publisher->lock);
+}

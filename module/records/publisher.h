@@ -29,6 +29,9 @@ u64 cpuclk_publisher_busy_limit(void);
 /* Publishes for @cpu, which is asleep at @now. Preemption is off. */
 void cpuclk_publisher_release(unsigned int cpu, const struct cpuclk_record *now);
 
+/* Brings the privileged time_in_state of @cpu up to @row, from a process. */
+void cpuclk_publisher_count_time(unsigned int cpu, const struct cpuclk_row *row);
+
 int cpuclk_publisher_init(void);
 void cpuclk_publisher_exit(void);
 

@@ -13,7 +13,7 @@
 
 /* Starts as zeroes. */
 struct cpuclk_time_in_state {
-	u64 carry_ns;
+	u64 added_ns, carry_ns;
 	u64 units[CPUCLK_STEPS];	/* index 0 is one step */
 };
 
@@ -25,9 +25,18 @@ static inline void cpuclk_time_in_state_add(struct cpuclk_time_in_state *times, 
 {
 	u32 step = clamp_t(u32, (khz + CPUCLK_STEP_KHZ / 2) / CPUCLK_STEP_KHZ, 1, CPUCLK_STEPS);
 
+	times->added_ns += ns;
 	ns += times->carry_ns;
 	times->units[step - 1] += ns / CPUCLK_STATE_UNIT_NS;
 	times->carry_ns = ns % CPUCLK_STATE_UNIT_NS;
+}
+
+/* Adds what @times lacks of @total_ns. Where @khz is 0, that waits for the next clock. */
+static inline void cpuclk_time_in_state_reach(struct cpuclk_time_in_state *times, u32 khz,
+					      u64 total_ns)
+{
+	if (khz && total_ns > times->added_ns)
+		cpuclk_time_in_state_add(times, khz, total_ns - times->added_ns);
 }
 
 #endif

@@ -138,12 +138,15 @@ static ssize_t show_limits(const struct request *request, char *text)
 
 static ssize_t show_time_in_state(const struct request *request, char *text)
 {
+	enum cpuclk_audience audience = request->privileged ? CPUCLK_PRIVILEGED : CPUCLK_PUBLIC;
 	struct cpuclk_row row;
 	int length = read_counts(request, &row);
 	unsigned int step;
 
+	if (!length && request->privileged)
+		cpuclk_publisher_count_time(request->cpu, &row);
 	for (step = 0; length >= 0 && step < CPUCLK_STEPS; step++) {
-		u64 units = cpuclk_history_time_in_step(request->cpu, step);
+		u64 units = cpuclk_history_time_in_step(audience, request->cpu, step);
 
 		if (units)
 			length += sysfs_emit_at(text, length, "%u %llu\n",
