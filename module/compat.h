@@ -31,6 +31,11 @@
 #include <asm/cpuid/api.h>
 #endif
 
+/* By 7.3 <linux/kernel.h> no longer brings hex_byte_pack() along. */
+#if __has_include(<linux/hex.h>)
+#include <linux/hex.h>
+#endif
+
 /* Renamed in 6.16. */
 #ifndef rdmsrq
 #define rdmsrq_safe rdmsrl_safe

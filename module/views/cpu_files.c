@@ -16,7 +16,7 @@
 #include "records/history.h"
 #include "sampling/sampler.h"
 
-struct request {
+struct query {
 	unsigned int cpu;
 	bool privileged;
 	const struct cpuclk_field *field;	/* NULL but for a file of cpuclk_fields[] */
@@ -24,129 +24,129 @@ struct request {
 
 struct cpu_file {
 	struct bin_attribute attribute;
-	ssize_t (*show)(const struct request *request, char *text);
+	ssize_t (*show)(const struct query *query, char *text);
 	const struct cpuclk_field *field;
 };
 
-static void take_view(const struct request *request, struct cpuclk_view *view)
+static void take_view(const struct query *query, struct cpuclk_view *view)
 {
-	if (request->privileged)
-		cpuclk_view_privileged(view, cpuclk_sampler_refresh(request->cpu));
+	if (query->privileged)
+		cpuclk_view_privileged(view, cpuclk_sampler_refresh(query->cpu));
 	else
 		cpuclk_view_public(view);
 }
 
-static bool is_restricted(const struct request *request)
+static bool is_restricted(const struct query *query)
 {
-	return cpuclk_params.restricted && !request->privileged;
+	return cpuclk_params.restricted && !query->privileged;
 }
 
-static int read_counts(const struct request *request, struct cpuclk_row *row)
+static int read_counts(const struct query *query, struct cpuclk_row *row)
 {
 	struct cpuclk_view view;
 
-	if (is_restricted(request))
+	if (is_restricted(query))
 		return -EACCES;
-	take_view(request, &view);
-	cpuclk_view_row(&view, request->cpu, row);
+	take_view(query, &view);
+	cpuclk_view_row(&view, query->cpu, row);
 	return row->has_counts ? 0 : -ENODATA;
 }
 
-static ssize_t show_field(const struct request *request, char *text)
+static ssize_t show_field(const struct query *query, char *text)
 {
 	struct cpuclk_row row;
-	int ret = read_counts(request, &row);
+	int ret = read_counts(query, &row);
 	u64 value;
 
-	if (!ret && !cpuclk_field_get(request->field, &row, &value))
+	if (!ret && !cpuclk_field_get(query->field, &row, &value))
 		ret = -ENODATA;
 	return ret ?: sysfs_emit(text, "%llu\n", value);
 }
 
-static ssize_t show_total(const struct request *request, unsigned int counter, char *text)
+static ssize_t show_total(const struct query *query, unsigned int counter, char *text)
 {
 	struct cpuclk_view view;
 	int ret = 0;
 	u64 value;
 
-	if (is_restricted(request))
+	if (is_restricted(query))
 		return -EACCES;
-	if (!cpuclk_latch_take(request->cpu, request->privileged, counter, &value)) {
-		take_view(request, &view);
-		ret = cpuclk_latch_read(&view, request->cpu, request->privileged, counter, &value);
+	if (!cpuclk_latch_take(query->cpu, query->privileged, counter, &value)) {
+		take_view(query, &view);
+		ret = cpuclk_latch_read(&view, query->cpu, query->privileged, counter, &value);
 	}
 	return ret ?: sysfs_emit(text, "%llu\n", value);
 }
 
-static ssize_t show_aperf(const struct request *request, char *text)
+static ssize_t show_aperf(const struct query *query, char *text)
 {
-	return show_total(request, CPUCLK_APERF, text);
+	return show_total(query, CPUCLK_APERF, text);
 }
 
-static ssize_t show_mperf(const struct request *request, char *text)
+static ssize_t show_mperf(const struct query *query, char *text)
 {
-	return show_total(request, CPUCLK_MPERF, text);
+	return show_total(query, CPUCLK_MPERF, text);
 }
 
-static ssize_t show_sample(const struct request *request, char *text)
+static ssize_t show_sample(const struct query *query, char *text)
 {
 	struct cpuclk_row row;
 
-	return read_counts(request, &row) ?:
+	return read_counts(query, &row) ?:
 	       sysfs_emit(text, "%llu %llu %llu %llu\n", row.sample.time_ns, row.sample.tsc,
 			  row.sample.total.aperf, row.sample.total.mperf);
 }
 
-static ssize_t show_state(const struct request *request, char *text)
+static ssize_t show_state(const struct query *query, char *text)
 {
 	struct cpuclk_view view;
 	struct cpuclk_row row;
 
-	take_view(request, &view);
-	cpuclk_view_row(&view, request->cpu, &row);
+	take_view(query, &view);
+	cpuclk_view_row(&view, query->cpu, &row);
 	return sysfs_emit(text, "%s\n", cpuclk_state_name(row.state));
 }
 
-static ssize_t show_core_type(const struct request *request, char *text)
+static ssize_t show_core_type(const struct query *query, char *text)
 {
-	const char *type = cpuclk_core_type(request->cpu);
+	const char *type = cpuclk_core_type(query->cpu);
 
 	return type ? sysfs_emit(text, "%s\n", type) : -ENODATA;
 }
 
-static ssize_t show_tsc_hz(const struct request *request, char *text)
+static ssize_t show_tsc_hz(const struct query *query, char *text)
 {
 	return cpuclk_tsc_hz() ? sysfs_emit(text, "%llu\n", cpuclk_tsc_hz()) : -ENODATA;
 }
 
-static ssize_t show_limits(const struct request *request, char *text)
+static ssize_t show_limits(const struct query *query, char *text)
 {
 	struct cpuclk_history_totals totals;
 	char words[CPUCLK_LIMITS_ROOM];
 	struct cpuclk_view view;
 	struct cpuclk_row row;
 
-	if (!request->privileged)
+	if (!query->privileged)
 		return -EACCES;
 	cpuclk_view_public(&view);
-	cpuclk_view_row(&view, request->cpu, &row);
-	cpuclk_history_totals(request->cpu, &totals);
+	cpuclk_view_row(&view, query->cpu, &row);
+	cpuclk_history_totals(query->cpu, &totals);
 	if (!row.has_counts || (totals.limits & CPUCLK_LIMITS_UNKNOWN))
 		return -ENODATA;
 	return sysfs_emit(text, "%s\n", cpuclk_limits_text(totals.limits, ' ', words));
 }
 
-static ssize_t show_time_in_state(const struct request *request, char *text)
+static ssize_t show_time_in_state(const struct query *query, char *text)
 {
-	enum cpuclk_audience audience = request->privileged ? CPUCLK_PRIVILEGED : CPUCLK_PUBLIC;
+	enum cpuclk_audience audience = query->privileged ? CPUCLK_PRIVILEGED : CPUCLK_PUBLIC;
 	struct cpuclk_row row;
-	int length = read_counts(request, &row);
+	int length = read_counts(query, &row);
 	unsigned int step;
 
-	if (!length && request->privileged)
-		cpuclk_publisher_count_time(request->cpu, &row);
+	if (!length && query->privileged)
+		cpuclk_publisher_count_time(query->cpu, &row);
 	for (step = 0; length >= 0 && step < CPUCLK_STEPS; step++) {
-		u64 units = cpuclk_history_time_in_step(audience, request->cpu, step);
+		u64 units = cpuclk_history_time_in_step(audience, query->cpu, step);
 
 		if (units)
 			length += sysfs_emit_at(text, length, "%u %llu\n",
@@ -170,19 +170,20 @@ static unsigned int cpu_of(const struct kobject *folder)
  * Kernfs also serialises the reads of one file.
  */
 static ssize_t read_file(struct file *file, struct kobject *folder,
-			 cpuclk_bin_attribute_t *attribute, char *buffer, loff_t offset, size_t size)
+			 cpuclk_bin_attribute_t *attribute, char *buffer, loff_t offset,
+			 size_t size)
 {
 	const struct cpu_file *cpu_file = container_of(attribute, struct cpu_file, attribute);
 	struct seq_file *text = file->private_data;
 
 	if (!offset || !text->count) {
-		const struct request request = {
+		const struct query query = {
 			cpu_of(folder), cpuclk_privileged_on(file), cpu_file->field,
 		};
 		ssize_t length;
 
 		text->buf = text->buf ?: kmalloc(PAGE_SIZE, GFP_KERNEL_ACCOUNT);
-		length = text->buf ? cpu_file->show(&request, text->buf) : -ENOMEM;
+		length = text->buf ? cpu_file->show(&query, text->buf) : -ENOMEM;
 		text->count = max_t(ssize_t, length, 0);
 		if (length < 0)
 			return length;
