@@ -227,11 +227,10 @@ static void work_in_interrupt_handlers_brings_the_sample_forward(struct kunit *t
 	pass(cpu, 9 * MS, true, false);
 	work(cpu, MS);
 	sample(cpu);
-	do {
+	for (; wakes < 1000 && !fall_asleep(cpu); wakes++) {
 		pass(cpu, 90, true, false);
 		work(cpu, 10);
-		wakes++;
-	} while (!fall_asleep(cpu));
+	}
 	KUNIT_EXPECT_EQ(test, wakes, 41);
 }
 
@@ -301,7 +300,8 @@ static void any_load_is_public_to_within_a_tick_in_steps_of_a_tick(struct kunit 
 
 		prandom_seed_state(&random, seed);
 		for (i = 0; i < 300; i++) {
-			run(test, cpu, 1 + prandom_u32_state(&random) % (16 << seed % 15), true, seed);
+			run(test, cpu, 1 + prandom_u32_state(&random) % (16 << seed % 15), true,
+			    seed);
 			fall_asleep(cpu);
 			run(test, cpu, 1 + prandom_u32_state(&random) % (2000 << seed % 8), false,
 			    seed);

@@ -32,7 +32,7 @@
 #endif
 
 /* By 7.3 <linux/kernel.h> no longer brings hex_byte_pack() along. */
-#if __has_include(<linux/hex.h>)
+#ifdef HAVE_HEX_HEADER
 #include <linux/hex.h>
 #endif
 
@@ -51,8 +51,8 @@ static __always_inline u64 cpuclk_rdmsr_or_zero(u32 msr)
 #ifdef _ASM_EXTABLE_TYPE_REG
 	unsigned long low, high;
 
-	asm volatile("1: rdmsr\n2:\n" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_RDMSR_SAFE, %%ecx)
-		     : "=a" (low), "=d" (high), "+c" (msr));
+	asm volatile("1: rdmsr\n2:\n" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_RDMSR_SAFE, %[msr])
+		     : "=a" (low), "=d" (high), [msr] "+c" (msr));
 	return low | high << 32;
 #else
 	u64 value;

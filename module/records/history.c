@@ -112,7 +112,8 @@ void cpuclk_history_add_early(unsigned int cpu, u32 khz, u64 ns)
 {
 	struct history *history = per_cpu_ptr(histories, cpu);
 
-	cpuclk_time_in_state_reach(&history->times[CPUCLK_PRIVILEGED], khz, history->running_ns + ns);
+	cpuclk_time_in_state_reach(&history->times[CPUCLK_PRIVILEGED], khz,
+				   history->running_ns + ns);
 }
 
 void cpuclk_history_add(unsigned int cpu, const struct cpuclk_span *span, bool has_limits,

@@ -112,7 +112,7 @@ static void keep(struct publisher *publisher, const struct cpuclk_pace *pace,
 	if (published) {
 		add_to_history(smp_processor_id(), publisher,
 			       how & (CPUCLK_AFTER_GAP | CPUCLK_STUCK));
-		/* An isolated CPU keeps a privileged reader's samples, and shows them to no other. */
+		/* An isolated CPU keeps a privileged reader's samples, but not for all to see. */
 		show(smp_processor_id(), publisher,
 		     (how & CPUCLK_OUT_OF_TURN) || !(how & CPUCLK_FRESH));
 	}

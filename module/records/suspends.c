@@ -4,7 +4,6 @@
 
 #include "suspends.h"
 
-/* A reader that races with a new entry may get it in the oldest one's place. */
 static struct cpuclk_suspend ring[CPUCLK_SUSPENDS_KEPT];
 static unsigned int count;
 static u64 slept_before_ns;
@@ -31,7 +30,9 @@ bool cpuclk_suspends_get(unsigned int index, struct cpuclk_suspend *suspend)
 	unsigned int end = smp_load_acquire(&count);
 
 	index += end - min_t(unsigned int, end, CPUCLK_SUSPENDS_KEPT);
-	if (index < end)
-		*suspend = data_race(ring[index % CPUCLK_SUSPENDS_KEPT]);
-	return index < end;
+	if (index >= end)
+		return false;
+	/* A reader that races with a new entry may get it in the oldest one's place. */
+	*suspend = data_race(ring[index % CPUCLK_SUSPENDS_KEPT]);
+	return true;
 }

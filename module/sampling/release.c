@@ -14,7 +14,10 @@ static u64 next_release_ns __cacheline_aligned;
 
 static void release(u64 now_ns)
 {
-	struct cpuclk_record now = { .sample.time_ns = now_ns, .clock_ns = ktime_get_raw_fast_ns() };
+	struct cpuclk_record now = {
+		.sample.time_ns = now_ns,
+		.clock_ns = ktime_get_raw_fast_ns(),
+	};
 	unsigned int cpu;
 
 	for_each_online_cpu(cpu)

@@ -24,7 +24,8 @@ static struct proc_dir_entry *entry __ro_after_init;
 
 static int map_open(struct inode *inode, struct file *file)
 {
-	struct cpuclk_map *map = cpuclk_maps[cpuclk_privileged() ? CPUCLK_PRIVILEGED : CPUCLK_PUBLIC];
+	enum cpuclk_audience audience = cpuclk_privileged() ? CPUCLK_PRIVILEGED : CPUCLK_PUBLIC;
+	struct cpuclk_map *map = cpuclk_maps[audience];
 	unsigned int cpu;
 
 	if (file->f_mode & FMODE_WRITE || !cpuclk_may_see_counts())

@@ -16,7 +16,7 @@ static int compare_ids(const void *left, const void *right)
 
 /*
  * A row that is new has counted from 0, and so has one whose totals fell: its pid was reused, or
- * counting began anew. The exception is a module up to 0.2.0, whose totals wrap at 2^64.
+ * counting began anew. The exception is a module of release 0.2, whose totals wrap at 2^64.
  */
 static bool has_restarted(__uint128_t new, __uint128_t old)
 {

@@ -55,6 +55,7 @@ nobody() { as-nobody "$@"; }
 
 # column NAME CPU: one cell of /proc/cpuclk/stat, which takes no sample and no privilege.
 column() {
+	# shellcheck disable=SC2016 # for awk
 	nobody awk -v name="$1" -v cpu="$2" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
 		NR > 1 && $1 == cpu { print $at[name] }' /proc/cpuclk/stat
 }

@@ -105,7 +105,7 @@ test_each_of_many_suspends_is_declared() {
 		compare 1
 		expect_loss_declared
 	done
-	nobody awk 'NR > 1 { ns += $2 } END { printf "%d %.0f\n", NR - 1, ns / 1e6 }' /proc/cpuclk/suspends >logged
+	nobody cat /proc/cpuclk/suspends | awk 'NR > 1 { ns += $2 } END { printf "%d %.0f\n", NR - 1, ns / 1e6 }' >logged
 	read -r rows ms <logged
 	expect_eq "rows in the log" "$rows" 10
 	expect_range "ms that the log lacks" $(($(slept_ms) - before_ms - ms)) -30 30

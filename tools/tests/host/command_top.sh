@@ -183,7 +183,7 @@ test_names_of_processes_and_cgroups_stay_text() {
 	expect_status 2 'is no key' cpuclk top --sort heat
 }
 
-# Two rows pass 2^64 at 3 GHz: one as this module prints it, and one as 0.2.0 does.
+# Two rows pass 2^64 at 3 GHz: one as this module prints it, and one as release 0.2 does.
 test_cgroups_keep_their_clock_past_64_bits() {
 	fake_four
 	header='id aperf mperf aperf_estimated mperf_estimated path'

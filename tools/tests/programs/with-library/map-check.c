@@ -164,7 +164,7 @@ static void after_sleep(void)
 	printf("%.0f %lu\n", to_us(cpus[1].mperf - mperf), (now_ns() - cpus[1].time_ns) / 1000);
 }
 
-/* What release 0.2.0's library does for CPUCLK_MACHINE_NOW, by the offsets of the ABI. */
+/* What the library of release 0.2 does for CPUCLK_MACHINE_NOW, by the offsets of the ABI. */
 static void fresh_by_hand(void)
 {
 	const char *map = mmap(NULL, 4096, PROT_READ, MAP_SHARED, open(MAP, O_RDONLY), 0);
