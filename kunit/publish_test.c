@@ -206,7 +206,7 @@ static void idle_is_under_a_thousandth_even_with_no_sample(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, cpu->publication.running);
 }
 
-static void short_bursts_take_one_sample_for_each_tick_of_work(struct kunit *test)
+static void short_bursts_take_one_sample_per_tick_of_work(struct kunit *test)
 {
 	struct cpu *cpu = new_cpu(test);
 	unsigned int i, samples = 0;
@@ -317,7 +317,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(after_a_long_sleep_the_work_keeps_its_own_interval),
 	KUNIT_CASE(a_sleeper_s_tsc_follows_the_raw_clock_unless_it_may_stop),
 	KUNIT_CASE(idle_is_under_a_thousandth_even_with_no_sample),
-	KUNIT_CASE(short_bursts_take_one_sample_for_each_tick_of_work),
+	KUNIT_CASE(short_bursts_take_one_sample_per_tick_of_work),
 	KUNIT_CASE(work_in_interrupt_handlers_brings_the_sample_forward),
 	KUNIT_CASE(a_privileged_reader_gets_a_first_clock_and_changes_nothing),
 	KUNIT_CASE(a_forgotten_clock_does_not_come_back),

@@ -48,11 +48,12 @@
  */
 static __always_inline u64 cpuclk_rdmsr_or_zero(u32 msr)
 {
-#ifdef _ASM_EXTABLE_TYPE_REG
+#ifdef EX_DATA_REG
 	unsigned long low, high;
 
-	asm volatile("1: rdmsr\n2:\n" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_RDMSR_SAFE, %[msr])
-		     : "=a" (low), "=d" (high), [msr] "+c" (msr));
+	/* The kernel's handler zeroes the result, and puts its error into register 1, ECX. */
+	asm volatile("1: rdmsr\n2:\n" _ASM_EXTABLE_TYPE(1b, 2b, EX_TYPE_RDMSR_SAFE | EX_DATA_REG(1))
+		     : "=a" (low), "=d" (high), "+c" (msr));
 	return low | high << 32;
 #else
 	u64 value;
