@@ -206,7 +206,7 @@ static void idle_is_under_a_thousandth_even_with_no_sample(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, cpu->publication.running);
 }
 
-static void short_bursts_take_one_sample_for_each_tick_of_work(struct kunit *test)
+static void short_bursts_take_one_sample_per_tick_of_work(struct kunit *test)
 {
 	struct cpu *cpu = new_cpu(test);
 	unsigned int i, samples = 0;
@@ -227,11 +227,10 @@ static void work_in_interrupt_handlers_brings_the_sample_forward(struct kunit *t
 	pass(cpu, 9 * MS, true, false);
 	work(cpu, MS);
 	sample(cpu);
-	do {
+	for (; wakes < 1000 && !fall_asleep(cpu); wakes++) {
 		pass(cpu, 90, true, false);
 		work(cpu, 10);
-		wakes++;
-	} while (!fall_asleep(cpu));
+	}
 	KUNIT_EXPECT_EQ(test, wakes, 41);
 }
 
@@ -301,7 +300,8 @@ static void any_load_is_public_to_within_a_tick_in_steps_of_a_tick(struct kunit 
 
 		prandom_seed_state(&random, seed);
 		for (i = 0; i < 300; i++) {
-			run(test, cpu, 1 + prandom_u32_state(&random) % (16 << seed % 15), true, seed);
+			run(test, cpu, 1 + prandom_u32_state(&random) % (16 << seed % 15), true,
+			    seed);
 			fall_asleep(cpu);
 			run(test, cpu, 1 + prandom_u32_state(&random) % (2000 << seed % 8), false,
 			    seed);
@@ -317,7 +317,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(after_a_long_sleep_the_work_keeps_its_own_interval),
 	KUNIT_CASE(a_sleeper_s_tsc_follows_the_raw_clock_unless_it_may_stop),
 	KUNIT_CASE(idle_is_under_a_thousandth_even_with_no_sample),
-	KUNIT_CASE(short_bursts_take_one_sample_for_each_tick_of_work),
+	KUNIT_CASE(short_bursts_take_one_sample_per_tick_of_work),
 	KUNIT_CASE(work_in_interrupt_handlers_brings_the_sample_forward),
 	KUNIT_CASE(a_privileged_reader_gets_a_first_clock_and_changes_nothing),
 	KUNIT_CASE(a_forgotten_clock_does_not_come_back),

@@ -31,6 +31,11 @@
 #include <asm/cpuid/api.h>
 #endif
 
+/* By 7.3 <linux/kernel.h> no longer brings hex_byte_pack() along. */
+#ifdef HAVE_HEX_HEADER
+#include <linux/hex.h>
+#endif
+
 /* Renamed in 6.16. */
 #ifndef rdmsrq
 #define rdmsrq_safe rdmsrl_safe
@@ -43,10 +48,11 @@
  */
 static __always_inline u64 cpuclk_rdmsr_or_zero(u32 msr)
 {
-#ifdef _ASM_EXTABLE_TYPE_REG
+#ifdef EX_DATA_REG
 	unsigned long low, high;
 
-	asm volatile("1: rdmsr\n2:\n" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_RDMSR_SAFE, %%ecx)
+	/* The kernel's handler zeroes the result, and puts its error into register 1, ECX. */
+	asm volatile("1: rdmsr\n2:\n" _ASM_EXTABLE_TYPE(1b, 2b, EX_TYPE_RDMSR_SAFE | EX_DATA_REG(1))
 		     : "=a" (low), "=d" (high), "+c" (msr));
 	return low | high << 32;
 #else
