@@ -276,7 +276,7 @@ test_a_long_sampling_interval() {
 	wait $!
 	# No sample falls into the second itself, so the row is that of the wait.
 	expect_eq "the user's note" "$(cells out 4 Note)" held
-	expect_cells out 4 Busy% 0 2
+	expect_cells out 3 Busy% 0 2
 }
 
 test_a_writer_that_stays_follows_a_reload() {
