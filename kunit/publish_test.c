@@ -242,6 +242,7 @@ static void a_privileged_reader_gets_a_first_clock_and_changes_nothing(struct ku
 	rest(cpu, INTERVAL);
 	release(cpu);
 	work(cpu, 90);
+	pass(cpu, 200, true, false);
 	KUNIT_EXPECT_EQ(test, cpuclk_publish_peek(&cpu->publication, &cpu->pace, &cpu->now,
 						  &running), 0);
 	KUNIT_EXPECT_FALSE(test, running);

@@ -78,6 +78,7 @@ static void publish(struct cpuclk_publication *publication, const struct cpuclk_
 	publication->running = was_running(cpuclk_excess(ran, publication->ran), span->elapsed_ns,
 					   pace);
 	publication->clock_ns = clock_ns;
+	publication->busy_tsc = busy_tsc;
 	publication->ran = ran;
 }
 
@@ -165,11 +166,13 @@ u32 cpuclk_publish_peek(const struct cpuclk_publication *publication,
 			bool *running)
 {
 	struct cpuclk_window window = publication->window;
+	/* The wake for the reader's own interrupt is running time, but is not to count as work. */
+	u64 worked = min(cpuclk_ran_since(publication, record),
+			 busy_since(record->busy_tsc, publication->busy_tsc, pace));
 
 	/* A millisecond is enough for a first clock. */
 	if (!window.ratio)
 		cpuclk_window_close(&window, &record->measured, &record->probe, pace->mperf_khz);
-	*running = publication->running ||
-		   was_running(cpuclk_ran_since(publication, record), pace->interval_ns, pace);
+	*running = publication->running || was_running(worked, pace->interval_ns, pace);
 	return cpuclk_scale_khz(window.ratio, pace->mperf_khz);
 }

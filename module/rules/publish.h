@@ -47,7 +47,7 @@ struct cpuclk_publication {
 
 	/* private: */
 	struct cpuclk_window window;
-	u64 clock_ns, ran;		/* the raw clock, and MPERF's likely total, at @sample */
+	u64 clock_ns, busy_tsc, ran;	/* at the date of @sample; @ran is MPERF's likely total */
 	u64 busy_share;			/* of the running time, how much was outside idle periods */
 	struct {
 		u64 busy_tsc, mperf;
