@@ -4,16 +4,7 @@
 
 #include "grouping.h"
 
-const char *const grouping_names[GROUPINGS] = { "cpu", "core", "package", "type", "die", "node" };
-
-enum grouping find_grouping(const char *text)
-{
-	enum grouping grouping = 0;
-
-	while (grouping < GROUPINGS && !is_name(text, grouping_names[grouping]))
-		grouping++;
-	return grouping;
-}
+const char *const grouping_names[GROUPINGS] = { GROUPING_NAMES };
 
 static int compare_groups(const void *left, const void *right, void *grouping)
 {

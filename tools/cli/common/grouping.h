@@ -7,10 +7,8 @@
 
 enum grouping { BY_CPU, BY_CORE, BY_PACKAGE, BY_TYPE, BY_DIE, BY_NODE, GROUPINGS };
 
+#define GROUPING_NAMES "cpu", "core", "package", "type", "die", "node"
 extern const char *const grouping_names[GROUPINGS];
-
-/* GROUPINGS where the text names none. */
-enum grouping find_grouping(const char *text);
 
 /* Puts the members of each group side by side. */
 void grouping_sort(enum grouping grouping, const struct cpu **cpus, int count);

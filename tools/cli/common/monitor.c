@@ -67,8 +67,7 @@ static void read_time(struct monitor *monitor)
 /* Of a CPU without counts there is nothing to wait for. */
 static bool has_samples_since(const struct snapshot *snapshot, uint64_t time_ns)
 {
-	for (const struct cpuclk_cpu *cpu = snapshot->samples;
-	     cpu < snapshot->samples + snapshot->count; cpu++)
+	for_each_sample(cpu, snapshot)
 		if (cpu->flags & CPUCLK_CPU_COUNTED && cpu->time_ns < time_ns &&
 		    strcmp(cpu->state, "offline"))
 			return false;
@@ -235,14 +234,11 @@ void monitor_update(struct monitor *monitor, bool awaits)
 void monitor_end_at_command(struct monitor *monitor, uint64_t start_ns)
 {
 	uint64_t end_ns = now_ns(monitor);
-	struct track *during;
+	static struct track during[MAX_CPUS];
 
 	take_snapshot(monitor, true);
 	if (!monitor->timebase.sampling_ns || monitor->snapshot.reloaded)
 		return;
-	during = calloc(MAX_CPUS, sizeof(*during));
-	if (!during)
-		die("out of memory");
 	for (int i = 0; i < monitor->count; i++)
 		during[monitor->cpus[i]->number] = monitor->cpus[i]->track;
 	take_snapshot(monitor, true);
@@ -254,5 +250,4 @@ void monitor_end_at_command(struct monitor *monitor, uint64_t start_ns)
 		rates_trim(&track->rates, &monitor->cpus[i]->track.rates, wanted_ns);
 		monitor->cpus[i]->track = *track;
 	}
-	free(during);
 }

@@ -166,7 +166,7 @@ void options_parse(const struct command *command, int argc, char **argv)
 
 	load_table(command, false);
 	while ((row = next_row(argc, argv)))
-		store(row, row->argument ? optarg : NULL);
+		store(row, optarg ?: row->implied);
 	if (optind >= argc)
 		return;
 	if (!operands)
@@ -191,7 +191,7 @@ static int format_synopsis(char text[80], const struct command_option *row)
 
 void options_help(const char *unused __attribute__((unused)))
 {
-	char synopsis[80];
+	char synopsis[80], help[1024];
 	int width = 0;
 
 	for_each_row(row)
@@ -201,7 +201,9 @@ void options_help(const char *unused __attribute__((unused)))
 	for_each_row(row) {
 		if (row->help) {
 			format_synopsis(synopsis, row);
-			print_wrapped(synopsis, width + 2, row->help);
+			snprintf(help, sizeof(help), "%s %s", row->help,
+				 row->items && strchr(row->help, '\0')[-1] == ':' ? row->items() : "");
+			print_wrapped(synopsis, width + 2, help);
 		}
 	}
 	printf("\n%s", parser.command->epilogue);
@@ -211,13 +213,15 @@ void options_help(const char *unused __attribute__((unused)))
 
 static void complete_argument(const struct command_option *row)
 {
-	puts(row->print_items ? "list" : "words");
+	puts(row->print_items || row->items ? "list" : "words");
+	if (row->items)
+		puts(row->items());
 	if (row->print_items)
 		row->print_items();
-	for (size_t i = 0; row->choices && i <= row->max; i++)
+	for (size_t i = 0; row->choices && !row->suggest && i <= row->max; i++)
 		puts(row->choices[i]);
 	puts(row->suggest ?: row->output ? SUGGEST_FILES : row->cpus ? SUGGEST_CPUS :
-	     row->interval_ns ? "0.1 0.5 1 2 5 10" : "");
+	     row->interval_ns ? SUGGEST_TIMES : "");
 }
 
 void options_complete(const struct command *command, int argc, char **argv)

@@ -30,10 +30,14 @@ struct command_option {
 	struct cpu_list *cpus;		/* added to */
 	void *integer;			/* by OPTION_NUMBER(), OPTION_CHOICE() or OPTION_MODE() */
 	void (*call)(const char *argument);
+	/* The argument that an option stands for where it is given none. */
+	const char *implied;
 
 	/* For completion: words with blanks between them, or what prints the items of a list. */
 	const char *suggest;
 	void (*print_items)(void);
+	/* For a list with few items: returns them as such words, which follow a help that ends in ":". */
+	const char *(*items)(void);
 
 	/* Set by the macros below. */
 	size_t size;
@@ -53,10 +57,11 @@ struct command_option {
 /* A whole row: another name for the row above it. */
 #define OPTION_ALIAS(short_name, long_name) { short_name, long_name, .is_alias = true }
 
-/* For .suggest. completion.bash expands them. */
+/* For .suggest. completion.bash expands those with an @. */
 #define SUGGEST_CPUS "@cpus"
 #define SUGGEST_FILES "@files"
 #define SUGGEST_PIDS "@pids"
+#define SUGGEST_TIMES "0.1 0.5 1 2 5 10"
 
 /* The words that are left after the options. */
 struct operands {

@@ -13,6 +13,10 @@ struct snapshot {
 	bool reloaded;
 };
 
+#define for_each_sample(sample, snapshot) \
+	for (const struct cpuclk_cpu *sample = (snapshot)->samples; \
+	     sample < (snapshot)->samples + (snapshot)->count; sample++)
+
 /*
  * Returns 0, or an error that @machine->refusal explains. One who may not have new samples gets
  * the background ones, unless the machine was opened with CPUCLK_MACHINE_NOW.

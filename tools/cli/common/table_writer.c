@@ -228,7 +228,7 @@ void table_init(struct table_writer *table, enum format format, columns_t list_c
 	table->learning = false;
 }
 
-uint64_t table_find(const struct table_writer *table, const char *name)
+static uint64_t find_column(const struct table_writer *table, const char *name)
 {
 	for (int i = 0; i < table->count; i++) {
 		const struct column *column = &table->columns[i];
@@ -238,6 +238,32 @@ uint64_t table_find(const struct table_writer *table, const char *name)
 			return 1ULL << i;
 	}
 	return 0;
+}
+
+uint64_t table_select(const struct table_writer *table, const char *names,
+		      uint64_t (*find_other)(const char *name))
+{
+	uint64_t found = 0;
+
+	for (char *rest = strdupa(names); rest;) {
+		const char *name = strsep(&rest, "," BLANKS);
+
+		if (*name)
+			found |= find_column(table, name) ?: find_other ? find_other(name) : 0;
+	}
+	return found;
+}
+
+const char *table_names(const struct table_writer *table, int count, const char *more)
+{
+	for (int i = 0; i < count; i++) {
+		put_string(table->columns[i].heading);
+		put_char(' ');
+	}
+	put_string(more);
+	put_char('\0');
+	line.length = 0;
+	return line.text;
 }
 
 /* The newline replaces the last cell's separator. */
@@ -275,6 +301,17 @@ void table_print_row(struct table_writer *table, const void *row)
 	} else {
 		print_json_line(table_json_row(table, row));
 	}
+}
+
+json_t *table_json_rows(columns_t list_columns, const void *rows, size_t count, size_t size)
+{
+	struct table_writer table;
+
+	table_init(&table, FORMAT_JSON, list_columns);
+	table.array = json_array();
+	for (size_t row = 0; row < count; row++)
+		table_print_row(&table, (const char *)rows + row * size);
+	return table.array;
 }
 
 void table_print_metrics(FILE *out, columns_t list_columns, const void *rows, size_t count,

@@ -122,8 +122,18 @@ static inline bool table_wants(struct table_writer *table, const struct column *
 
 void table_init(struct table_writer *table, enum format format, columns_t list_columns);
 
-/* The bit of the column with this heading or key, as people type it, or 0. */
-uint64_t table_find(const struct table_writer *table, const char *name);
+/*
+ * The bits of a list of headings or keys, as people type it. @find_other, unless NULL, is asked
+ * for the bits of any other name.
+ */
+uint64_t table_select(const struct table_writer *table, const char *names,
+		      uint64_t (*find_other)(const char *name));
+
+/* The bits of such a list that the program itself has written. */
+#define table_find(table, names) table_select(table, names, NULL)
+
+/* The first @count headings, with blanks between, and then @more. Valid until the next call. */
+const char *table_names(const struct table_writer *table, int count, const char *more);
 
 /* JSON has none. */
 void table_print_header(struct table_writer *table);
@@ -132,7 +142,10 @@ void table_print_row(struct table_writer *table, const void *row);
 /* The row as a new object, of a table in FORMAT_JSON. */
 json_t *table_json_row(struct table_writer *table, const void *row);
 
-/* Each metric in turn, with a series for each of @count rows of @size bytes. Labels come first. */
+/* An array with an object for each of @count rows of @size bytes. */
+json_t *table_json_rows(columns_t list_columns, const void *rows, size_t count, size_t size);
+
+/* Each metric in turn, with a series for each such row. The labels' columns must come first. */
 void table_print_metrics(FILE *out, columns_t list_columns, const void *rows, size_t count,
 			 size_t size);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpuclk info: the source of the counts, and every way to the TSC's rate. */
 #include <err.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,64 +8,60 @@
 #include "common/cli.h"
 #include "common/text.h"
 #include "facts.h"
+#include "lib/machine.h"
+#include "lib/module/absence.h"
 
-static const char usage[] =
-	"Usage: cpuclk info [OPTION]...\n"
-	"Shows where the counts come from, the TSC's rate by every method, and why those\n"
-	"differ. Without the module, it gives the likely cause, the fix, and what works.\n"
-	"\n"
-	"      --json  the same as one JSON object\n"
-	"  -h, --help  this text\n"
-	"\n"
-	"Examples:\n"
-	"  cpuclk info\n"
-	"  cpuclk info --json | jq .tsc_hz";
+static bool as_json;
 
-static void explain_absence(const json_t *facts)
+static const struct command_option options[] = {
+	{ 0, "json", NULL, "the same as one JSON object", .flag = &as_json },
+	{}
+};
+
+static void explain_absence(void)
 {
-	const json_t *name;
-	size_t i;
+	const struct absence *absence = absence_diagnose();
+	struct cpuclk_machine *machine;
+	struct method_choice choice;
+	bool has_perf = !machine_open(&machine, 0, METHOD_PERF, &choice);
 
-	warnx("%s; %s", facts_string(facts, "cause"), facts_string(facts, "fix"));
-	/* There the fix is to use these. */
-	if (!strcmp(facts_string(facts, "kind"), "no_counters"))
-		return;
-	fputs("cpuclk: these commands work here without it:", stderr);
-	json_array_foreach(json_object_get(facts, "works"), i, name)
-		fprintf(stderr, "%s %s", i ? "," : "", json_string_value(name));
-	fputc('\n', stderr);
+	if (has_perf)
+		cpuclk_machine_close(machine);
+	warnx("%s; %s", absence->cause, absence->fix);
+	/* Without counters, the fix has named them already. */
+	if (strcmp(absence->kind, "no_counters"))
+		warnx("these commands work here without it: tsc, measure, run%s",
+		      has_perf ? ", stat, top" : "");
+	if (as_json)
+		print_json_line(json_pack("{s:b, s:s, s:s, s:s, s:o}", "loaded", false,
+					  "kind", absence->kind, "cause", absence->cause,
+					  "fix", absence->fix, "works",
+					  json_pack(has_perf ? "[sssss]" : "[sss]",
+						    "tsc", "measure", "run", "stat", "top")));
 }
 
-static int run_info(int argc, char **argv)
+static int run_info(void)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'J' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
-	bool json = false, loaded;
-	json_t *facts;
-	int option;
+	static struct facts facts;
 
-	while ((option = next_option("info", argc, argv, "h", options)) >= 0) {
-		if (option == 'h')
-			return puts(usage) < 0;
-		json = true;
+	facts.values = json_pack("{s:b}", "loaded", true);
+	if (!facts_read_module(&facts)) {
+		explain_absence();
+		return EXIT_FAILURE;
 	}
-	refuse_operands("info", argc, argv);
-
-	facts = facts_gather();
-	loaded = json_is_true(json_object_get(facts, "loaded"));
-	if (!loaded)
-		explain_absence(facts);
-	if (json)
-		print_json_line(json_incref(facts));
-	else if (loaded)
-		facts_print(facts);
-	json_decref(facts);
-	return loaded ? EXIT_SUCCESS : EXIT_FAILURE;
+	facts_print(&facts, as_json, NULL);
+	return EXIT_SUCCESS;
 }
 
 const struct command info_command = {
-	"info", "the TSC's rate by every method, and the source of the counts", run_info,
+	.name = "info",
+	.summary = "the TSC's rate by every method, and the source of the counts",
+	.usage = "cpuclk info [OPTION]...\n"
+		"Shows where the counts come from, the TSC's rate by every method, and why those\n"
+		"differ. Without the module, it gives the likely cause, the fix, and what works.\n",
+	.epilogue = "Examples:\n"
+		"  cpuclk info\n"
+		"  cpuclk info --json | jq .tsc_hz\n",
+	.options = options,
+	.main = run_info,
 };

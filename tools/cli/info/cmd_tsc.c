@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpuclk tsc: the TSC's rate on any machine, and each way to it with its verdict. */
 #include <err.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +9,6 @@
 
 #include "common/cli.h"
 #include "common/method_option.h"
-#include "common/text.h"
 #include "facts.h"
 #include "lib/module/absence.h"
 #include "lib/system/file.h"
@@ -22,19 +20,16 @@
 /* The kernel formats each line that it hands out; with more than this, that takes too long. */
 #define MAX_LOG_BYTES			(256 * 1024)
 
-static const char usage[] =
-	"Usage: cpuclk tsc [OPTION]...\n"
-	"Shows the rate of the time stamp counter (TSC), and each way to it with its\n"
-	"verdict. It needs neither the module nor privilege.\n"
-	"\n"
-	"      --hz           only the rate, in Hz\n"
-	"      --json         one JSON object\n"
-	"      --method NAME  auto, module, perf or timed; the default is auto\n"
-	"  -h, --help         this text\n"
-	"\n"
-	"Examples:\n"
-	"  cpuclk tsc\n"
-	"  cc -DTSC_HZ=$(cpuclk tsc --hz) bench.c";
+static enum { SHOW_TEXT, SHOW_HZ, SHOW_JSON } output;
+static enum method wanted;
+
+static const struct command_option options[] = {
+	{ 0, "hz", NULL, "only the rate, in Hz", OPTION_MODE(&output, SHOW_HZ) },
+	{ 0, "json", NULL, "one JSON object", OPTION_MODE(&output, SHOW_JSON) },
+	{ 0, "method", "NAME", "auto, module, perf or timed; the default is auto",
+	  OPTION_METHOD(&wanted) },
+	{}
+};
 
 /* The last rate that arch/x86/kernel/tsc.c has logged, or 0. */
 static uint64_t logged_hz(void)
@@ -77,44 +72,38 @@ static uint64_t cpuinfo_hz(void)
 	return hz;
 }
 
-static json_t *measured_rule(enum method method, uint64_t tsc_hz)
+static void add_measured_rule(struct facts *facts, enum method method, uint64_t tsc_hz)
 {
 	uint64_t hz = method == METHOD_TIMED ? tsc_hz : tsc_measure_hz();
 
-	return facts_rule("tsc", "measured",
-			  !hz ? "rejected" : method == METHOD_TIMED ? "taken" : "unused", hz,
-			  hz ? "5 ms against the kernel's clock" :
-			  "the kernel's clock is too coarse", tsc_hz);
+	facts_add_rule(facts, "tsc", "measured",
+		       !hz ? "rejected" : method == METHOD_TIMED ? "taken" : "unused", hz,
+		       hz ? "5 ms against the kernel's clock" : "the kernel's clock is too coarse");
 }
 
-static json_t *kernel_rule(enum method method, uint64_t tsc_hz)
+static void add_kernel_rule(struct facts *facts, enum method method)
 {
+	const char *reason = "as perf publishes it";
 	uint64_t hz;
 
-	if (!tsc_perf_hz(&hz))
-		return facts_rule("tsc", "kernel", method == METHOD_PERF ? "taken" : "unused", hz,
-				  "as perf publishes it", tsc_hz);
-	hz = cpuinfo_hz();
-	if (hz)
-		return facts_rule("tsc", "kernel", "unused", hz,
-				  "from /proc/cpuinfo; the hypervisor told the kernel", tsc_hz);
-	hz = logged_hz();
-	return facts_rule("tsc", "kernel", hz ? "unused" : "rejected", hz,
-			  hz ? "from the kernel's log" :
-			  "neither perf nor the kernel's log shows it to this user", tsc_hz);
+	if (tsc_perf_hz(&hz)) {
+		hz = cpuinfo_hz();
+		reason = "from /proc/cpuinfo; the hypervisor told the kernel";
+	}
+	if (!hz) {
+		hz = logged_hz();
+		reason = hz ? "from the kernel's log" :
+			 "neither perf nor the kernel's log shows it to this user";
+	}
+	facts_add_rule(facts, "tsc", "kernel",
+		       !hz ? "rejected" : method == METHOD_PERF ? "taken" : "unused", hz, reason);
 }
 
-static json_t *rate_or_null(uint64_t hz)
-{
-	return hz ? json_integer(hz) : json_null();
-}
-
-static json_t *gather_here(enum method method, uint64_t tsc_hz)
+static void add_processor(struct facts *facts, uint64_t tsc_hz)
 {
 	static const char *const outcomes[] = {
 		[CPUCLK_REJECTED] = "rejected", [CPUCLK_UNUSED] = "unused", [CPUCLK_TAKEN] = "taken",
 	};
-	json_t *rules = json_pack("[o]", kernel_rule(method, tsc_hz)), *facts;
 	struct cpuclk_tsc_nominal nominal;
 	struct cpuclk_tsc_regs regs;
 
@@ -123,89 +112,66 @@ static json_t *gather_here(enum method method, uint64_t tsc_hz)
 	for (int i = 0; i < CPUCLK_TSC_RULES; i++) {
 		const struct cpuclk_probe_result *way = &nominal.verdicts[i];
 
-		json_array_append_new(rules, facts_rule("tsc", way->rule, outcomes[way->outcome],
-							way->hz, way->reason, tsc_hz));
+		facts_add_rule(facts, "tsc", way->rule, outcomes[way->outcome], way->hz, way->reason);
 	}
-	facts = json_pack("{s:I, s:b, s:o, s:s, s:o, s:o}", "tsc_hz", (json_int_t)tsc_hz,
-			  "tsc_stable", registers_invariant(&regs),
-			  "tsc_nominal_hz", rate_or_null(nominal.hz),
-			  "tsc_nominal_source", nominal.rule,
-			  "crystal_hz", rate_or_null(nominal.crystal_hz), "rules", rules);
-	facts_add_kernel(facts);
-	return facts;
+	json_object_set_new(facts->values, "tsc_stable", json_boolean(registers_invariant(&regs)));
+	json_object_set_new(facts->values, "tsc_nominal_hz", facts_rate(nominal.hz));
+	json_object_set_new(facts->values, "tsc_nominal_source", json_string(nominal.rule));
+	json_object_set_new(facts->values, "crystal_hz", facts_rate(nominal.crystal_hz));
 }
 
 /* The module has judged the same rules, and could read the MSRs. */
-static json_t *gather_from_module(void)
+static void add_module(struct facts *facts)
 {
 	static const char *const keys[] = {
-		"tsc_hz", "tsc_stable", "tsc_nominal_hz", "tsc_nominal_source", "crystal_hz",
+		"tsc_stable", "tsc_nominal_hz", "tsc_nominal_source", "crystal_hz",
 	};
-	json_t *all = facts_gather(), *facts = json_object(), *rules = json_array(), *rule;
-	size_t i;
+	static struct facts all;
 
-	for (i = 0; i < ARRAY_SIZE(keys); i++)
-		json_object_set(facts, keys[i], json_object_get(all, keys[i]));
-	json_array_foreach(json_object_get(all, "rules"), i, rule)
-		if (!strcmp(facts_string(rule, "subject"), "tsc"))
-			json_array_append(rules, rule);
-	json_object_set_new(facts, "rules", rules);
-	facts_add_kernel(facts);
-	json_decref(all);
-	return facts;
+	all.values = json_object();
+	if (!facts_read_module(&all))
+		die("the module has just been unloaded; try again");
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		json_object_set(facts->values, keys[i], json_object_get(all.values, keys[i]));
+	for (const struct rule *rule = all.rules; rule < all.rules + all.count; rule++)
+		if (!strcmp(rule->subject, "tsc"))
+			facts_add_rule(facts, "tsc", rule->name, rule->verdict, rule->hz, rule->reason);
 }
 
-static void report(enum method method, uint64_t tsc_hz, bool json)
+static int run_tsc(void)
 {
-	json_t *facts = method == METHOD_MODULE ? gather_from_module() : gather_here(method, tsc_hz);
-
-	json_array_insert_new(json_object_get(facts, "rules"), 0, measured_rule(method, tsc_hz));
-	json_object_set_new(facts, "method", json_string(method_names[method]));
-	if (json)
-		print_json_line(json_incref(facts));
-	else
-		facts_print(facts);
-	json_decref(facts);
-}
-
-static int run_tsc(int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "hz", no_argument, NULL, 'Z' },
-		{ "json", no_argument, NULL, 'J' },
-		{ "method", required_argument, NULL, 'M' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
-	enum method wanted = METHOD_AUTO;
-	bool json = false, bare = false;
+	static struct facts facts;
 	struct method_choice choice;
 	uint64_t hz;
-	int option;
-
-	while ((option = next_option("tsc", argc, argv, "h", options)) >= 0) {
-		if (option == 'h')
-			return puts(usage) < 0;
-		if (option == 'M')
-			wanted = parse_method(optarg);
-		json |= option == 'J';
-		bare |= option == 'Z';
-	}
-	refuse_operands("tsc", argc, argv);
-	if (json && bare)
-		errx(EXIT_USAGE, "give either --hz or --json");
 
 	if (tsc_choose_hz(wanted, &hz, &choice))
 		die_without_method("find the TSC's rate", &choice);
-	if (bare)
+	if (output == SHOW_HZ)
 		return printf("%" PRIu64 "\n", hz) < 0;
-	if (!json && choice.method != METHOD_MODULE)
+	if (output == SHOW_TEXT && choice.method != METHOD_MODULE)
 		warnx("method %s: %s", method_names[choice.method], choice.method == METHOD_PERF ?
 		      "the kernel's figure" : "the TSC against the kernel's clock");
-	report(choice.method, hz, json);
+	facts.values = json_pack("{s:I}", "tsc_hz", (json_int_t)hz);
+	add_measured_rule(&facts, choice.method, hz);
+	if (choice.method == METHOD_MODULE) {
+		add_module(&facts);
+	} else {
+		add_kernel_rule(&facts, choice.method);
+		add_processor(&facts, hz);
+	}
+	facts_print(&facts, output == SHOW_JSON, method_names[choice.method]);
 	return EXIT_SUCCESS;
 }
 
 const struct command tsc_command = {
-	"tsc", "the TSC's rate, and each way to it; works anywhere", run_tsc,
+	.name = "tsc",
+	.summary = "the TSC's rate, and each way to it; works anywhere",
+	.usage = "cpuclk tsc [OPTION]...\n"
+		"Shows the rate of the time stamp counter (TSC), and each way to it with its\n"
+		"verdict. It needs neither the module nor privilege.\n",
+	.epilogue = "Examples:\n"
+		"  cpuclk tsc\n"
+		"  cc -DTSC_HZ=$(cpuclk tsc --hz) bench.c\n",
+	.options = options,
+	.main = run_tsc,
 };

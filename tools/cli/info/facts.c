@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/cli.h"
 #include "common/text.h"
 #include "facts.h"
-#include "lib/machine.h"
 #include "lib/module/absence.h"
 #include "lib/module/module_info.h"
 #include "lib/system/file.h"
@@ -44,59 +42,57 @@ static const char *explain(const struct explanation *list, const char *name)
 	return list->text;
 }
 
-static json_t *word_in(const char *path)
+const char *facts_explain(const struct rule *rule)
 {
-	char *line = text_from_file(path);
-	json_t *word = line ? json_string(line) : json_null();
-
-	free(line);
-	return word;
+	return strcmp(rule->subject, "tsc") ? NULL : explain(tsc_rules, rule->name);
 }
 
-/* The module writes 0 for a rate that it does not know. */
-static json_t *positive(uint64_t number)
+json_t *facts_rate(uint64_t hz)
 {
-	return number && number <= LLONG_MAX ? json_integer(number) : json_null();
+	return hz && hz <= LLONG_MAX ? json_integer(hz) : json_null();
 }
 
-static json_t *safe_string(const char *bytes)
+void facts_add_rule(struct facts *facts, const char *subject, const char *name,
+		    const char *verdict, uint64_t hz, const char *reason)
 {
-	char *text = text_for_terminal(bytes);
-	json_t *string = json_string(text);
+	struct rule *rule;
 
-	free(text);
-	return string;
+	facts->rules = resize_array(facts->rules, facts->count + 1, sizeof(*rule));
+	rule = &facts->rules[facts->count++];
+	rule->hz = hz <= LLONG_MAX ? hz : 0;
+	rule->tsc_hz = json_integer_value(json_object_get(facts->values, "tsc_hz"));
+	snprintf(rule->subject, sizeof(rule->subject), "%s", subject);
+	snprintf(rule->name, sizeof(rule->name), "%s", name);
+	snprintf(rule->verdict, sizeof(rule->verdict), "%s", verdict);
+	snprintf(rule->reason, sizeof(rule->reason), "%s", reason ?: "");
 }
 
-json_t *facts_rule(const char *subject, const char *rule, const char *verdict, uint64_t hz,
-		   const char *reason, uint64_t tsc_hz)
+static void add_setting(const struct module_setting *setting, void *values)
 {
-	return json_pack("{s:o, s:o, s:o, s:o, s:o?, s:o?, s:s?}",
-			 "subject", safe_string(subject), "rule", safe_string(rule),
-			 "verdict", safe_string(verdict), "hz", positive(hz),
-			 "ppm_from_tsc", hz && tsc_hz ?
-			 json_real(round(((double)hz / tsc_hz - 1) * 1e7) / 10 + 0.0) : NULL,
-			 "reason", reason ? safe_string(reason) : NULL,
-			 "method", strcmp(subject, "tsc") ? NULL : explain(tsc_rules, rule));
-}
-
-static void add_setting(const struct module_setting *setting, void *facts)
-{
-	json_t *value = setting->kind == SETTING_WORD ? safe_string(setting->word) :
-			setting->kind == SETTING_NUMBER ? positive(setting->number) :
+	json_t *value = setting->kind == SETTING_WORD ? json_string(printable(setting->word)) :
+			setting->kind == SETTING_NUMBER ? facts_rate(setting->number) :
 			setting->kind == SETTING_SWITCH ? json_boolean(setting->number) : json_null();
 
-	json_object_set_new(facts, setting->name, value);
+	json_object_set_new(values, setting->name, value);
 	if (!strcmp(setting->name, "source"))
-		json_object_set_new(facts, "source_limits",
+		json_object_set_new(values, "source_limits",
 				    json_pack("s?", explain(source_limits, setting->word)));
 }
 
-static void add_rule(const struct probe_row *row, void *facts)
+static void add_probe_row(const struct probe_row *row, void *facts)
 {
-	json_array_append_new(json_object_get(facts, "rules"),
-			      facts_rule(row->subject, row->rule, row->verdict, row->hz, row->reason,
-					 json_integer_value(json_object_get(facts, "tsc_hz"))));
+	facts_add_rule(facts, row->subject, row->rule, row->verdict, row->hz, row->reason);
+}
+
+bool facts_read_module(struct facts *facts)
+{
+	struct refusal refusal;
+	int error = module_settings_read(add_setting, facts->values, &refusal) ?:
+		    module_probe_read(add_probe_row, facts, &refusal);
+
+	if (error && error != -ENODEV)
+		die("%s", refusal.text);
+	return !error;
 }
 
 /* The kernel strikes the TSC from this list when it marks it unstable. */
@@ -115,7 +111,7 @@ static bool kernel_distrusts_tsc(void)
 	return distrusts;
 }
 
-static json_t *gather_warnings(const json_t *facts)
+static json_t *gather_warnings(const json_t *values)
 {
 	const struct {
 		bool holds;
@@ -123,9 +119,9 @@ static json_t *gather_warnings(const json_t *facts)
 	} warnings[] = {
 		{ kernel_distrusts_tsc(),
 		  "The kernel distrusts the TSC and does not keep time with it, so do not use it as a clock either. 'dmesg | grep -i tsc' shows why." },
-		{ json_is_false(json_object_get(facts, "tsc_stable")),
+		{ json_is_false(json_object_get(values, "tsc_stable")),
 		  "The TSC may change its rate, or stop, with the power state. Time things with CLOCK_MONOTONIC." },
-		{ json_is_true(json_object_get(facts, "restrict")),
+		{ json_is_true(json_object_get(values, "restrict")),
 		  "The module was loaded with restrict=1: counts and clocks need root or CAP_PERFMON." },
 	};
 	json_t *texts = json_array();
@@ -136,42 +132,11 @@ static json_t *gather_warnings(const json_t *facts)
 	return texts;
 }
 
-void facts_add_kernel(json_t *facts)
+void facts_add_kernel(json_t *values)
 {
-	json_object_set_new(facts, "current_clocksource",
-			    word_in(CLOCKSOURCE_DIR "current_clocksource"));
-	json_object_set_new(facts, "warnings", gather_warnings(facts));
-}
+	char *clocksource = text_from_file(CLOCKSOURCE_DIR "current_clocksource");
 
-static json_t *commands_without_module(void)
-{
-	struct cpuclk_machine *machine;
-	struct method_choice choice;
-
-	if (machine_open(&machine, 0, METHOD_PERF, &choice))
-		return json_pack("[sss]", "tsc", "measure", "run");
-	cpuclk_machine_close(machine);
-	return json_pack("[sssss]", "tsc", "measure", "run", "stat", "top");
-}
-
-json_t *facts_gather(void)
-{
-	json_t *facts = json_pack("{s:b}", "loaded", true);
-	const struct absence *absence;
-	struct refusal refusal;
-	int error = module_settings_read(add_setting, facts, &refusal);
-
-	json_object_set_new(facts, "rules", json_array());
-	error = error ?: module_probe_read(add_rule, facts, &refusal);
-	if (!error) {
-		facts_add_kernel(facts);
-		return facts;
-	}
-	json_decref(facts);
-	if (error != -ENODEV)
-		die("%s", refusal.text);
-	absence = absence_diagnose();
-	return json_pack("{s:b, s:s, s:s, s:s, s:o}", "loaded", false, "kind", absence->kind,
-			 "cause", absence->cause, "fix", absence->fix,
-			 "works", commands_without_module());
+	json_object_set_new(values, "current_clocksource", json_pack("s?", clocksource));
+	json_object_set_new(values, "warnings", gather_warnings(values));
+	free(clocksource);
 }

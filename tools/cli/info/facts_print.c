@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The facts as text, for cpuclk info and cpuclk tsc. */
-#include <stdio.h>
+/* The facts as text or JSON, for cpuclk info and cpuclk tsc. */
+#include <math.h>
 #include <string.h>
 
+#include "common/table_writer.h"
 #include "common/text.h"
 #include "facts.h"
 
 #define INDENT 15
 
-const char *facts_string(const json_t *object, const char *key)
+/* "" where the key has no string. */
+static const char *string_of(const json_t *object, const char *key)
 {
 	return json_string_value(json_object_get(object, key)) ?: "";
 }
@@ -32,69 +34,96 @@ static void print_rate(const char *label, json_int_t hz, const char *rule)
 	print_item(label, text);
 }
 
-static void print_source(const json_t *facts)
+static void print_source(const json_t *values)
 {
-	print_item("Source", facts_string(facts, "source"));
-	if (*facts_string(facts, "source_limits"))
-		print_item("", facts_string(facts, "source_limits"));
-	if (strcmp(facts_string(facts, "source"), "none"))
+	print_item("Source", string_of(values, "source"));
+	if (*string_of(values, "source_limits"))
+		print_item("", string_of(values, "source_limits"));
+	if (strcmp(string_of(values, "source"), "none"))
 		printf("%-*severy %lld ms; isolated CPUs %s\n", INDENT, "Sampling",
-		       integer_of(facts, "interval_ms"),
-		       json_is_true(json_object_get(facts, "sample_isolated")) ?
+		       integer_of(values, "interval_ms"),
+		       json_is_true(json_object_get(values, "sample_isolated")) ?
 		       "too" : "are left alone");
 }
 
-static void print_overview(const json_t *facts)
+static void print_overview(const json_t *values)
 {
 	const json_t *warning;
 	size_t i;
 
-	print_rate("TSC", integer_of(facts, "tsc_hz"), "");
-	print_rate("Nominal TSC", integer_of(facts, "tsc_nominal_hz"),
-		   facts_string(facts, "tsc_nominal_source"));
-	print_rate("Crystal", integer_of(facts, "crystal_hz"), "");
-	if (json_object_get(facts, "mperf_hz"))
-		print_rate("MPERF", integer_of(facts, "mperf_hz"), "");
-	print_item("TSC is stable", json_is_true(json_object_get(facts, "tsc_stable")) ?
+	print_rate("TSC", integer_of(values, "tsc_hz"), "");
+	print_rate("Nominal TSC", integer_of(values, "tsc_nominal_hz"),
+		   string_of(values, "tsc_nominal_source"));
+	print_rate("Crystal", integer_of(values, "crystal_hz"), "");
+	if (json_object_get(values, "mperf_hz"))
+		print_rate("MPERF", integer_of(values, "mperf_hz"), "");
+	print_item("TSC is stable", json_is_true(json_object_get(values, "tsc_stable")) ?
 		   "yes, in every power state" : "no");
-	print_item("Clocksource", facts_string(facts, "current_clocksource"));
-	if (*facts_string(facts, "source"))
-		print_source(facts);
-	json_array_foreach(json_object_get(facts, "warnings"), i, warning)
+	print_item("Clocksource", string_of(values, "current_clocksource"));
+	if (*string_of(values, "source"))
+		print_source(values);
+	json_array_foreach(json_object_get(values, "warnings"), i, warning)
 		print_item("Warning", json_string_value(warning));
 }
 
-static void print_rule(const json_t *rule)
+/* NAN where either rate is not known. */
+static double ppm_from_tsc(const struct rule *rule)
 {
-	const json_t *ppm = json_object_get(rule, "ppm_from_tsc");
-	json_int_t hz = integer_of(rule, "hz");
-
-	printf("%-7s %-13s %-8s ", facts_string(rule, "subject"), facts_string(rule, "rule"),
-	       facts_string(rule, "verdict"));
-	if (hz && json_is_real(ppm))
-		printf("%8.3f %+8.3f%%  ", hz / 1e6, json_real_value(ppm) / 1e4);
-	else
-		printf("%8s %9s  ", "-", "-");
-	puts(*facts_string(rule, "reason") ? facts_string(rule, "reason") : "-");
+	return rule->hz && rule->tsc_hz ? ((double)rule->hz / rule->tsc_hz - 1) * 1e6 : NAN;
 }
 
-static void print_rules(const json_t *rules)
+static struct cell percent_from_tsc(const struct rule *rule)
 {
-	const json_t *rule;
-	size_t i;
+	static char text[32];
+	/* Adding 0 turns -0 into 0. */
+	double ppm = round(ppm_from_tsc(rule) * 10) / 10 + 0.0;
 
-	printf("\n%-7s %-13s %-8s %8s %9s  %s\n",
-	       "Subject", "Rule", "Verdict", "MHz", "From TSC", "Reason");
-	json_array_foreach(rules, i, rule)
-		print_rule(rule);
+	snprintf(text, sizeof(text), "%+.3f%%", ppm / 1e4);
+	return isnan(ppm) ? UNKNOWN : cell_text(text);
+}
+
+static void rule_columns(struct table_writer *table, const void *row)
+{
+	const struct rule *rule = row;
+
+	COLUMN(table, cell_text(rule->subject), "Subject", "subject", .width = -7);
+	COLUMN(table, cell_text(rule->name), "Rule", "rule", .width = -13);
+	COLUMN(table, cell_text(rule->verdict), "Verdict", "verdict", .width = -8);
+	COLUMN(table, cell_nonzero(rule->hz / 1e6), "MHz", .decimals = 3, .width = 8);
+	COLUMN(table, percent_from_tsc(rule), "From TSC", .width = 9);
+	COLUMN(table, cell_nonzero(rule->hz), NULL, "hz");
+	COLUMN(table, cell_number(ppm_from_tsc(rule)), NULL, "ppm_from_tsc", .decimals = 1);
+	COLUMN(table, cell_text(*rule->reason ? rule->reason : NULL), "Reason", "reason", .gap = 1);
+	COLUMN(table, cell_text(facts_explain(rule)), NULL, "method");
+}
+
+static void print_rules(const struct facts *facts)
+{
+	const struct rule *rule, *end = facts->rules + facts->count;
+	struct table_writer table;
+
+	putchar('\n');
+	table_init(&table, FORMAT_TEXT, rule_columns);
+	table_print_header(&table);
+	for (rule = facts->rules; rule < end; rule++)
+		table_print_row(&table, rule);
 	puts("\nWhy the TSC rates can differ:");
-	json_array_foreach(rules, i, rule)
-		if (integer_of(rule, "hz") && *facts_string(rule, "method"))
-			print_item(facts_string(rule, "rule"), facts_string(rule, "method"));
+	for (rule = facts->rules; rule < end; rule++)
+		if (rule->hz && facts_explain(rule))
+			print_item(rule->name, facts_explain(rule));
 }
 
-void facts_print(const json_t *facts)
+void facts_print(const struct facts *facts, bool as_json, const char *method)
 {
-	print_overview(facts);
-	print_rules(json_object_get(facts, "rules"));
+	json_object_set_new(facts->values, "rules",
+			    table_json_rows(rule_columns, facts->rules, facts->count, sizeof(struct rule)));
+	facts_add_kernel(facts->values);
+	if (method)
+		json_object_set_new(facts->values, "method", json_string(method));
+	if (as_json) {
+		print_json_line(json_incref(facts->values));
+	} else {
+		print_overview(facts->values);
+		print_rules(facts);
+	}
 }

@@ -18,7 +18,7 @@ void held_restore(struct held *held, const char *contents)
 	char heading[64];
 	int length = snprintf(heading, sizeof(heading), "\n" HEADING, held->option);
 
-	start = *held->option ? strstr(contents, heading) : NULL;
+	start = held->wanted ? strstr(contents, heading) : NULL;
 	if (!start)
 		return;
 	held->read_ns = strtoull(start + length, NULL, 10);
@@ -26,15 +26,14 @@ void held_restore(struct held *held, const char *contents)
 	held->text = end ? strndup(start, end + 1 - start) : strdup(start);
 }
 
-void held_refresh(struct held *held, uint64_t now_ns, int (*print)(FILE *out, void *context),
-		  void *context)
+void held_refresh(struct held *held, uint64_t now_ns, int (*print)(FILE *out))
 {
 	size_t size;
 	FILE *out;
 	int error;
 
 	/* A time that is still to come is from an earlier boot, and counts as long ago. */
-	if (!*held->option || (held->text && now_ns - held->read_ns < HOLD_NS))
+	if (!held->wanted || (held->text && now_ns - held->read_ns < HOLD_NS))
 		return;
 	free(held->text);
 	out = open_memstream(&held->text, &size);
@@ -42,7 +41,7 @@ void held_refresh(struct held *held, uint64_t now_ns, int (*print)(FILE *out, vo
 		die("out of memory");
 	held->read_ns = now_ns;
 	fprintf(out, HEADING "%" PRIu64 "\n", held->option, now_ns);
-	error = print(out, context);
+	error = print(out);
 	if (ferror(out) || fclose(out))
 		die("out of memory");
 	if (error) {

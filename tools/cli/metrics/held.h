@@ -13,7 +13,8 @@
 
 /* One option's series. */
 struct held {
-	/* Such as "--limits"; empty where they were not asked for. */
+	bool wanted;
+	/* Such as "--limits". */
 	char option[24];
 	/* A comment with the option and @read_ns, then the series. NULL while there are none. */
 	char *text;
@@ -25,7 +26,6 @@ struct held {
 void held_restore(struct held *held, const char *contents);
 
 /* Has @print read them anew if they are due. Where that fails there are none, and they stay due. */
-void held_refresh(struct held *held, uint64_t now_ns, int (*print)(FILE *out, void *context),
-		  void *context);
+void held_refresh(struct held *held, uint64_t now_ns, int (*print)(FILE *out));
 
 #endif

@@ -21,8 +21,7 @@ static mode_t new_file_mode(void)
 }
 
 /* Returns 0, or an errno value. */
-static int write_and_rename(char *temporary, const char *path,
-			    void (*print)(FILE *out, void *context), void *context)
+static int write_and_rename(char *temporary, const char *path, void (*print)(FILE *out))
 {
 	static char buffer[1 << 16];
 	int fd = mkstemp(temporary), error = 0;
@@ -33,7 +32,7 @@ static int write_and_rename(char *temporary, const char *path,
 	out = fchmod(fd, new_file_mode()) ? NULL : fdopen(fd, "w");
 	if (out) {
 		setvbuf(out, buffer, _IOFBF, sizeof(buffer));
-		print(out, context);
+		print(out);
 		if (fflush(out) || ferror(out))
 			error = errno ?: EIO;
 		if (fclose(out) || (!error && rename(temporary, path)))
@@ -47,34 +46,30 @@ static int write_and_rename(char *temporary, const char *path,
 	return error;
 }
 
-int replace_file(const char *path, void (*print)(FILE *out, void *context), void *context,
-		 struct refusal *refusal)
+int replace_file(const char *path, void (*print)(FILE *out), struct refusal *refusal)
 {
-	char *temporary = NULL, *name = text_for_terminal(path);
+	char *temporary = NULL;
 	struct stat status;
 	sigset_t all, before;
 	int error;
 
 	/* A rename would put a plain file in the place of /dev/null or /dev/stdout. */
-	if (!lstat(path, &status) && !S_ISREG(status.st_mode)) {
-		error = refuse(refusal, -EINVAL,
-			       "--output: '%.200s' is not a plain file; name one, or leave it out", name);
-		free(name);
-		return error;
-	}
+	if (!lstat(path, &status) && !S_ISREG(status.st_mode))
+		return refuse(refusal, -EINVAL,
+			      "--output: '%.200s' is not a plain file; name one, or leave it out",
+			      printable(path));
 	signal(SIGXFSZ, SIG_IGN);
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
 	/* node_exporter reads only names that end in ".prom", so never this one. */
 	error = asprintf(&temporary, "%s.XXXXXX", path) < 0 ? ENOMEM :
-		write_and_rename(temporary, path, print, context);
+		write_and_rename(temporary, path, print);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (error)
 		error = refuse(refusal, -EIO,
 			       "cannot write '%.200s': %s; its folder must exist, be writable and have room",
-			       name, strerror(error));
+			       printable(path), strerror(error));
 	free(temporary);
-	free(name);
 	return error;
 }
 

@@ -12,8 +12,7 @@
  * than a plain file is in the way. No temporary file stays, whatever signal comes. The mode is 0644
  * less the umask.
  */
-int replace_file(const char *path, void (*print)(FILE *out, void *context), void *context,
-		 struct refusal *refusal);
+int replace_file(const char *path, void (*print)(FILE *out), struct refusal *refusal);
 
 /* What the file holds, as a new string. NULL unless it is a plain file of this user's. */
 char *replace_read_own(const char *path);

@@ -1,209 +1,235 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "common/cli.h"
+#include "common/table_writer.h"
 #include "lib/module/fields.h"
 #include "lib/module/history.h"
+#include "lib/module/task_table.h"
 #include "lib/system/clock.h"
 #include "lib/system/topology.h"
 #include "series.h"
 #include "uapi/cpuclk.h"
 
-#define for_each_sample(sample, snapshot) \
-	for (const struct cpuclk_cpu *sample = (snapshot)->samples; \
-	     sample < (snapshot)->samples + (snapshot)->count; sample++)
-
-void series_describe(FILE *out, const char *name, const char *type, const char *help)
-{
-	fprintf(out, "# HELP cpuclk_%s %s\n# TYPE cpuclk_%s %s\n", name, help, name, type);
-}
-
-/* With at least @width digits. */
-static char *put_digits(char *end, uint64_t number, int width)
-{
-	char digits[20], *start = digits + sizeof(digits);
-
-	do
-		*--start = '0' + number % 10;
-	while ((number /= 10) || digits + sizeof(digits) - start < width);
-	return mempcpy(end, start, digits + sizeof(digits) - start);
-}
-
-/* A line for a CPU, which may have one more label. Its value is @value over 10 to the @decimals. */
-struct series {
-	const char *name, *label, *word;
-	uint64_t value;
-	int decimals;
-};
-
-/* There are some twenty lines for each CPU, and fprintf() takes four times as long as this. */
-static void print_series(FILE *out, const struct cpuclk_cpu *sample, struct series series)
-{
-	char line[160], *end = stpcpy(stpcpy(line, "cpuclk_"), series.name);
-
-	end = put_digits(stpcpy(end, "{cpu=\""), sample->cpu, 1);
-	if (series.label)
-		end = stpcpy(stpcpy(stpcpy(stpcpy(end, "\","), series.label), "=\""), series.word);
-	end = put_digits(stpcpy(end, "\"} "), series.value, series.decimals + 1);
-	if (series.decimals) {
-		memmove(end - series.decimals + 1, end - series.decimals, series.decimals);
-		end[-series.decimals] = '.';
-		end++;
-	}
-	*end++ = '\n';
-	fwrite_unlocked(line, 1, end - line, out);
-}
-
-#define PRINT_SERIES(out, sample, ...) print_series(out, sample, (struct series){ .name = __VA_ARGS__ })
-
-static void print_counter(FILE *out, const struct field *field, const struct snapshot *snapshot)
-{
-	series_describe(out, field->metric, "counter", field->help);
-	for_each_sample(sample, snapshot)
-		if (sample->flags & CPUCLK_CPU_COUNTED)
-			PRINT_SERIES(out, sample, field->metric, .value = field_get(field, sample));
-}
-
-/* All the known states, so that no series comes and goes, and that of a newer module. */
-static void print_states(FILE *out, const struct cpuclk_cpu *sample)
-{
-	static const char *const states[] = { CPUCLK_STATE_NAMES() };
-	bool known = false;
-
-	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
-		bool holds = !strcmp(sample->state, states[i]);
-
-		PRINT_SERIES(out, sample, "state", .label = "state", .word = states[i], .value = holds);
-		known |= holds;
-	}
-	if (!known)
-		PRINT_SERIES(out, sample, "state", .label = "state", .word = sample->state, .value = 1);
-}
-
-static void print_rate(FILE *out, const char *name, const char *help, uint64_t hz)
-{
-	series_describe(out, name, "gauge", help);
-	if (hz)
-		fprintf(out, "cpuclk_%s %" PRIu64 "\n", name, hz);
-}
+#define LABEL(table, value, name) COLUMN(table, value, NULL, .label = name)
+#define METRIC(table, value, name, ...) COLUMN(table, value, NULL, .metric = name, .help = __VA_ARGS__)
 
 /* What does not change while a CPU exists. To read it for each write would cost more than all else. */
-struct fixed {
+struct cpu_facts {
 	struct topology topology;
 	/* By cpufreq, for where the module does not know. */
 	struct cpu_clocks clocks;
 };
 
+/* A series that a CPU has once for each state, or for each limit. */
+struct word_row {
+	int cpu;
+	const char *word;
+	uint64_t value;
+};
+
+/* Of the write that is being made. */
+static struct cpu_clocks clocks[MAX_CPUS];
+static uint64_t now_ns;
+
 /* NULL for a CPU that has been offline all along, since the kernel does not describe those. */
-static const struct fixed *fixed_facts(const struct cpuclk_cpu *sample)
+static const struct cpu_facts *facts_of(const struct cpuclk_cpu *sample)
 {
-	static struct fixed *known[MAX_CPUS];
-	struct fixed **facts = &known[sample->cpu];
+	static struct cpu_facts *known[MAX_CPUS];
+	struct cpu_facts **facts = &known[sample->cpu];
 
 	if (!*facts && strcmp(sample->state, "offline")) {
 		*facts = resize_array(NULL, 1, sizeof(**facts));
-		**facts = (struct fixed){};
+		**facts = (struct cpu_facts){};
 		topology_read(sample->cpu, &(*facts)->topology);
 		clocks_complete(sample->cpu, &(*facts)->clocks);
 	}
 	return *facts;
 }
 
-/* To Prometheus a label that is left out is an empty one. */
-static void print_id(FILE *out, const char *label, int id)
+static struct cell if_counted(const struct cpuclk_cpu *sample, uint64_t value)
 {
-	if (id >= 0)
-		fprintf(out, ",%s=\"%d\"", label, id);
+	return sample->flags & CPUCLK_CPU_COUNTED ? cell_integer(value) : UNKNOWN;
 }
 
-static void print_info(FILE *out, const struct snapshot *snapshot)
+static struct cell if_watched(const struct cpuclk_cpu *sample, uint64_t value)
 {
-	series_describe(out, "cpu_info", "gauge", "Always 1. The labels say where the CPU is.");
-	for_each_sample(sample, snapshot) {
-		const struct fixed *facts = fixed_facts(sample);
+	return clocks[sample->cpu].has_dips ? cell_integer(value) : UNKNOWN;
+}
 
-		if (!facts)
-			continue;
-		fprintf(out, "cpuclk_cpu_info{cpu=\"%d\"", sample->cpu);
-		print_id(out, "core", facts->topology.core);
-		print_id(out, "die", facts->topology.die);
-		print_id(out, "package", facts->topology.package);
-		print_id(out, "node", facts->topology.node);
-		fprintf(out, ",type=\"%s\"} 1\n", facts->topology.core_type);
+static uint64_t base_khz(const struct cpuclk_cpu *sample)
+{
+	return clocks[sample->cpu].base_khz ?: facts_of(sample) ? facts_of(sample)->clocks.base_khz : 0;
+}
+
+static void up_columns(struct table_writer *table, const void *up)
+{
+	METRIC(table, cell_integer(*(const bool *)up), "up",
+	       "1 where the module could be read, else 0.");
+}
+
+static void total_columns(struct table_writer *table, const void *row)
+{
+	const struct cpuclk_cpu *sample = row;
+
+	LABEL(table, cell_integer(sample->cpu), "cpu");
+	for (const struct field *field = fields; field < fields + FIELD_COUNT; field++) {
+		const struct column column = { .metric = field->metric, .help = field->help };
+
+		if (table_wants(table, &column))
+			table_put(table, &column, if_counted(sample, field_get(field, sample)));
 	}
+	METRIC(table, if_counted(sample, (MAX(now_ns, sample->time_ns) - sample->time_ns) / 1000),
+	       "sample_age_seconds", "Age of the sample when it was read.", .decimals = 6);
 }
 
-/* An older module has no such table, which leaves these metrics without series. */
-static void print_clocks(FILE *out, const struct snapshot *snapshot)
+static void state_columns(struct table_writer *table, const void *data)
 {
-	static struct cpu_clocks cpus[MAX_CPUS];
-	struct refusal refusal;
+	const struct word_row *row = data;
 
-	clocks_read(cpus, &refusal);
-	series_describe(out, "base_hertz", "gauge", "The base clock that the processor states.");
-	for_each_sample(sample, snapshot) {
-		const struct fixed *facts = fixed_facts(sample);
-		uint64_t khz = cpus[sample->cpu].base_khz ?: facts ? facts->clocks.base_khz : 0;
-
-		if (khz)
-			PRINT_SERIES(out, sample, "base_hertz", .value = khz * 1000);
-	}
-	series_describe(out, "dips_total", "counter", "Episodes of busy running below the base clock.");
-	for_each_sample(sample, snapshot)
-		if (cpus[sample->cpu].has_dips)
-			PRINT_SERIES(out, sample, "dips_total", .value = cpus[sample->cpu].dips);
-	series_describe(out, "dip_seconds_total", "counter", "Time spent in those episodes.");
-	for_each_sample(sample, snapshot)
-		if (cpus[sample->cpu].has_dips)
-			PRINT_SERIES(out, sample, "dip_seconds_total",
-				     .value = cpus[sample->cpu].dip_ns, .decimals = 9);
+	LABEL(table, cell_integer(row->cpu), "cpu");
+	LABEL(table, cell_text(row->word), "state");
+	METRIC(table, cell_integer(row->value), "state", "1 for the state that the CPU is in.");
 }
 
-int series_print_limits(FILE *out, const struct snapshot *snapshot, struct refusal *refusal)
+static void rate_columns(struct table_writer *table, const void *row)
 {
-	static struct cpu_limits cpus[MAX_CPUS];
-	int error = limits_read(cpus, refusal);
+	const struct cpuclk_machine *machine = row;
 
-	if (error)
-		return error;
-	series_describe(out, "limited_seconds_total", "counter",
-			"Sampled busy time in which this limit held the clock back.");
-	for_each_sample(sample, snapshot)
-		for (int i = 0; cpus[sample->cpu].known && i < LIMITS; i++)
-			PRINT_SERIES(out, sample, "limited_seconds_total", .label = "limit",
-				     .word = limit_names[i], .value = cpus[sample->cpu].limited_ns[i],
-				     .decimals = 9);
-	return 0;
+	METRIC(table, cell_nonzero(machine->mperf_hz), "mperf_hertz",
+	       "Rate of the reference cycles while a CPU runs.");
+	METRIC(table, cell_nonzero(machine->tsc_hz), "tsc_hertz", "Rate of the TSC.");
+}
+
+#define PLACE(sample, id) cell_id(facts_of(sample) ? facts_of(sample)->topology.id : -1)
+
+static void info_columns(struct table_writer *table, const void *row)
+{
+	const struct cpuclk_cpu *sample = row;
+
+	LABEL(table, cell_integer(sample->cpu), "cpu");
+	LABEL(table, PLACE(sample, core), "core");
+	LABEL(table, PLACE(sample, die), "die");
+	LABEL(table, PLACE(sample, package), "package");
+	LABEL(table, PLACE(sample, node), "node");
+	LABEL(table, cell_text(facts_of(sample) ? facts_of(sample)->topology.core_type : NULL), "type");
+	METRIC(table, facts_of(sample) ? cell_integer(1) : UNKNOWN, "cpu_info",
+	       "Always 1. The labels say where the CPU is.");
+}
+
+static void clock_columns(struct table_writer *table, const void *row)
+{
+	const struct cpuclk_cpu *sample = row;
+
+	LABEL(table, cell_integer(sample->cpu), "cpu");
+	METRIC(table, cell_nonzero(base_khz(sample) * 1e3), "base_hertz",
+	       "The base clock that the processor states.");
+	METRIC(table, if_watched(sample, clocks[sample->cpu].dips), "dips_total",
+	       "Episodes of busy running below the base clock.");
+	METRIC(table, if_watched(sample, clocks[sample->cpu].dip_ns), "dip_seconds_total",
+	       "Time spent in those episodes.", .decimals = 9);
+}
+
+static void limit_columns(struct table_writer *table, const void *data)
+{
+	const struct word_row *row = data;
+
+	LABEL(table, cell_integer(row->cpu), "cpu");
+	LABEL(table, cell_text(row->word), "limit");
+	METRIC(table, cell_integer(row->value), "limited_seconds_total",
+	       "Sampled busy time in which this limit held the clock back.", .decimals = 9);
+}
+
+static void cgroup_columns(struct table_writer *table, const void *row)
+{
+	const struct task_row *cgroup = row;
+
+	LABEL(table, cell_text(cgroup->name), "cgroup");
+	METRIC(table, cell_wide(&cgroup->aperf), "cgroup_aperf_cycles_total",
+	       "Core clock cycles of the cgroup and its descendants.");
+	METRIC(table, cell_wide(&cgroup->mperf), "cgroup_mperf_cycles_total",
+	       "Reference cycles over the same running time.");
 }
 
 void series_print_up(FILE *out, bool up)
 {
-	series_describe(out, "up", "gauge", "1 where the module could be read, else 0.");
-	fprintf(out, "cpuclk_up %d\n", up);
+	table_print_metrics(out, up_columns, &up, 1, sizeof(up));
+}
+
+/* All the known states, so that no series comes and goes, and that of a newer module. */
+static void print_states(FILE *out, const struct snapshot *snapshot)
+{
+	static const char *const states[] = { CPUCLK_STATE_NAMES() };
+	struct word_row *rows = resize_array(NULL, snapshot->count * (ARRAY_SIZE(states) + 1),
+					     sizeof(*rows)), *row = rows;
+
+	for_each_sample(sample, snapshot) {
+		bool known = false;
+
+		for (size_t i = 0; i < ARRAY_SIZE(states); i++, row++) {
+			*row = (struct word_row){ sample->cpu, states[i], !strcmp(sample->state, states[i]) };
+			known |= row->value;
+		}
+		if (!known)
+			*row++ = (struct word_row){ sample->cpu, sample->state, 1 };
+	}
+	table_print_metrics(out, state_columns, rows, row - rows, sizeof(*rows));
+	free(rows);
 }
 
 void series_print_cpus(FILE *out, const struct cpuclk_machine *machine,
 		       const struct snapshot *snapshot)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC) - machine->offset_ns;
+	const struct cpuclk_cpu *samples = snapshot->samples;
+	struct refusal ignored;
 
-	for (size_t i = 0; i < FIELD_COUNT; i++)
-		if (fields[i].metric)
-			print_counter(out, &fields[i], snapshot);
-	series_describe(out, "sample_age_seconds", "gauge", "Age of the sample when it was read.");
+	now_ns = clock_ns(CLOCK_MONOTONIC) - machine->offset_ns;
+	clocks_read(clocks, &ignored);
+	table_print_metrics(out, total_columns, samples, snapshot->count, sizeof(*samples));
+	print_states(out, snapshot);
+	table_print_metrics(out, rate_columns, machine, 1, sizeof(*machine));
+	table_print_metrics(out, info_columns, samples, snapshot->count, sizeof(*samples));
+	table_print_metrics(out, clock_columns, samples, snapshot->count, sizeof(*samples));
+}
+
+int series_print_limits(FILE *out, const struct snapshot *snapshot, struct refusal *refusal)
+{
+	static struct cpu_limits cpus[MAX_CPUS];
+	static struct word_row rows[MAX_CPUS * LIMITS];
+	int error = limits_read(cpus, refusal), count = 0;
+
+	if (error)
+		return error;
 	for_each_sample(sample, snapshot)
-		if (sample->flags & CPUCLK_CPU_COUNTED)
-			PRINT_SERIES(out, sample, "sample_age_seconds", .decimals = 6,
-				     .value = (MAX(now_ns, sample->time_ns) - sample->time_ns) / 1000);
-	series_describe(out, "state", "gauge", "1 for the state that the CPU is in.");
-	for_each_sample(sample, snapshot)
-		print_states(out, sample);
-	print_rate(out, "mperf_hertz", "Rate of the reference cycles while a CPU runs.",
-		   machine->mperf_hz);
-	print_rate(out, "tsc_hertz", "Rate of the TSC.", machine->tsc_hz);
-	print_info(out, snapshot);
-	print_clocks(out, snapshot);
+		for (int i = 0; cpus[sample->cpu].known && i < LIMITS; i++)
+			rows[count++] = (struct word_row){ sample->cpu, limit_names[i],
+							   cpus[sample->cpu].limited_ns[i] };
+	table_print_metrics(out, limit_columns, rows, count, sizeof(*rows));
+	return 0;
+}
+
+static unsigned int depth_of(const char *path)
+{
+	unsigned int depth = 0;
+
+	for (; *path; path++)
+		depth += path[0] == '/' && path[1];
+	return depth;
+}
+
+int series_print_cgroups(FILE *out, unsigned int depth, struct refusal *refusal)
+{
+	struct task_table table;
+	int error = task_table_read(&table, TASKS_CGROUPS, refusal), count = 0;
+
+	if (error)
+		return error;
+	for (const struct task_row *row = table.rows; row < table.rows + table.count; row++)
+		if (row->known && row->name && depth_of(row->name) <= depth)
+			table.rows[count++] = *row;
+	table_print_metrics(out, cgroup_columns, table.rows, count, sizeof(*table.rows));
+	task_table_free(&table);
+	return 0;
 }

@@ -7,8 +7,6 @@
 
 #include "common/snapshot.h"
 
-void series_describe(FILE *out, const char *name, const char *type, const char *help);
-
 /* Whether the module could be read. */
 void series_print_up(FILE *out, bool up);
 

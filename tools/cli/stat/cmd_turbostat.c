@@ -20,109 +20,84 @@
 
 #define MAX_DROPPED 10
 
-static const char usage[] =
-	"Usage: cpuclk turbostat [OPTION]... [COMMAND]\n"
-	"Takes turbostat's command line and prints its table, as far as that is about\n"
-	"clocks. Power, temperature and C-states stay turbostat's job, and are left out.\n"
-	"With a command there is one table, on standard error, for the time that it runs.\n"
-	"\n"
-	"  -i, --interval SECONDS     the default is 5; a newline or SIGUSR1 ends one early\n"
-	"  -n, --num_iterations N     stop after N intervals\n"
-	"  -c, --cpu CPUS             rows for these CPUs: 0-3,8, core or package\n"
-	"  -S, --Summary              only the summary row, which always covers all CPUs\n"
-	"  -N, --header_iterations N  with that, repeat the header every N rows\n"
-	"  -s, --show COLUMN,...      only these; also all, topology or frequency\n"
-	"  -H, --hide COLUMN,...      not these\n"
-	"  -e, --enable COLUMN,...    these too\n"
-	"  -d, --debug                enable usec, Time_Of_Day_Seconds, APIC and X2APIC\n"
-	"  -l, --list                 the columns that this machine has\n"
-	"  -D, --Dump                 each CPU's totals, once\n"
-	"  -o, --out FILE             write the tables there\n"
-	"  -q, --quiet                do not say what is left out\n"
-	"  -P, --no-perf              fail without the module, instead of using perf\n"
-	"  -v, --version              the version\n"
-	"  -h, --help                 this text\n"
-	"turbostat's other options are accepted, and change nothing.\n"
-	"\n"
-	"Examples:\n"
-	"  cpuclk turbostat --quiet --show CPU,Busy%,Bzy_MHz --interval 1\n"
-	"  cpuclk turbostat -o clocks.txt make\n"
-	"  ln -s \"$(command -v cpuclk)\" ~/.local/bin/turbostat";
-
-static const struct option options[] = {
-	{ "add", required_argument, NULL, 'a' },
-	{ "cpu", required_argument, NULL, 'c' },
-	{ "Dump", no_argument, NULL, 'D' },
-	{ "debug", no_argument, NULL, 'd' },
-	{ "enable", required_argument, NULL, 'e' },
-	{ "force", no_argument, NULL, 'f' },
-	{ "header_iterations", required_argument, NULL, 'N' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "hide", required_argument, NULL, 'H' },
-	{ "interval", required_argument, NULL, 'i' },
-	{ "IPC", no_argument, NULL, 'I' },
-	{ "Joules", no_argument, NULL, 'J' },
-	{ "list", no_argument, NULL, 'l' },
-	{ "no-msr", no_argument, NULL, 'M' },
-	{ "no-perf", no_argument, NULL, 'P' },
-	{ "num_iterations", required_argument, NULL, 'n' },
-	{ "out", required_argument, NULL, 'o' },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "show", required_argument, NULL, 's' },
-	{ "Summary", no_argument, NULL, 'S' },
-	{ "TCC", required_argument, NULL, 'T' },
-	{ "version", no_argument, NULL, 'v' },
-	/* Those of Linux 4.9, which --add and --cpu have replaced. */
-	{ "Counter", required_argument, NULL, 'a' },
-	{ "counter", required_argument, NULL, 'a' },
-	{ "MSR", required_argument, NULL, 'a' },
-	{ "msr", required_argument, NULL, 'a' },
-	{ "Package", no_argument, NULL, 'k' },
-	{ "processor", no_argument, NULL, 'p' },
-	/* Abbreviations that some release takes, and that the options of others make ambiguous. */
-	{ "c", required_argument, NULL, 'c' },
-	{ "n", required_argument, NULL, 'n' },
-	{ "he", no_argument, NULL, 'h' },
-	{}
-};
+static struct watch watch = { .request.interval_ns = 5 * NS_PER_S };
+static struct operands operands = { .kind = OPERANDS_COMMAND };
 
 static struct {
-	/* Sets of columns: as the options leave it, and as the first table has found it. */
-	unsigned int wanted, shown;
 	bool has_show, lists, dumps, wants_version;
 	uint64_t header_every;
 	/* Whether turbostat would show columns of its own, named or not. */
 	bool wants_all;
 	/* The names that cpuclk has no column for, each after a comma and a space. */
 	char *lacking;
-} request = { .wanted = TS_ALL & ~TS_OFF_BY_DEFAULT, .wants_all = true };
+} request = { .wants_all = true };
+
+/* The options change its columns one after another, as in turbostat. */
+static struct table_writer *get_table(void)
+{
+	static struct table_writer table;
+
+	if (!table.count) {
+		table_init(&table, FORMAT_TEXT, turbostat_columns);
+		table.shown &= ~table_find(&table, TURBOSTAT_DEBUG);
+	}
+	return &table;
+}
+
+static const char *column_names(void)
+{
+	return table_names(get_table(), get_table()->count - 1, "all topology frequency");
+}
 
 static void note_lacking(const char *name)
 {
 	size_t length = request.lacking ? strlen(request.lacking) : 0;
-	char *safe = text_for_terminal(name);
+	const char *safe = printable(name);
 
 	request.lacking = resize_array(request.lacking, length + strlen(safe) + sizeof(", "), 1);
 	sprintf(request.lacking + length, ", %s", safe);
-	free(safe);
 }
 
 /* No name is wrong: turbostat's depend on its release, and on the machine's C-states. */
-static unsigned int parse_columns(const char *names, bool are_wanted)
+static uint64_t find_category(const char *name)
 {
-	unsigned int set = 0;
+	return table_find(get_table(), is_name(name, "all") ? column_names() :
+			  is_name(name, "topology") ? TURBOSTAT_TOPOLOGY :
+			  is_name(name, "frequency") ? TURBOSTAT_FREQUENCY : "");
+}
 
-	for (char *rest = strdupa(names); rest;) {
-		const char *name = strsep(&rest, "," BLANKS);
-		unsigned int found = turbostat_find_columns(name);
+static uint64_t find_hidden(const char *name)
+{
+	request.wants_all &= !is_name(name, "all");
+	return find_category(name);
+}
 
-		if (found == TS_ALL)
-			request.wants_all = are_wanted;
-		else if (!found && *name && are_wanted)
-			note_lacking(name);
-		set |= found;
-	}
-	return set;
+static uint64_t find_enabled(const char *name)
+{
+	request.wants_all |= is_name(name, "all");
+	if (!find_category(name))
+		note_lacking(name);
+	return find_category(name);
+}
+
+static void hide_columns(const char *names)
+{
+	get_table()->shown &= ~table_select(get_table(), names, find_hidden);
+}
+
+/* Without names, for --debug and --list, those that are off by default. */
+static void enable_columns(const char *names)
+{
+	get_table()->shown |= table_select(get_table(), names ?: TURBOSTAT_DEBUG, find_enabled);
+}
+
+/* The first --show replaces whatever came before it. */
+static void show_columns(const char *names)
+{
+	if (!request.has_show)
+		hide_columns("all");
+	request.has_show = true;
+	enable_columns(names);
 }
 
 /* turbostat reads its numbers with strtod(), so scripts pass it 1e-1 and 10.0. */
@@ -134,12 +109,12 @@ static bool is_number(const char *text, double low, double high, double *number)
 	return is_name(end, "") && *number >= low && *number <= high;
 }
 
-static uint64_t parse_seconds(const char *text)
+static void set_interval(const char *text)
 {
 	double seconds;
 
-	return is_number(text, 0.001, MAX_INTERVAL_S, &seconds) ? (uint64_t)(seconds * NS_PER_S) :
-								  parse_interval("--interval", text);
+	watch.request.interval_ns = is_number(text, 0.001, MAX_INTERVAL_S, &seconds) ?
+				    (uint64_t)(seconds * NS_PER_S) : parse_interval("--interval", text);
 }
 
 static uint64_t parse_count(const char *option, const char *text)
@@ -150,95 +125,86 @@ static uint64_t parse_count(const char *option, const char *text)
 							parse_number(option, text, 1, UINT32_MAX);
 }
 
+static void set_iterations(const char *text)
+{
+	watch.iterations = parse_count("--num_iterations", text);
+}
+
+static void set_header_every(const char *text)
+{
+	request.header_every = parse_count("--header_iterations", text);
+}
+
 /* As in turbostat, a list replaces an earlier one, and may end in a comma. */
-static void choose_cpus(struct watch *watch, const char *text)
+static void choose_cpus(const char *text)
 {
 	size_t length = strlen(text);
 
-	watch->request.cpus = (struct cpu_list){};
-	watch->has_list = false;
-	watch_choose_cpus(watch, strndupa(text, length - (length > 1 && text[length - 1] == ',')));
+	watch.request.cpus = (struct cpu_list){};
+	watch.has_list = false;
+	watch_choose_cpus(&watch, strndupa(text, length - (length > 1 && text[length - 1] == ',')));
 }
 
-/* The order counts: the first --show replaces whatever came before it. */
-static void choose_columns(int option, const char *names)
-{
-	if (option == 's' && !request.has_show) {
-		request.has_show = true;
-		request.wanted = 0;
-		request.wants_all = false;
-	}
-	if (option == 'H')
-		request.wanted &= ~parse_columns(names, false);
-	else
-		request.wanted |= parse_columns(names, true);
-}
+static const struct command_option options[] = {
+	{ 'i', "interval", "SECONDS", "the default is 5; a newline or SIGUSR1 ends one early",
+	  .call = set_interval, .suggest = SUGGEST_TIMES },
+	{ 'n', "num_iterations", "N", "stop after N intervals", .call = set_iterations },
+	/* Such aliases are abbreviations that some release takes, and others' options make ambiguous. */
+	OPTION_ALIAS(0, "n"),
+	{ 'c', "cpu", "CPUS", "rows for these CPUs: 0-3,8, core or package",
+	  .call = choose_cpus, .suggest = "core package " SUGGEST_CPUS },
+	OPTION_ALIAS(0, "c"),
+	{ 'S', "Summary", NULL, "only the summary row, which always covers all CPUs",
+	  .flag = &watch.summary_only },
+	{ 'N', "header_iterations", "N", "with that, repeat the header every N rows",
+	  .call = set_header_every },
+	{ 's', "show", "COLUMN,...", "only these:", .call = show_columns, .items = column_names },
+	{ 'H', "hide", "COLUMN,...", "not these", .call = hide_columns, .items = column_names },
+	{ 'e', "enable", "COLUMN,...", "these too", .call = enable_columns, .items = column_names },
+	{ 'd', "debug", NULL, "enable " TURBOSTAT_DEBUG, .call = enable_columns },
+	{ 'l', "list", NULL, "the columns that this machine has",
+	  .flag = &request.lists, .call = enable_columns },
+	{ 'D', "Dump", NULL, "each CPU's totals, once", .flag = &request.dumps },
+	{ 'o', "out", "FILE", "write the tables there", .output = &watch.output },
+	{ 'q', "quiet", NULL, "do not say what is left out", .flag = &watch.request.quiet },
+	{ 'P', "no-perf", NULL, "fail without the module, instead of using perf",
+	  OPTION_MODE(&watch.request.method, METHOD_MODULE) },
+	{ 'v', "version", NULL, "the version", .flag = &request.wants_version },
+	{ 0, "he", .call = options_help },
+	{ 'a', "add", "COUNTER", .call = note_lacking },
+	/* Those of Linux 4.9, which --add and --cpu have replaced. */
+	OPTION_ALIAS('C', "Counter"),
+	OPTION_ALIAS(0, "counter"),
+	OPTION_ALIAS(0, "MSR"),
+	OPTION_ALIAS('m', "msr"),
+	{ 0, "Package", .call = choose_cpus, .implied = "package" },
+	{ 'p', "processor", .call = choose_cpus, .implied = "core" },
+	/* These change nothing. */
+	{ 'f', "force", .help = NULL },
+	{ 'I', "IPC", .help = NULL },
+	{ 'J', "Joules", .help = NULL },
+	{ 'M', "no-msr", .help = NULL },
+	{ 'T', "TCC", .argument = "DEGREES" },
+	{}
+};
 
-static void take_option(struct watch *watch, int option)
+/* --quiet hides what is left out, unless that is every figure that was asked for. */
+static void tell_of_columns(const struct table_writer *table)
 {
-	switch (option) {
-	case 'a': case 'C': case 'm':
-		note_lacking(optarg);
-		break;
-	case 'c':
-		choose_cpus(watch, optarg);
-		break;
-	case 'k': case 'p':
-		choose_cpus(watch, option == 'k' ? "package" : "core");
-		break;
-	case 'D':
-		request.dumps = true;
-		break;
-	case 'l':
-		request.lists = true;
-		__attribute__((fallthrough));
-	case 'd':
-		request.wanted |= TS_OFF_BY_DEFAULT;
-		break;
-	case 'e': case 'H': case 's':
-		choose_columns(option, optarg);
-		break;
-	case 'i':
-		watch->request.interval_ns = parse_seconds(optarg);
-		break;
-	case 'n':
-		watch->iterations = parse_count("--num_iterations", optarg);
-		break;
-	case 'N':
-		request.header_every = parse_count("--header_iterations", optarg);
-		break;
-	case 'o':
-		watch->output = parse_output(optarg);
-		break;
-	case 'P':
-		watch->request.method = METHOD_MODULE;
-		break;
-	case 'q':
-		watch->request.quiet = true;
-		break;
-	case 'S':
-		watch->summary_only = true;
-		break;
-	case 'v':
-		request.wants_version = true;
-		break;
-	}
-}
+	bool has_figures = table->shown & table_find(table, TURBOSTAT_FREQUENCY);
 
-static void tell_of_columns(void)
-{
-	if (request.wants_all || request.lacking)
+	if (watch.request.quiet ? request.lacking && !has_figures : request.lacking || request.wants_all)
 		warnx("left out, since only turbostat itself measures them: %s%s",
 		      request.wants_all ? "power, temperature, C-states, interrupts" : "",
 		      request.lacking ? request.lacking + (request.wants_all ? 0 : strlen(", ")) : "");
 }
 
 /* The table has no place for notes, so each is said once. --quiet does not hide an estimate. */
-static void tell_of_notes(const struct watch *watch, unsigned int notes)
+static void tell_of_notes(unsigned int notes)
 {
 	static unsigned int told;
 
-	notes &= ~told & (watch->request.quiet ? NOTE_ESTIMATED : ~0U);
+	notes &= ~told & (watch.request.quiet ? NOTE_ESTIMATED : ~0U);
 	told |= notes;
 	if (notes & NOTE_ESTIMATED)
 		warnx("someone resets the counters, and some cycles are estimated; 'cpuclk stat' shows which");
@@ -249,81 +215,76 @@ static void tell_of_notes(const struct watch *watch, unsigned int notes)
 }
 
 /* turbostat, too, drops an interval that it cannot measure. But -n must not wait for ever. */
-static bool is_dropped(const struct watch *watch, const struct interval *interval)
+static bool is_dropped(const struct interval *interval)
 {
 	static const char why[] = "no CPU has figures; 'cpuclk stat' shows why";
 	static int in_a_row;
 
 	in_a_row = interval->summary.known ? 0 : in_a_row + 1;
-	if (in_a_row == MAX_DROPPED && watch->iterations)
+	if (in_a_row == MAX_DROPPED && watch.iterations)
 		die("%s", why);
-	if (in_a_row == 1 && !watch->monitor.snapshot.reloaded)
+	if (in_a_row == 1 && !watch.monitor.snapshot.reloaded)
 		warnx("%s", why);
 	return in_a_row;
 }
 
-static bool print_table(struct watch *watch, const struct interval *interval)
+static bool print_table(const struct interval *interval)
 {
 	uint64_t elapsed_us = interval->elapsed_ns / 1000;
 
-	tell_of_notes(watch, interval->summary.notes);
-	if (watch->command)
+	tell_of_notes(interval->summary.notes);
+	if (watch.command)
 		printf("%" PRIu64 ".%06" PRIu64 " sec\n", elapsed_us / 1000000, elapsed_us % 1000000);
-	if (is_dropped(watch, interval))
+	if (is_dropped(interval))
 		return false;
-	if (!interval->index || !watch->summary_only ||
+	if (!interval->index || !watch.summary_only ||
 	    (request.header_every && !(interval->index % request.header_every)))
-		turbostat_print_header(request.shown, "\t");
-	turbostat_print_rows(request.shown, interval);
+		table_print_header(get_table());
+	turbostat_print_rows(get_table(), interval);
 	return true;
 }
 
 /* --Dump or --list. Neither runs a command, and the list needs no counters. */
-static void print_once(struct watch *watch)
+static void print_once(struct table_writer *table)
 {
-	watch->command = NULL;
-	watch->request.interval_ns = FOREVER_NS;
+	watch.command = NULL;
+	watch.request.interval_ns = FOREVER_NS;
 	if (request.dumps)
-		monitor_start(&watch->monitor, &watch->request);
-	watch_open_output(watch);
+		monitor_start(&watch.monitor, &watch.request);
+	watch_open_output(&watch);
+	table->format = FORMAT_CSV;
 	if (request.dumps)
-		turbostat_print_totals(&watch->monitor);
+		turbostat_print_totals(&watch.monitor);
 	else
-		turbostat_print_header(request.shown, ",");
+		table_print_header(table);
 }
 
-static int run_turbostat(int argc, char **argv)
+static int run_turbostat(void)
 {
-	static const char letters[] = "+a:C:c:Dde:fH:hIi:JlMm:N:n:o:PpqSs:T:v";
-	static struct watch watch;
-	int option, status;
+	struct table_writer *table = get_table();
+	int status;
 
-	watch.request.interval_ns = 5 * NS_PER_S;
-	while ((option = next_option_long_only("turbostat", argc, argv, letters, options)) >= 0) {
-		if (option == 'h')
-			return puts(usage) < 0;
-		take_option(&watch, option);
-	}
-	if (optind < argc) {
-		watch.command = argv + optind;
+	watch.command = operands.words;
+	if (watch.command)
 		watch.request.interval_ns = FOREVER_NS;
-	}
 	if (request.wants_version) {
 		fputs("turbostat version " TURBOSTAT_VERSION " - its clock columns, by cpuclk\n", stderr);
 		/* In Linux 3.x, -v meant verbose. Nobody who wants the version gives a command. */
 		if (!watch.command)
-			return 0;
+			return ferror(stderr);
 	}
 
 	/* Collectors keep the first header, so the columns stay when CPUs come or go. */
-	request.shown = turbostat_present_columns(request.wanted, watch.summary_only);
+	turbostat_hide_absent(table, watch.summary_only);
+	if (!request.dumps && !request.lists)
+		tell_of_columns(table);
+	if (!table->shown && !request.dumps)
+		die("no column is left to show; 'cpuclk turbostat --list' names those that it has here");
 	watch.request.prefers_now = true;
 	if (request.dumps || request.lists) {
-		print_once(&watch);
+		print_once(table);
 		return 0;
 	}
-	if (!watch.request.quiet)
-		tell_of_columns();
 	watch.names_method = !watch.request.quiet;
 	watch.reads_input = true;
 	watch.print = print_table;
@@ -333,6 +294,19 @@ static int run_turbostat(int argc, char **argv)
 }
 
 const struct command turbostat_command = {
-	"turbostat", "turbostat's own command line and table, for scripts and collectors",
-	run_turbostat,
+	.name = "turbostat",
+	.summary = "turbostat's own command line and table, for scripts and collectors",
+	.usage = "cpuclk turbostat [OPTION]... [COMMAND]\n"
+		"Takes turbostat's command line and prints its table, as far as that is about\n"
+		"clocks. Power, temperature and C-states stay turbostat's job, and are left out.\n"
+		"With a command there is one table, on standard error, for the time that it runs.\n",
+	.epilogue = "turbostat's other options are accepted, and change nothing.\n\n"
+		"Examples:\n"
+		"  cpuclk turbostat --quiet --show CPU,Busy%,Bzy_MHz --interval 1\n"
+		"  cpuclk turbostat -o clocks.txt make\n"
+		"  ln -s \"$(command -v cpuclk)\" ~/.local/bin/turbostat\n",
+	.options = options,
+	.operands = &operands,
+	.single_dash = true,
+	.main = run_turbostat,
 };

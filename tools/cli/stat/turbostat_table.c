@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,9 +8,13 @@
 #include "lib/system/file.h"
 #include "turbostat.h"
 
-static const char *const headings[TS_COLUMNS] = {
-	"usec", "Time_Of_Day_Seconds", "Package", "Die", "Node", "Core", "CPU", "APIC", "X2APIC",
-	"Avg_MHz", "Busy%", "Bzy_MHz", "TSC_MHz",
+struct turbostat_row {
+	/* NULL in the summary. */
+	const struct cpu *cpu;
+	const struct rates *rates;
+	/* How long the read took, and the time of day. */
+	const char *read_us;
+	uint64_t time_us;
 };
 
 /* By the CPU's number. */
@@ -18,20 +22,6 @@ static struct {
 	bool known;
 	unsigned int id;
 } apics[MAX_CPUS];
-
-unsigned int turbostat_find_columns(const char *name)
-{
-	if (is_name(name, "all"))
-		return TS_ALL;
-	if (is_name(name, "topology"))
-		return TS_RANGE(TS_PACKAGE, TS_CPU);
-	if (is_name(name, "frequency"))
-		return TS_RANGE(TS_AVG_MHZ, TS_TSC_MHZ);
-	for (int i = 0; i < TS_COLUMNS; i++)
-		if (is_name(name, headings[i]))
-			return 1 << i;
-	return 0;
-}
 
 /* To ask CPUID, as turbostat does, one must run on each CPU. False where the kernel names none. */
 static bool read_apics(void)
@@ -51,10 +41,43 @@ static bool read_apics(void)
 	return found;
 }
 
-/* turbostat shows an ID where any is above 0, but the node only where a package has several. */
-unsigned int turbostat_present_columns(unsigned int wanted, bool summary_only)
+/* The older kind of ID is the low byte of the newer, so @mask tells them apart. */
+static struct cell apic_cell(const struct cpu *cpu, unsigned int mask)
 {
-	unsigned int present = TS_ALL & ~TS_RANGE(TS_PACKAGE, TS_CPU);
+	/* The kernel lists only the CPUs that are online. */
+	if (cpu && !apics[cpu->number].known)
+		read_apics();
+	return cpu && apics[cpu->number].known ? cell_integer(apics[cpu->number].id & mask) : UNKNOWN;
+}
+
+#define CPU_ID(row, member) cell_id((row)->cpu ? (row)->cpu->member : -1)
+
+/* rint() rounds a half to even, as turbostat's printf() does. */
+void turbostat_columns(struct table_writer *table, const void *data)
+{
+	const struct turbostat_row *row = data;
+
+	COLUMN(table, cell_text(row->read_us), "usec");
+	COLUMN(table, cell_integer(row->time_us), "Time_Of_Day_Seconds", .decimals = 6);
+	COLUMN(table, CPU_ID(row, topology.package), "Package");
+	COLUMN(table, CPU_ID(row, topology.die), "Die");
+	COLUMN(table, CPU_ID(row, topology.node), "Node");
+	COLUMN(table, CPU_ID(row, topology.core), "Core");
+	COLUMN(table, CPU_ID(row, number), "CPU");
+	COLUMN(table, apic_cell(row->cpu, 0xff), "APIC");
+	COLUMN(table, apic_cell(row->cpu, ~0U), "X2APIC");
+	COLUMN(table, cell_number(rint(row->rates->avg_hz / 1e6)), "Avg_MHz");
+	COLUMN(table, cell_number(rint(row->rates->busy * 1e4) / 100), "Busy%", .decimals = 2);
+	COLUMN(table, cell_number(rint(row->rates->busy_hz / 1e6)), "Bzy_MHz");
+	COLUMN(table, cell_number(rint(row->rates->tsc_hz / 1e6)), "TSC_MHz");
+	/* Stays last. turbostat ends each of its two times with a tab, even where nothing follows. */
+	COLUMN(table, cell_text(""), NULL);
+}
+
+/* turbostat shows an ID where any is above 0, but the node only where a package has several. */
+void turbostat_hide_absent(struct table_writer *table, bool summary_only)
+{
+	uint64_t absent = table_find(table, TURBOSTAT_TOPOLOGY), apic = table_find(table, "APIC X2APIC");
 	static struct topology places[MAX_CPUS];
 	struct cpu_list online;
 	int count = 0;
@@ -69,71 +92,15 @@ unsigned int turbostat_present_columns(unsigned int wanted, bool summary_only)
 		topology_read(cpu, place);
 		while (sibling >= 0 && places[sibling].package != place->package)
 			sibling--;
-		present |= (place->package > 0) << TS_PACKAGE | (place->die > 0) << TS_DIE |
-			   (sibling >= 0 && places[sibling].node != place->node) << TS_NODE |
-			   (place->core > 0) << TS_CORE | (count > 0) << TS_CPU;
-		count++;
+		absent &= ~(table_find(table, place->package > 0 ? "Package" : "") |
+			    table_find(table, place->die > 0 ? "Die" : "") |
+			    table_find(table, sibling >= 0 && places[sibling].node != place->node ? "Node" : "") |
+			    table_find(table, place->core > 0 ? "Core" : "") |
+			    table_find(table, count++ ? "CPU" : ""));
 	}
-	if (wanted & TS_RANGE(TS_APIC, TS_X2APIC) && !read_apics())
-		present &= ~TS_RANGE(TS_APIC, TS_X2APIC);
-	return wanted & present;
-}
-
-void turbostat_print_header(unsigned int shown, const char *separator)
-{
-	for (int i = 0; i < TS_COLUMNS; i++)
-		if (shown & 1 << i)
-			printf("%s%s", headings[i], shown >> i > 1 ? separator : "");
-	putchar('\n');
-}
-
-/* Negative where it is unknown. */
-static long get_id(enum turbostat_column column, const struct cpu *cpu)
-{
-	switch (column) {
-	case TS_PACKAGE:
-		return cpu->topology.package;
-	case TS_DIE:
-		return cpu->topology.die;
-	case TS_NODE:
-		return cpu->topology.node;
-	case TS_CORE:
-		return cpu->topology.core;
-	case TS_CPU:
-		return cpu->number;
-	default:
-		/* The kernel lists only the CPUs that are online. */
-		if (!apics[cpu->number].known)
-			read_apics();
-		if (!apics[cpu->number].known)
-			return -1;
-		/* The older kind of ID is the low byte of the newer. */
-		return apics[cpu->number].id & (column == TS_APIC ? 0xff : ~0U);
-	}
-}
-
-/* @cpu is NULL for the summary. @times are the first two cells, which are the same in all rows. */
-static void print_row(unsigned int shown, const char *times, const struct cpu *cpu,
-		      const struct rates *rates)
-{
-	const double figures[] = {
-		rates->avg_hz / 1e6, rates->busy * 100, rates->busy_hz / 1e6, rates->tsc_hz / 1e6,
-	};
-
-	fputs(times, stdout);
-	for (int i = TS_PACKAGE; i < TS_COLUMNS; i++) {
-		if (!(shown & 1 << i))
-			continue;
-		if (i >= TS_AVG_MHZ)
-			printf("%.*f", i == TS_BUSY ? 2 : 0, figures[i - TS_AVG_MHZ]);
-		else if (cpu && get_id(i, cpu) >= 0)
-			printf("%ld", get_id(i, cpu));
-		else
-			putchar('-');
-		if (shown >> i > 1)
-			putchar('\t');
-	}
-	putchar('\n');
+	if (table->shown & apic && !read_apics())
+		absent |= apic;
+	table->shown &= ~absent;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -144,25 +111,24 @@ static int compare_rows(const void *left, const void *right)
 	       compare_cores(a, b) ?: a->number - b->number;
 }
 
-void turbostat_print_rows(unsigned int shown, const struct interval *interval)
+void turbostat_print_rows(struct table_writer *table, const struct interval *interval)
 {
-	uint64_t read_us = (clock_ns(CLOCK_MONOTONIC) - interval->end_ns) / 1000;
-	uint64_t time_us = clock_ns(CLOCK_REALTIME) / 1000;
-	char times[64] = "", *end = times;
+	uint64_t shown = table->shown;
+	char read_us[24];
+	struct turbostat_row row = { NULL, &interval->summary, read_us, clock_ns(CLOCK_REALTIME) / 1000 };
 
-	/* turbostat prints no empty row, and ends these two cells with a tab even if they are last. */
-	if (!shown)
-		return;
-	if (shown & 1 << TS_USEC)
-		end += sprintf(end, "%5" PRIu64 "\t", read_us);
-	if (shown & 1 << TS_TIME_OF_DAY)
-		sprintf(end, "%10" PRIu64 ".%06" PRIu64 "\t", time_us / 1000000, time_us % 1000000);
-
-	print_row(shown, times, NULL, &interval->summary);
+	sprintf(read_us, "%5" PRIu64, (clock_ns(CLOCK_MONOTONIC) - interval->end_ns) / 1000);
+	if (!(shown & ~table_find(table, "usec Time_Of_Day_Seconds")))
+		table->shown |= 1ULL << (table->count - 1);
+	table_print_row(table, &row);
 	qsort(interval->cpus, interval->count, sizeof(*interval->cpus), compare_rows);
-	for (int i = 0; i < interval->count; i++)
-		if (interval->cpus[i]->track.rates.known)
-			print_row(shown, times, interval->cpus[i], &interval->cpus[i]->track.rates);
+	for (int i = 0; i < interval->count; i++) {
+		row.cpu = interval->cpus[i];
+		row.rates = &row.cpu->track.rates;
+		if (row.rates->known)
+			table_print_row(table, &row);
+	}
+	table->shown = shown;
 }
 
 void turbostat_print_totals(const struct monitor *monitor)

@@ -86,7 +86,7 @@ static void end_interval(struct watch *watch, struct interval *interval, bool co
 			interval->cpus[interval->count++] = monitor->cpus[i];
 	}
 	interval->summary = average_result(&average);
-	interval->index += watch->print(watch, interval);
+	interval->index += watch->print(interval);
 	flush_output();
 }
 
@@ -176,10 +176,9 @@ static void hold_wake_ups(void)
 int watch_run(struct watch *watch)
 {
 	static const struct cpu *chosen[MAX_CPUS];
-	struct interval interval = { .monitor = &watch->monitor, .cpus = chosen };
+	struct interval interval = { .cpus = chosen };
 	struct child child = {};
 
-	reserve_standard_fds();
 	/* First, so that the command gets none of the limits that the monitor raises. */
 	if (watch->command)
 		child_fork(&child, watch->command, NULL);

@@ -8,7 +8,6 @@
 
 /* The interval that has just ended. */
 struct interval {
-	const struct monitor *monitor;
 	/* Of all CPUs, whichever are chosen. */
 	struct rates summary;
 	/* The chosen CPUs, in the monitor's order. Whoever prints them may change that. */
@@ -37,7 +36,7 @@ struct watch {
 	char **command;
 
 	/* Writes a table to stdout. False where it has none, and the interval is not to count. */
-	bool (*print)(struct watch *watch, const struct interval *interval);
+	bool (*print)(const struct interval *interval);
 	struct monitor monitor;
 };
 

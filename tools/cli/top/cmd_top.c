@@ -4,14 +4,12 @@
 #include <err.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/cli.h"
 #include "common/method_option.h"
-#include "common/parse.h"
 #include "common/signals.h"
 #include "common/text.h"
 #include "lib/module/reset_log.h"
@@ -21,66 +19,39 @@
 /* A signal that comes just before getch() is noticed this much later at the worst. */
 #define MAX_WAIT_MS 1000
 
-static const char usage[] =
-	"Usage: cpuclk top [OPTION]...\n"
-	"Shows the clock and the busy share of each CPU, process or cgroup, live.\n"
-	"\n"
-	"  -i, --interval TIME  such as 0.5, 250ms or 1m; the default is 1 second\n"
-	"  -c, --cpu CPUS       only these CPUs, such as 0-3,8\n"
-	"  -g, --group BY       cpu, core, die, package, node or type\n"
-	"      --by WHAT        process or cgroup; needs root, and the module's tasks=1\n"
-	"  -s, --sort KEY       name, mhz, busy or cycles\n"
-	"  -r, --reverse        the lowest first\n"
-	"      --method METHOD  auto, module, or perf, which needs no module\n"
-	"  -h, --help           this text\n"
-	"\n"
-	"Keys: g changes the grouping, h the history, s the sorting and r its direction.\n"
-	"The arrows, PgUp, PgDn, Home and End scroll, and q quits.\n"
-	"\n"
-	"A bar is as long as the busy share. Its solid part is the share of the top clock\n"
-	"that was reached, and a tick marks the base clock. A word on it names a dip or a\n"
-	"limit. * marks the old clock of a sleeping CPU. NO_COLOR=1 turns the colours off.\n"
-	"\n"
-	"Examples:\n"
-	"  cpuclk top -i 0.5\n"
-	"  cpuclk top --group type\n"
-	"  cpuclk top --sort mhz --reverse\n"
-	"  sudo cpuclk top --by process";
-
 static struct top {
 	struct monitor monitor;
 	struct groups groups;
 	struct marks marks;
 	struct tasks tasks;
-	bool by_task;
+	bool by_task, has_cpus, has_sort;
 	struct screen screen;
 	struct reset_log log;
 	struct monitor_request request;
 	const struct cpu_list *chosen;
 	uint64_t resets;
-} top;
+} top = { .request.interval_ns = NS_PER_S };
 
-/* --group and --by take the same words. */
-static void parse_rows(const char *option, const char *text)
-{
-	top.by_task = is_name(text, "process") || is_name(text, "cgroup");
-	top.tasks.kind = is_name(text, "cgroup") ? TASKS_CGROUPS : TASKS_PROCESSES;
-	if (top.by_task)
-		return;
-	top.groups.grouping = find_grouping(text);
-	if (top.groups.grouping == GROUPINGS)
-		errx(EXIT_USAGE, "%s: '%s' is no grouping; give cpu, core, die, package, node or type, or process or cgroup",
-		     option, text_for_terminal(text));
-}
+/* --group and --by take the same words: those of enum grouping, and then of enum task_kind. */
+static const char *const row_names[] = { GROUPING_NAMES, "process", "cgroup" };
+static unsigned int rows;
 
-static enum sort_key parse_sort(const char *text)
-{
-	for (enum sort_key key = 0; key < SORT_KEYS; key++)
-		if (is_name(text, sort_names[key]))
-			return key;
-	errx(EXIT_USAGE, "--sort: '%s' is no key; give name, mhz, busy or cycles",
-	     text_for_terminal(text));
-}
+static const struct command_option options[] = {
+	{ 'i', "interval", "TIME", "such as 0.5, 250ms or 1m; the default is 1 second",
+	  .interval_ns = &top.request.interval_ns },
+	{ 'c', "cpu", "CPUS", "only these CPUs, such as 0-3,8",
+	  .flag = &top.has_cpus, .cpus = &top.request.cpus },
+	{ 'g', "group", "BY", "cpu, core, die, package, node or type",
+	  OPTION_CHOICE(&rows, row_names, "grouping"), .suggest = "cpu core die package node type" },
+	{ 0, "by", "WHAT", "process or cgroup; needs root, and the module's tasks=1",
+	  OPTION_CHOICE(&rows, row_names, "grouping"), .suggest = "process cgroup" },
+	{ 's', "sort", "KEY", "name, mhz, busy or cycles",
+	  .flag = &top.has_sort, OPTION_CHOICE(&top.screen.order.key, sort_names, "key") },
+	{ 'r', "reverse", NULL, "the lowest first", .flag = &top.screen.order.reversed },
+	{ 0, "method", "METHOD", "auto, module, or perf, which needs no module",
+	  OPTION_METHOD(&top.request.method) },
+	{}
+};
 
 /* Adds who made the latest reset of this CPU's counters, where the user may know. */
 static void name_resetter(char *text, size_t size, int cpu)
@@ -88,18 +59,14 @@ static void name_resetter(char *text, size_t size, int cpu)
 	struct reset next;
 
 	snprintf(text, size, " (see 'sudo cpuclk resets')");
-	/* From the start: the log can be ahead of the counts, so this one may have been seen. */
+	/* The log can be ahead of the counts, so an earlier call may have read this entry already. */
 	top.log.last_seq = 0;
 	if (reset_log_read(&top.log))
 		return;
-	while (reset_log_next(&top.log, &next) > 0) {
-		char *who = text_for_terminal(next.who);
-
+	while (reset_log_next(&top.log, &next) > 0)
 		if (next.cpu == (uint64_t)cpu)
-			snprintf(text, size, next.pid ? " by %s (pid %" PRIu64 ")" : " by %s", who,
-				 next.pid);
-		free(who);
-	}
+			snprintf(text, size, next.pid ? " by %s (pid %" PRIu64 ")" : " by %s",
+				 printable(next.who), next.pid);
 }
 
 static void update_notice(void)
@@ -142,7 +109,7 @@ static void arrange(void)
 }
 
 /* False to quit. */
-static bool obey(int key)
+static bool handle_key(int key)
 {
 	struct screen *screen = &top.screen;
 
@@ -190,7 +157,7 @@ static bool obey(int key)
 	return true;
 }
 
-static void read_beside_cpus(void)
+static void update_marks_and_tasks(void)
 {
 	marks_update(&top.marks, &top.monitor);
 	if (top.by_task)
@@ -209,7 +176,7 @@ static void watch(void)
 	do {
 		if (!monitor_remaining_ns(&top.monitor)) {
 			monitor_update(&top.monitor, false);
-			read_beside_cpus();
+			update_marks_and_tasks();
 			groups_record(&top.groups, &top.monitor);
 			arrange();
 			update_notice();
@@ -217,71 +184,51 @@ static void watch(void)
 		screen_draw(&top.screen, &top.groups, &top.marks, top.by_task ? &top.tasks : NULL);
 		wait_ms = (monitor_remaining_ns(&top.monitor) + 999999) / 1000000;
 		timeout(wait_ms < MAX_WAIT_MS ? wait_ms : MAX_WAIT_MS);
-	} while (!asked_to_end() && obey(getch()) && !asked_to_end());
+	} while (!asked_to_end() && handle_key(getch()) && !asked_to_end());
 	terminal_close();
 	alarm(0);
 	if (asked_to_end() && asked_to_end() != SIGINT)
 		end_by_signal();
 }
 
-static int run_top(int argc, char **argv)
+static int run_top(void)
 {
-	static const struct option options[] = {
-		{ "interval", required_argument, NULL, 'i' },
-		{ "cpu", required_argument, NULL, 'c' },
-		{ "group", required_argument, NULL, 'g' },
-		{ "by", required_argument, NULL, 'B' },
-		{ "sort", required_argument, NULL, 's' },
-		{ "reverse", no_argument, NULL, 'r' },
-		{ "method", required_argument, NULL, 'M' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
-	bool sorted = false;
-	int option;
-
-	top.request.interval_ns = NS_PER_S;
-	while ((option = next_option("top", argc, argv, "i:c:g:s:rh", options)) >= 0) {
-		switch (option) {
-		case 'i':
-			top.request.interval_ns = parse_interval("--interval", optarg);
-			break;
-		case 'c':
-			parse_cpus("--cpu", optarg, &top.request.cpus);
-			top.chosen = top.request.cpus.all ? NULL : &top.request.cpus;
-			break;
-		case 'g':
-		case 'B':
-			parse_rows(option == 'g' ? "--group" : "--by", optarg);
-			break;
-		case 's':
-			top.screen.order.key = parse_sort(optarg);
-			sorted = true;
-			break;
-		case 'r':
-			top.screen.order.reversed = true;
-			break;
-		case 'M':
-			top.request.method = parse_method(optarg);
-			break;
-		case 'h':
-			return puts(usage) < 0;
-		}
-	}
-	refuse_operands("top", argc, argv);
+	top.by_task = rows >= GROUPINGS;
+	if (top.by_task)
+		top.tasks.kind = rows - GROUPINGS;
+	else
+		top.groups.grouping = rows;
+	top.chosen = top.has_cpus && !top.request.cpus.all ? &top.request.cpus : NULL;
 	if (top.by_task && top.chosen)
 		errx(EXIT_USAGE, "processes and cgroups are counted over all CPUs; leave out --cpu");
 	if (top.by_task && top.request.method > METHOD_MODULE)
 		die("only the module counts processes and cgroups; leave out --method");
 	if (top.by_task) {
 		top.request.method = METHOD_MODULE;
-		top.screen.order.key = sorted ? top.screen.order.key : SORT_CYCLES;
+		top.screen.order.key = top.has_sort ? top.screen.order.key : SORT_CYCLES;
 	}
 	monitor_start(&top.monitor, &top.request);
-	read_beside_cpus();
+	update_marks_and_tasks();
 	announce_method(&top.monitor.choice);
 	watch();
 	return 0;
 }
 
-const struct command top_command = { "top", "the clocks of CPUs, processes or cgroups, live", run_top };
+const struct command top_command = {
+	.name = "top",
+	.summary = "the clocks of CPUs, processes or cgroups, live",
+	.usage = "cpuclk top [OPTION]...\n"
+		"Shows the clock and the busy share of each CPU, process or cgroup, live.\n",
+	.epilogue = "Keys: g changes the grouping, h the history, s the sorting and r its direction.\n"
+		"The arrows, PgUp, PgDn, Home and End scroll, and q quits.\n\n"
+		"A bar is as long as the busy share. Its solid part is the share of the top clock\n"
+		"that was reached, and a tick marks the base clock. A word on it names a dip or a\n"
+		"limit. * marks the old clock of a sleeping CPU. NO_COLOR=1 turns the colours off.\n\n"
+		"Examples:\n"
+		"  cpuclk top -i 0.5\n"
+		"  cpuclk top --group type\n"
+		"  cpuclk top --sort mhz --reverse\n"
+		"  sudo cpuclk top --by process\n",
+	.options = options,
+	.main = run_top,
+};

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* top's view of processes or cgroups: a line for each. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/text.h"
@@ -16,14 +15,13 @@
 /* The end of a cgroup's path says the most, so it is the start that gives way. */
 static void draw_name(const struct task_row *row, int width)
 {
-	char *name = text_for_terminal(row->name ?: "(a path that is too long)");
+	const char *name = printable(row->name ?: "(a path that is too long)");
 	int length = strlen(name);
 
 	if (length > width)
 		printw("...%s", name + length - width + 3);
 	else
 		addstr(name);
-	free(name);
 }
 
 static void draw_task(const struct task *task, int pid_width)

@@ -9,7 +9,6 @@
 
 #include "common/cli.h"
 #include "common/monitor.h"
-#include "common/parse.h"
 #include "lib/module/absence.h"
 #include "lib/module/module_files.h"
 #include "lib/system/file.h"
@@ -17,18 +16,16 @@
 
 #define DEFAULT_DIP_PERCENT 90
 
-static const char usage[] =
-	"Usage: cpuclk why [OPTION]...\n"
-	"Says at what clock the CPUs run, what holds them back, and what to do about it.\n"
-	"\n"
-	"  -c, --cpu LIST       only these CPUs, such as 0-3,8\n"
-	"  -i, --interval TIME  how long to watch (default 1 s)\n"
-	"      --json           one object, with each CPU by itself\n"
-	"  -h, --help           this text\n"
-	"\n"
-	"Examples:\n"
-	"  sudo cpuclk why\n"
-	"  sudo cpuclk why -i 10 --json | jq '.cpus[].reasons'";
+static struct cpu_list chosen_cpus;
+static uint64_t watch_ns = NS_PER_S;
+static bool as_json;
+
+static const struct command_option options[] = {
+	{ 'c', "cpu", "LIST", "only these CPUs, such as 0-3,8", .cpus = &chosen_cpus },
+	{ 'i', "interval", "TIME", "how long to watch (default 1 s)", .interval_ns = &watch_ns },
+	{ 0, "json", NULL, "one object, with each CPU by itself", .flag = &as_json },
+	{}
+};
 
 /* What is read for all CPUs at once. */
 struct tables {
@@ -173,35 +170,14 @@ static void note_blind_spots(struct why_report *report, const struct tables *tab
 		note(report, json_string("This processor does not report heat or power limits (AMD's and virtual ones never do), so those are unknown."));
 }
 
-static int run_why(int argc, char **argv)
+static int run_why(void)
 {
-	static const struct option options[] = {
-		{ "cpu", required_argument, NULL, 'c' },
-		{ "interval", required_argument, NULL, 'i' },
-		{ "json", no_argument, NULL, 'J' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
 	static struct why_report report;
-	static struct cpu_list chosen;
 	static struct tables tables;
-	uint64_t interval_ns = NS_PER_S, dip_percent, dips = 0, hot = 0;
-	bool json = false;
-	int option;
+	uint64_t dip_percent, dips = 0, hot = 0;
 
-	while ((option = next_option("why", argc, argv, "c:i:h", options)) >= 0) {
-		if (option == 'h')
-			return puts(usage) < 0;
-		if (option == 'c')
-			parse_cpus("--cpu", optarg, &chosen);
-		if (option == 'i')
-			interval_ns = parse_interval("--interval", optarg);
-		json |= option == 'J';
-	}
-	refuse_operands("why", argc, argv);
-
-	choose_cpus(&report, &chosen);
-	watch(&tables, interval_ns);
+	choose_cpus(&report, &chosen_cpus);
+	watch(&tables, watch_ns);
 	report.method = tables.monitor.choice.method;
 	if (!file_number(PARAMETER_DIR "dip_percent", &dip_percent) || !dip_percent)
 		dip_percent = DEFAULT_DIP_PERCENT;
@@ -218,8 +194,18 @@ static int run_why(int argc, char **argv)
 	if (hot)
 		note(&report, json_string("The kernel has counted throttling for heat since boot, in cpuN/thermal_throttle."));
 	note_blind_spots(&report, &tables);
-	(json ? why_print_json : why_print_text)(&report);
+	(as_json ? why_print_json : why_print_text)(&report);
 	return 0;
 }
 
-const struct command why_command = { "why", "what holds the clock back", run_why };
+const struct command why_command = {
+	.name = "why",
+	.summary = "what holds the clock back",
+	.usage = "cpuclk why [OPTION]...\n"
+		"Says at what clock the CPUs run, what holds them back, and what to do about it.\n",
+	.epilogue = "Examples:\n"
+		"  sudo cpuclk why\n"
+		"  sudo cpuclk why -i 10 --json | jq '.cpus[].reasons'\n",
+	.options = options,
+	.main = run_why,
+};

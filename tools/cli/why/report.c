@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/cli.h"
+#include "common/table_writer.h"
 #include "common/text.h"
 #include "report.h"
 
@@ -153,45 +154,44 @@ void why_print_text(const struct why_report *report)
 		puts(json_string_value(json_array_get(report->notes, i)));
 }
 
-static json_t *mhz_or_null(double khz)
+/* A list of the findings, or only of their reasons. */
+static struct cell findings_cell(const struct diagnosis *cpu, bool only_reasons)
 {
-	return khz ? json_integer(llround(khz / 1000)) : json_null();
-}
-
-static json_t *cpu_as_json(const struct diagnosis *diagnosis)
-{
-	const struct evidence *cpu = &diagnosis->evidence;
-	json_t *reasons = json_array(), *findings = json_array();
+	json_t *list = json_array();
 
 	for (int i = 0; i < REASONS; i++) {
-		const struct finding *finding = &diagnosis->findings[i];
+		const struct finding *finding = &cpu->findings[i];
 
 		if (!finding->advice)
 			continue;
-		json_array_append_new(reasons, json_string(reason_name(i)));
-		json_array_append_new(findings, json_pack("{s:s, s:s, s:o, s:s}",
-			"reason", reason_name(i),
-			"evidence", finding->seen,
-			"percent", finding->share ? json_integer(lround(finding->share * 100)) : json_null(),
-			"advice", finding->advice));
+		json_array_append_new(list, only_reasons ? json_string(reason_name(i)) :
+			json_pack("{s:s, s:s, s:o?, s:s}", "reason", reason_name(i),
+				  "evidence", finding->seen,
+				  "percent", finding->share ? json_integer(lround(finding->share * 100)) : NULL,
+				  "advice", finding->advice));
 	}
-	return json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:o, s:o}",
-			 "cpu", cpu->cpu,
-			 "pace", pace_names[diagnosis->pace],
-			 "busy_percent", cpu->measured ? json_integer(lround(cpu->busy * 100)) : json_null(),
-			 "bzy_mhz", mhz_or_null(cpu->khz),
-			 "base_mhz", mhz_or_null(cpu->clocks.base_khz),
-			 "max_mhz", mhz_or_null(cpu->clocks.max_khz),
-			 "reasons", reasons,
-			 "findings", findings);
+	return cell_json(list);
+}
+
+static void cpu_columns(struct table_writer *table, const void *row)
+{
+	const struct diagnosis *cpu = row;
+
+	COLUMN(table, cell_integer(cpu->evidence.cpu), NULL, "cpu");
+	COLUMN(table, cell_text(pace_names[cpu->pace]), NULL, "pace");
+	COLUMN(table, cpu->evidence.measured ? cell_number(cpu->evidence.busy * 100) : UNKNOWN,
+	       NULL, "busy_percent");
+	COLUMN(table, cell_nonzero(cpu->evidence.khz / 1e3), NULL, "bzy_mhz");
+	COLUMN(table, cell_nonzero(cpu->evidence.clocks.base_khz / 1e3), NULL, "base_mhz");
+	COLUMN(table, cell_nonzero(cpu->evidence.clocks.max_khz / 1e3), NULL, "max_mhz");
+	COLUMN(table, findings_cell(cpu, true), NULL, "reasons");
+	COLUMN(table, findings_cell(cpu, false), NULL, "findings");
 }
 
 void why_print_json(const struct why_report *report)
 {
-	json_t *cpus = json_array();
+	json_t *cpus = table_json_rows(cpu_columns, report->cpus, report->count, sizeof(*report->cpus));
 
-	for (int i = 0; i < report->count; i++)
-		json_array_append_new(cpus, cpu_as_json(&report->cpus[i]));
 	print_json_line(json_pack("{s:s?, s:o, s:O}",
 				  "method", report->method ? method_names[report->method] : NULL,
 				  "cpus", cpus, "notes", report->notes));

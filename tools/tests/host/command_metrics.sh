@@ -37,10 +37,10 @@ test_promtool_accepts_the_metrics() {
 		cpuclk_mperf_estimated_cycles_total{cpu="0"} 100000000
 		cpuclk_resets_total{cpu="0"} 2
 		cpuclk_sample_age_seconds{cpu="0"} 0.000000
+		cpuclk_state{cpu="0",state="offline"} 0
 		cpuclk_state{cpu="0",state="running"} 1
 		cpuclk_state{cpu="0",state="idle"} 0
 		cpuclk_state{cpu="0",state="stale"} 0
-		cpuclk_state{cpu="0",state="offline"} 0
 		cpuclk_state{cpu="0",state="unsupported"} 0
 		cpuclk_mperf_hertz 2000000000
 		cpuclk_tsc_hertz 2100000000

@@ -47,6 +47,11 @@ test_public_command_lines_work_unchanged() {
 	while IFS='|' read -r source arguments place lines heading; do
 		what="$source: turbostat $arguments"
 		truncate -s 0 log none
+		if [[ $place == refused ]]; then
+			# shellcheck disable=SC2086 # one argument to a word
+			expect_status 1 'no column is left' turbostat $arguments <<<q
+			continue
+		fi
 		# shellcheck disable=SC2086 # one argument to a word
 		turbostat $arguments >out 2>err <<<q || fail "$what: $(<err)"
 		sed -i -E '/^cpuclk: left out|^turbostat version/d' err
@@ -61,7 +66,7 @@ test_public_command_lines_work_unchanged() {
 		count=$((count + 1))
 	done < <(grep -v '^#' "$TESTS/host/turbostat-lines.txt")
 	expect_range "lines tried" $count 38 999
-	note "$count of $count command lines work"
+	note "$count command lines work"
 }
 
 test_the_table_is_turbostats() {
@@ -127,7 +132,18 @@ test_what_is_left_out_is_said_once() {
 	said() { turbostat -i 0.001 -n 2 "$@" 2>&1 >/dev/null | cut -d: -f3-; }
 	expect_eq "by default" "$(said)" ' power, temperature, C-states, interrupts'
 	expect_eq "by name" "$(said -s CPU,PkgWatt,idle -e $'\e[2J' -H SMI --add msr16)" ' PkgWatt, idle, \x1b[2J, msr16'
-	expect_eq "with --quiet, or nothing to leave out" "$(said -q -s PkgWatt; said -s CPU,Busy%)" ''
+	expect_eq "with --quiet, or nothing to leave out" "$(said -q -s Busy%,PkgWatt; said -s CPU,Busy%)" ''
+	expect_eq "with --quiet, where no figure is left" "$(said -q -s CPU,PkgWatt)" ' PkgWatt'
+}
+
+test_a_table_without_columns_is_a_failure() {
+	four
+	expect_status 1 'measures them: PkgWatt, RAMWatt$' once --show PkgWatt,RAMWatt
+	for arguments in '--hide all' '-S -s CPU' '-s Core' '-l -s PkgWatt' '-s PkgWatt touch ran'; do
+		# shellcheck disable=SC2086 # one argument to a word
+		expect_status 1 'no column is left' once $arguments
+	done
+	expect "the command has not run" not test -e ran
 }
 
 test_every_cell_is_a_number() {
