@@ -37,13 +37,11 @@ static bool is_in_state(const struct cpuclk_cpu *sample, const char *state)
 
 static bool has_fallen(const struct cpuclk_cpu *old, const struct cpuclk_cpu *new)
 {
-	bool fallen = false;
-
 #pragma GCC unroll 16
 	for (size_t i = 0; i < FIELD_COUNT; i++)
 		if (fields[i].is_total && field_get(&fields[i], new) < field_get(&fields[i], old))
-			fallen = true;
-	return fallen;
+			return true;
+	return false;
 }
 
 static double share(double part, double whole)

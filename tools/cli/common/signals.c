@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <unistd.h>
 
@@ -10,8 +11,9 @@
 #define GRACE_S 2
 
 static atomic_int ending_signal;
-/* Those given to end_gently_on(). */
-static sigset_t gentle;
+/* Whether SIGUSR1 is blocked, and so can be left pending for the next sleep. */
+static atomic_bool holds_wake_ups;
+static sigset_t wake_ups;
 
 void end_by_signal(void)
 {
@@ -34,14 +36,20 @@ void ask_to_end(int number)
 		return;
 	signal(SIGALRM, on_alarm);
 	alarm(GRACE_S);
+	/* Ends a sleep that is just about to begin. */
+	if (holds_wake_ups)
+		raise(SIGUSR1);
 }
 
 /* A write goes on after the signal, so that a reader who is only slow gets whole lines. */
 void end_gently_on(int number)
 {
-	sigaddset(&gentle, number);
-	sigaction(number, &(struct sigaction){ .sa_handler = ask_to_end, .sa_flags = SA_RESTART },
-		  NULL);
+	struct sigaction action = { .sa_handler = ask_to_end, .sa_flags = SA_RESTART };
+
+	sigaction(number, &action, NULL);
+	/* The parent may have left it blocked. */
+	sigaddset(&action.sa_mask, number);
+	sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL);
 }
 
 int asked_to_end(void)
@@ -49,21 +57,27 @@ int asked_to_end(void)
 	return ending_signal;
 }
 
+static void on_wake_up(int number __attribute__((unused)))
+{
+}
+
+void hold_wake_ups(void)
+{
+	sigaddset(&wake_ups, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &wake_ups, NULL);
+	signal(SIGUSR1, on_wake_up);
+	holds_wake_ups = true;
+}
+
 void sleep_until(uint64_t deadline_ns)
 {
-	sigset_t awaited = gentle;
-	uint64_t now_ns, left_ns;
+	uint64_t now_ns;
 	int caught = -1;
 
-	/* Blocked, so that none comes between the look at the flag and the sleep. */
-	sigaddset(&awaited, SIGUSR1);
-	sigprocmask(SIG_BLOCK, &awaited, NULL);
 	while (caught < 0 && !ending_signal && (now_ns = clock_ns(CLOCK_MONOTONIC)) < deadline_ns) {
-		left_ns = deadline_ns - now_ns;
-		caught = sigtimedwait(&awaited, NULL,
+		uint64_t left_ns = deadline_ns - now_ns;
+
+		caught = sigtimedwait(&wake_ups, NULL,
 				      &(struct timespec){ left_ns / NS_PER_S, left_ns % NS_PER_S });
 	}
-	if (caught > 0 && caught != SIGUSR1)
-		ask_to_end(caught);
-	sigprocmask(SIG_UNBLOCK, &gentle, NULL);
 }

@@ -11,10 +11,13 @@
  */
 void end_gently_on(int number);
 
-/* For such a signal that was taken while it was blocked. */
+/* As if that signal had come. */
 void ask_to_end(int number);
 
-/* By CLOCK_MONOTONIC. Such a signal ends the sleep early, and so does SIGUSR1. */
+/* Blocks SIGUSR1, so that one which comes early, or during a write, ends the next sleep. */
+void hold_wake_ups(void);
+
+/* After hold_wake_ups(), and by CLOCK_MONOTONIC. SIGUSR1 or a request to end cuts it short. */
 void sleep_until(uint64_t deadline_ns);
 
 /* The signal that has asked, or 0. */

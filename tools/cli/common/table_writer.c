@@ -9,49 +9,47 @@
 
 /* A sign, the 39 digits of 128 bits, a point and a NUL. */
 #define MAX_NUMBER 48
+/* The buffer always has this much room, so that short numbers and headings need not check for it. */
+#define SPARE_BYTES (MAX_COLUMNS * 32)
 
 static const double powers_of_ten[] = { 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9 };
 
-/* The line that is being made, of any table. */
-static struct {
-	char *text;
-	size_t length, room;
-} line;
+#define TENS(t) t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"
+const char table_digit_pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4")
+				 TENS("5") TENS("6") TENS("7") TENS("8") TENS("9");
 
-static char *reserve(size_t bytes)
+static bool is_full(const struct table_writer *table)
 {
-	if (line.length + bytes > line.room) {
-		line.room = 2 * (line.length + bytes);
-		line.text = resize_array(line.text, line.room, 1);
-	}
-	return line.text + line.length;
+	return table->end > table->buffer + sizeof(table->buffer) - SPARE_BYTES;
 }
 
-static void put_char(char byte)
+void table_flush(struct table_writer *table)
 {
-	*reserve(1) = byte;
-	line.length++;
+	fwrite_unlocked(table->buffer, 1, table->end - table->buffer, table->out ?: stdout);
+	table->end = table->buffer;
 }
 
-static void put_string(const char *text)
+static void put_char(struct table_writer *table, char byte)
 {
-	size_t length = strlen(text);
-
-	memcpy(reserve(length), text, length);
-	line.length += length;
+	if (is_full(table))
+		table_flush(table);
+	*table->end++ = byte;
 }
 
-/* In double quotes, with @escape before each byte of @special. */
-static void put_quoted(const char *prefix, const char *text, char escape, const char *special)
+static void put_string(struct table_writer *table, const char *text)
 {
-	put_char('"');
-	put_string(prefix);
+	while (*text)
+		put_char(table, *text++);
+}
+
+/* With @escape before each double quote, and before itself. */
+static void put_escaped(struct table_writer *table, const char *text, char escape)
+{
 	for (; *text; text++) {
-		if (strchr(special, *text))
-			put_char(escape);
-		put_char(*text);
+		if (*text == '"' || *text == escape)
+			put_char(table, escape);
+		put_char(table, *text);
 	}
-	put_char('"');
 }
 
 /* Turns what cannot be printed as a number into an unknown. */
@@ -62,63 +60,56 @@ static struct cell checked(struct cell cell, int decimals)
 	return cell.kind == CELL_TEXT && !cell.text ? UNKNOWN : cell;
 }
 
-/* printf() has no format for 128 bits, and its "%f" would cost more than the rest of stat. */
-static void put_number(struct cell cell, int decimals)
+/* printf() has no format for 128 bits, and is slow. Valid until the next call. */
+static const char *format_number(struct cell cell, int decimals)
 {
-	char text[MAX_NUMBER], *start = text + sizeof(text);
+	static char text[MAX_NUMBER];
+	char *start = text + sizeof(text) - 1;
 	__uint128_t digits = cell.kind == CELL_WIDE ? *cell.wide :
 			     cell.kind == CELL_INTEGER ? cell.integer :
 			     (uint64_t)llround(fabs(cell.number) * powers_of_ten[decimals]);
+	bool negative = cell.kind == CELL_NUMBER && cell.number < 0 && digits;
 
-	if (cell.kind == CELL_NUMBER && cell.number < 0 && digits)
-		put_char('-');
-	*--start = '\0';
 	do {
-		*--start = '0' + digits % 10;
-		digits /= 10;
+		__uint128_t rest = digits >> 64 ? digits / 10 : (uint64_t)digits / 10;
+
+		*--start = '0' + (digits - rest * 10);
+		digits = rest;
 		if (!--decimals)
 			*--start = '.';
 	} while (digits || decimals >= 0);
-	put_string(start);
+	if (negative)
+		*--start = '-';
+	return start;
 }
 
-static void put_text(const struct table_writer *table, const char *bytes)
+static void put_blanks(struct table_writer *table, int count)
 {
-	char *text = text_for_terminal(bytes);
-
-	if (table->format == FORMAT_CSV && strpbrk(text, ",\""))
-		put_quoted("", text, '"', "\"");
-	else
-		put_string(text);
-	free(text);
-}
-
-/* Pads the cell that begins at @start. */
-static void align(const struct column *column, size_t start)
-{
-	int length = line.length - start;
-	int padding = abs(column->width) > length ? abs(column->width) - length : 0;
-	int before = column->gap + (column->width > 0 ? padding : 0);
-
-	memset(reserve(column->gap + padding), ' ', column->gap + padding);
-	memmove(line.text + start + before, line.text + start, length);
-	memset(line.text + start, ' ', before);
-	line.length += column->gap + padding;
+	while (count-- > 0)
+		put_char(table, ' ');
 }
 
 static void put_in_line(struct table_writer *table, const struct column *column, struct cell cell)
 {
-	size_t start = line.length;
+	char *escaped = cell.kind == CELL_TEXT ? text_for_terminal(cell.text) : NULL;
+	const char *text = escaped ?: cell.kind != CELL_UNKNOWN ? format_number(cell, column->decimals) :
+			   table->format == FORMAT_TEXT ? "-" : "";
+	int length = strlen(text);
 
-	if (cell.kind == CELL_TEXT)
-		put_text(table, cell.text);
-	else if (cell.kind != CELL_UNKNOWN)
-		put_number(cell, column->decimals);
-	else if (table->format == FORMAT_TEXT)
-		put_char('-');
-	if (table->aligned)
-		align(column, start);
-	put_char(table->aligned ? ' ' : table->format == FORMAT_CSV ? ',' : '\t');
+	if (table->format == FORMAT_TEXT) {
+		put_blanks(table, column->gap);
+		put_blanks(table, column->width - length);
+		put_string(table, text);
+		put_blanks(table, -column->width - length);
+	} else if (strpbrk(text, ",\"")) {
+		put_char(table, '"');
+		put_escaped(table, text, '"');
+		put_char(table, '"');
+	} else {
+		put_string(table, text);
+	}
+	put_char(table, table->separator);
+	free(escaped);
 }
 
 static json_t *cell_to_json(struct cell cell, int decimals)
@@ -157,47 +148,32 @@ static bool is_valid_label(const char *text)
 }
 
 /* The prefix keeps an escaped name apart from one that really has "\x", as systemd's do. */
-static void put_label(const struct column *column, struct cell cell)
+static void put_label(struct table_writer *table, const struct column *column, struct cell cell)
 {
-	put_char(line.text[line.length - 1] == '"' ? ',' : '{');
-	put_string(column->label);
-	put_char('=');
-	if (cell.kind == CELL_TEXT) {
-		char *escaped = is_valid_label(cell.text) ? NULL : text_for_terminal(cell.text);
+	char *escaped = cell.kind != CELL_TEXT || is_valid_label(cell.text) ? NULL :
+			text_for_terminal(cell.text);
 
-		put_quoted(escaped ? "escaped:" : "", escaped ?: cell.text, '\\', "\"\\");
-		free(escaped);
-	} else {
-		put_char('"');
-		put_number(cell, column->decimals);
-		put_char('"');
-	}
+	put_char(table, table->separator);
+	table->separator = ',';
+	put_string(table, column->label);
+	put_string(table, escaped ? "=\"escaped:" : "=\"");
+	put_escaped(table, escaped ?: cell.kind == CELL_TEXT ? cell.text :
+		    format_number(cell, column->decimals), '\\');
+	put_char(table, '"');
+	free(escaped);
 }
 
-/* Only a known value ends the line, and has it written. */
-static void put_in_series(struct table_writer *table, const struct column *column, struct cell cell)
-{
-	if (cell.kind == CELL_UNKNOWN)
-		return;
-	if (column->label) {
-		put_label(column, cell);
-		return;
-	}
-	put_string(line.text[line.length - 1] == '"' ? "} " : " ");
-	put_number(cell, column->decimals);
-	put_char('\n');
-	fwrite_unlocked(line.text, 1, line.length, table->out);
-}
-
-void table_put(struct table_writer *table, const struct column *column, struct cell cell)
+void table_put_any(struct table_writer *table, const struct column *column, struct cell cell)
 {
 	cell = checked(cell, column->decimals);
 	if (table->format == FORMAT_JSON)
 		json_object_set_new(table->object, column->key, cell_to_json(cell, column->decimals));
-	else if (table->format == FORMAT_METRICS)
-		put_in_series(table, column, cell);
-	else
+	else if (table->format != FORMAT_METRICS)
 		put_in_line(table, column, cell);
+	else if (column->metric)
+		table->value = cell;
+	else if (cell.kind != CELL_UNKNOWN)
+		put_label(table, column, cell);
 }
 
 void table_learn(struct table_writer *table, const struct column *column)
@@ -205,17 +181,18 @@ void table_learn(struct table_writer *table, const struct column *column)
 	const char *name = table->format == FORMAT_JSON ? column->key :
 			   table->format == FORMAT_METRICS ? column->label : column->heading;
 
-	if (table->count == MAX_COLUMNS - 1)
+	if (table->count == MAX_COLUMNS - 2)
 		die("a table has too many columns");
 	if (name && !(column->hidden_in & 1 << table->format))
 		table->shown |= 1ULL << table->count;
-	table->aligned |= column->width && table->format == FORMAT_TEXT;
+	if (column->width && table->format == FORMAT_TEXT)
+		table->separator = ' ';
 	table->columns[table->count++] = *column;
 }
 
 static void put_columns(struct table_writer *table, uint64_t columns, const void *row)
 {
-	table->pending = columns;
+	table->pending = columns << 1;
 	table->list_columns(table, row);
 }
 
@@ -223,9 +200,11 @@ void table_init(struct table_writer *table, enum format format, columns_t list_c
 {
 	*table = (struct table_writer){
 		.format = format, .list_columns = list_columns, .learning = true,
+		.separator = format == FORMAT_CSV ? ',' : '\t', .end = table->buffer,
 	};
 	put_columns(table, UINT64_MAX, NULL);
 	table->learning = false;
+	table->plain = format == FORMAT_CSV || (format == FORMAT_TEXT && table->separator == '\t');
 }
 
 static uint64_t find_column(const struct table_writer *table, const char *name)
@@ -256,31 +235,37 @@ uint64_t table_select(const struct table_writer *table, const char *names,
 
 const char *table_names(const struct table_writer *table, int count, const char *more)
 {
-	for (int i = 0; i < count; i++) {
-		put_string(table->columns[i].heading);
-		put_char(' ');
-	}
-	put_string(more);
-	put_char('\0');
-	line.length = 0;
-	return line.text;
+	static char names[MAX_COLUMNS * 32];
+	char *end = names;
+
+	for (int i = 0; i < count; i++)
+		end += sprintf(end, "%.24s ", table->columns[i].heading);
+	strcpy(end, more);
+	return names;
 }
 
 /* The newline replaces the last cell's separator. */
-static void end_line(struct table_writer *table)
+static inline void end_line(struct table_writer *table)
 {
-	if (line.length) {
-		line.text[line.length - 1] = '\n';
-		fwrite_unlocked(line.text, 1, line.length, table->out ?: stdout);
-	}
-	line.length = 0;
+	if (table->end > table->buffer)
+		table->end[-1] = '\n';
+	if (!table->batches || is_full(table))
+		table_flush(table);
 }
 
+/* The headings are the program's own words, and need no escaping. */
 void table_print_header(struct table_writer *table)
 {
-	for (int i = 0; i < table->count && table->format != FORMAT_JSON; i++)
-		if (table->shown & 1ULL << i)
-			put_in_line(table, &table->columns[i], cell_text(table->columns[i].heading));
+	for (uint64_t left = table->format == FORMAT_JSON ? 0 : table->shown; left; left &= left - 1) {
+		const struct column *column = &table->columns[__builtin_ctzll(left)];
+
+		if (table->plain) {
+			table->end = stpcpy(table->end, column->heading);
+			*table->end++ = table->separator;
+		} else {
+			put_in_line(table, column, cell_text(column->heading));
+		}
+	}
 	end_line(table);
 }
 
@@ -314,6 +299,21 @@ json_t *table_json_rows(columns_t list_columns, const void *rows, size_t count, 
 	return table.array;
 }
 
+/* The value is worked out first, since an unknown one has no line. */
+static void put_series(struct table_writer *table, int metric, const void *row)
+{
+	put_columns(table, 1ULL << metric, row);
+	if (table->value.kind == CELL_UNKNOWN)
+		return;
+	put_string(table, "cpuclk_");
+	put_string(table, table->columns[metric].metric);
+	table->separator = '{';
+	put_columns(table, table->shown, row);
+	put_string(table, table->separator == '{' ? " " : "} ");
+	put_string(table, format_number(table->value, table->columns[metric].decimals));
+	put_char(table, '\n');
+}
+
 void table_print_metrics(FILE *out, columns_t list_columns, const void *rows, size_t count,
 			 size_t size)
 {
@@ -328,11 +328,8 @@ void table_print_metrics(FILE *out, columns_t list_columns, const void *rows, si
 			continue;
 		fprintf(out, "# HELP cpuclk_%s %s\n# TYPE cpuclk_%s %s\n", name, table.columns[i].help,
 			name, strcmp(strrchr(name, '_') ?: "", "_total") ? "gauge" : "counter");
-		for (size_t row = 0; row < count; row++) {
-			put_string("cpuclk_");
-			put_string(name);
-			put_columns(&table, table.shown | 1ULL << i, (const char *)rows + row * size);
-			line.length = 0;
-		}
+		for (size_t row = 0; row < count; row++)
+			put_series(&table, i, (const char *)rows + row * size);
+		table_flush(&table);
 	}
 }

@@ -21,6 +21,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 #define MAX_COLUMNS 64
 
@@ -83,18 +84,23 @@ struct table_writer {
 	uint64_t shown;		/* a bit for each column */
 	FILE *out;		/* NULL for stdout */
 	json_t *array;		/* collects rows of JSON, which are else printed a line each */
+	bool batches;		/* lines wait for table_flush(), which is cheaper than a write each */
 
 	enum format format;
 	columns_t list_columns;
 	struct column columns[MAX_COLUMNS];
 	int count;
-	/* Text is set out with blanks where any column has a width, and else with tabs. */
-	bool aligned;
+	/* In text, a blank where any column has a width, and else a tab. */
+	char separator;
+	/* Whether a cell is just its digits and the separator. */
+	bool plain;
 
-	/* The row that is being written. */
+	/* The row that is being written. Bit 0 of @pending is the latest column's. */
 	bool learning;
 	uint64_t pending;
+	struct cell value;
 	json_t *object;
+	char *end, buffer[8192];
 };
 
 /* Takes a struct cell, the heading or NULL, and then any other members of a struct column. */
@@ -106,18 +112,61 @@ struct table_writer {
 		table_put(table_, &column_, value);				\
 } while (0)
 
-/* The two halves of COLUMN(), for a column whose names are not constants. */
+/* Only for the functions below. */
 void table_learn(struct table_writer *table, const struct column *column);
-void table_put(struct table_writer *table, const struct column *column, struct cell cell);
+void table_put_any(struct table_writer *table, const struct column *column, struct cell cell);
+extern const char table_digit_pairs[];
 
+/* With table_put(), what COLUMN() does: for a column whose names are not constants. */
 static inline bool table_wants(struct table_writer *table, const struct column *column)
 {
-	bool wanted = table->pending & 1;
+	bool wanted = (table->pending >>= 1) & 1;
 
-	table->pending >>= 1;
 	if (wanted && table->learning)
 		table_learn(table, column);
 	return wanted && !table->learning;
+}
+
+/* Writes up to four digits, and returns their end. */
+static inline __attribute__((always_inline)) char *table_put_short(char *at, uint32_t number)
+{
+	if (number < 10) {
+		*at = '0' + number;
+		return at + 1;
+	}
+	if (number >= 1000)
+		at = mempcpy(at, table_digit_pairs + 2L * (number / 100), 2);
+	else if (number >= 100)
+		*at++ = '0' + number / 100;
+	return mempcpy(at, table_digit_pairs + 2L * (number % 100), 2);
+}
+
+/*
+ * Short numbers take a fast path, which the compiler picks from the constant kind and decimals.
+ * Without it, an interval of stat would cost 7% of turbostat's and not 4%.
+ */
+static inline __attribute__((always_inline))
+void table_put(struct table_writer *table, const struct column *column, struct cell cell)
+{
+	bool is_number = cell.kind == CELL_NUMBER && cell.number >= 0 && cell.number < 9999;
+	char *at = table->end;
+
+	if (table->plain && !column->decimals && cell.kind == CELL_INTEGER && cell.integer < 9999) {
+		at = table_put_short(at, cell.integer);
+	} else if (table->plain && !column->decimals && is_number) {
+		at = table_put_short(at, cell.number + 0.5);
+	} else if (table->plain && column->decimals == 2 && is_number) {
+		uint32_t hundredths = cell.number * 100 + 0.5;
+
+		at = table_put_short(at, hundredths / 100);
+		*at = '.';
+		at = mempcpy(at + 1, table_digit_pairs + 2L * (hundredths % 100), 2);
+	} else {
+		table_put_any(table, column, cell);
+		return;
+	}
+	*at = table->separator;
+	table->end = at + 1;
 }
 
 void table_init(struct table_writer *table, enum format format, columns_t list_columns);
@@ -138,6 +187,7 @@ const char *table_names(const struct table_writer *table, int count, const char 
 /* JSON has none. */
 void table_print_header(struct table_writer *table);
 void table_print_row(struct table_writer *table, const void *row);
+void table_flush(struct table_writer *table);
 
 /* The row as a new object, of a table in FORMAT_JSON. */
 json_t *table_json_row(struct table_writer *table, const void *row);
@@ -145,7 +195,7 @@ json_t *table_json_row(struct table_writer *table, const void *row);
 /* An array with an object for each of @count rows of @size bytes. */
 json_t *table_json_rows(columns_t list_columns, const void *rows, size_t count, size_t size);
 
-/* Each metric in turn, with a series for each such row. The labels' columns must come first. */
+/* Each metric in turn, with a series for each such row. */
 void table_print_metrics(FILE *out, columns_t list_columns, const void *rows, size_t count,
 			 size_t size);
 

@@ -168,6 +168,7 @@ static int run_metrics(void)
 	if (writer.path && !strcmp(writer.path, "-"))
 		writer.path = NULL;
 	if (writer.interval_ns) {
+		hold_wake_ups();
 		end_gently_on(SIGINT);
 		end_gently_on(SIGTERM);
 	}

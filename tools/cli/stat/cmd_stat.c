@@ -65,6 +65,7 @@ static void open_table(void)
 	};
 
 	table_init(&table, format, stat_columns);
+	table.batches = true;
 	state_column = table_find(&table, "State");
 	note_column = table_find(&table, "Note");
 	if (grouping != BY_CPU)
@@ -156,6 +157,7 @@ static bool print_interval(const struct interval *interval)
 	else
 		table_print_row(&table, &summary);
 	(grouping == BY_CPU ? print_cpus : print_groups)(interval, time);
+	table_flush(&table);
 	if (format == FORMAT_JSON)
 		print_json_line(json_pack("{s:f, s:o, s:o, s:s}", "time", time,
 					  "summary", table_json_row(&table, &summary), "cpus", table.array,

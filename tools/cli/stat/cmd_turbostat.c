@@ -252,7 +252,7 @@ static void print_once(struct table_writer *table)
 	if (request.dumps)
 		monitor_start(&watch.monitor, &watch.request);
 	watch_open_output(&watch);
-	table->format = FORMAT_CSV;
+	table->separator = ',';
 	if (request.dumps)
 		turbostat_print_totals(&watch.monitor);
 	else

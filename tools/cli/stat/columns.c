@@ -48,6 +48,9 @@ void stat_columns(struct table_writer *table, const void *data)
 	COLUMN(table, RATE(row, busy * 100), "Busy%", "busy_percent", .decimals = 2);
 	COLUMN(table, cell_nonzero(row->rates->busy_hz / 1e6), "Bzy_MHz", "bzy_mhz");
 	COLUMN(table, RATE(row, tsc_hz / 1e6), "TSC_MHz", "tsc_mhz");
+	/* A script for turbostat wants no more, and passing over the rest takes time. */
+	if (table->pending <= 1)
+		return;
 	COLUMN(table, cell_text(row->cpu ? row->cpu->track.sample.state : NULL), "State", "state");
 	COLUMN(table, !row->cpu || is_counted(row->cpu) ? cell_integer(row->rates->resets) : UNKNOWN,
 	       "Resets", "resets");
@@ -60,7 +63,7 @@ void stat_columns(struct table_writer *table, const void *data)
 	       .hidden_in = IN_TEXT | IN_JSON);
 
 	/* The fields of /proc/cpuclk/stat follow as they are, under their own names. */
-	for (const struct field *field = fields; table->pending && field < fields + FIELD_COUNT; field++) {
+	for (const struct field *field = fields; table->pending > 1 && field < fields + FIELD_COUNT; field++) {
 		const struct column column = { field->name, field->name, .hidden_in = UNLESS_NAMED };
 
 		if (table_wants(table, &column))

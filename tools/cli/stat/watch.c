@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/cli.h"
@@ -40,15 +41,23 @@ void watch_open_output(const struct watch *watch)
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 }
 
-/* For each CPU in turn. @first is the first online one of the latest core or package. */
-static bool is_chosen(const struct watch *watch, const struct cpu *cpu, const struct cpu **first)
+static void choose_rows(const struct watch *watch, struct interval *interval)
 {
-	if (watch->compare) {
-		if (cpu->track.rates.offline || (*first && !watch->compare(*first, cpu)))
-			return false;
-		*first = cpu;
+	/* The first online CPU of the latest core or package. */
+	const struct cpu *first = NULL;
+	int count = watch->summary_only ? 0 : watch->monitor.count;
+
+	memcpy(interval->cpus, watch->monitor.cpus, count * sizeof(*interval->cpus));
+	interval->count = watch->compare || watch->has_list ? 0 : count;
+	for (int i = interval->count; i < count; i++) {
+		const struct cpu *cpu = interval->cpus[i];
+
+		if (watch->compare && (cpu->track.rates.offline || (first && !watch->compare(first, cpu))))
+			continue;
+		first = cpu;
+		if (!watch->has_list || watch->request.cpus.has[cpu->number])
+			interval->cpus[interval->count++] = cpu;
 	}
-	return !watch->has_list || watch->request.cpus.has[cpu->number];
 }
 
 /*
@@ -67,7 +76,6 @@ static void end_interval(struct watch *watch, struct interval *interval, bool co
 {
 	struct monitor *monitor = &watch->monitor;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	const struct cpu *first = NULL;
 	struct average average = {};
 
 	interval->elapsed_ns = now_ns - interval->end_ns;
@@ -79,12 +87,9 @@ static void end_interval(struct watch *watch, struct interval *interval, bool co
 	if (monitor->snapshot.reloaded)
 		warnx("the module was reloaded, so this interval has no figures");
 
-	interval->count = 0;
-	for (int i = 0; i < monitor->count; i++) {
-		average_add(&average, &monitor->cpus[i]->track.rates);
-		if (!watch->summary_only && is_chosen(watch, monitor->cpus[i], &first))
-			interval->cpus[interval->count++] = monitor->cpus[i];
-	}
+	for (struct cpu **cpu = monitor->cpus; cpu < monitor->cpus + monitor->count; cpu++)
+		average_add(&average, &(*cpu)->track.rates);
+	choose_rows(watch, interval);
 	interval->summary = average_result(&average);
 	interval->index += watch->print(interval);
 	flush_output();
@@ -112,21 +117,14 @@ static bool take_input(struct watch *watch, struct pollfd *input)
 	return last == '\n';
 }
 
-static void wake_up(int number __attribute__((unused)))
-{
-}
-
 /* As sleep_until(), but standard input can end the interval too. */
 static void await_input(struct watch *watch)
 {
 	struct pollfd input = { STDIN_FILENO, POLLIN, 0 };
-	sigset_t interrupt, unblocked;
+	sigset_t unblocked;
 	uint64_t left_ns;
 
-	sigemptyset(&interrupt);
-	sigaddset(&interrupt, SIGINT);
-	sigprocmask(SIG_BLOCK, &interrupt, &unblocked);
-	sigdelset(&unblocked, SIGINT);
+	sigprocmask(SIG_BLOCK, NULL, &unblocked);
 	sigdelset(&unblocked, SIGUSR1);
 	while (!asked_to_end() && (left_ns = monitor_remaining_ns(&watch->monitor))) {
 		struct timespec left = { left_ns / NS_PER_S, left_ns % NS_PER_S };
@@ -135,7 +133,6 @@ static void await_input(struct watch *watch)
 		if (ready < 0 || (ready && take_input(watch, &input)))
 			break;
 	}
-	sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
 }
 
 /* As in turbostat, SIGUSR1 and SIGINT end the interval at once, and SIGINT makes it the last. */
@@ -146,7 +143,7 @@ static void watch_intervals(struct watch *watch, struct interval *interval)
 		if (watch->reads_input)
 			await_input(watch);
 		else
-			sleep_until(clock_ns(CLOCK_MONOTONIC) + monitor_remaining_ns(&watch->monitor));
+			sleep_until(watch->monitor.deadline_ns + watch->monitor.machine->offset_ns);
 		end_interval(watch, interval, false);
 	} while (!asked_to_end() && (!watch->iterations || interval->index < watch->iterations));
 	/* The output is complete, however long the exit takes. */
@@ -160,17 +157,6 @@ static void watch_command(struct watch *watch, struct interval *interval, struct
 		end_interval(watch, interval, false);
 	child_finish(child);
 	end_interval(watch, interval, true);
-}
-
-/* So that a SIGUSR1 which comes early, or during a write, waits for the next interval. */
-static void hold_wake_ups(void)
-{
-	sigset_t wake;
-
-	sigemptyset(&wake);
-	sigaddset(&wake, SIGUSR1);
-	sigprocmask(SIG_BLOCK, &wake, NULL);
-	signal(SIGUSR1, wake_up);
 }
 
 int watch_run(struct watch *watch)
