@@ -20,15 +20,17 @@ build/version: FORCE
 	@mkdir -p $(@D) && echo $(VERSION) | cmp -s - $@ || echo $(VERSION) >$@
 FORCE:
 
-# An ordinary user gets all but the module.
-WITH_MODULE = $(or $(DESTDIR),$(filter 0,$(shell id -u)))
+# The module changes the whole system, so it comes only with an install into the system's own
+# folders, by root. An ordinary user, and root with any other PREFIX, get the rest.
+IS_SYSTEM_PREFIX = $(filter /usr /usr/local,$(abspath $(subst $() ,_,$(PREFIX))))
+WITH_MODULE = $(or $(DESTDIR),$(and $(IS_SYSTEM_PREFIX),$(filter 0,$(shell id -u))))
 MONITORING = $(wildcard tools/packaging/prometheus/cpuclk.rules.yml tools/packaging/prometheus/*.json)
 MONITORING_FOLDER = $(DESTDIR)$(PREFIX)/share/cpuclk
 CHECK_PREFIX = mkdir -p "$(DESTDIR)$(PREFIX)/bin" 2>/dev/null && test -w "$(DESTDIR)$(PREFIX)/bin" || { \
 	echo "Cannot write to $(DESTDIR)$(PREFIX). Use sudo, or a folder of your own: PREFIX=~/.local" >&2; exit 1; }
 
 # What cannot work is refused before anything is installed.
-install: ## install the command and library under PREFIX and, as root, the module through DKMS
+install: ## install the command and library under PREFIX and, as root in /usr or /usr/local, the module through DKMS
 	@$(if $(WITH_MODULE),tools/packaging/dkms-module check,$(CHECK_PREFIX))
 	@CC="$(CC)" tools/packaging/check-build-tools
 	$(MAKE) tools
@@ -39,6 +41,7 @@ install: ## install the command and library under PREFIX and, as root, the modul
 uninstall: ## remove what make install installed; takes the same PREFIX
 	$(if $(WITH_MODULE),$(MAKE) uninstall-module)
 	$(MAKE) uninstall-tools
+	@$(if $(WITH_MODULE),,echo "Removed from $(PREFIX). To remove the module too: sudo make uninstall-module")
 
 install-tools: ## install the command and the library alone, which need no DKMS
 	@CC="$(CC)" tools/packaging/check-build-tools

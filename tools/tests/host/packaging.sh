@@ -88,6 +88,22 @@ test_an_ordinary_user_installs_all_but_the_module() {
 	expect_eq "left over" "$(find home ! -type d)" ""
 }
 
+test_root_leaves_the_module_alone_under_another_prefix() {
+	mkdir bin
+	printf '#!/bin/sh\necho 0\n' | install /dev/stdin bin/id
+	PATH=$PWD/bin:$PATH
+	# With -n, nothing is installed.
+	steps() { in_top -n "$@" | grep -oE 'dkms-module (un)?install|bin/cpuclk"' | xargs -d '\n'; }
+	for target in install uninstall; do
+		for prefix in "$PWD/tools" /opt/cpuclk '/usr/local/my tools' '/opt/x /usr'; do
+			expect_eq "$target in $prefix" "$(steps $target PREFIX="$prefix")" 'bin/cpuclk"'
+		done
+		for prefix in /usr/local /usr/; do
+			expect_eq "$target in $prefix" "$(steps $target PREFIX=$prefix)" "dkms-module $target bin/cpuclk\""
+		done
+	done
+}
+
 test_sudo_leaves_the_checkout_to_its_owner() {
 	((EUID == 0)) || skip "needs root, to play sudo"
 	mkdir checkout headers
