@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <err.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/cgroup_scope.h"
 #include "common/cli.h"
 #include "common/table_writer.h"
 #include "lib/module/fields.h"
@@ -151,6 +153,10 @@ static void cgroup_columns(struct table_writer *table, const void *row)
 	       "Core clock cycles of the cgroup and its descendants.");
 	METRIC(table, cell_wide(&cgroup->mperf), "cgroup_mperf_cycles_total",
 	       "Reference cycles over the same running time.");
+	METRIC(table, cell_wide(&cgroup->aperf_estimated), "cgroup_aperf_estimated_cycles_total",
+	       "Those of the core clock cycles that were estimated across resets.");
+	METRIC(table, cell_wide(&cgroup->mperf_estimated), "cgroup_mperf_estimated_cycles_total",
+	       "Those of the reference cycles that were estimated across resets.");
 }
 
 void series_print_up(FILE *out, bool up)
@@ -221,11 +227,17 @@ static unsigned int depth_of(const char *path)
 
 int series_print_cgroups(FILE *out, unsigned int depth, struct refusal *refusal)
 {
+	static const char *warning;
 	struct task_table table;
 	int error = task_table_read(&table, TASKS_CGROUPS, refusal), count = 0;
 
 	if (error)
 		return error;
+	if (!warning) {
+		warning = cgroup_scope_warning(&table);
+		if (warning)
+			warnx("%s", warning);
+	}
 	for (const struct task_row *row = table.rows; row < table.rows + table.count; row++)
 		if (row->known && row->name && depth_of(row->name) <= depth)
 			table.rows[count++] = *row;

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/cgroup_scope.h"
 #include "common/cli.h"
 #include "common/method_option.h"
 #include "common/signals.h"
@@ -209,6 +210,8 @@ static int run_top(void)
 	}
 	monitor_start(&top.monitor, &top.request);
 	update_marks_and_tasks();
+	if (top.by_task && top.tasks.kind == TASKS_CGROUPS)
+		strcpy(top.screen.notice, cgroup_scope_warning(&top.tasks.table) ?: "");
 	announce_method(&top.monitor.choice);
 	watch();
 	return 0;

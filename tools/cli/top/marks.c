@@ -39,21 +39,21 @@ static unsigned int marks_of_cpu(const struct marks *marks, int cpu)
 	return found;
 }
 
-struct standing marks_of(const struct marks *marks, const struct group *group)
+struct group_status marks_of(const struct marks *marks, const struct group *group)
 {
-	struct standing standing = {};
+	struct group_status status = {};
 
 	for (int i = 0; i < group->count; i++) {
 		int cpu = group->members[i]->number;
 		const struct cpu_clocks *known = &marks->clocks[marks->readings % 2][cpu];
 
-		standing.base_hz = fmax(standing.base_hz,
+		status.base_hz = fmax(status.base_hz,
 					1e3 * (known->base_khz ?: marks->cpufreq[cpu].base_khz));
-		standing.top_hz = fmax(standing.top_hz,
+		status.top_hz = fmax(status.top_hz,
 				       1e3 * (known->max_khz ?: marks->cpufreq[cpu].max_khz));
-		standing.marks |= marks_of_cpu(marks, cpu);
+		status.marks |= marks_of_cpu(marks, cpu);
 	}
-	return standing;
+	return status;
 }
 
 const char *marks_text(unsigned int marks, int width)

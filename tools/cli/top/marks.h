@@ -21,7 +21,7 @@ struct marks {
 };
 
 /* Of the members of a group: the highest clocks that any claims, or 0, and the marks of all. */
-struct standing {
+struct group_status {
 	double base_hz, top_hz;
 	unsigned int marks;
 };
@@ -29,7 +29,7 @@ struct standing {
 /* Whatever this user may not read, or the module does not have, gives no mark. */
 void marks_update(struct marks *marks, const struct monitor *monitor);
 
-struct standing marks_of(const struct marks *marks, const struct group *group);
+struct group_status marks_of(const struct marks *marks, const struct group *group);
 
 /* "dip thermal", or if that is over @width "vT". Valid until the next call. */
 const char *marks_text(unsigned int marks, int width);

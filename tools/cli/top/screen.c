@@ -12,7 +12,7 @@ void screen_set_page(struct screen *screen, int rows, int room)
 	screen->first = MAX(MIN(screen->first, rows - screen->page), 0);
 }
 
-static void draw_title(const struct screen *screen, struct standing all)
+static void draw_title(const struct screen *screen, struct group_status all)
 {
 	char text[sizeof(screen->title) + 64], *end = stpcpy(text, screen->title);
 

@@ -14,15 +14,6 @@ static int compare_ids(const void *left, const void *right)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
-/*
- * A row that is new has counted from 0, and so has one whose totals fell: its pid was reused, or
- * counting began anew. The exception is a module up to 0.2.0, whose totals wrap at 2^64.
- */
-static bool has_restarted(__uint128_t new, __uint128_t old)
-{
-	return new < old && (old >> 63 != 1 || (uint64_t)(new - old) >> 62);
-}
-
 static struct rates rates_of(const struct task_row *new, const struct task_table *last,
 			     double seconds, uint64_t mperf_hz)
 {
@@ -32,10 +23,11 @@ static struct rates rates_of(const struct task_row *new, const struct task_table
 
 	if (!new->known || (old && !old->known))
 		return (struct rates){ .known = false };
-	if (!old || has_restarted(new->aperf, old->aperf) || has_restarted(new->mperf, old->mperf))
+	/* Totals fall where a pid was reused, or counting began anew. They then count from 0. */
+	if (!old || new->aperf < old->aperf || new->mperf < old->mperf)
 		old = &nothing;
-	aperf = (uint64_t)(new->aperf - old->aperf);
-	running = (double)(uint64_t)(new->mperf - old->mperf) / mperf_hz;
+	aperf = new->aperf - old->aperf;
+	running = (double)(new->mperf - old->mperf) / mperf_hz;
 	return (struct rates){
 		.known = true,
 		.notes = new->aperf_estimated != old->aperf_estimated ||

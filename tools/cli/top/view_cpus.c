@@ -33,8 +33,8 @@ struct geometry {
 static double scale_hz(const struct groups *groups, const struct marks *marks)
 {
 	const struct group all = { .members = groups->cpus, .count = groups->cpu_count };
-	struct standing standing = marks_of(marks, &all);
-	double hz = standing.top_hz ?: standing.base_hz ?: groups->mperf_hz ?: 1;
+	struct group_status status = marks_of(marks, &all);
+	double hz = status.top_hz ?: status.base_hz ?: groups->mperf_hz ?: 1;
 
 	for (int i = 0; groups->intervals && i < all.count; i++)
 		for (int age = 0; age < HISTORY_LENGTH; age++)
@@ -101,7 +101,7 @@ static void draw_shares(const struct groups *groups, const struct group *group, 
 }
 
 static void draw_group(const struct groups *groups, const struct group *group,
-		       struct standing standing, const struct geometry *at)
+		       struct group_status status, const struct geometry *at)
 {
 	struct rates rates = group->rates;
 	const struct cpu *first = group->members[0];
@@ -129,12 +129,12 @@ static void draw_group(const struct groups *groups, const struct group *group,
 	draw_bar(&(struct bar){
 		.solid = rates.busy * rates.busy_hz / at->top_hz,
 		.busy = rates.busy,
-		.tick = standing.base_hz / at->top_hz,
+		.tick = status.base_hz / at->top_hz,
 		/* The start of the bar stays in sight. */
-		.label = marks_text(standing.marks, at->bar * 2 / 3),
+		.label = marks_text(status.marks, at->bar * 2 / 3),
 	}, at->bar);
 	set_style(A_NORMAL, 0);
-	draw_clocks(groups, group, at, standing.base_hz);
+	draw_clocks(groups, group, at, status.base_hz);
 	draw_shares(groups, group, at->shares);
 }
 

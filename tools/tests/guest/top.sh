@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # cpuclk top on the real module: processes, cgroups, dips and limits.
 # packages: tmux
-# programs: tmux
+# programs: tmux unshare
 # files: /usr/lib/locale/C.utf8 /lib/terminfo
 # machines: command
 # shellcheck source=tools/tests/common/terminal.sh
@@ -39,6 +39,9 @@ test_processes_and_cgroups_have_their_true_clocks() {
 	expect_screen "^ +$fast 3100 +$full +3[01][0-9]{2}\.[0-9] .* work$" "^ +$slow +800 +$full +(79|80)[0-9]\.[0-9] .* work$"
 	terminal 80 24 'cpuclk top -i 0.3 --by cgroup'
 	expect_screen "^ +800 +$full .*  /slow$" '^ [12][0-9]{3} +(199|2[0-9]{2})\.[0-9] .*  /$'
+	expect_eq "warnings on the host" "$(cpuclk metrics --cgroups 2>&1 >/dev/null)" ''
+	expect_match "in a cgroup namespace" "$(sh -c 'echo $$ >/sys/fs/cgroup/slow/cgroup.procs
+		exec /opt/bin/unshare -C cpuclk metrics --cgroups' 2>&1 >/dev/null)" 'cgroup namespace'
 	kill $slow
 	wait $slow || true
 	rmdir /sys/fs/cgroup/slow

@@ -23,7 +23,7 @@ fake_guarded() {
 }
 
 # guarded FILE: those two figures.
-guarded() { awk '/limit="thermal"|^cpuclk_cgroup_aperf/ { print $2 + 0 }' "$1" | xargs; }
+guarded() { awk '/limit="thermal"|^cpuclk_cgroup_aperf_cycles/ { print $2 + 0 }' "$1" | xargs; }
 
 test_promtool_accepts_the_metrics() {
 	fake_states
@@ -191,7 +191,7 @@ test_cgroups_keep_their_paths_as_text() {
 	)"
 	for depth in '0:80 2' '1:80 8 6 2'; do
 		expect_eq "at depth ${depth%:*}" "$(cpuclk metrics --cgroups="${depth%:*}" |
-			awk '/^cpuclk_cgroup_mperf/ { print $NF }' | xargs)" "${depth#*:}"
+			awk '/^cpuclk_cgroup_mperf_cycles/ { print $NF }' | xargs)" "${depth#*:}"
 	done
 	expect_no_match "unless asked for" "$(cpuclk metrics)" cgroup
 	expect_status 2 "'-1' is not a whole number" cpuclk metrics --cgroups=-1

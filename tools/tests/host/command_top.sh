@@ -183,27 +183,43 @@ test_names_of_processes_and_cgroups_stay_text() {
 	expect_status 2 'is no key' cpuclk top --sort heat
 }
 
-# Two rows pass 2^64 at 3 GHz: one as this module prints it, and one as 0.2.0 does.
+# A row passes 2^64 at 3 GHz.
 test_cgroups_keep_their_clock_past_64_bits() {
 	fake_four
 	header='id aperf mperf aperf_estimated mperf_estimated path'
-	put proc/cpuclk/cgroups "$header" '1 18446744073709551000 10000000000 0 0 /wide' \
-		'2 18446744073709551000 10000000000 0 0 /wrapped' '3 5 5 0 0 /isolated'
+	put proc/cpuclk/cgroups "$header" '1 18446744073709551000 10000000000 0 0 /wide' '3 5 5 0 0 /isolated'
 	start 80 24 'cpuclk top -i 1 --by cgroup'
 	expect_screen /wide
-	put proc/cpuclk/next "$header" '1 18446744076709551000 12000000000 0 0 /wide' \
-		'2 2999999384 12000000000 0 0 /wrapped' '3 - - - - /isolated'
+	put proc/cpuclk/next "$header" '1 18446744076709551000 12000000000 0 0 /wide' '3 - - - - /isolated'
 	mv "$FAKE_ROOT"/proc/cpuclk/{next,cgroups}
 	eventually "the second reading" shows '^ *3000 .* /wide$|^cpuclk:'
-	expect_screen '^ *3000 .* 1.845e\+10  /wide$' '^ *3000 .* /wrapped$' '^ +- +- +- +-  /isolated$'
+	expect_screen '^ *3000 .* 1.845e\+10  /wide$' '^ +- +- +- +-  /isolated$'
 }
 
 test_metrics_of_cgroups_are_whole_or_absent() {
 	fake_four
 	put proc/cpuclk/cgroups 'id aperf mperf aperf_estimated mperf_estimated path' \
-		'1 100000000000000000007 18446744073709551616 0 0 /' '2 - - - - /isolated'
-	expect_eq series "$(cpuclk metrics --cgroups | sed -n 's/^cpuclk_cgroup_.*=//p')" \
-		$'"/"} 100000000000000000007\n"/"} 18446744073709551616'
+		'1 100000000000000000007 18446744073709551616 5 4 /' '2 - - - - /isolated'
+	expect_eq series "$(cpuclk metrics --cgroups | sed -n 's/^cpuclk_cgroup_//p')" "$(printf '%s_cycles_total{cgroup="/"} %s\n' \
+		aperf 100000000000000000007 mperf 18446744073709551616 aperf_estimated 5 mperf_estimated 4)"
+}
+
+test_cgroups_that_cannot_be_seen_are_explained() {
+	fake_four
+	# cgroups LINE_OF_PROC_SELF_CGROUP ROW...
+	cgroups() {
+		put proc/self/cgroup "$1"
+		put proc/cpuclk/cgroups 'id aperf mperf aperf_estimated mperf_estimated path' "${@:2}"
+		{ cpuclk metrics --cgroups >/dev/null; } 2>&1
+	}
+	expect_eq "no cgroup but the root" "$(cgroups 0::/ '1 9 9 0 0 /')" ''
+	expect_eq "v1 beside v2" "$(cgroups 4:cpu:/a '1 9 9 0 0 /' '7 5 5 0 0 /a')" ''
+	expect_match "v1 alone" "$(cgroups 4:cpu:/a '1 9 9 0 0 /')" 'cgroup v1 is not counted'
+	start 80 24 'cpuclk top -i 0.05 --by cgroup'
+	expect_screen '^cgroup v1 is not counted.* for v2$'
+	expect_match "in a namespace" "$(cgroups 0::/ '42 9 9 0 0 /' '43 5 5 0 0 /a')" 'cgroup namespace'
+	start 80 24 'cpuclk top -i 0.05 --by cgroup'
+	expect_screen "^in this cgroup namespace.* host's$"
 }
 
 test_lists_of_cpus_add_up_as_in_stat() {
