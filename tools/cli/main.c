@@ -55,6 +55,17 @@ static int run(const char *name, int argc, char **argv)
 	return command->main();
 }
 
+/* For completion.bash. argv[1] is the subcommand, or an option of the default one. */
+static int complete(int argc, char **argv)
+{
+	bool is_named = argc > 1 && *argv[1] != '-';
+	const struct command *command = find_command(is_named ? argv[1] : "stat");
+
+	if (command->options)
+		options_complete(command, argc - is_named, argv + is_named);
+	return 0;
+}
+
 static int dispatch(int argc, char **argv)
 {
 	const char *first = argc > 1 ? argv[1] : "-";
@@ -64,6 +75,8 @@ static int dispatch(int argc, char **argv)
 		program_invocation_short_name = "cpuclk";
 		return run(turbostat_command.name, argc, argv);
 	}
+	if (!strcmp(first, "--complete"))
+		return complete(argc - 1, argv + 1);
 	if (is_name(first, "--version") || is_name(first, "-V") || is_name(first, "version"))
 		return puts("cpuclk " VERSION) < 0;
 	if (is_name(first, "--help") || is_name(first, "-h") || is_name(first, "help"))

@@ -82,7 +82,9 @@ void flush_output(void)
 bool keep_following(void)
 {
 	/* reserve_standard_fds() has put a read-only file in the place of a closed one. */
-	if ((fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
+	int flags = fcntl(STDOUT_FILENO, F_GETFL);
+
+	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
 		die("cannot write the output: it is closed; check where it is sent");
 	return poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, FOLLOW_MS) <= 0;
 }

@@ -17,6 +17,11 @@ test_parsers_keep_their_properties() {
 	expect properties "$TOP/build/sanitized/check-parsers"
 }
 
+test_the_table_writer_keeps_unknowns_names_and_numbers() {
+	build build/sanitized/check-table-writer
+	expect cases "$TOP/build/sanitized/check-table-writer"
+}
+
 test_rates_from_background_samples() {
 	build build/sanitized/check-rates
 	expect stories "$TOP/build/sanitized/check-rates"
@@ -393,7 +398,40 @@ test_following_ends_with_its_reader() {
 	expect_eq statuses "${PIPESTATUS[*]}" '0 0'
 }
 
-options_in() { sed -nE 's/^ +(-., )?(--[A-Za-z_-]+).*/\2/p'; }
+test_lost_output_is_a_failure() {
+	fake_four
+	put dev/null ''
+	put sys/devices/system/cpu/present 0-3
+	put sys/devices/system/cpu/online 0-3
+	put proc/cpuclk/probe 'subject rule verdict value reason'
+	put proc/cpuclk/dips 'seq cpu start_ns duration_ns min_khz mean_khz limits' '1 0 1 1 800000 800000 -'
+	fake_resets '1 5 1 both write 42 a'
+	for arguments in --help --version 'top --help' '-i 1ms' '-i 1ms --json' 'turbostat -i 0.001' 'turbostat -l' \
+		'turbostat -D' 'why -i 1ms' 'why -i 1ms --json' info 'info --json' tsc 'tsc --hz' dips 'dips -f --json' resets \
+		'resets -f --json' metrics 'metrics -i 1ms' '-o - -- true'; do
+		expect_status 1 'cannot write' timeout 60 sh -c "cpuclk $arguments </dev/null >&-"
+		expect_status 1 'cannot write.*No space' timeout 60 sh -c "cpuclk $arguments </dev/null >/dev/full"
+	done
+	fake_resets
+	expect_status 1 'it is closed' timeout 60 sh -c 'cpuclk resets -f --json >&-'
+}
+
+# options_in: the short and long options at the start of each line, sorted. Every command has --help.
+options_in() { grep -oE '^ *(-[A-Za-z], )?--?[A-Za-z][A-Za-z_-]*' | tr -d ' ' | grep -v -e --help | sort | xargs; }
+
+# manual_of COMMAND: its own page, or else its section of cpuclk.1.
+manual_of() {
+	cat "$TOP/tools/cli/man/cpuclk-$1.1" 2>/dev/null ||
+		awk -v name="${1^^}" '$1 == ".SH" { within = $2 == name } within' "$TOP/tools/cli/man/cpuclk.1"
+}
+
+test_each_manual_has_the_options_of_its_table() {
+	for command in $(cpuclk --help | awk '/^Examples/ { exit } /^  [a-z]/ { print $1 }'); do
+		expect_eq "the tagged paragraphs of $command" \
+			"$(manual_of "$command" | sed -nE '/^\.TP/ { n; s/^\.[BIR]+ //; s/ ?" ?//g; s/\\f.//g; s/\\-/-/g; s/, ?/, /; s/([a-z])([A-Z]{3})/\1 \2/; p }' | options_in)" \
+			"$(cpuclk "$command" --help | grep -E '^ {2,6}-' | options_in)"
+	done
+}
 
 test_help_version_and_manual_agree() {
 	expect_eq version "$(cpuclk --version)" "cpuclk $("$TOP/tools/packaging/version")"
@@ -403,7 +441,6 @@ test_help_version_and_manual_agree() {
 		expect_match "the list of commands" "$(cpuclk --help)" "^  $command +[a-z]"
 		expect_match "$command has examples" "$(cpuclk $command --help)" '^Examples:'
 		expect_eq "help $command" "$(cpuclk help $command)" "$(cpuclk $command -h)"
-		for option in $(cpuclk $command --help | options_in); do expect_match manual "$manual" "$option"; done
 	done
 	fake_four
 	for name in $(once -s all | head -n 1) $(once -s all --json | jq -r '.summary | keys[]') \
@@ -440,7 +477,9 @@ test_completion() {
 	expect_match "stat's command" "$(offers -g core -- mandoc) $(offers turbostat -i 1 mandoc)" '\bmandoc\b.* mandoc\b'
 	expect_eq "turbostat's" "$(offers turbostat --hi) $(offers turbostat -H CPU,Bz)" '--hide CPU,Bzy_MHz'
 	fake_four
-	expect_eq "every column" "$(offers -s '')" "$(once -s all | head -n 1 | xargs) all"
+	expect_eq "every column" "$(offers -s '')" "$(once -s all,Die,Node,Type | head -n 1 | xargs) all"
+	expect_eq "after an abbreviation, and among short options" "$(offers --gr p) $(offers top -rs m)" 'package mhz'
+	expect_eq "an argument is no command" "$(offers turbostat -T 90 --sh Bz) $(offers tsc --method t)" 'Bzy_MHz timed'
 }
 
 test_install_and_uninstall() {

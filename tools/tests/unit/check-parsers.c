@@ -2,7 +2,7 @@
 /* Seeded properties of the parsers: what is printed is read back, and noise does no harm. */
 #include "check.h"
 #include "cli/common/text.h"
-#include "lib/module/fields.h"
+#include "lib/system/scan.h"
 #include "lib/system/table.h"
 
 #define ROUNDS 5000
@@ -104,15 +104,16 @@ static void names_stay_text(char *text)
 }
 
 #define COLUMNS 13
+#define WANTED 10
 #define ROWS 3
+
+#define WANTED_NAMES "cpu", "state", "time_ns", "tsc", "aperf", "mperf", "freq_khz", "resets", \
+	"aperf_estimated", "mperf_estimated"
 
 /* With the columns in any order, and three that this release does not know. */
 static void print_table(char *text, uint64_t cells[ROWS][COLUMNS])
 {
-	static const char *const names[COLUMNS] = {
-		"cpu", "state", "time_ns", "tsc", "aperf", "mperf", "freq_khz", "resets",
-		"aperf_estimated", "mperf_estimated", "aperf2", "cp", "watts",
-	};
+	static const char *const names[COLUMNS] = { WANTED_NAMES, "aperf2", "cp", "watts" };
 	int order[COLUMNS] = {};
 
 	for (int i = 0; i < COLUMNS; i++) {
@@ -125,25 +126,33 @@ static void print_table(char *text, uint64_t cells[ROWS][COLUMNS])
 		text += sprintf(text, "%s%c", names[order[i]], i == COLUMNS - 1 ? '\n' : ' ');
 	for (int row = 0; row < ROWS; row++) {
 		for (int i = 0; i < COLUMNS; i++) {
-			cells[row][order[i]] = order[i] ? any_number() : below(MAX_CPUS);
-			text += order[i] == 1 ? sprintf(text, "idle") :
-				sprintf(text, "%" PRIu64, cells[row][order[i]]);
+			cells[row][order[i]] = any_number();
+			text += sprintf(text, "%" PRIu64, cells[row][order[i]]);
 			text = stpcpy(text, i == COLUMNS - 1 ? "\n" : " ");
 		}
 	}
 }
 
-static struct cpuclk_cpu rows[ROWS + 3];
+static uint64_t rows[ROWS + 3][WANTED];
 static int row_count;
 
 /* True where the text is refused. */
 static bool parse_copy(const char *text)
 {
-	char *copy = strdup(text), fault[64];
+	static const char *const names[] = { WANTED_NAMES, NULL };
+	char *copy = strdup(text), *cells[WANTED];
+	bool malformed = false;
+	struct table table;
 
-	row_count = fields_parse(copy, rows, ARRAY_SIZE(rows), fault);
+	table_open(&table, copy, names);
+	for (row_count = 0; table_next(&table, cells); row_count++) {
+		for (int i = 0; i < WANTED; i++) {
+			CHECK(!strpbrk(cells[i], " \n"));
+			malformed |= !!scan_number(cells[i], &rows[row_count][i]);
+		}
+	}
 	free(copy);
-	return row_count < 0;
+	return malformed || *table.fault || !row_count;
 }
 
 static void columns_are_found_by_name(char *text)
@@ -152,17 +161,8 @@ static void columns_are_found_by_name(char *text)
 
 	print_table(text, cells);
 	CHECK(!parse_copy(text) && row_count == ROWS);
-	for (int row = 0; row < ROWS; row++) {
-		const struct cpuclk_cpu *got = &rows[row];
-		const uint64_t *wanted = cells[row];
-
-		CHECK(got->flags == CPUCLK_CPU_COUNTED);
-		CHECK(got->cpu == wanted[0] && !strcmp(got->state, "idle"));
-		CHECK(got->time_ns == wanted[2] && got->tsc == wanted[3]);
-		CHECK(got->aperf == wanted[4] && got->mperf == wanted[5]);
-		CHECK(got->freq_khz == wanted[6] && got->resets == wanted[7]);
-		CHECK(got->aperf_estimated == wanted[8] && got->mperf_estimated == wanted[9]);
-	}
+	for (int row = 0; row < ROWS; row++)
+		CHECK(!memcmp(rows[row], cells[row], sizeof(rows[row])));
 }
 
 static void cut_tables_are_refused(char *text)
@@ -183,14 +183,7 @@ static void damaged_tables_do_no_harm(char *text)
 	print_table(text, cells);
 	for (int i = below(3); i >= 0; i--)
 		text[below(strlen(text))] = below(2) ? "\n -\",9"[below(6)] : (char)(1 + below(255));
-	if (parse_copy(text))
-		return;
-	for (int i = 0; i < row_count; i++) {
-		const char *state = rows[i].state;
-
-		CHECK(rows[i].cpu < MAX_CPUS);
-		CHECK(!state[strspn(state, "abcdefghijklmnopqrstuvwxyz0123456789_")]);
-	}
+	CHECK(parse_copy(text) || row_count <= ROWS);
 }
 
 int main(void)
