@@ -5,16 +5,11 @@
 
 #include <getopt.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include "options.h"
 
 #define EXIT_USAGE 2
-
-/* Each is in its cmd_NAME.c. */
-extern const struct command stat_command, top_command, info_command, resets_command,
-	metrics_command, run_command, events_command, tsc_command, measure_command,
-	why_command, dips_command, compare_command,
-	turbostat_command;
 
 /* As errx(1, ...), but first calls before_dying, with which top gives the terminal back. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));

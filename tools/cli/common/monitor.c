@@ -64,7 +64,7 @@ static void read_time(struct monitor *monitor)
 	monitor->raw_ns = raw_ns;
 }
 
-/* Of a CPU without counts there is nothing to wait for. */
+/* Whether every online CPU that has counts was sampled since then. */
 static bool has_samples_since(const struct snapshot *snapshot, uint64_t time_ns)
 {
 	for_each_sample(cpu, snapshot)
@@ -74,7 +74,7 @@ static bool has_samples_since(const struct snapshot *snapshot, uint64_t time_ns)
 	return true;
 }
 
-/* Takes snapshots until all of one is from after the call, or would have been by now. */
+/* Polls until every CPU has a sample from after the call, or until such samples are overdue. */
 static int await_samples(struct monitor *monitor)
 {
 	uint64_t start_ns = now_ns(monitor), due_ns = rates_due_ns(&monitor->timebase);
@@ -186,7 +186,7 @@ static void await_first_samples(struct monitor *monitor, const struct monitor_re
 	const struct timebase *timebase = &monitor->timebase;
 	uint64_t due_ns = rates_due_ns(timebase);
 
-	/* So short an interval may see no new sample, and then needs figures to hold. */
+	/* An interval without a new sample repeats the last figures, so a short one needs some first. */
 	if (!timebase->sampling_ns || (request->interval_ns > due_ns && !request->starts_anew))
 		return;
 	if (request->interval_ns < timebase->sampling_ns && !request->quiet)

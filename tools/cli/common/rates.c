@@ -21,7 +21,7 @@
 
 /* As in the module, a CPU that is less busy is idle. */
 #define MIN_BUSY 0.001
-/* Trimming is noted where it moves Busy% by half a point. */
+/* A row is marked "trimmed" where rates_trim() changes Busy% by half a point or more. */
 #define MIN_TRIMMED 0.005
 
 /* The kernel's tick is unknown here, but is 10 ms at the most. */
@@ -67,8 +67,8 @@ static void time_window(struct rates *rates, const struct track *track, const st
 		return;
 	}
 	/*
-	 * The first sample after a sleep also brings work from before the window. Reach back,
-	 * at most to the old sample, until that work fits and cannot dominate.
+	 * The first sample after a sleep includes work from before the window. Lengthen the window
+	 * to that running time or one sampling interval, but not back beyond the old sample.
 	 */
 	rates->window_ns = MAX(rates->window_ns, MIN(MAX(running_ns, timebase->sampling_ns),
 						     (edge_ns - old->time_ns) * pace));
@@ -105,8 +105,8 @@ static struct rates measure(const struct track *track, const struct cpuclk_cpu *
 	return rates;
 }
 
-/* The module's state is that of its own latest interval, which can be much older than the row. */
-static void judge_state(struct track *track, const struct timebase *timebase)
+/* The module judges running or idle over its own interval. A shorter row is judged by its own share. */
+static void update_state(struct track *track, const struct timebase *timebase)
 {
 	const struct rates *rates = &track->rates;
 	struct cpuclk_cpu *sample = &track->sample;
@@ -134,7 +134,7 @@ void rates_update(struct track *track, const struct cpuclk_cpu *sample,
 	    is_in_state(sample, "stale")) {
 		/* The state says why there are no figures. */
 	} else if (!comparable || sample->flags & CPUCLK_CPU_GAP || is_in_state(old, "stale")) {
-		/* A stale sample lacks any amount of work, from any time. */
+		/* After a stale sample, the gain includes work from an unknown time before. */
 		rates.notes = sample->flags & CPUCLK_CPU_RESET ? NOTE_RESET : NOTE_RESTARTED;
 	} else if (edge_ns == track->edge_ns && sample->time_ns == old->time_ns) {
 		rates = track->rates;
@@ -148,7 +148,7 @@ void rates_update(struct track *track, const struct cpuclk_cpu *sample,
 	track->sample = *sample;
 	track->edge_ns = edge_ns;
 	track->rates = rates;
-	judge_state(track, timebase);
+	update_state(track, timebase);
 }
 
 void rates_trim(struct rates *rates, const struct rates *after, double wanted_ns)

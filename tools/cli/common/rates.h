@@ -8,7 +8,7 @@
 /* Over less running time, the counters' steps and the gap between their reads spoil the ratio. */
 #define MIN_RUNNING_NS 100000
 
-/* What holds for all the samples of one snapshot. */
+/* The time and the rates that all samples of one snapshot share. */
 struct timebase {
 	/* Taken just before the snapshot. */
 	uint64_t time_ns;
@@ -50,7 +50,7 @@ struct rates {
 	uint64_t resets;
 };
 
-/* Starts as zeroes. Zero it again where the totals have started again. */
+/* One CPU's latest sample and figures. Starts as zeroes, and is zeroed when the module is reloaded. */
 struct track {
 	struct cpuclk_cpu sample;
 	/* Where the last window ended. */

@@ -18,8 +18,8 @@ struct snapshot {
 	     sample < (snapshot)->samples + (snapshot)->count; sample++)
 
 /*
- * Returns 0, or an error that @machine->refusal explains. One who may not have new samples gets
- * the background ones, unless the machine was opened with CPUCLK_MACHINE_NOW.
+ * Returns 0, or an error that @machine->refusal explains. A caller without the privilege for new
+ * samples gets the background ones, unless the machine was opened with CPUCLK_MACHINE_NOW.
  */
 int snapshot_take(struct snapshot *snapshot, struct cpuclk_machine *machine);
 

@@ -73,7 +73,7 @@ int replace_file(const char *path, void (*print)(FILE *out), struct refusal *ref
 	return error;
 }
 
-/* The folder may belong to another user, who could put any file or link in this one's place. */
+/* Trusts only a plain file of our own, since another user may be able to write to the folder. */
 char *replace_read_own(const char *path)
 {
 	int fd = openat(AT_FDCWD, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);

@@ -61,8 +61,8 @@ static void choose_rows(const struct watch *watch, struct interval *interval)
 }
 
 /*
- * Background samples cannot show a time in which none was taken. Where the first interval is
- * over that soon, there are no earlier figures to hold either.
+ * Whether a signal has ended the first interval before a background sample was due. There are
+ * then no earlier figures to repeat, so the caller waits for the next samples.
  */
 static bool was_cut_short(const struct watch *watch, const struct interval *interval)
 {

@@ -25,7 +25,7 @@ void marks_update(struct marks *marks, const struct monitor *monitor)
 	}
 }
 
-/* After a reload the totals have fallen, which marks nothing. */
+/* A mark needs a total that has grown, so totals that restart after a reload give none. */
 static unsigned int marks_of_cpu(const struct marks *marks, int cpu)
 {
 	unsigned int now = marks->readings % 2, found = 0;

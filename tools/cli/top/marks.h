@@ -26,7 +26,7 @@ struct group_status {
 	unsigned int marks;
 };
 
-/* Whatever this user may not read, or the module does not have, gives no mark. */
+/* A table that this user may not read, as that of the limits, gives no marks and no error. */
 void marks_update(struct marks *marks, const struct monitor *monitor);
 
 struct group_status marks_of(const struct marks *marks, const struct group *group);

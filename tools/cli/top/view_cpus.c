@@ -27,8 +27,8 @@ struct geometry {
 };
 
 /*
- * The highest top clock of the CPUs shown. It is only a claim, so a higher clock in the history
- * widens the scale. Where no clock is claimed at all, MPERF's rate is near the base clock.
+ * The clock that fills a bar: the highest that the CPUs shown advertise, or a higher one from the
+ * history. Where none is advertised, MPERF's rate stands in for the base clock.
  */
 static double scale_hz(const struct groups *groups, const struct marks *marks)
 {

@@ -12,7 +12,7 @@
 #define FIGURES_WIDTH	37
 #define MIN_NAME_WIDTH	8
 
-/* The end of a cgroup's path says the most, so it is the start that gives way. */
+/* A name that is too long loses its start, since the end of a cgroup's path says the most. */
 static void draw_name(const struct task_row *row, int width)
 {
 	const char *name = printable(row->name ?: "(a path that is too long)");

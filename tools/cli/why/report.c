@@ -118,7 +118,7 @@ static bool print_findings(const struct group *group)
 	return any;
 }
 
-/* It claims no more than was seen. */
+/* The verdict where nothing was found. It says "Healthy" only if every CPU could be judged. */
 static const char *all_clear(const bool paces[])
 {
 	if (paces[PACE_UNMEASURED] || paces[PACE_UNRATED])

@@ -147,7 +147,7 @@ static bool parse_copy(const char *text)
 	table_open(&table, copy, names);
 	for (row_count = 0; table_next(&table, cells); row_count++) {
 		for (int i = 0; i < WANTED; i++) {
-			CHECK(!strpbrk(cells[i], " \n"));
+			CHECK(!strpbrk(cells[i], "\n "));
 			malformed |= !!scan_number(cells[i], &rows[row_count][i]);
 		}
 	}
