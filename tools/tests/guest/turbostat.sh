@@ -48,7 +48,7 @@ test_the_layout_is_the_real_ones() {
 		$HIDDEN -S --header_iterations 2
 		-show Time_Of_Day_Seconds -c 1,3..4
 		-show Package,Node,Die,Busy% -c package
-		-show Nonsense
+		-show Nonsense,Busy%
 		$HIDDEN -c core ls /nonsense
 	EOF
 	set -- -q -i 0.01 -n 1 --show topology,APIC,X2APIC
