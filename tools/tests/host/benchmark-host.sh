@@ -3,48 +3,36 @@
 # cpuclk_bench() and the recipes on the host's own processor, by whichever method works here.
 # packages: cmake g++ libbenchmark-dev pkgconf python3
 # machines: host
-MULTIPLY=$TOP/build/guest/multiply
+# shellcheck source=tools/tests/common/silicon.sh
+. "$TESTS/common/silicon.sh"
 
-need_a_clock() { [[ $("$MULTIPLY" 1 0) == error=0* ]] || skip "no method gives a clock here"; }
+# worst_ppm THREADS [PREFIX]...: how far the worst thread of "multiply" is from a latency that can
+# be. A 64-bit multiplication takes 3 cycles on most cores, and a whole number of them on all.
+worst_ppm() {
+	local line latency
 
-# is_latency LINE: from "multiply", within 3%. A 64-bit multiplication takes 3 cycles on most
-# cores, and a whole number of them on all.
-is_latency() {
-	eval "$1"
-	local latency=$(((${cycles%.*} + 500) / 1000))
-
-	note "by $method: $cycles cycles ($low to $high), in $took_ms ms"
-	((!error && latency >= 3)) && in_range "$(ppm "$cycles" $((1000 * latency)))" 0 30000
+	"${@:2}" "$TOP/build/guest/multiply" "$1" 0 | while read -r line; do
+		cycles=0
+		eval "$line"
+		latency=$(((${cycles%.*} + 500) / 1000))
+		ppm "$cycles" $((1000 * (latency < 3 ? 3 : latency)))
+	done | sort -g | tail -n 1
 }
 
-# finds_latency THREADS [PREFIX]...: each thread does, at one of three tries. A sibling thread that
-# multiplies too can really slow the core.
-finds_latency() {
-	local found line
-
-	for _ in 1 2 3; do
-		found=0
-		while read -r line; do
-			! is_latency "$line" || found=$((found + 1))
-		done < <("${@:2}" "$MULTIPLY" "$1" 0)
-		((found < $1)) || return 0
-	done
-	return 1
-}
-
+# A sibling thread that multiplies too can really slow the core, so the median of five runs counts.
 test_bench_finds_the_latency_of_a_multiplication() {
-	need_a_clock
-	expect "alone" finds_latency 1
-	expect "in three threads at once" finds_latency 3
+	needs_silicon
+	expect_range "alone" "$(median 5 worst_ppm 1)" 0 30000
+	expect_range "in three threads at once" "$(median 5 worst_ppm 3)" 0 30000
 	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 	timeout 10 taskset -c "$cpu" sh -c 'while :; do :; done' &
-	expect "beside a rival" finds_latency 1 taskset -c "$cpu"
+	expect_range "beside a rival" "$(median 5 worst_ppm 1 taskset -c "$cpu")" 0 30000
 	kill $! || true
 }
 
 # Each prints a count, which is far above 1000 for its work.
 test_recipes_run() {
-	need_a_clock
+	needs_silicon
 	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" install-lib DESTDIR=/ PREFIX="$SCRATCH"
 	export PKG_CONFIG_PATH=$SCRATCH/lib/pkgconfig LD_LIBRARY_PATH=$SCRATCH/lib
 	recipes=share/doc/libcpuclk
@@ -71,7 +59,7 @@ test_a_drifting_clock_cancels() {
 }
 
 test_any_method_declares_an_estimate() {
-	need_a_clock
+	needs_silicon
 	cat >any.c <<-'END'
 		#include <assert.h>
 		#include <cpuclk.h>

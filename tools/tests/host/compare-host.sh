@@ -6,8 +6,8 @@
 # shellcheck source=tools/tests/common/fake.sh
 . "$TESTS/common/fake.sh"
 unset FAKE_ROOT
-
-needs_cycles() { cpuclk compare -r 1 : : >out 2>&1 || ! grep -q 'cannot count' out || skip "no method works here"; }
+# shellcheck source=tools/tests/common/silicon.sh
+. "$TESTS/common/silicon.sh"
 
 test_made_up_runs_are_judged_rightly() {
 	build build/sanitized/check-compare
@@ -15,7 +15,7 @@ test_made_up_runs_are_judged_rightly() {
 }
 
 test_commands_take_turns_after_their_warmups() {
-	needs_cycles
+	needs_silicon
 	cpuclk compare --json -w 1 -r 3 -p 'printf p >>log' -n '%s"' 'printf a >>log; echo noise' 'cat; printf b >>log' \
 		<<<input >json
 	expect_eq "the order" "$(<log)" pbpapapbpbpapapb
@@ -29,7 +29,7 @@ test_commands_take_turns_after_their_warmups() {
 runs() { cpuclk compare --json -N "$@" | jq '.commands[1].cycles | length'; }
 
 test_runs_have_a_least_and_a_most() {
-	needs_cycles
+	needs_silicon
 	expect_eq "slow commands" "$(runs -m 3 'sleep 0.3' 'sleep 0.3')" 3
 	expect_eq "fewer than the default" "$(runs --max-runs 4 true true)" 4
 	expect_eq "both" "$(runs --min-runs ' 12' -M 12 true true)" 12
@@ -39,7 +39,7 @@ test_runs_have_a_least_and_a_most() {
 loop() { echo "awk 'BEGIN { for (i = 0; i < $1; i++) sum += i }'"; }
 
 test_it_ends_with_a_sentence() {
-	needs_cycles
+	needs_silicon
 	cpuclk compare -N -r 6 "$(loop 50000)" "$(loop 1000000)" >out 2>err
 	expect_match sentence "$(tail -n 1 out)" '^B takes ([3-9]|[1-9][0-9])\.[0-9]+ times the cycles of A \([0-9.]+ to [0-9.]+\)\.$'
 	expect_no_match "progress without a terminal" "$(<err)" Round
@@ -50,7 +50,7 @@ test_it_ends_with_a_sentence() {
 }
 
 test_a_failing_command_stops_it() {
-	needs_cycles
+	needs_silicon
 	expect_status 1 "'echo why; exit 3' failed with status 3" cpuclk compare 'echo >>log' 'echo why; exit 3'
 	expect_eq "runs of the other" "$(wc -l <log)" 1
 	expect_status 1 '^why' cpuclk compare --show-output : 'echo why; exit 3'

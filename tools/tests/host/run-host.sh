@@ -3,6 +3,8 @@
 # libcpuclk as a package, and the parts of "cpuclk run" that need no counters.
 # packages: g++ clang pkgconf groff-base binutils jq
 # machines: host
+# shellcheck source=tools/tests/common/silicon.sh
+. "$TESTS/common/silicon.sh"
 
 stage() {
 	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" "$1" DESTDIR="$SCRATCH/a root" PREFIX=/opt/x LIBDIR=/opt/x/lib64
@@ -111,18 +113,20 @@ test_wrong_usage_names_its_cause() {
 	expect "no command ran" [ ! -e ran ]
 }
 
-# Under an emulator, or on a host that is too busy to be timed, there are only the times.
+# Under an emulator there are only the times.
 test_run_answers_on_any_machine() {
 	"$TOP/build/cpuclk" run --json -o json sh -c 'head -c 20000000 /dev/zero | sha256sum' >out || true
 	expect_match "the command ran" "$(cat out)" '^[0-9a-f]{64} '
 	expect "times" jq -e '.cpu_ns > 1e6 and .elapsed_ns > 1e6' json
 	note "$(jq -r '"by \(.method): \(.cycles) cycles at \(.freq_khz) kHz"' json)"
-	[[ $(jq .cycles json) != null ]] || skip "no clock can be had here"
+	needs_silicon
+	expect "cycles" jq -e '.cycles > 1e6' json
 	expect "a real clock" jq -e '.freq_khz == null or (.freq_khz > 5e4 and .freq_khz < 6.5e6)' json
 }
 
 test_timed_run_is_declared_an_estimate() {
-	"$TOP/build/cpuclk" run --method timed sleep 0.1 2>text || skip "$(cat text)"
+	needs_silicon
+	"$TOP/build/cpuclk" run --method timed sleep 0.1 2>text
 	expect_match "the method" "$(head -n 1 text)" '^cpuclk: method timed'
 	expect_match "the cycles" "$(cat text)" '[1-9][0-9]* +cycles \(estimated\)'
 	"$TOP/build/cpuclk" run --method timed --json -o command sleep 0.1

@@ -1,31 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # "cpuclk tsc" and "cpuclk measure" on the host's own processor. They assert what holds on any
-# sound machine, however loaded. A real clock moves, so a comparison of two gets several tries.
+# sound machine, however loaded. A real clock moves, so two are compared by the median of many pairs.
 # packages: jq mandoc bash-completion
 # machines: host
 # shellcheck source=tools/tests/common/fake.sh
 . "$TESTS/common/fake.sh"
+# shellcheck source=tools/tests/common/silicon.sh
+. "$TESTS/common/silicon.sh"
 REAL=$TOP/build/cpuclk
 CPU=$(awk -F'[^0-9]+' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
 
 timed_mhz() { "$REAL" measure --method timed -c "$CPU" --json 2>/dev/null | jq '.cpus[0].mhz'; }
 
-needs_silicon() {
-	! matches "$("$REAL" measure --method timed -c "$CPU" -t 0.01 2>&1)" 'emulated|coarse' ||
-		skip "this host cannot be timed"
-}
+ratio() { awk -v first="$($1)" -v second="$($2)" 'BEGIN { print (first > 0 ? second / first : 0) }'; }
 
-# close_in_some_try PPM COMMAND COMMAND: the two print nearly the same number.
-close_in_some_try() {
-	local try first second
+# expect_close PPM COMMAND COMMAND: run in turns, the two print nearly the same number.
+expect_close() {
+	local ratio
 
-	for try in {1..20}; do
-		first=$($2) second=$($3)
-		! in_range "$(ppm "$second" "$first")" 0 "$1" || break
-	done
-	note "$second against $first, at try $try"
-	expect_near "$3 against $2" "$second" "$first" "$1"
+	ratio=$(median 9 ratio "$2" "$3")
+	note "$3 is $ratio times $2"
+	expect_near "$3 over $2" "$ratio" 1 "$1"
 }
 
 test_rounds_are_judged_rightly() {
@@ -50,15 +46,20 @@ test_tsc_answers_alike_in_every_form() {
 	expect_eq keys "$(jq '["method", "tsc_hz", "tsc_stable", "tsc_nominal_hz", "tsc_nominal_source", "crystal_hz"] - keys' json)" '[]'
 	expect_eq "a verdict and a reason for each way" "$(jq '[.rules[] | select(.verdict and .reason)] | length >= 8' json)" true
 	expect_match text "$("$REAL" tsc --method ' Timed' 2>&1)" '^cpuclk: method timed'
-	[ "$(jq .tsc_stable json)" = true ] || return 0
+	grep -qw constant_tsc /proc/cpuinfo || return 0
 	expect_near JSON "$(jq .tsc_hz json)" "$hz" 1000
 }
 
 test_tsc_is_within_2_ppm_of_the_kernels_figure() {
+	[ "$(cat /sys/devices/system/clocksource/clocksource0/current_clocksource)" = tsc ] ||
+		skip "the TSC is not the clock source"
+	# With either of these, "cpu MHz" is the core's clock.
+	if grep -qw aperfmperf /proc/cpuinfo || [ -e /sys/devices/system/cpu/cpu0/cpufreq ]; then
+		skip "the kernel's figure is hidden"
+	fi
+	kernel=$(awk '/^cpu MHz/ { printf "%.0f", $4 * 1e6; exit }' /proc/cpuinfo)
 	"$REAL" tsc --method timed --json >json
-	[ "$(jq -r .current_clocksource json)" = tsc ] || skip "the TSC is not the clock source"
-	kernel=$(jq '.rules[] | select(.rule == "kernel") | .hz' json)
-	[ "$kernel" != null ] || skip "the kernel's figure is hidden"
+	expect_eq "the kernel's figure" "$(jq '.rules[] | select(.rule == "kernel") | .hz' json)" "$kernel"
 	note "$(ppm "$(jq .tsc_hz json)" "$kernel") ppm"
 	expect_near measured "$(jq .tsc_hz json)" "$kernel" 2
 }
@@ -67,7 +68,7 @@ known_chain() { taskset -c "$CPU" "$TOP/build/guest/known-chain"; }
 
 test_another_chain_takes_its_known_cycles() {
 	needs_silicon
-	close_in_some_try 50000 known_chain timed_mhz
+	expect_close 50000 known_chain timed_mhz
 }
 
 beside_a_rival() {
@@ -78,7 +79,7 @@ beside_a_rival() {
 
 test_a_rival_on_the_cpu_moves_the_clock_by_under_3_percent() {
 	needs_silicon
-	close_in_some_try 30000 timed_mhz beside_a_rival
+	expect_close 30000 timed_mhz beside_a_rival
 }
 
 test_measure_keeps_to_the_mask_in_every_form() {
