@@ -18,7 +18,6 @@
 #include "lib/measure.h"
 #include "lib/system/topology.h"
 
-#define DEFAULT_NS	150000000
 #define STACK_BYTES	(256 * 1024)
 
 static const char usage[] =
@@ -57,7 +56,7 @@ struct subject {
 	struct topology place;
 	int cpu, turn;
 	pthread_t thread;
-	struct busy_clock result;
+	struct cpuclk_clock result;
 };
 
 /* With isolcpus the kernel takes a CPU out of everyone's mask, so naming it must be enough. */
@@ -116,10 +115,10 @@ static void *load_cpu(void *argument)
 	struct subject *s = argument;
 
 	for (s->survey->missing--; s->survey->missing > 0;)
-		timed_ramp_up(0);
+		measure_spin();
 	measure_clock(&s->survey->plan, s->survey->time_ns, &s->result);
 	if (sched_getcpu() != s->cpu)
-		s->result = (struct busy_clock){ .note = "the CPU was taken away meanwhile" };
+		s->result = (struct cpuclk_clock){ .note = "the CPU was taken away meanwhile" };
 	return NULL;
 }
 
@@ -164,11 +163,11 @@ static const struct figure {
 	{ "Counted_MHz", "counted_mhz", 1 }, { "Timed_MHz", "timed_mhz", 1 },
 };
 
-static double value_of(const struct busy_clock *m, size_t figure)
+static double value_of(const struct cpuclk_clock *m, size_t figure)
 {
 	const double values[] = {
 		m->hz ? m->hz / 1e6 : NAN, m->hz ? m->spread * 100 : NAN,
-		m->counted_hz ? m->counted_hz / 1e6 : NAN, m->timed.hz ? m->timed.hz / 1e6 : NAN,
+		m->counted_hz ? m->counted_hz / 1e6 : NAN, m->timed_hz ? m->timed_hz / 1e6 : NAN,
 	};
 
 	return values[figure];
@@ -177,7 +176,7 @@ static double value_of(const struct busy_clock *m, size_t figure)
 /* With no subject, the header. No note has a comma or a quote. */
 static void print_row(const struct survey *survey, const struct subject *s, enum format format)
 {
-	size_t columns = format == TEXT && survey->plan.choice.method == METHOD_TIMED ?
+	size_t columns = format == TEXT && survey->plan.source->estimates ?
 			 2 : ARRAY_SIZE(figures);
 	char separator = format == CSV ? ',' : '\t';
 
@@ -258,7 +257,7 @@ static int run_measure(int argc, char **argv)
 	struct cpu_list cpus = {};
 	int option;
 
-	survey.time_ns = DEFAULT_NS;
+	survey.time_ns = MEASURE_DEFAULT_NS;
 	while ((option = next_option("measure", argc, argv, "c:t:h", options)) >= 0) {
 		if (option == 'h')
 			return puts(usage) < 0;

@@ -19,7 +19,7 @@
 #define MAX_BATCHES		2048
 #define MAX_CALLS		(1ULL << 30)
 #define BATCH_OVERHEADS		20
-/* By the method "timed", the clock is taken again between batches this often. */
+/* For an estimate, the clock is taken again between batches this often. */
 #define CLOCK_AGE_NS		2000000
 /* A batch fails where the thread moves to another kind of core, or the counters are reset. */
 #define MAX_FAILURES		50
@@ -34,9 +34,8 @@ struct bench {
 	void (*function)(void *argument);
 	void *argument;
 	uint64_t time_ns, calls, flags;
-	struct plan *plan;
-	struct cpuclk *clk;	/* in the first pass */
-	struct groups events;	/* of the present pass */
+	struct plan plan;
+	struct cpuclk *clk;	/* of the present pass */
 	double differences[MAX_ITEMS][MAX_BATCHES];
 	struct summary figures[MAX_ITEMS];	/* for one call */
 };
@@ -47,7 +46,7 @@ static void do_nothing(void *argument)
 }
 
 /* Without the fence, the processor would start a call before the last had ended. */
-static NOINLINE void call_repeatedly(void (*function)(void *), void *argument, uint64_t calls)
+static __attribute__((noinline)) void call_repeatedly(void (*function)(void *), void *argument, uint64_t calls)
 {
 	/* Else the compiler could make a faster copy of this for do_nothing(). */
 	CPUCLK_HIDE(function);
@@ -59,20 +58,20 @@ static NOINLINE void call_repeatedly(void (*function)(void *), void *argument, u
 
 static int try_batch(struct bench *bench, void (*function)(void *), uint64_t figures[MAX_ITEMS])
 {
-	struct cpuclk_result result = { 0 };
-	int error = bench->clk ? cpuclk_begin(bench->clk) : 0;
+	struct cpuclk_result result;
+	int error = cpuclk_begin(bench->clk);
 
-	error = error ?: groups_begin(&bench->events);
 	if (error)
 		return error;
 	call_repeatedly(function, bench->argument, bench->calls);
-	error = groups_end(&bench->events, figures);
-	if (!error && bench->clk)
-		error = cpuclk_end(bench->clk, &result);
+	error = cpuclk_end(bench->clk, &result);
+	if (error)
+		return error;
+	memcpy(figures, bench->clk->gains.counts, MAX_ITEMS * sizeof(*figures));
 	figures[CYCLES] = result.cycles;
 	figures[ELAPSED_NS] = result.elapsed_ns;
 	bench->flags |= result.flags;
-	return error;
+	return 0;
 }
 
 static int run_batch(struct bench *bench, void (*function)(void *), uint64_t figures[MAX_ITEMS])
@@ -87,7 +86,7 @@ static int run_batch(struct bench *bench, void (*function)(void *), uint64_t fig
 /* Two batches in a row must be long enough, as one may have been interrupted. */
 static int choose_calls(struct bench *bench)
 {
-	uint64_t least_cycles = BATCH_OVERHEADS * bench->clk->blank.overhead_cycles;
+	uint64_t least_cycles = BATCH_OVERHEADS * (bench->clk->blank.overhead_cycles + bench->clk->last.resolution_cycles);
 	uint64_t least_ns = bench->time_ns / MAX_BATCHES, figures[MAX_ITEMS];
 	int long_enough = 0;
 
@@ -128,39 +127,32 @@ static int run_batches(struct bench *bench, uint64_t set)
 	return 0;
 }
 
-static int run_pass(struct bench *bench, int pass)
+static void warm_up(const struct bench *bench, uint64_t warmup_ns)
 {
-	uint64_t events = bench->plan->passes[pass] & ~ALL_CLOCKS;
-	int error = groups_open(&bench->events, &bench->plan->counters, events);
-
-	if (error)
-		return error;
-	groups_map(&bench->events);
-	if (pass)
-		error = run_batches(bench, events);
-	else
-		error = choose_calls(bench) ?: run_batches(bench, events | ITEM(CYCLES) | ITEM(ELAPSED_NS));
-	groups_close(&bench->events);
-	return error;
-}
-
-static int run_passes(struct bench *bench, uint64_t warmup_ns)
-{
-	int error = handle_open(bench->plan, CPUCLK_DETAILS, 0, &bench->clk);
 	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 
-	if (error)
-		return error;
-	bench->clk->clock_age_ns = CLOCK_AGE_NS;
 	do
 		bench->function(bench->argument);
 	while (clock_ns(CLOCK_MONOTONIC) - start_ns < warmup_ns);
-	error = run_pass(bench, 0);
-	/* The later passes may need the counters that the clocks took. */
+}
+
+/* The first pass gives the cycles and the time. */
+static int run_pass(struct bench *bench, int pass, uint64_t warmup_ns)
+{
+	uint64_t figures = bench->plan.passes[pass] & ~ALL_CLOCKS;
+	struct refusal unused;
+	int error = handle_open(&bench->clk, &bench->plan, pass, true, &unused);
+
+	if (error)
+		return error;
+	if (!pass) {
+		figures |= ITEM(CYCLES) | ITEM(ELAPSED_NS);
+		error = open_calibrate(bench->clk);
+		warm_up(bench, warmup_ns);
+		error = error ?: choose_calls(bench);
+	}
+	error = error ?: run_batches(bench, figures);
 	cpuclk_close(bench->clk);
-	bench->clk = NULL;
-	for (int pass = 1; pass < bench->plan->pass_count && !error; pass++)
-		error = run_pass(bench, pass);
 	return error;
 }
 
@@ -173,7 +165,7 @@ static double at_least_0(double value)
 static void give_result(const struct bench *bench, struct cpuclk_bench_result *result)
 {
 	const struct summary *figures = bench->figures;
-	const struct plan *plan = bench->plan;
+	const struct plan *plan = &bench->plan;
 
 	*result = (struct cpuclk_bench_result){
 		.cycles = at_least_0(figures[CYCLES].median),
@@ -210,14 +202,16 @@ int cpuclk_bench(void (*function)(void *), void *argument, const struct cpuclk_b
 	bench->function = function;
 	bench->argument = argument;
 	bench->time_ns = options->time_ns ?: DEFAULT_TIME_NS;
-	error = handle_plan(0, options->method, options->events, &bench->plan);
-	if (!error) {
-		plan_add_ipc(bench->plan);
-		error = run_passes(bench, options->warmup_ns ?: DEFAULT_WARMUP_NS);
-	}
+	bench->plan.target = TARGET_THREAD;
+	bench->plan.clock_age_ns = CLOCK_AGE_NS;
+	error = open_plan(&bench->plan, 0, options->method, options->events);
+	if (!error)
+		plan_add_ipc(&bench->plan);
+	for (int pass = 0; pass < bench->plan.pass_count && !error; pass++)
+		error = run_pass(bench, pass, options->warmup_ns ?: DEFAULT_WARMUP_NS);
 	if (!error)
 		give_result(bench, result);
-	handle_free_plan(bench->plan);
+	plan_close(&bench->plan);
 	free(bench);
 	return error;
 }

@@ -17,10 +17,11 @@ tools: lib
 lib: build/libcpuclk.a build/libcpuclk.so
 
 # A stack canary would add to the cost of every region, and this file has no buffer to overrun.
-build/lib/perf/rdpmc_read.o: LIB_CFLAGS := -fno-stack-protector
+build/lib/perf/rdpmc.o: LIB_CFLAGS := -fno-stack-protector
+# In this TLS model a thread's variables are read without a call into the dynamic linker.
 build/lib/%.o: tools/lib/%.c
 	@mkdir -p $(@D)
-	$(CC) $(TOOL_CFLAGS) $(LIB_CFLAGS) -fPIC -fno-semantic-interposition -fno-lto -MMD -MP -c -o $@ $<
+	$(CC) $(TOOL_CFLAGS) $(LIB_CFLAGS) -fPIC -ftls-model=initial-exec -fno-semantic-interposition -fno-lto -MMD -MP -c -o $@ $<
 -include $(LIB_OBJECTS:.o=.d)
 
 # One object with only the public names left global, so that the others cannot clash with a user's.

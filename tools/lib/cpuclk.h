@@ -21,6 +21,9 @@ extern "C" {
 #define CPUCLK_MIGRATED		0x8u	/* the thread ended on another CPU than it began on */
 #define CPUCLK_PREEMPTED	0x10u	/* another task took its CPU for a while */
 #define CPUCLK_EVENTS_USER_ONLY	0x20u	/* the named events in the kernel are left out */
+#define CPUCLK_INCOMPLETE	0x40u	/* work may be missing from the counts; these two say why: */
+#define CPUCLK_STILL_RUNNING	0x80u	/* a process that the command started has outlived it */
+#define CPUCLK_PRIVILEGED	0x100u	/* a program gained privileges, and was counted no further */
 
 /* The method of a result. cpuclk_method_name() gives "module", "perf" or "timed". */
 #define CPUCLK_METHOD_MODULE	1
@@ -42,7 +45,10 @@ struct cpuclk_result {
 	uint64_t flags;
 	uint64_t method;		/* with CPUCLK_ANY or CPUCLK_DETAILS; else 0 */
 	uint64_t ref_step;		/* with CPUCLK_DETAILS: ref_cycles is a multiple of this */
-	uint64_t reserved[5];
+	uint64_t resolution_cycles;	/* where CPU time is coarse, an estimate's step; else 0 */
+	uint64_t cpu_ns;		/* of a command or process: its CPU time */
+	uint64_t freq_khz;		/* and its average clock while it ran, or 0 */
+	uint64_t reserved[2];
 };
 
 /* A field that is 0 takes its default. Leave "reserved" 0. */
@@ -111,6 +117,28 @@ int cpuclk_events(const struct cpuclk *clk, uint64_t *counts, unsigned int room)
 
 void cpuclk_close(struct cpuclk *clk);
 
+/* A handle for a running process, with its threads and the children that it starts from now on. */
+int cpuclk_open_process(struct cpuclk **clk, unsigned int flags, const char *events, int pid);
+/* A handle for one command with all its descendants. Open it before the fork. */
+int cpuclk_open_command(struct cpuclk **clk, unsigned int flags, const char *events);
+/* In place of cpuclk_begin(), while @child waits to exec. Reap it before cpuclk_end(). */
+int cpuclk_begin_command(struct cpuclk *clk, int child);
+/* Between the two: reaps a command's orphans, or notes a process's CPU time before it goes. */
+int cpuclk_poll(struct cpuclk *clk);
+
+/* The size is fixed. A clock is 0 where it has no figure that can be trusted. */
+struct cpuclk_clock {
+	double hz;			/* the counted clock, or else the timed one */
+	double spread;			/* from its 10th to its 90th percentile, as a share of hz */
+	double counted_hz, timed_hz;
+	uint64_t method;
+	const char *note;		/* why a figure is missing, or that the two differ; or NULL */
+	uint64_t reserved[6];
+};
+
+/* Keeps the calling CPU busy, and gives the clock that it reaches. 0 takes a default. */
+int cpuclk_measure(uint64_t method, uint64_t time_ns, struct cpuclk_clock *clock);
+
 /* The cycles of one call of function(argument), on any machine. @options may be NULL. */
 int cpuclk_bench(void (*function)(void *), void *argument, const struct cpuclk_bench_options *options,
 		 struct cpuclk_bench_result *result);
@@ -160,8 +188,56 @@ const char *cpuclk_strerror(int error);
 /* The compiler must work out @value, and finish all stores, before this point. */
 #define CPUCLK_KEEP(value) __extension__({ __asm__ __volatile__("" : : "g"(value) : "memory"); })
 
+/*
+ * No one constraint of an asm suits every type, so these choose one: a general register for an
+ * integer or a pointer, a vector register for what lives in one, and else memory.
+ * cpuclk_if_() is the operand where the condition holds; elsewhere it is a stand-in that any asm takes.
+ */
+#ifdef __cplusplus
+extern "C++" {
+template <bool> struct cpuclk_pick_ {
+	template <class T> static float &of(const T &);
+};
+
+template <> struct cpuclk_pick_<true> {
+	template <class T> static __attribute__((__always_inline__)) T &of(const T &x) { return const_cast<T &>(x); }
+};
+}
+#define cpuclk_if_(condition, x) cpuclk_pick_<(condition)>::of(x)
+#else
+#define cpuclk_if_(condition, x) __builtin_choose_expr(condition, x, *(volatile float *)0)
+#endif
+#define cpuclk_class_(x) __builtin_classify_type(x)
+#define cpuclk_integer_(x) (cpuclk_class_(x) >= 1 && cpuclk_class_(x) <= 4)
+#define cpuclk_size_(x) sizeof(cpuclk_if_(!cpuclk_integer_(x), x))
+#define cpuclk_general_(x) (cpuclk_integer_(x) || (cpuclk_class_(x) == 5 && cpuclk_size_(x) == 8))
+/* The class 8 is floating point. A vector has none, or 19 from GCC 14 and clang 18. */
+#define cpuclk_vector_(x) (cpuclk_class_(x) == 8 ? cpuclk_size_(x) <= 8 : \
+	(cpuclk_class_(x) < 0 || cpuclk_class_(x) == 19) && cpuclk_size_(x) >= 16 && cpuclk_size_(x) <= cpuclk_widest_)
+#if defined(__AVX512F__)
+#define cpuclk_widest_ 64
+#elif defined(__AVX__)
+#define cpuclk_widest_ 32
+#else
+#define cpuclk_widest_ 16
+#endif
+
+/* clang takes "g" for memory, and GCC refuses "r" for a class even where the code is dead. */
+#ifdef __clang__
+#define cpuclk_register_ "+r"
+#else
+#define cpuclk_register_ "+g"
+#endif
+
 /* The compiler must forget what it knows of @variable, so that it cannot work ahead with it. */
-#define CPUCLK_HIDE(variable) __extension__({ __asm__ __volatile__("" : "+g"(variable) : : "memory"); })
+#define CPUCLK_HIDE(variable) __extension__({ \
+	if (cpuclk_vector_(variable)) \
+		__asm__ __volatile__("" : "+x"(cpuclk_if_(cpuclk_vector_(variable), variable)) : : "memory"); \
+	else if (cpuclk_general_(variable)) \
+		__asm__ __volatile__("" : cpuclk_register_(variable) : : "memory"); \
+	else \
+		__asm__ __volatile__("" : "+m"(cpuclk_if_(!cpuclk_general_(variable), variable)) : : "memory"); \
+})
 
 #if defined(__GNUC__) && (defined(__cplusplus) || __STDC_VERSION__ + 0 >= 199901L)
 /* The time stamp counter, after all earlier instructions and before any later one. */

@@ -1,13 +1,48 @@
 // SPDX-License-Identifier: MIT
 /* What each of the library's errors means, and the fix that works on this machine. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cpuclk.h"
+#include "error.h"
 #include "module/absence.h"
 #include "module/module_files.h"
 #include "system/file.h"
+#include "system/perf_call.h"
 #include "system/pmu.h"
+
+/* A caller may keep a text for good, so each different one is stored once and never freed. */
+static struct kept_text {
+	struct kept_text *next;
+	char text[];
+} *kept_texts;
+
+static __thread const char *last_text;
+static __thread int last_error;
+
+static const char *keep(const char *text)
+{
+	struct kept_text *kept = __atomic_load_n(&kept_texts, __ATOMIC_ACQUIRE);
+
+	for (; kept; kept = kept->next)
+		if (!strcmp(kept->text, text))
+			return kept->text;
+	kept = calloc(1, sizeof(*kept) + strlen(text) + 1);
+	if (!kept)
+		return NULL;
+	strcpy(kept->text, text);
+	while (!__atomic_compare_exchange_n(&kept_texts, &kept->next, kept, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+		continue;
+	return kept->text;
+}
+
+int error_remember(int error, const char *text)
+{
+	last_error = error;
+	last_text = text && *text ? keep(text) : NULL;
+	return error;
+}
 
 static const char *why_no_module(void)
 {
@@ -43,6 +78,8 @@ static const char *describe(int error)
 	case EACCES:
 		if (file_switch(PARAMETER_DIR "restrict") > 0)
 			return "the cpuclk module has restrict=1, and perf events may be forbidden too; run as root";
+		if (perf_is_fatal())
+			return "a seccomp filter kills on perf_event_open; allow that call, or use the module or CPUCLK_ANY";
 		return "perf events are not allowed; set the sysctl kernel.perf_event_paranoid to 1 (2 is enough for CPUCLK_RDPMC) or run as root; a container must allow perf_event_open";
 	case ENOSYS:
 		return "there is no perf_event_open; use a kernel with CONFIG_PERF_EVENTS, or allow the call in the sandbox";
@@ -64,6 +101,8 @@ static const char *describe(int error)
 		return "the clock cannot be timed, as under an emulator; leave the choice of the method to the library";
 	case ENODATA:
 		return "a CPU lost its counters while the thread ran; see \"cpuclk info\", and open a new handle";
+	case ESRCH:
+		return "there is no such process, or it has ended; see \"ps\"";
 	case EMFILE:
 		return "too many open files; close some handles, or raise \"ulimit -n\"";
 	case ENOMEM:
@@ -76,7 +115,7 @@ static const char *describe(int error)
 const char *cpuclk_strerror(int error)
 {
 	int saved_errno = errno;
-	const char *text = describe(error);
+	const char *text = error == last_error && last_text ? last_text : describe(error);
 
 	errno = saved_errno;
 	return text;

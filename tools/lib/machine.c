@@ -2,23 +2,13 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "backend.h"
+#include "error.h"
 #include "machine.h"
-#include "system/clock.h"
-
-static int refuse_timing(void *job __attribute__((unused)), struct refusal *refusal)
-{
-	return refuse(refusal, -EOPNOTSUPP,
-		      "timing loads a CPU, and so cannot watch one; 'cpuclk measure' gives the clock that each reaches when busy");
-}
 
 int machine_open(struct cpuclk_machine **result, unsigned int flags, enum method wanted,
 		 struct method_choice *choice)
 {
-	static const method_start_t starts[METHODS] = {
-		[METHOD_MODULE] = machine_start_module,
-		[METHOD_PERF] = machine_start_perf,
-		[METHOD_TIMED] = refuse_timing,
-	};
 	struct cpuclk_machine *machine = calloc(1, sizeof(*machine));
 	int error;
 
@@ -30,7 +20,7 @@ int machine_open(struct cpuclk_machine **result, unsigned int flags, enum method
 	machine->flags = flags;
 	machine->now = flags & CPUCLK_MACHINE_NOW;
 	machine->offset_ns = clock_namespace_offset_ns();
-	error = method_choose(starts, wanted, machine, choice);
+	error = backend_choose(JOB_WATCH_CPUS, wanted, machine, choice);
 	if (error)
 		free(machine);
 	else
@@ -41,6 +31,8 @@ int machine_open(struct cpuclk_machine **result, unsigned int flags, enum method
 int cpuclk_machine_open(struct cpuclk_machine **machine, unsigned int flags)
 {
 	struct method_choice choice;
+	char why[REFUSALS_SIZE];
+	int error;
 
 	if (!machine)
 		return -EINVAL;
@@ -48,13 +40,20 @@ int cpuclk_machine_open(struct cpuclk_machine **machine, unsigned int flags)
 	if (flags & ~(CPUCLK_MACHINE_NOW | CPUCLK_MACHINE_PERF))
 		return -EINVAL;
 	if (flags & CPUCLK_MACHINE_PERF)
-		return machine_open(machine, flags | MACHINE_NEEDS_COUNTERS, METHOD_AUTO, &choice);
-	return machine_open(machine, flags, METHOD_MODULE, &choice);
+		error = machine_open(machine, flags | MACHINE_NEEDS_COUNTERS, METHOD_AUTO, &choice);
+	else
+		error = machine_open(machine, flags, METHOD_MODULE, &choice);
+	return error_remember(error, error ? method_refusals(&choice, METHODS, why) : NULL);
 }
 
 int cpuclk_machine_read(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, unsigned int room)
 {
-	return machine && (cpus || !room) ? machine->read(machine, cpus, room) : -EINVAL;
+	int count;
+
+	if (!machine || (room && !cpus))
+		return -EINVAL;
+	count = machine->read(machine, cpus, room);
+	return count < 0 ? error_remember(count, machine->refusal.text) : count;
 }
 
 void cpuclk_machine_close(struct cpuclk_machine *machine)

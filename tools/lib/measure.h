@@ -1,28 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The clock that the calling CPU reaches when busy: timed, and counted too where that works.
- * Not installed.
- */
+/* cpuclk_measure() in two steps, for a caller with many CPUs to measure. Not installed. */
 #ifndef CPUCLK_MEASURE_H
 #define CPUCLK_MEASURE_H
 
-#include "plan.h"
-#include "timed/timed.h"
+#include "backend.h"
 
-struct busy_clock {
-	/* The counted figure, or else the timed one. 0 where neither can be trusted. */
-	double hz, spread;
-	/* Both are of the same loop. Each is 0 where it has no figure. */
-	double counted_hz;
-	struct timed_clock timed;
-	/* Why a figure is missing, or that the two differ; else NULL. */
-	const char *note;
-};
+#define MEASURE_DEFAULT_NS 150000000
 
-/* Fills @plan, which threads may then share. Returns as method_choose() does. */
+/* Fills @plan, which starts as zeroes, and which threads may then share. Returns as plan_clocks(). */
 int measure_choose(struct plan *plan, enum method wanted);
 
 /* Keeps the CPU busy for @time_ns, of which up to two thirds go to ramping up. */
-void measure_clock(struct plan *plan, uint64_t time_ns, struct busy_clock *clock);
+void measure_clock(const struct plan *plan, uint64_t time_ns, struct cpuclk_clock *clock);
+
+/* Keeps it busy for about 0.3 ms, as the measurement would. */
+void measure_spin(void);
 
 #endif

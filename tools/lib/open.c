@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Makes a handle for the source that a plan has chosen, and measures an empty region. */
+/* The public ways to a handle: each makes a plan from the caller's flags and names of events. */
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "error.h"
 #include "handle.h"
 #include "system/event_names.h"
 #include "system/statistics.h"
@@ -13,106 +12,16 @@
 /* A region fails where the thread moves to another kind of core, which is rare. */
 #define TRIES 8
 #define STEP_REGIONS 40
-#define CLOCK_AGE_NS 20000000
 
 _Static_assert(CPUCLK_METHOD_MODULE == METHOD_MODULE && CPUCLK_METHOD_PERF == METHOD_PERF &&
 	       CPUCLK_METHOD_TIMED == METHOD_TIMED, "a result gives the method by its number");
-
-static int open_tripwire(struct tripwire *tripwire)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.exclude_kernel = 1,
-		.disabled = 1,
-	};
-
-	tripwire->fd = perf_open(&attr, 0, -1, -1);
-	if (tripwire->fd < 0)
-		return tripwire->fd;
-	tripwire->page = perf_map(tripwire->fd);
-	if (!tripwire->page) {
-		close(tripwire->fd);
-		return -ENOMEM;
-	}
-	tripwire->lock = tripwire->page->lock;
-	return 0;
-}
-
-/*
- * An open file does not keep the module loaded, but a perf event does, even one that is off.
- * A thread that may have one is therefore sure that its handle goes on working.
- */
-static int open_task_file(struct cpuclk *clk)
-{
-	struct perf_event_attr attr = { .size = sizeof(attr), .disabled = 1 };
-	int fd = task_file_open(THREAD_FILE), type;
-
-	if (fd < 0)
-		return fd == -ENOENT ? -ENODEV : fd;
-	clk->reader = file_reader;
-	clk->task_file = fd;
-	clk->module_pin = -1;
-	if (pmu_number("cpuclk", "type", "", &type)) {
-		attr.type = type;
-		clk->module_pin = perf_open(&attr, 0, -1, -1);
-	}
-	clk->has_task_file = true;
-	return 0;
-}
-
-static int open_clocks(struct cpuclk *clk, const struct plan *plan)
-{
-	int error;
-
-	clk->source = plan->source;
-	if (plan->source == SOURCE_MODULE_FILES)
-		return open_task_file(clk);
-	if (plan->source == SOURCE_TIMED) {
-		clk->reader = timed_reader;
-		clk->estimate = plan->estimate;
-		clk->clock_age_ns = CLOCK_AGE_NS;
-		clk->blank.flags = CPUCLK_ESTIMATED;
-		return 0;
-	}
-	clk->reader = perf_reader;
-	clk->blank.flags = (plan->with_kernel ? 0 : CPUCLK_USER_ONLY) |
-			   (plan->clocks & ITEM(REF_CYCLES) ? 0 : CPUCLK_REF_UNKNOWN);
-	if (plan->source != SOURCE_HARDWARE)
-		return groups_open(&clk->clocks, &plan->counters, plan->clocks);
-	error = rdpmc_open(clk, plan);
-	if (!error)
-		clk->reader = rdpmc_reader;
-	return error == -EOPNOTSUPP && !plan->rdpmc_only ? 0 : error;
-}
-
-static int open_extras(struct cpuclk *clk, const struct plan *plan, bool details, uint64_t events)
-{
-	struct extras *extras = &clk->extras;
-	int error = groups_open(&extras->events, &plan->counters, events);
-
-	if (error)
-		return error;
-	groups_map(&extras->events);
-	if (events) {
-		extras->event_count = plan->event_count;
-		memcpy(extras->event_counter, plan->event_counter, sizeof(plan->event_counter));
-	}
-	if (plan->event_count && !plan->events_with_kernel)
-		clk->blank.flags |= CPUCLK_EVENTS_USER_ONLY;
-	extras->details = details;
-	extras->clocks = clk->reader;
-	clk->reader = extras_reader;
-	return 0;
-}
 
 static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
 	return b ? greatest_common_divisor(b, a % b) : a;
 }
 
-/* Regions of many lengths have nothing else in common than the step in which the counter moves. */
+/* The greatest common divisor of many counts is the counter's granularity. */
 static uint64_t measure_ref_step(struct cpuclk *clk)
 {
 	struct cpuclk_result result;
@@ -128,7 +37,7 @@ static uint64_t measure_ref_step(struct cpuclk *clk)
 	return step;
 }
 
-static int measure_overhead(struct cpuclk *clk)
+int open_calibrate(struct cpuclk *clk)
 {
 	double cycles[EMPTY_REGIONS], ref_cycles[EMPTY_REGIONS], ns[EMPTY_REGIONS];
 	struct cpuclk_result result;
@@ -148,44 +57,10 @@ static int measure_overhead(struct cpuclk *clk)
 	clk->blank.overhead_cycles = summarize(cycles, count).median;
 	clk->blank.overhead_ref_cycles = summarize(ref_cycles, count).median;
 	clk->blank.overhead_ns = summarize(ns, count).median;
-	return 0;
-}
-
-static int fill_handle(struct cpuclk *clk, const struct plan *plan, unsigned int flags, uint64_t events)
-{
-	int error = plan->clocks || events ? open_tripwire(&clk->tripwire) : 0;
-
-	error = error ?: open_clocks(clk, plan);
-	if (!error && (events || flags & CPUCLK_DETAILS))
-		error = open_extras(clk, plan, flags & CPUCLK_DETAILS, events);
-	error = error ?: measure_overhead(clk);
-	if (error)
-		return error;
-	/* For a program that asks for neither, these fields are still the reserved ones. */
-	if (flags & (CPUCLK_ANY | CPUCLK_DETAILS))
-		clk->blank.method = plan->choice.method;
-	if (flags & CPUCLK_DETAILS)
+	if (clk->details)
 		clk->blank.ref_step = measure_ref_step(clk);
-	clk->begun = clk->extras.has_gains = false;
+	clk->begun = clk->has_gains = false;
 	return 0;
-}
-
-int handle_open(const struct plan *plan, unsigned int flags, uint64_t events, struct cpuclk **result)
-{
-	struct cpuclk *clk = mmap(NULL, sizeof(*clk), PROT_READ | PROT_WRITE,
-				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	int error;
-
-	if (clk == MAP_FAILED)
-		return -ENOMEM;
-	clk->owner = this_thread();
-	/* A child of fork() would read its parent's counts, and lacks perf's pages. */
-	error = madvise(clk, sizeof(*clk), MADV_WIPEONFORK) ? -errno : fill_handle(clk, plan, flags, events);
-	if (error)
-		cpuclk_close(clk);
-	else
-		*result = clk;
-	return error;
 }
 
 /* A caller of the library has cpuclk_strerror(), so the texts of refusals are dropped. */
@@ -208,84 +83,77 @@ static int add_events(struct plan *plan, const char *events)
 	return error ?: plan_pack(plan, &unused);
 }
 
-void handle_free_plan(struct plan *plan)
+int open_plan(struct plan *plan, unsigned int flags, enum method wanted, const char *events)
 {
-	if (plan)
-		plan_close(plan);
-	free(plan);
-}
-
-int handle_plan(unsigned int flags, enum method wanted, const char *events, struct plan **result)
-{
-	struct plan *plan = calloc(1, sizeof(*plan));
 	int error;
 
-	if (!plan)
-		return -ENOMEM;
-	plan->target = TARGET_THREAD;
-	plan->rdpmc_only = flags & CPUCLK_RDPMC;
-	rdpmc_find_held_clocks(plan);
+	plan->rdpmc = flags & CPUCLK_RDPMC ? RDPMC_ONLY : RDPMC_IF_ALLOWED;
 	error = plan_clocks(plan, wanted);
-	if (error == -ENOENT)
-		error = -EOPNOTSUPP;
-	if (error && wanted == METHOD_TIMED)
+	if (!error && !plan_has_cycles(plan))
 		error = -ETIME;
 	if (!error && events)
 		error = add_events(plan, events);
-	if (error)
-		handle_free_plan(plan);
-	else
-		*result = plan;
-	return error == -ENODATA ? -EOPNOTSUPP : error;
+	return error_remember(error == -ENODATA ? -EOPNOTSUPP : error, NULL);
 }
 
-int cpuclk_open_events(struct cpuclk **result, unsigned int flags, const char *events)
+static int open_target(struct cpuclk **result, unsigned int flags, const char *events, enum target target,
+		       pid_t pid)
 {
+	unsigned int allowed = target == TARGET_THREAD ? CPUCLK_RDPMC | CPUCLK_ANY | CPUCLK_DETAILS : CPUCLK_ANY;
 	enum method wanted = flags & CPUCLK_RDPMC ? METHOD_PERF :
 			     flags & CPUCLK_ANY ? METHOD_AUTO : METHOD_MODULE;
+	struct refusal unused;
 	struct plan *plan;
 	int error;
 
 	if (!result)
 		return -EINVAL;
 	*result = NULL;
-	if (flags & ~(CPUCLK_RDPMC | CPUCLK_ANY | CPUCLK_DETAILS) ||
-	    (flags & CPUCLK_RDPMC && flags & CPUCLK_ANY))
+	if (flags & ~allowed || (flags & CPUCLK_RDPMC && flags & CPUCLK_ANY) || (target == TARGET_PROCESS && pid <= 0))
 		return -EINVAL;
-	error = handle_plan(flags, wanted, events, &plan);
+	plan = calloc(1, sizeof(*plan));
+	if (!plan)
+		return -ENOMEM;
+	plan->target = target;
+	plan->pid = pid;
+	error = open_plan(plan, flags, wanted, events);
+	error = error ?: plan->pass_count > 1 ? -E2BIG : handle_open(result, plan, 0, flags & CPUCLK_DETAILS, &unused);
+	plan_close(plan);
 	if (error)
-		return error;
-	error = plan->pass_count > 1 ? -E2BIG :
-		handle_open(plan, flags, plan->passes[0] & ~ALL_CLOCKS, result);
-	handle_free_plan(plan);
+		free(plan);
+	else
+		(*result)->own_plan = plan;
 	return error;
 }
 
-int cpuclk_open(struct cpuclk **result, unsigned int flags)
+int cpuclk_open_events(struct cpuclk **clk, unsigned int flags, const char *events)
 {
-	return cpuclk_open_events(result, flags, NULL);
+	int error = open_target(clk, flags, events, TARGET_THREAD, 0);
+
+	if (error)
+		return error;
+	/* For a program that asks for neither, this field is still a reserved one. */
+	if (!(flags & (CPUCLK_ANY | CPUCLK_DETAILS)))
+		(*clk)->blank.method = 0;
+	error = open_calibrate(*clk);
+	if (error) {
+		cpuclk_close(*clk);
+		*clk = NULL;
+	}
+	return error;
 }
 
-const char *cpuclk_method_name(uint64_t method)
+int cpuclk_open(struct cpuclk **clk, unsigned int flags)
 {
-	return method && method < METHODS ? method_names[method] : "unknown";
+	return cpuclk_open_events(clk, flags, NULL);
 }
 
-void cpuclk_close(struct cpuclk *clk)
+int cpuclk_open_command(struct cpuclk **clk, unsigned int flags, const char *events)
 {
-	if (!clk)
-		return;
-	if (clk->has_task_file) {
-		close(clk->task_file);
-		if (clk->module_pin >= 0)
-			close(clk->module_pin);
-	}
-	rdpmc_close(clk);
-	groups_close(&clk->extras.events);
-	groups_close(&clk->clocks);
-	if (clk->tripwire.page) {
-		perf_unmap(clk->tripwire.page);
-		close(clk->tripwire.fd);
-	}
-	munmap(clk, sizeof(*clk));
+	return open_target(clk, flags, events, TARGET_COMMAND, 0);
+}
+
+int cpuclk_open_process(struct cpuclk **clk, unsigned int flags, const char *events, int pid)
+{
+	return open_target(clk, flags, events, TARGET_PROCESS, pid);
 }

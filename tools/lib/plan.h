@@ -7,14 +7,11 @@
 #define CPUCLK_PLAN_H
 
 #include "system/counters.h"
-#include "timed/estimate.h"
+#include "system/method.h"
 
 /* The first CLOCK_EVENTS counters are the clocks, and the rest are for events. */
 #define MAX_EVENTS (MAX_ITEMS - CLOCK_EVENTS)
 #define ALL_CLOCKS (ITEM(CLOCK_EVENTS) - 1)
-
-/* The msr PMU estimates nothing, and counts the TSC in that place. */
-#define MSR_TSC ESTIMATED_CYCLES
 
 enum target {
 	TARGET_COMMAND,		/* a child that has yet to exec, with all that it starts */
@@ -22,33 +19,24 @@ enum target {
 	TARGET_THREAD,		/* the calling thread alone */
 };
 
-enum source {
-	SOURCE_MODULE_FILES,	/* see task_file.h */
-	SOURCE_MODULE_EVENTS,	/* its perf events */
-	SOURCE_HARDWARE,	/* the hardware's cycle events */
-	SOURCE_MSR,		/* APERF and MPERF as they are, from the kernel's msr PMU */
-	SOURCE_TIMED,
-};
-
 struct plan {
 	/* The caller sets these, and leaves the rest zero. */
 	enum target target;
 	pid_t pid;		/* of TARGET_PROCESS */
-	bool rdpmc_only;	/* for the method "perf": only events that RDPMC can read */
-	/* Hardware clocks that the thread has open already, and which a trial would compete with. */
-	uint64_t held_clocks;
-	bool held_with_kernel;
+	enum { RDPMC_IF_ALLOWED, RDPMC_ONLY, RDPMC_NEVER } rdpmc;	/* for a thread's cycle events */
+	uint64_t clock_age_ns;	/* after which an estimate takes the clock again; 0 for the default */
+	bool skip_estimate;	/* no estimate will be used, so its clock need not be tried */
 
-	struct method_choice choice;
-	enum source source;
+	/* The back end sets these. */
+	const struct source *source;
 	struct counters counters;
 	uint64_t clocks;	/* the counters of the clocks that are perf events */
+	bool clocks_are_held;	/* this thread has them open already, so they take no more counters */
 	bool with_kernel;	/* else the clocks are of user mode only */
 	double ref_hz;		/* the rate of the reference cycles, or 0 */
-	struct estimate estimate;
-	/* With the module's files, one that stays open: the first open and the last close are slow. */
-	int task_file;
+	int held_fd;		/* a file that it keeps open until plan_close(), or negative */
 
+	struct method_choice choice;
 	bool events_with_kernel;
 	int event_count;
 	int event_counter[MAX_EVENTS];	/* equal events share a counter */
@@ -60,10 +48,10 @@ struct plan {
 };
 
 /*
- * Chooses the source of the clocks, and makes one pass of them. Returns as method_choose().
+ * Chooses the source of the clocks, and makes one pass of them. Returns as backend_choose().
  *
  * METHOD_AUTO fails only for a thread. Where not even a clock can be timed, a command or a
- * process still has its times: the method is then "timed", and plan_has_cycles() is false.
+ * process still has its times: the method is then the last one, and plan_has_cycles() is false.
  */
 int plan_clocks(struct plan *plan, enum method wanted);
 
@@ -76,14 +64,11 @@ static inline bool plan_has_cycles(const struct plan *plan)
 }
 
 /* Why no better method is used, or kernel mode is left out, and the fix. Returns @text or NULL. */
-#define PLAN_NOTE_SIZE (METHODS * sizeof(struct refusal))
+#define PLAN_NOTE_SIZE (REFUSALS_SIZE + sizeof(struct refusal))
 const char *plan_note(const struct plan *plan, char text[PLAN_NOTE_SIZE]);
 
-/*
- * Whether counts of the msr PMU are free of a reset. It subtracts raw values, so a reset takes
- * away all that the counter had; MPERF then no longer keeps step with the TSC.
- */
-bool msr_counts_are_sound(uint64_t aperf, uint64_t mperf, uint64_t tsc);
+/* Events that work for this thread may still be refused for another process. 0 or refuse(). */
+int plan_check_target(const struct plan *plan, uint64_t set, struct refusal *refusal);
 
 /*
  * To add events, call plan_allow_events(); for each, define the counter plan_next_counter() and

@@ -2,9 +2,8 @@
 /* Adds hardware events to a plan, in the fewest passes that the kernel will run. */
 #include <errno.h>
 
-#include "plan.h"
+#include "backend.h"
 #include "system/perf_error.h"
-#include "system/threads.h"
 
 struct trials {
 	const struct plan *plan;
@@ -23,7 +22,7 @@ int plan_allow_events(struct plan *plan, struct refusal *refusal)
 	int error;
 
 	plan->events_with_kernel = plan->with_kernel;
-	if (plan->source == SOURCE_HARDWARE)
+	if (plan->source->takes_counters)
 		return 0;
 	error = try_cycles(plan, true);
 	if (error == -EACCES)
@@ -35,7 +34,7 @@ int plan_allow_events(struct plan *plan, struct refusal *refusal)
 /* The counters that take a hardware counter: those of the events, and maybe the clocks. */
 static uint64_t hardware_counters(const struct plan *plan)
 {
-	uint64_t set = plan->source == SOURCE_HARDWARE && !plan->held_clocks ? plan->clocks : 0;
+	uint64_t set = plan->source->takes_counters && !plan->clocks_are_held ? plan->clocks : 0;
 
 	for (int event = 0; event < plan->event_count; event++)
 		set |= ITEM(plan->event_counter[event]);
@@ -95,7 +94,7 @@ int plan_pack(struct plan *plan, struct refusal *refusal)
 	}
 	/* Clocks that take no counter are in every pass, and show whether all did the same work. */
 	for (int pass = 0; pass < plan->pass_count; pass++)
-		if (!pass || plan->source != SOURCE_HARDWARE)
+		if (!pass || !plan->source->takes_counters)
 			plan->passes[pass] |= plan->clocks;
 	return 0;
 }
@@ -116,13 +115,14 @@ void plan_add_ipc(struct plan *plan)
 	    (!plan->event_count && plan_allow_events(plan, &unused)))
 		return;
 	instructions = define_in_first_pass(plan, spare, PERF_COUNT_HW_INSTRUCTIONS);
-	/* Both must be counts, and of the same modes. */
-	if (plan->source == SOURCE_TIMED || plan->with_kernel != plan->events_with_kernel)
+	/* Both must be counts of the same modes and time. Events miss the last part of an exit. */
+	if (plan->source->estimates || plan->with_kernel != plan->events_with_kernel ||
+	    (plan->target == TARGET_COMMAND && !plan->clocks))
 		cycles = define_in_first_pass(plan, spare + 1, PERF_COUNT_HW_CPU_CYCLES);
 	added = (ITEM(instructions) | ITEM(cycles)) & ~plan->passes[0] & ~ALL_CLOCKS;
 	if (counters_try(&plan->counters, added, true) ||
 	    counters_try(&plan->counters, added | (plan->passes[0] & hardware_counters(plan)), false) ||
-	    (plan->target == TARGET_PROCESS && threads_check(plan->pid, &plan->counters, added, &unused)))
+	    plan_check_target(plan, added, &unused))
 		return;
 	plan->ipc_instructions = instructions;
 	plan->ipc_cycles = cycles;

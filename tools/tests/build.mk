@@ -48,7 +48,11 @@ build/guest/recipe-in-c: docs/recipes.md build/libcpuclk.a
 build/guest/old-program: $(wildcard tools/tests/released/*.[ch]) build/libcpuclk.so
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) -Werror -o $@ $(filter %.c,$^) -Lbuild -lcpuclk -Wl,-rpath,$(CURDIR)/build
-test-programs: build/guest/old-program
+
+build/guest/program-0.2.0: $(wildcard tools/tests/released/0.2.0/*.[ch]) build/libcpuclk.so
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) -Werror -o $@ $(filter %.c,$^) -Lbuild -lcpuclk -Wl,-rpath,$(CURDIR)/build
+test-programs: build/guest/old-program build/guest/program-0.2.0
 
 test-programs: build/guest/cpuclk
 build/guest/cpuclk: build/cpuclk
@@ -71,12 +75,12 @@ build/sanitized/cpuclk-sanitized: tools/tests/common/fake-root.c $(SANITIZED)
 build/sanitized/check-%: tools/tests/unit/check-%.c tools/tests/unit/check.h $(SANITIZED)
 	$(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Werror $(SANITIZE) $(WRAPPED:%=-Wl,--wrap=%) -iquote tools/cli -o $@ \
 		$(filter-out %.h %/main.o,$^) $(CLI_LIBS)
-build/sanitized/check-drift: WRAPPED := clock_gettime timed_measure timed_ramp_up
+build/sanitized/check-drift: WRAPPED := clock_gettime file_open perf_open timed_measure timed_ramp_up
 
 # Seeded property tests of the pure parts of "cpuclk run", under ASan and UBSan.
 test-programs: build/unit/names build/unit/pack
 
-build/unit/names: tools/cli/run/names.c tools/cli/run/names.h $(addprefix tools/lib/system/,counters.c event_names.c file.c pmu.c scan.c)
+build/unit/names: tools/cli/run/names.c tools/cli/run/names.h $(addprefix tools/lib/system/,counters.c event_names.c event_set.c file.c perf_call.c pmu.c scan.c)
 build/unit/pack: tools/lib/system/pack.c tools/lib/system/pack.h
 build/unit/%: tools/tests/unit/check-%.c tools/tests/unit/properties.h
 	@mkdir -p $(@D)

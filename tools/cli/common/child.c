@@ -2,9 +2,9 @@
 #include <err.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -37,14 +37,14 @@ static void take_signals(void)
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &first_child_action);
 }
 
-/* In the child: waits for a byte from @link, and execs. If that fails, it sends errno back. */
+/* In the child: says on @link that it is ready, waits for a byte, and execs. If that fails, it sends errno. */
 static _Noreturn void become(char **command, const int *files, int link)
 {
 	char go;
 
 	for (int fd = STDIN_FILENO; files && fd <= STDERR_FILENO; fd++)
 		dup2(files[fd], fd);
-	if (read(link, &go, 1) != 1)
+	if (send(link, "", 1, MSG_NOSIGNAL) != 1 || read(link, &go, 1) != 1)
 		_exit(1);
 	sigaction(SIGCHLD, &first_child_action, NULL);
 	sigprocmask(SIG_SETMASK, &first_mask, NULL);
@@ -91,6 +91,8 @@ void child_fork(struct child *child, char **command, const int *files)
 		become(command, files, link[1]);
 	}
 	close(link[1]);
+	/* So that no method counts the rest of the fork, whichever process the scheduler runs first. */
+	recv(link[0], &(char){ 0 }, 1, 0);
 }
 
 /* Requests to stop that came since the last run are passed on first. Other signals are dropped. */
@@ -107,13 +109,18 @@ void child_release(struct child *child)
 	send(child->link, "", 1, MSG_NOSIGNAL);
 }
 
+void child_abandon(struct child *child)
+{
+	close(child->link);
+	waitpid(child->pid, NULL, 0);
+}
+
 bool child_wait(struct child *child, uint64_t timeout_ns)
 {
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + timeout_ns;
-	struct rusage usage;
 	siginfo_t info;
 
-	while (wait4(child->pid, &child->wait_status, WNOHANG, &usage) != child->pid) {
+	while (waitpid(child->pid, &child->wait_status, WNOHANG) != child->pid) {
 		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 		uint64_t left_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
 		struct timespec left = { left_ns / NS_PER_S, left_ns % NS_PER_S };
@@ -121,26 +128,39 @@ bool child_wait(struct child *child, uint64_t timeout_ns)
 
 		if (signal < 0 && errno == EAGAIN)
 			return false;
+		if (signal == SIGCHLD && child->counted_by)
+			cpuclk_poll(child->counted_by);
 		if (signal < 0 || signal == SIGCHLD)
 			continue;
 		child->interrupted |= asks_to_stop(signal);
 		if (!child_has_it_too(&info, child->pid))
 			kill(child->pid, signal);
 	}
-	child->cpu_ns = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
-			(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
 	return true;
+}
+
+int child_exec_status(struct child *child)
+{
+	int error;
+	bool failed = recv(child->link, &error, sizeof(error), MSG_DONTWAIT) == sizeof(error);
+	char *name;
+
+	close(child->link);
+	if (!failed)
+		return 0;
+	name = text_for_terminal(child->command[0]);
+	warnx("cannot run '%s': %s; check %s", name, strerror(error),
+	      error == ENOENT ? "its name and PATH" : "that it is a program which you may execute");
+	free(name);
+	return error == ENOENT ? 127 : 126;
 }
 
 void child_finish(struct child *child)
 {
-	int error;
+	int status = child_exec_status(child);
 
-	if (recv(child->link, &error, sizeof(error), MSG_DONTWAIT) == sizeof(error))
-		errx(error == ENOENT ? 127 : 126, "cannot run '%s': %s; check %s",
-		     text_for_terminal(child->command[0]), strerror(error),
-		     error == ENOENT ? "its name and PATH" : "that it is a program which you may execute");
-	close(child->link);
+	if (status)
+		exit(status);
 }
 
 /* cpuclk dies of the command's signal, since only then does a shell end its loop or script. */

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "lib/cpuclk.h"
+
 /* A wait that does not end: over a century, and still safe to add to a time. */
 #define FOREVER_NS (1ULL << 62)
 
@@ -17,9 +19,10 @@ struct child {
 	int link;
 	/* A signal has asked cpuclk to stop, and was passed on. */
 	bool interrupted;
-	/* Once it has ended. The time includes every process that it has waited for. */
+	/* The caller may set this handle, whose orphans child_wait() then reaps as they end. */
+	struct cpuclk *counted_by;
+	/* Once it has ended. */
 	int wait_status;
-	uint64_t cpu_ns;
 };
 
 /*
@@ -28,11 +31,15 @@ struct child {
  */
 void child_fork(struct child *child, char **command, const int *files);
 void child_release(struct child *child);
+/* In place of that: ends the process before it has run anything. */
+void child_abandon(struct child *child);
 
 /* Passes signals on meanwhile. False where the command still runs after so long. */
 bool child_wait(struct child *child, uint64_t timeout_ns);
 
-/* After its end. Where the command could not be run, ends the program with status 126 or 127. */
+/* After its end. Where the command could not be run, says why and returns 126 or 127; else 0. */
+int child_exec_status(struct child *child);
+/* The same, but ends the program with that status. */
 void child_finish(struct child *child);
 
 /* Dies of the signal that killed the command; else returns the command's exit status. */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli.h"
-#include "lib/system/scan.h"
+#include "lib/backend.h"
 #include "method_option.h"
 #include "text.h"
 
@@ -18,13 +18,10 @@ enum method parse_method(const char *text)
 
 void announce_method(const struct method_choice *choice)
 {
-	static const char *const meanings[METHODS] = {
-		[METHOD_PERF] = "the kernel's counters, with no protection from resets",
-		[METHOD_TIMED] = "by timing, with no cycle counter",
-	};
+	const struct backend *backend = backends[choice->method];
 
-	if (meanings[choice->method])
-		warnx("method %s: %s", method_names[choice->method], meanings[choice->method]);
+	if (backend && backend->caveat)
+		warnx("method %s: %s", method_names[choice->method], backend->caveat);
 }
 
 void die_without_method(const char *task, const struct method_choice *choice)

@@ -18,4 +18,10 @@ FILE *output_open(const char *path);
 /* Empties it, unless it is standard output or error by another name. False with errno set. */
 bool output_empty(FILE *file, const char *path);
 
+/*
+ * Replaces what it holds by what @print writes, in the same cases. Where that fails, the old
+ * contents stay if a new file could be made beside it. False with errno set.
+ */
+bool output_replace(FILE *file, const char *path, void (*print)(const void *data, FILE *file), const void *data);
+
 #endif

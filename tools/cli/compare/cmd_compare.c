@@ -15,6 +15,7 @@
 
 #include "common/cli.h"
 #include "common/method_option.h"
+#include "common/output.h"
 #include "common/parse.h"
 #include "common/text.h"
 #include "compare.h"
@@ -58,7 +59,11 @@ static struct {
 static struct contest contest;
 static struct plan plan;
 static int files[3], progress_width;
-static bool shows_progress, unseen_work;
+static bool shows_progress;
+/* Why the last run without a count had none. */
+static const char *failure;
+/* Where the rounds have ended early, the wait status to end with. */
+static int stop_status;
 
 static void read_options(int argc, char **argv)
 {
@@ -170,17 +175,12 @@ static void show_progress(int round)
 	fflush(stderr);
 }
 
-/* Ends the program if the command fails, or the user interrupts. */
-static struct measurement run_once(char **words, const char *line, bool may_fail)
+/* Ends the program if the command fails. False if the user has interrupted it. */
+static bool check_end(const char *line, bool may_fail, int status, bool interrupted)
 {
-	struct outcome outcome = {};
-	int status;
-
-	run_child(words, &plan, 0, files, &outcome);
-	status = outcome.wait_status;
-	if (outcome.interrupted) {
-		clear_progress();
-		exit(child_exit_like(WIFSIGNALED(status) ? status : SIGINT));
+	if (interrupted) {
+		stop_status = WIFSIGNALED(status) ? status : SIGINT;
+		return false;
 	}
 	if (WIFSIGNALED(status))
 		die("'%s' was killed by signal %d (%s), so nothing is compared",
@@ -189,58 +189,88 @@ static struct measurement run_once(char **words, const char *line, bool may_fail
 		die("'%s' failed with status %d, so nothing is compared; --show-output shows why%s",
 		    text_for_terminal(line), WEXITSTATUS(status),
 		    request.ignore_failure ? "" : ", and -i ignores a command's status");
-	return outcome.measurement;
+	return true;
 }
 
-/* @round is negative for a warm-up. */
-static void take_turn(struct contender *c, int round)
+/* This is not counted, so it may leave a server running for the command. */
+static bool prepare(const struct contender *c)
 {
-	struct measurement result;
+	struct child child;
 
-	if (c->prepare)
-		run_once(c->prepare_words, c->prepare, false);
-	result = run_once(c->words, c->line, request.ignore_failure);
+	child_fork(&child, c->prepare_words, files);
+	child_release(&child);
+	child_wait(&child, FOREVER_NS);
+	child_finish(&child);
+	return check_end(c->prepare, false, child.wait_status, child.interrupted);
+}
+
+/* @round is negative for a warm-up. False if the rounds cannot go on. */
+static bool take_turn(struct contender *c, int round)
+{
+	struct refusal refusal;
+	struct outcome run;
+
+	if (c->prepare && !prepare(c))
+		return false;
+	if (!run_command_once(c->words, &plan, 0, files, &run, &refusal)) {
+		clear_progress();
+		warnx("cannot count the command: %s", refusal.text);
+		stop_status = W_EXITCODE(EXIT_FAILURE, 0);
+		return false;
+	}
+	if (run.exec_status)
+		exit(run.exec_status);
+	if (!check_end(c->line, request.ignore_failure, run.wait_status, run.interrupted))
+		return false;
 	if (round < 0)
-		return;
+		return true;
 	c->cycles = resize_array(c->cycles, round + 1, sizeof(*c->cycles));
 	c->elapsed_ns = resize_array(c->elapsed_ns, round + 1, sizeof(*c->elapsed_ns));
-	c->cycles[round] = result.counted & ITEM(CYCLES) && !result.unread_work ?
-			   (double)result.counts[CYCLES] : NAN;
-	c->elapsed_ns[round] = result.elapsed_ns;
-	unseen_work |= result.unseen_work;
+	c->cycles[round] = run.counts[CYCLES].value;
+	c->elapsed_ns[round] = run.result.elapsed_ns;
+	failure = run.failure ?: failure;
+	if (count_is_known(run.counts[CYCLES])) {
+		c->sum = count_sum(c->sum, run.counts[CYCLES]);
+		contest.sum = count_sum(contest.sum, run.counts[CYCLES]);
+	}
+	return true;
 }
 
 /* Each command is first as often as the others, since a run warms the caches for the next. */
-static void run_round(int round)
+static bool run_round(int round)
 {
 	if (shows_progress)
 		show_progress(round);
-	if (contest.shell.words)
-		take_turn(&contest.shell, round);
+	if (contest.shell.words && !take_turn(&contest.shell, round))
+		return false;
 	for (int i = 0; i < contest.count; i++)
-		take_turn(&contest.contenders[(abs(round) + i) % contest.count], round);
+		if (!take_turn(&contest.contenders[(abs(round) + i) % contest.count], round))
+			return false;
+	return true;
+}
+
+static bool needs_a_round(uint64_t end_ns)
+{
+	return contest.rounds < request.min_runs ||
+	       (contest.rounds < request.max_runs && clock_ns(CLOCK_MONOTONIC) < end_ns);
 }
 
 static void run_rounds(void)
 {
 	uint64_t end_ns;
 
-	/* The commands would else get a closed stdin, stdout or stderr in the place of this file. */
-	do
-		files[0] = open("/dev/null", O_RDWR | O_CLOEXEC);
-	while (files[0] >= 0 && files[0] <= STDERR_FILENO);
+	files[0] = open("/dev/null", O_RDWR | O_CLOEXEC);
 	if (files[0] < 0)
 		err(EXIT_FAILURE, "cannot open /dev/null");
 	files[1] = files[2] = request.show_output ? STDERR_FILENO : files[0];
 	shows_progress = isatty(STDERR_FILENO) && !request.show_output;
 	before_dying = clear_progress;
 
-	for (int round = -request.warmups; round < 0; round++)
+	for (int round = -request.warmups; round < 0 && !stop_status; round++)
 		run_round(round);
 	end_ns = clock_ns(CLOCK_MONOTONIC) + LEAST_NS;
-	while (contest.rounds < request.min_runs ||
-	       (contest.rounds < request.max_runs && clock_ns(CLOCK_MONOTONIC) < end_ns))
-		run_round(contest.rounds++);
+	while (!stop_status && needs_a_round(end_ns))
+		contest.rounds += run_round(contest.rounds);
 	clear_progress();
 }
 
@@ -251,24 +281,41 @@ static bool warn_of_gaps(void)
 	int lost = 0;
 
 	for (int i = 0; i < contest.count; i++) {
+		char subject[32];
+
 		lost += contest.rounds - contest.contenders[i].net_cycles.count;
 		whole &= contest.contenders[i].ratio.count > 0;
+		snprintf(subject, sizeof(subject), "the counts of command %c", 'A' + i);
+		quality_warn(subject, contest.contenders[i].sum);
 	}
 	if (lost)
-		warnx("%d of the runs have no count, and are left out; 'cpuclk run' says why", lost);
+		warnx("%d of the runs have no count, and are left out: %s", lost,
+		      failure ?: "they took no more cycles than the shell alone");
 	if (contest.shell.words && !contest.shell_subtracted)
 		warnx("a command costs less than starting the shell, so every figure includes about %.0f cycles of that; -N needs no shell",
 		      contest.shell_cycles);
-	if (unseen_work)
-		warnx("the counts lack a set-user-ID or otherwise privileged program; run cpuclk with that privilege");
 	if (!plan.with_kernel)
 		warnx("cycles in the kernel are left out; 'cpuclk run' says how to count them");
 	return whole;
 }
 
+static void report(void)
+{
+	if (stop_status) {
+		warnx("stopped early; the report covers the %d rounds that were finished", contest.rounds);
+		contest.sum.flags |= CPUCLK_INCOMPLETE;
+	}
+	contest_judge(&contest);
+	if (!warn_of_gaps())
+		die("a command has no run with a count, so nothing is compared");
+	(request.json ? contest_print_json : contest_print)(&contest);
+	flush_output();
+}
+
 static int run_compare(int argc, char **argv)
 {
 	read_options(argc, argv);
+	reserve_standard_fds();
 	for (int i = 0; i < contest.count; i++) {
 		struct contender *c = &contest.contenders[i];
 
@@ -286,14 +333,9 @@ static int run_compare(int argc, char **argv)
 		announce_method(&plan.choice);
 
 	run_rounds();
-	contest_judge(&contest);
-	if (!warn_of_gaps())
-		die("a command has no run with a count, so nothing is compared");
-	if (request.json)
-		contest_print_json(&contest, plan.choice.method);
-	else
-		contest_print(&contest, plan.choice.method);
-	return EXIT_SUCCESS;
+	if (contest.rounds)
+		report();
+	return child_exit_like(stop_status) ?: !count_is_complete(contest.sum);
 }
 
 const struct command compare_command = {

@@ -3,9 +3,7 @@
 #ifndef CPUCLK_COMPARE_H
 #define CPUCLK_COMPARE_H
 
-#include <stdbool.h>
-
-#include "lib/system/method.h"
+#include "lib/count.h"
 #include "lib/system/statistics.h"
 
 /* They are called A to Z. */
@@ -18,10 +16,11 @@ struct contender {
 	char **words, **prepare_words;
 	/* One for each round. NAN is a run without a count. */
 	double *cycles, *elapsed_ns;
+	struct count sum;	/* of the runs that have a count, which tells how good they are */
 
 	/* Set by contest_judge(). The ratio is of this command's cycles to the first one's. */
 	struct summary net_cycles, time_ns, ratio;
-	bool different;
+	bool has_verdict, different;
 };
 
 struct contest {
@@ -32,13 +31,15 @@ struct contest {
 	/* Set by contest_judge(): the shell's median, and whether it was taken off the others. */
 	double shell_cycles;
 	bool shell_subtracted;
+	/* The sum of all counts; incomplete also where the user has stopped the rounds early. */
+	struct count sum;
 };
 
 /* Pure. */
 void contest_judge(struct contest *contest);
 
 /* Every command has a ratio. */
-void contest_print(const struct contest *contest, enum method method);
-void contest_print_json(const struct contest *contest, enum method method);
+void contest_print(const struct contest *contest);
+void contest_print_json(const struct contest *contest);
 
 #endif

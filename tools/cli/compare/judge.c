@@ -53,7 +53,8 @@ void contest_judge(struct contest *contest)
 		c->net_cycles = summarize_rounds(c->cycles, NULL, less, contest->rounds);
 		c->time_ns = summarize_rounds(c->elapsed_ns, NULL, 0, contest->rounds);
 		c->ratio = summarize_rounds(c->cycles, first->cycles, less, contest->rounds);
-		c->different = c->ratio.count >= MIN_SURE_ROUNDS &&
+		c->has_verdict = !(count_ratio(c->sum, first->sum).flags & CPUCLK_INCOMPLETE);
+		c->different = c->has_verdict && c->ratio.count >= MIN_SURE_ROUNDS &&
 			       (c->ratio.low > 1 || c->ratio.high < 1);
 	}
 }

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/text.h"
 #include "compare.h"
+#include "run/quality.h"
 
 #define MAX_DECIMALS 5
 
@@ -31,16 +31,19 @@ static void print_sentence(const struct contest *contest, int i)
 	const struct contender *c = &contest->contenders[i];
 	int decimals = decimals_of(c);
 
-	printf("%s takes %.*f times the cycles of %s (%.*f to %.*f)%s.\n", name, decimals,
-	       c->ratio.median, first, decimals, c->ratio.low, decimals, c->ratio.high,
-	       c->different ? "" : c->ratio.count < MIN_SURE_ROUNDS ?
-	       "; these runs are too few to tell that from noise" :
-	       "; the difference is within the noise");
+	if (c->has_verdict)
+		printf("%s takes %.*f times the cycles of %s (%.*f to %.*f)%s.\n", name, decimals,
+		       c->ratio.median, first, decimals, c->ratio.low, decimals, c->ratio.high,
+		       c->different ? "" : c->ratio.count < MIN_SURE_ROUNDS ?
+		       "; these runs are too few to tell that from noise" :
+		       "; the difference is within the noise");
+	else
+		printf("%s cannot be compared with %s, as a count is incomplete.\n", name, first);
 	free(name);
 	free(first);
 }
 
-void contest_print(const struct contest *contest, enum method method)
+void contest_print(const struct contest *contest)
 {
 	printf("  %15s %15s %15s %10s %5s  %s\n", "median cycles", "least", "most", "ms", "runs",
 	       "command");
@@ -48,26 +51,19 @@ void contest_print(const struct contest *contest, enum method method)
 		const struct contender *c = &contest->contenders[i];
 		char *line = text_for_terminal(c->line);
 
-		printf("%c %15.0f %15.0f %15.0f %10.2f %5zu  %s\n", 'A' + i, c->net_cycles.median,
+		printf("%c %15.0f %15.0f %15.0f %10.2f %5zu  %s%s\n", 'A' + i, c->net_cycles.median,
 		       c->net_cycles.min, c->net_cycles.max, c->time_ns.median / 1e6,
-		       c->net_cycles.count, line);
+		       c->net_cycles.count, line, quality_text(c->sum));
 		free(line);
 	}
-	if (method == METHOD_TIMED)
-		puts("The cycles are an estimate: CPU time, times the clock around each run.");
 	putchar('\n');
 	for (int i = 1; i < contest->count; i++)
 		print_sentence(contest, i);
 }
 
-static json_t *whole(double value)
+static json_t *ratio(const struct contender *c, double value)
 {
-	return isnan(value) ? json_null() : json_integer(llround(value));
-}
-
-static json_t *ratio(double value)
-{
-	return json_real(round(value * 1e6) / 1e6);
+	return c->has_verdict ? json_real(round(value * 1e6) / 1e6) : json_null();
 }
 
 static json_t *describe(const struct contender *c, int rounds, double less)
@@ -75,30 +71,31 @@ static json_t *describe(const struct contender *c, int rounds, double less)
 	json_t *cycles = json_array();
 
 	for (int i = 0; i < rounds; i++)
-		json_array_append_new(cycles, whole(c->cycles[i] - less));
+		json_array_append_new(cycles, json_count(c->cycles[i] - less));
 	return json_pack("{s:o, s:o?, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:b, s:o}",
 			 "command", text_for_json(c->line),
 			 "name", c->name ? text_for_json(c->name) : NULL,
-			 "median_cycles", whole(c->net_cycles.median),
-			 "min_cycles", whole(c->net_cycles.min),
-			 "max_cycles", whole(c->net_cycles.max),
-			 "median_elapsed_ns", whole(c->time_ns.median),
+			 "median_cycles", json_count(c->net_cycles.median),
+			 "min_cycles", json_count(c->net_cycles.min),
+			 "max_cycles", json_count(c->net_cycles.max),
+			 "median_elapsed_ns", json_count(c->time_ns.median),
 			 "runs", (json_int_t)c->net_cycles.count,
-			 "ratio", ratio(c->ratio.median),
-			 "ratio_low", ratio(c->ratio.low),
-			 "ratio_high", ratio(c->ratio.high),
+			 "ratio", ratio(c, c->ratio.median),
+			 "ratio_low", ratio(c, c->ratio.low),
+			 "ratio_high", ratio(c, c->ratio.high),
 			 "different", c->different, "cycles", cycles);
 }
 
-void contest_print_json(const struct contest *contest, enum method method)
+void contest_print_json(const struct contest *contest)
 {
 	double less = contest->shell_subtracted ? contest->shell_cycles : 0;
-	json_t *commands = json_array();
+	json_t *commands = json_array(), *root = quality_json(json_object(), contest->sum);
 
 	for (int i = 0; i < contest->count; i++)
 		json_array_append_new(commands,
-				      describe(&contest->contenders[i], contest->rounds, less));
-	print_json_line(json_pack("{s:s, s:b, s:I, s:o}", "method", method_names[method],
-				  "estimated", method == METHOD_TIMED,
-				  "shell_cycles", (json_int_t)llround(less), "commands", commands));
+				      quality_json(describe(&contest->contenders[i], contest->rounds, less),
+						   contest->contenders[i].sum));
+	json_object_set_new(root, "shell_cycles", json_count(less));
+	json_object_set_new(root, "commands", commands);
+	print_json_line(root);
 }

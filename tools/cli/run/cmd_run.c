@@ -146,12 +146,11 @@ static void check_reruns(const struct plan *plan, int runs, struct input *input)
 		      plan->pass_count, runs);
 }
 
-static bool write_report(const struct report *report, const struct request *request, FILE *file)
+/* The runs that were made are still reported. */
+static int stop_early(struct report *report, int exit_status)
 {
-	if (!output_empty(file, request->output))
-		return false;
-	(request->json ? report_json : report_text)(report, file);
-	return !fflush(file) && !ferror(file);
+	report->cut_short = true;
+	return W_EXITCODE(exit_status, 0);
 }
 
 /* Returns the last run's wait status. A run that ends unlike the first has done other work. */
@@ -162,19 +161,24 @@ static int run_all(struct report *report, struct plan *plan, int runs, struct in
 	for (int run = 0; run < runs && !report->cut_short; run++) {
 		int counted = run - report->warmups, pass = counted < 0 ? 0 : counted % plan->pass_count;
 		struct outcome outcome = { 0 };
+		struct refusal refusal;
 		bool stopped, differs;
 
 		if (run && !input_rewind(input)) {
 			warn_of_pipe(runs);
-			report->cut_short = true;
-			return W_EXITCODE(EXIT_USAGE, 0);
+			return stop_early(report, EXIT_USAGE);
 		}
-		run_child(report->command, plan, pass, NULL, &outcome);
+		if (!run_command_once(report->command, plan, pass, NULL, &outcome, &refusal)) {
+			warnx("cannot count the command: %s", refusal.text);
+			return stop_early(report, EXIT_FAILURE);
+		}
+		if (outcome.exec_status)
+			return stop_early(report, outcome.exec_status);
 		stopped = outcome.interrupted || WIFSIGNALED(outcome.wait_status);
 		differs = counted > 0 && (stopped || outcome.wait_status != status);
 		status = outcome.wait_status;
 		if (counted >= 0 && !differs)
-			report_add(report, pass, &outcome.measurement);
+			report_add(report, pass, &outcome);
 		report->cut_short = differs || (stopped && runs > 1);
 		if (report->cut_short)
 			warnx("run %d of %d %s; the report covers %s", run + 1, runs,
@@ -212,14 +216,14 @@ static int run(int argc, char **argv)
 		struct outcome outcome = { 0 };
 
 		run_attached(&plan, &outcome);
-		report_add(&report, 0, &outcome.measurement);
+		report_add(&report, 0, &outcome);
 	}
-	if (!report.elapsed_ns.count)	/* it ended among the warm-ups */
+	if (!report.elapsed_ns.count)	/* it ended before a counted run */
 		return child_exit_like(status) ?: 1;
 	if (!request.json)
 		announce_method(&plan.choice);
 	report_warn(&report);
-	written = write_report(&report, &request, output);
+	written = output_replace(output, request.output, request.json ? report_json : report_text, &report);
 	if (!written)
 		warn("cannot write the report; name another file with -o");
 	return child_exit_like(status) ?: !written || report_lacks_counts(&report);

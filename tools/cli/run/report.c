@@ -12,12 +12,21 @@
 #define WORK_NOISE_NS	5e6
 #define TYPICAL_GHZ	3
 
-static void series_add(struct series *series, double value)
+static void series_add(struct series *series, struct count count)
 {
 	/* The array doubles whenever its length is a power of two. */
 	if (!(series->count & (series->count - 1)))
-		series->values = resize_array(series->values, 2 * series->count, sizeof(value));
-	series->values[series->count++] = value;
+		series->values = resize_array(series->values, 2 * series->count, sizeof(*series->values));
+	series->values[series->count++] = count.value;
+	if (count_is_known(count)) {
+		series->sum = count_sum(series->sum, count);
+		series->known++;
+	}
+}
+
+static void series_add_value(struct series *series, double value)
+{
+	series_add(series, (struct count){ .value = value });
 }
 
 struct summary series_summary(const struct series *series)
@@ -37,35 +46,32 @@ struct summary series_summary(const struct series *series)
 /* Where the cycles take a hardware counter or are estimated, the CPU time stands in. */
 static bool work_is_cycles(const struct plan *plan)
 {
-	return plan->source != SOURCE_HARDWARE && plan->source != SOURCE_TIMED;
+	return !plan->source->takes_counters && !plan->source->estimates;
 }
 
-static double count_of(const struct measurement *run, int number)
-{
-	return run->counted & ITEM(number) ? (double)run->counts[number] : NAN;
-}
-
-void report_add(struct report *report, int pass, const struct measurement *run)
+void report_add(struct report *report, int pass, const struct outcome *run)
 {
 	const struct plan *plan = report->plan;
+	const struct count *counts = run->counts;
 
-	for_each_item(number, pass ? plan->passes[pass] & ~ALL_CLOCKS : plan->passes[0] | ALL_CLOCKS)
-		series_add(&report->counts[number], count_of(run, number));
-	series_add(&report->work[pass], work_is_cycles(plan) ? count_of(run, CYCLES) : (double)run->cpu_ns);
-	report->missed |= !!(run->missed & ~plan->optional);
-	report->reset |= run->reset;
-	report->unseen_work |= run->unseen_work;
-	report->unread_work |= run->unread_work;
+	for_each_item(number, plan->passes[pass] & ~ALL_CLOCKS)
+		series_add(&report->counts[number], counts[number]);
+	series_add_value(&report->work[pass], work_is_cycles(plan) ? counts[CYCLES].value : run->result.cpu_ns);
+	report->flags |= run->result.flags;
 	if (pass)
 		return;
-	series_add(&report->freq_khz, run->hz ? run->hz / 1000 : NAN);
-	series_add(&report->elapsed_ns, run->elapsed_ns);
-	series_add(&report->cpu_ns, run->cpu_ns);
+	report->failure = run->failure ?: report->failure;
+	for (int clock = CYCLES; clock <= REF_CYCLES; clock++) {
+		series_add(&report->counts[clock], counts[clock]);
+		series_add_value(&report->counts[ESTIMATED_CYCLES + clock],
+				 count_is_known(counts[clock]) ? counts[clock].estimated : NAN);
+	}
+	series_add_value(&report->freq_khz, run->result.freq_khz && !run->failure ? (double)run->result.freq_khz : NAN);
+	series_add_value(&report->elapsed_ns, run->result.elapsed_ns);
+	series_add_value(&report->cpu_ns, run->result.cpu_ns);
 	if (plan->ipc_instructions) {
-		double instructions = count_of(run, plan->ipc_instructions);
-
-		series_add(&report->instructions, instructions);
-		series_add(&report->ipc, instructions / (count_of(run, plan->ipc_cycles) ?: NAN));
+		series_add(&report->instructions, counts[plan->ipc_instructions]);
+		series_add(&report->ipc, count_ratio(counts[plan->ipc_instructions], counts[plan->ipc_cycles]));
 	}
 }
 
@@ -85,40 +91,53 @@ static int odd_pass(const struct report *report, double *ratio)
 	return 0;
 }
 
-bool report_lacks_counts(const struct report *report)
+/* Whether one of the named events lacks a count in all runs, or else in any. */
+static bool an_event_is_missing(const struct report *report, bool in_all)
 {
-	const struct series *cycles = &report->counts[CYCLES];
+	for (int event = 0; event < report->plan->event_count; event++) {
+		const struct series *series = &report->counts[report->plan->event_counter[event]];
 
-	return report->missed || report->reset || series_summary(cycles).count < cycles->count;
+		if (series->known < series->count && (!in_all || !series->known))
+			return true;
+	}
+	return false;
 }
 
-bool report_is_complete(const struct report *report)
+bool report_lacks_counts(const struct report *report)
 {
+	return !report->counts[CYCLES].known || an_event_is_missing(report, true);
+}
+
+struct count report_quality(const struct report *report)
+{
+	struct count quality = report->counts[CYCLES].sum;
 	double ratio;
 
-	return !report_lacks_counts(report) && !report->unseen_work && !report->unread_work &&
-	       !report->cut_short && !report->failed && !odd_pass(report, &ratio);
+	quality.method = report->plan->choice.method;
+	quality.flags |= report->flags & CPUCLK_INCOMPLETE;
+	if (report->failure || an_event_is_missing(report, false) || report->cut_short || report->failed ||
+	    odd_pass(report, &ratio))
+		quality.flags |= CPUCLK_INCOMPLETE;
+	return quality;
 }
 
 void report_warn(const struct report *report)
 {
+	const struct series *cycles = &report->counts[CYCLES];
 	const struct plan *plan = report->plan;
 	double ratio;
 	int pass = odd_pass(report, &ratio);
 
-	if (report->missed)
+	if (an_event_is_missing(report, false))
 		warnx("some events were off the counters for a part of a run, and those counts are left out, not scaled; stop any other profiler%s",
 		      plan->counters.kind_count > 1 ?
 		      ", or keep the command on the kind of core that has them, with \"taskset\"" : "");
-	else if (report->reset)
-		warnx("APERF or MPERF fell or leapt during a run, so its cycles are left out; the cpuclk module counts across such resets");
-	else if (report_lacks_counts(report))
-		warnx("there are times but no cycles: %s", plan_has_cycles(plan) ?
-		      "the clock could not be timed around a run" : plan->choice.why_not[METHOD_TIMED].text);
-	if (report->unseen_work)
-		warnx("the counts lack a part of the command's CPU time: the kernel counts no set-user-ID or otherwise privileged program; run cpuclk with that privilege, as in \"sudo cpuclk run\"");
-	if (report->unread_work)
-		warnx("the counts lack a task that is still running on an isolated CPU, which cpuclk does not interrupt; have the command wait for it");
+	if (!cycles->known)
+		warnx("there are times but no cycles: %s", report->failure);
+	else if (report->failure)
+		warnx("the cycles of %zu of the %zu runs are left out: %s", cycles->count - cycles->known,
+		      cycles->count, report->failure);
+	quality_warn("the counts", (struct count){ .flags = report->flags });
 	if (report->failed)
 		warnx("the command failed in every run, so the counts may not be those of its work");
 	if (pass)

@@ -5,14 +5,6 @@
 #include "common/text.h"
 #include "run.h"
 
-static const char *const source_keys[] = {
-	[SOURCE_MODULE_FILES] = "module",
-	[SOURCE_MODULE_EVENTS] = "module",
-	[SOURCE_HARDWARE] = "hardware",
-	[SOURCE_MSR] = "msr",
-	[SOURCE_TIMED] = "timed",
-};
-
 static int pass_of(const struct plan *plan, int event)
 {
 	int pass = 0;
@@ -73,11 +65,6 @@ static double value_in(const struct series *series, size_t repeat)
 	return repeat < series->count ? series->values[repeat] : NAN;
 }
 
-static json_t *json_count(double value)
-{
-	return isnan(value) ? json_null() : json_integer(llround(value));
-}
-
 static json_t *json_run(const struct report *report, const struct figure *figures, size_t repeat)
 {
 	const struct plan *plan = report->plan;
@@ -113,14 +100,14 @@ static json_t *json_summary(const struct report *report, const struct figure *fi
 		json_object_set_new(root, figure->key, json_mean(figure->series));
 		json_object_set_new(spreads, figure->key, json_spread(figure->series));
 	}
-	json_object_update_new(root, json_pack("{sososssssbss?sbsososIsisisosbso}",
+	json_object_update_new(root, json_pack("{sososssbss?}",
 					       "median_cycles", json_count(cycles.count ? cycles.median : NAN),
 					       "instructions_per_cycle", json_ratio(ipc.count ? ipc.mean : NAN),
-					       "method", method_names[plan->choice.method],
-					       "source", source_keys[plan->source],
+					       "source", plan->source->key,
 					       "includes_kernel", plan->with_kernel,
-					       "note", plan_note(plan, note),
-					       "complete", report_is_complete(report),
+					       "note", plan_note(plan, note)));
+	quality_json(root, report_quality(report));
+	json_object_update_new(root, json_pack("{sososIsisisosbso}",
 					       "command", command,
 					       "pid", plan->pid ? json_integer(plan->pid) : json_null(),
 					       "repeats", (json_int_t)report->elapsed_ns.count,
@@ -132,8 +119,9 @@ static json_t *json_summary(const struct report *report, const struct figure *fi
 	return root;
 }
 
-void report_json(const struct report *report, FILE *file)
+void report_json(const void *data, FILE *file)
 {
+	const struct report *report = data;
 	const struct figure figures[] = {
 		{ "cycles", &report->counts[CYCLES] },
 		{ "estimated_cycles", &report->counts[ESTIMATED_CYCLES] },

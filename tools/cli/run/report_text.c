@@ -1,22 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Writes the report of "cpuclk run" for people. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/text.h"
 #include "run.h"
+
+#define SPREAD_COLUMN 42
 
 static void print_row(FILE *file, const struct series *series, double unit, int decimals,
 		      const char *label)
 {
 	struct summary figure = series_summary(series);
+	int width;
 
 	if (!figure.count) {
 		fprintf(file, "%16s  %s\n", "not counted", label);
 		return;
 	}
-	fprintf(file, "%16.*f  %-*s", decimals, figure.mean / unit, figure.count > 1 ? 24 : 0, label);
+	width = fprintf(file, "%16.*f  %s%s", decimals, figure.mean / unit, label, quality_text(series->sum));
 	if (figure.count > 1)
-		fprintf(file, "  +- %5.2f%%  (%.*f to %.*f)  median %.*f",
+		fprintf(file, "%*s  +- %5.2f%%  (%.*f to %.*f)  median %.*f", MAX(SPREAD_COLUMN - width, 0), "",
 			figure.mean ? 100 * figure.stddev / figure.mean : 0,
 			decimals, figure.min / unit, decimals, figure.max / unit,
 			decimals, figure.median / unit);
@@ -31,35 +35,29 @@ static void print_clock(FILE *file, const struct series *count, const struct ser
 		print_row(file, estimated, 1, 0, "of them estimated");
 }
 
-static const char *source_name(const struct plan *plan)
-{
-	return plan->choice.method == METHOD_MODULE ? "the cpuclk module" :
-	       plan->source == SOURCE_MSR ? "APERF and MPERF, through perf" : "the hardware's cycle events";
-}
-
 static void print_source(const struct plan *plan, FILE *file)
 {
 	char note[PLAN_NOTE_SIZE];
 
-	if (plan->source != SOURCE_TIMED)
-		fprintf(file, "Counted by %s, in %s.\n", source_name(plan),
+	if (!plan->source->estimates)
+		fprintf(file, "Counted by %s, in %s.\n", plan->source->description,
 			plan->with_kernel ? "user and kernel mode" : "user mode only");
 	else if (plan_has_cycles(plan))
-		fprintf(file, "The cycles are an estimate: CPU time%s, times the clock before and after.\n",
-			plan->pid ? " without the children's" : "");
+		fprintf(file, "The cycles are an estimate: %s.\n", plan->source->description);
 	if (plan->event_count && plan->with_kernel && !plan->events_with_kernel)
 		fprintf(file, "The events are of user mode only.\n");
 	if (plan_note(plan, note))
 		fprintf(file, "Why: %s.\n", note);
 }
 
-void report_text(const struct report *report, FILE *file)
+void report_text(const void *data, FILE *file)
 {
+	const struct report *report = data;
 	const struct series *counts = report->counts;
 	const struct plan *plan = report->plan;
 
-	if (plan->source == SOURCE_TIMED) {
-		print_row(file, &counts[CYCLES], 1, 0, "cycles (estimated)");
+	if (plan->source->estimates) {
+		print_row(file, &counts[CYCLES], 1, 0, "cycles");
 		print_row(file, &report->freq_khz, 1e3, 1, "MHz around the run");
 		print_row(file, &report->cpu_ns, 1e9, 6, "seconds of CPU time");
 	} else {

@@ -4,22 +4,28 @@
 #define CPUCLK_RUN_H
 
 #include "common/child.h"
-#include "lib/meter.h"
+#include "lib/handle.h"
 #include "lib/system/statistics.h"
+#include "quality.h"
 
 /* What one pass found. */
 struct outcome {
-	struct measurement measurement;
+	struct count counts[MAX_ITEMS];
+	struct cpuclk_result result;	/* for the times and the clock */
+	const char *failure;		/* why the cycles are not known, or NULL */
+	int exec_status;		/* as from child_exec_status() */
 	int wait_status;
-	bool interrupted;	/* a signal has asked cpuclk to stop */
+	bool interrupted;		/* a signal has asked cpuclk to stop */
 };
 
 /*
- * Each ends the program if it cannot count. @files are the command's input, output and errors;
- * with NULL it keeps cpuclk's.
+ * @files are the command's input, output and errors; with NULL it keeps cpuclk's. False, with
+ * the @refusal, if it cannot be counted; it has then not run.
  */
-void run_child(char **command, struct plan *plan, int pass, const int *files, struct outcome *outcome);
-void run_attached(struct plan *plan, struct outcome *outcome);
+bool run_command_once(char **command, const struct plan *plan, int pass, const int *files,
+		      struct outcome *outcome, struct refusal *refusal);
+/* Ends the program if it cannot count. */
+void run_attached(const struct plan *plan, struct outcome *outcome);
 
 /* The standard input of a command that runs several times. */
 struct input {
@@ -36,7 +42,8 @@ bool input_rewind(struct input *input);
 /* A figure of each repeat, in their order; NAN where it was not counted. */
 struct series {
 	double *values;
-	size_t count;
+	size_t count, known;
+	struct count sum;	/* of those that are known, which tells how good they are */
 };
 
 /* Of the values that were counted. */
@@ -50,18 +57,21 @@ struct report {
 	struct series counts[MAX_ITEMS], freq_khz, elapsed_ns, cpu_ns;
 	struct series instructions, ipc;	/* empty where instructions cannot be counted */
 	struct series work[MAX_ITEMS];	/* for each pass, a figure that all of them have */
-	bool missed, reset, unseen_work, unread_work;	/* as in struct measurement, for any run */
+	const char *failure;	/* why the last run without cycles had none */
+	uint64_t flags;		/* of all runs */
 	bool failed;		/* the command was rerun, and did not succeed */
 	bool cut_short;
 };
 
-void report_add(struct report *report, int pass, const struct measurement *measurement);
-/* Whether the cycles or an event have no count, in any run. */
+void report_add(struct report *report, int pass, const struct outcome *run);
+/* Whether the cycles or an event have a count in none of the runs. */
 bool report_lacks_counts(const struct report *report);
-bool report_is_complete(const struct report *report);
+/* The sum of the cycles, marked incomplete if anything in the report is. */
+struct count report_quality(const struct report *report);
 /* Says on stderr what is missing from the counts, and why. */
 void report_warn(const struct report *report);
-void report_text(const struct report *report, FILE *file);
-void report_json(const struct report *report, FILE *file);
+/* For output_replace(). */
+void report_text(const void *report, FILE *file);
+void report_json(const void *report, FILE *file);
 
 #endif

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Counts perf events for a task on every kind of core, and tells whether a count is whole. */
+/* What to count, as perf events for every kind of core, and trials of whether the kernel will. */
 #ifndef CPUCLK_COUNTERS_H
 #define CPUCLK_COUNTERS_H
 
-#include <linux/perf_event.h>
 #include <sched.h>
 
 #include "pack.h"
+#include "perf_call.h"
 #include "pmu.h"
 #include "scan.h"
 
@@ -16,6 +16,7 @@
  */
 #define SOFTWARE_PMU MAX_CORE_KINDS
 #define PMUS (SOFTWARE_PMU + 1)
+#define ALL_PMUS ((1U << PMUS) - 1)
 
 /* One thing to count, as each PMU knows it. A size of 0 says that this PMU does not. */
 struct counter {
@@ -37,28 +38,6 @@ struct counters {
 	/* Whether it may run there at all. Elsewhere nothing can be tried, or is demanded. */
 	bool in_reach[PMUS];
 	struct counter list[MAX_ITEMS];
-};
-
-struct tally {
-	uint64_t count;
-	uint64_t running_ns;	/* how long the tasks ran while it counted */
-	uint64_t missed_ns;	/* and while it did not */
-};
-
-enum gauge_mode {
-	GAUGE_FROM_EXEC,	/* a task and those that it starts, from its next exec */
-	GAUGE_TASKS,		/* the same, from gauge_start() */
-	GAUGE_THREAD,		/* one thread from gauge_start(); a leader reads its whole group */
-};
-
-/* The open events of one task, group after group. */
-struct gauge {
-	int count;
-	struct gauge_event {
-		int fd;
-		uint8_t counter;
-		bool leader, time_only;
-	} events[MAX_ITEMS * MAX_CORE_KINDS];
 };
 
 void counters_init(struct counters *counters);
@@ -86,21 +65,5 @@ int counters_try(const struct counters *counters, uint64_t set, bool must_advanc
 
 /* As counters_try(), for one counter, which is first taken from kinds of core that lack it. */
 int counters_try_alone(struct counters *counters, int number);
-
-/* perf_event_open(2) for a task or for a CPU; the other is -1. Returns the descriptor, or -errno. */
-int perf_open(struct perf_event_attr *attr, pid_t task, int cpu, int leader);
-
-/* The page in which the kernel describes an event, or NULL. Unmapping NULL does nothing. */
-struct perf_event_mmap_page *perf_map(int fd);
-void perf_unmap(struct perf_event_mmap_page *page);
-
-/* Returns 0 or -errno. Task 0 is the calling thread. */
-int gauge_open(struct gauge *gauge, const struct counters *counters, uint64_t set, pid_t task,
-	       enum gauge_mode mode);
-void gauge_start(const struct gauge *gauge);
-void gauge_stop(const struct gauge *gauge);
-/* Adds the counts of a stopped gauge to @tallies. Not for GAUGE_THREAD. Returns 0 or -EIO. */
-int gauge_add(const struct gauge *gauge, struct tally tallies[MAX_ITEMS]);
-void gauge_close(struct gauge *gauge);
 
 #endif

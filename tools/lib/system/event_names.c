@@ -52,21 +52,22 @@ int event_kind(const struct counters *counters, const char *name, char body[MAX_
 static bool set_term(const char *pmu, const char *name, uint64_t value, struct perf_event_attr *attr)
 {
 	char path[128], *format, *colon;
-	struct cpu_list bits;
+	struct cpu_list *bits = malloc(sizeof(*bits));
 	__u64 *field = NULL;
 
 	snprintf(path, sizeof(path), PMU_FOLDER "%.31s/format/%.31s", pmu, name);
 	format = file_text(path);
 	colon = format ? strchr(format, ':') : NULL;
-	if (colon && !scan_cpus(colon + 1, &bits))
+	if (colon && bits && !scan_cpus(colon + 1, bits))
 		field = colon[-1] == '1' ? &attr->config1 : colon[-1] == '2' ? &attr->config2 : &attr->config;
 	free(format);
 	for (int bit = 0; field && bit < 64; bit++) {
-		if (bits.has[bit]) {
+		if (bits->has[bit]) {
 			*field |= (value & 1) << bit;
 			value >>= 1;
 		}
 	}
+	free(bits);
 	return field && !value;
 }
 

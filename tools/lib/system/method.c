@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "method.h"
 
@@ -17,23 +17,11 @@ int refuse(struct refusal *refusal, int error, const char *format, ...)
 	return error;
 }
 
-int method_choose(const method_start_t starts[METHODS], enum method wanted, void *job,
-		  struct method_choice *choice)
+char *method_refusals(const struct method_choice *choice, enum method end, char text[REFUSALS_SIZE])
 {
-	int first_error = 0;
-
-	*choice = (struct method_choice){ .method = METHOD_AUTO };
-	for (enum method method = METHOD_MODULE; method < METHODS; method++) {
-		int error;
-
-		if (!starts[method] || (wanted != METHOD_AUTO && wanted != method))
-			continue;
-		error = starts[method](job, &choice->why_not[method]);
-		if (!error) {
-			choice->method = method;
-			return 0;
-		}
-		first_error = first_error ?: error;
-	}
-	return first_error ?: refuse(&choice->why_not[wanted], -EOPNOTSUPP, "it cannot do this job");
+	*text = '\0';
+	for (enum method method = 0; method < end; method++)
+		if (!strstr(text, choice->why_not[method].text))
+			sprintf(text + strlen(text), "%s%s", *text ? ". Also, " : "", choice->why_not[method].text);
+	return text;
 }

@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The methods by which clocks and cycles can be had, and the one place where one is chosen.
- *
- * A job, such as counting a program's cycles, is a table with a start function for each method
- * that can do it. The library has the tables; a caller only says which method it wants.
- */
+/* The methods by which clocks and cycles can be had, and why one was refused. See backend.h. */
 #ifndef CPUCLK_METHOD_H
 #define CPUCLK_METHOD_H
+
+#include <stdbool.h>
 
 /* After METHOD_AUTO, the best comes first. */
 enum method {
@@ -22,6 +19,7 @@ extern const char *const method_names[METHODS];
 /* Why a method cannot do a job here, and the fix: one line without a full stop. */
 struct refusal {
 	char text[384];
+	bool no_counters;	/* the cause is that the processor shows none */
 };
 
 /* Sets the text, and returns @error, which is a negative errno value. */
@@ -36,11 +34,8 @@ struct method_choice {
 	struct refusal why_not[METHODS];	/* empty for a method that was not tried */
 };
 
-/*
- * Starts @job by the @wanted method, or for METHOD_AUTO by the first that can. A method that
- * @starts leaves NULL cannot do this job. Returns 0, or the error of the best method tried.
- */
-int method_choose(const method_start_t starts[METHODS], enum method wanted, void *job,
-		  struct method_choice *choice);
+/* Joins the different refusals of the methods before @end into one line. Returns @text. */
+#define REFUSALS_SIZE (METHODS * sizeof(struct refusal))
+char *method_refusals(const struct method_choice *choice, enum method end, char text[REFUSALS_SIZE]);
 
 #endif

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "file.h"
+#include "perf_call.h"
 #include "perf_error.h"
 
 static int refuse_denied(struct refusal *refusal, enum paranoia level)
@@ -11,7 +12,7 @@ static int refuse_denied(struct refusal *refusal, enum paranoia level)
 	uint64_t paranoid;
 
 	/* The value -1 is no number to file_number(), and forbids nothing. */
-	if (!file_number("/proc/sys/kernel/perf_event_paranoid", &paranoid) || paranoid <= level)
+	if (perf_is_fatal() || !file_number("/proc/sys/kernel/perf_event_paranoid", &paranoid) || paranoid <= level)
 		return refuse(refusal, -EACCES,
 			      "a sandbox or security module denies perf_event_open; allow it, or run outside");
 	return refuse(refusal, -EACCES,

@@ -81,59 +81,44 @@ static int refuse_process(struct refusal *refusal, int error)
 
 int threads_check(pid_t pid, const struct counters *counters, uint64_t set, struct refusal *refusal)
 {
-	struct gauge gauge;
+	struct event_set events = { 0 };
 	int error;
 
 	if (!proc_has_our_numbers())
 		return refuse(refusal, -ESRCH,
 			      "/proc is missing, or is that of another PID namespace, so the threads cannot be found; mount this namespace's /proc");
-	error = gauge_open(&gauge, counters, set, pid, GAUGE_TASKS);
-	gauge_close(&gauge);
+	error = event_set_add(&events, counters, set, ALL_PMUS, pid);
+	event_set_close(&events);
 	/* The first thread may have ended before the others. */
 	return error && error != -ESRCH ? refuse_process(refusal, error) : 0;
 }
 
-void threads_close(struct gauge *gauges, int count)
-{
-	for (int i = 0; i < count; i++)
-		gauge_close(&gauges[i]);
-	free(gauges);
-}
-
-/* A thread born meanwhile may or may not have inherited the events: only a new start is sure. */
-static int open_once(pid_t pid, const struct counters *counters, uint64_t set, struct gauge **result)
+/* A thread that starts meanwhile may or may not have inherited the events, so all must be reopened. */
+static int open_once(struct event_set *events, const struct counters *counters, uint64_t set, pid_t pid)
 {
 	struct threads threads;
-	int count = 0, error = list_threads(pid, &threads);
-	struct gauge *gauges = calloc(threads.count + 1, sizeof(*gauges));
+	int error = list_threads(pid, &threads);
 
-	if (!gauges)
-		error = -ENOMEM;
+	event_set_close(events);
 	for (int i = 0; i < threads.count && !error; i++) {
-		error = gauge_open(&gauges[count], counters, set, atoi(threads.entries[i]->d_name),
-				   GAUGE_TASKS);
-		count += !error;
+		error = event_set_add(events, counters, set, ALL_PMUS, atoi(threads.entries[i]->d_name));
 		if (error == -ESRCH)
 			error = 0;
 	}
-	error = error ?: count ? check_no_new_threads(pid, &threads) : -ESRCH;
+	error = error ?: events->count ? check_no_new_threads(pid, &threads) : -ESRCH;
 	free_threads(&threads);
-	if (error)
-		threads_close(gauges, count);
-	else
-		*result = gauges;
-	return error ?: count;
+	return error;
 }
 
-int threads_open(pid_t pid, const struct counters *counters, uint64_t set, struct gauge **gauges,
+int threads_open(struct event_set *events, const struct counters *counters, uint64_t set, pid_t pid,
 		 struct refusal *refusal)
 {
-	int result = threads_check(pid, counters, set, refusal);
+	int error = threads_check(pid, counters, set, refusal);
 
-	if (result)
-		return result;
-	result = -EAGAIN;
-	for (int try = 0; try < TRIES && result == -EAGAIN; try++)
-		result = open_once(pid, counters, set, gauges);
-	return result < 0 ? refuse_process(refusal, result) : result;
+	if (error)
+		return error;
+	error = -EAGAIN;
+	for (int try = 0; try < TRIES && error == -EAGAIN; try++)
+		error = open_once(events, counters, set, pid);
+	return error ? refuse_process(refusal, error) : 0;
 }

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "file.h"
-#include "module/module_files.h"
 #include "topology.h"
 
 #define CPU_DIR "/sys/devices/system/cpu/"
@@ -111,7 +110,7 @@ void topology_read(int cpu, struct topology *topology)
 	topology->die = read_id(cpu, "die_id");
 	topology->core = read_id(cpu, "core_id");
 	topology->node = find_node(cpu);
-	snprintf(path, sizeof(path), SYS_DIR "cpu%d/core_type", cpu);
+	snprintf(path, sizeof(path), "/sys/kernel/cpuclk/cpu%d/core_type", cpu);
 	type = file_text(path);
 	if (!type || sscanf(type, "%23[a-z_]", topology->core_type) != 1)
 		strcpy(topology->core_type, core_type_by_pmu(cpu));

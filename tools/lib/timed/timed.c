@@ -5,7 +5,9 @@
  * chain can only make it slower. Therefore each round keeps the fastest of several short windows.
  */
 #include <errno.h>
+#include <stdlib.h>
 
+#include "cpuclk.h"
 #include "system/statistics.h"
 #include "timed.h"
 
@@ -139,27 +141,32 @@ static int keep_agreeing(const struct timed_round *rounds, int count, int cycles
 	return kept >= 3 && kept >= count / 10 ? kept : 0;
 }
 
+/* Sets each round's time for a call or a multiplication, in additions. Returns how many have one. */
+static int in_additions(const struct timed_round *rounds, int count, bool call, double *ratios)
+{
+	int timed = 0;
+
+	for (const struct timed_round *r = rounds; r < rounds + count; r++)
+		if (r->add > 0 && r->multiply > 0)
+			ratios[timed++] = (call ? r->call : r->multiply) / r->add;
+	return timed;
+}
+
+/* One array serves three purposes, since the caller's stack may be as small as 16 KB. */
 int timed_judge(const struct timed_round *rounds, int count, double tsc_hz,
 		struct timed_clock *clock)
 {
-	double multiply[TIMED_ROUNDS], call[TIMED_ROUNDS], hz[TIMED_ROUNDS];
-	int timed = 0, cycles;
-	double ratio;
+	double hz[TIMED_ROUNDS], ratio;
+	int timed = in_additions(rounds, count, false, hz), cycles;
 
 	*clock = (struct timed_clock){ .tsc_hz = tsc_hz, .rounds = count };
-	for (const struct timed_round *r = rounds; r < rounds + count; r++) {
-		if (r->add <= 0 || r->multiply <= 0)
-			continue;
-		multiply[timed] = r->multiply / r->add;
-		call[timed++] = r->call / r->add;
-	}
 	if (!tsc_hz || !timed)
 		return no_figure(clock, -EOPNOTSUPP, "the kernel's clock or the TSC is too coarse");
 
 	/* A busy sibling thread delays additions most, and so lowers the ratio. */
-	ratio = percentile(multiply, timed, 75);
+	ratio = percentile(hz, timed, 75);
 	if (ratio < 1.5 || ratio > MAX_MULTIPLY_CYCLES + 0.5 ||
-	    percentile(call, timed, 10) > MAX_CALL_CYCLES)
+	    percentile(hz, in_additions(rounds, count, true, hz), 10) > MAX_CALL_CYCLES)
 		return no_figure(clock, -EOPNOTSUPP, "the instructions are emulated");
 	cycles = ratio < MIN_MULTIPLY_CYCLES ? MIN_MULTIPLY_CYCLES : ratio + 0.5;
 
@@ -210,9 +217,15 @@ int timed_end(struct timed_loop *loop, struct timed_clock *clock)
 
 int timed_measure(uint64_t budget_ns, struct timed_clock *clock)
 {
-	struct timed_loop loop;
+	struct timed_loop *loop = malloc(sizeof(*loop));
+	int error;
 
-	timed_begin(&loop);
-	timed_run(&loop, loop.first.ns + budget_ns);
-	return timed_end(&loop, clock);
+	*clock = (struct timed_clock){ 0 };
+	if (!loop)
+		return no_figure(clock, -ENOMEM, "there is no memory");
+	timed_begin(loop);
+	timed_run(loop, loop->first.ns + budget_ns);
+	error = timed_end(loop, clock);
+	free(loop);
+	return error;
 }

@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-#include "tsc.h"
+#include "system/tsc_timing.h"
 
 /* The most rounds that are kept. Of a longer measurement, an even selection is. */
 #define TIMED_ROUNDS 512
@@ -38,7 +38,7 @@ void timed_ramp_up(uint64_t limit_ns);
  */
 int timed_measure(uint64_t budget_ns, struct timed_clock *clock);
 
-/* The same in steps, for a caller who reads counters between them. */
+/* The same in steps, for a caller who reads counters between them. Too large for a small stack. */
 struct timed_loop {
 	struct timed_round kept[TIMED_ROUNDS];
 	struct tsc_stamp first;
@@ -50,6 +50,12 @@ void timed_begin(struct timed_loop *loop);
 /* Runs one round at least, and more until tsc_raw_clock_ns() reaches @end_ns. */
 void timed_run(struct timed_loop *loop, uint64_t end_ns);
 int timed_end(struct timed_loop *loop, struct timed_clock *clock);
+
+/* The mean of the clocks before and after some work, of which either may be 0 for unknown. */
+static inline double timed_mean_hz(double before, double after)
+{
+	return ((before ?: after) + (after ?: before)) / 2;
+}
 
 /* Pure: what timed_measure() makes of at most TIMED_ROUNDS rounds, and returns. */
 int timed_judge(const struct timed_round *rounds, int count, double tsc_hz,

@@ -63,7 +63,7 @@ expect_refusal() {
 	expect_match "its fix" "$(cat variables)" "$2"
 }
 
-# without_task_files COMMAND...: as with an older module, which has only its perf events.
+# without_task_files COMMAND...: as with a module that counts no tasks, and so has only its perf events.
 without_task_files() { unshare -m sh -c 'mount -t tmpfs none /proc/cpuclk && exec "$@"' sh "$@"; }
 
 # contained COMMAND...: as an ordinary user with a /proc of its own, no /sys, and no perf.

@@ -21,3 +21,21 @@ test_without_a_method_nothing_runs() {
 	expect_error timed 'emulated' cpuclk compare --method timed 'touch ran' true
 	expect "nothing ran" [ ! -e ran ]
 }
+
+test_estimates_under_hidden_resets_are_declared() {
+	load
+	model 0 reset_us 20000
+	taskset 1 cpuclk compare --json -N -r 2 'spend-cycles 200' 'spend-cycles 200' >json
+	expect_match JSON "$(cat json)" '^."method":"module","complete":true,"estimated":true'
+	expect_match text "$(taskset 1 cpuclk compare -N -r 2 'spend-cycles 200' true)" '^A .*% estimated\)$'
+}
+
+test_no_verdict_comes_from_a_privileged_program() {
+	cp /opt/bin/spend-cycles . && chgrp 1 spend-cycles && chmod 2755 spend-cycles
+	for best in perf module; do
+		expect_error "by $best" 'command B lack a set-user-ID' \
+			sh -c "cpuclk compare --json -N -r 5 'spend-cycles 50' './spend-cycles 50' >json"
+		expect_eq verdict "$(last complete) $(last ratio) $(last different)" "false null false"
+		[ $best = module ] || load
+	done
+}

@@ -101,7 +101,7 @@ test_module_counts_while_perf_is_switched_off() {
 	expect_region 0
 }
 
-test_older_module_counts_through_its_events() {
+test_module_without_task_files_counts_through_its_events() {
 	load
 	rival 0
 	from without_task_files region module cpu0 open settle begin work100 end
@@ -128,8 +128,50 @@ test_sandbox_without_perf_is_named() {
 	expect_match "the error and its fix" "$(cat variables)" '^# .*sandbox'
 }
 
+test_a_filter_that_kills_on_perf_costs_only_perf() {
+	from without-perf region any open
+	expect_refusal 19 modprobe
+	expect_error "run" 'by perf: a sandbox' without-perf cpuclk run --method perf true
+	expect_match "tsc" "$(without-perf cpuclk tsc --hz)" '^2[67][0-9]{8}$'
+	load
+	from without-perf region module cpu0 open settle begin work100 end
+	expect_region 0
+	expect_match "run, with the module" "$(without-perf cpuclk run --json true 2>&1)" '"method": "module", "complete": true'
+}
+
+test_a_program_can_measure_what_the_command_can() {
+	for best in perf module; do
+		from taskset 1 client command region module burn200 fork burn200 join
+		expect_eq "a command" "$error $method $flags" "0 $best 0"
+		expect_burnt "its cycles" "$cycles" $((401500 * 3900))
+		expect_count "its clock" "$khz" 3900000
+		from client command sh -c 'sleep 1 &'
+		expect_eq "a survivor" "$error $flags" "0 $((0x40 | 0x80))"
+		from taskset 2 client measure
+		expect_eq "a CPU" "$error $method" "0 $best"
+		expect_count "its clock" "$khz" 3100000
+		rival 0
+		from client process "$RIVAL" 100
+		kill "$RIVAL"
+		expect_count "a process" "$cycles" $((cpu_ns * 39 / 10))
+		expect_range "its time" "$cpu_ns" 90000000 120000000
+		[ $best = module ] || load
+	done
+}
+
+test_machine_errors_give_the_cause_that_was_found() {
+	paranoid 1
+	from nobody client machine 2
+	expect_match "by perf" "$(cat variables)" 'modprobe.*perf_event_paranoid=0'
+	load restrict=1
+	from nobody client machine 0
+	expect_match "by the module" "$(cat variables)" 'restrict=1'
+	expect_no_match "advice that does not help" "$(cat variables)" 'CPUCLK_ANY|perf events'
+}
+
 test_module_handle_belongs_to_one_thread() {
 	load
+	expect_eq "a later thread in the same memory" "$(odd-threads small)" "0 0 0 0 1"
 	belongs_to_one_thread module
 }
 
@@ -189,7 +231,10 @@ test_rdpmc_takes_no_system_call() {
 	expect_eq "the marks in the trace" "$(grep -c nanosleep trace)" 2
 }
 
-test_rdpmc_handle_belongs_to_one_thread() { belongs_to_one_thread rdpmc; }
+test_rdpmc_handle_belongs_to_one_thread() {
+	belongs_to_one_thread rdpmc
+	expect_eq "a later thread in the same memory" "$(odd-threads small)" "0 0 0 0 1"
+}
 
 test_rdpmc_regions_nest() { nests rdpmc; }
 

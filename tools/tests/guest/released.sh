@@ -30,3 +30,18 @@ test_old_program_runs_on_the_present_library() {
 		expect_eq "$mode: estimates, flags and the memory after the result" "$rest" "0 0 intact"
 	done
 }
+
+# shellcheck disable=SC2154 # the variables that it prints
+test_program_of_0_2_0_runs_on_the_present_library() {
+	for best in perf module; do
+		taskset 1 program-0.2.0 >said || fail "$(cat said)"
+		eval "$(cat said)"
+		expect_eq "method, CPUs, and the memory after each result" "$method $cpus $after" "$best 2 abc"
+		expect_near "$best: cycles" "$cycles" 390000000 10000
+		expect_near "$best: branches" "$branches" $((390000000 * 0xc4 / 256)) 10000
+		expect_near "$best: cycles of 397 instructions" "$bench" 1548 10000
+		expect_near "$best: the TSC's rate" "$tsc_hz" 2700000000 1000
+		expect_near "$best: MPERF's rate" "$mperf_hz" 2700000000 1000
+		[ $best = module ] || load
+	done
+}

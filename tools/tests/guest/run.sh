@@ -215,7 +215,7 @@ test_ctrl_c_reaches_a_command_in_its_own_process_group() {
 	expect_match "interrupts" "$(interrupt type cpuclk run setsid interrupt count)" 'interrupts=1'
 }
 
-# 200, 400 and 600 ms have the mean 400 and the standard deviation 200.
+# 200, 400 and 600 ms have the mean 400 and the standard deviation 200. The first exec takes 0.7 ms.
 test_repeats_give_the_spread() {
 	load
 	echo 0 >n
@@ -223,7 +223,7 @@ test_repeats_give_the_spread() {
 	taskset 1 cpuclk run -r ' 3 ' --json -o json sh -c "$grow"
 	expect_eq "repeats" "$(figure repeats)" 3
 	expect_burnt "mean" "$(figure cycles)" 1560000000
-	expect_near "least" "$(figure min)" "$(with_ticks 780000000)" 10000
+	expect_near "least" "$(figure min)" "$(with_ticks $((200700 * 3900)))" 10000
 	expect_burnt "most" "$(figure max)" 2340000000
 	expect_burnt "standard deviation" "$(figure stddev)" 780000000
 	echo 0 >n
@@ -310,6 +310,55 @@ test_says_that_a_setuid_program_is_not_counted() {
 	done
 }
 
+test_a_privileged_third_of_the_work_is_counted_or_declared() {
+	cp /opt/bin/region . && chgrp 1 region && chmod 2755 region
+	for best in perf module; do
+		taskset 1 cpuclk run --json -o json sh -c 'region module burn200; ./region module burn100' 2>text
+		expect_eq "by $best" "$(figure method) $(figure complete)" "$best false"
+		expect_match "why" "$(cat text)" privileged
+		[ $best = module ] || load
+	done
+}
+
+# The subshell ends at once, and "cat" only when the orphan has.
+test_orphans_are_counted_and_survivors_declared() {
+	for best in perf module; do
+		taskset 1 cpuclk run --json -o json sh -c '(region module burn500 &) | cat'
+		expect_eq "an orphan, by $best" "$(figure method) $(figure complete)" "$best true"
+		expect_near "its cycles" "$(figure cycles)" 1950000000 30000
+		expect_near "its CPU time" "$(figure cpu_ns)" 500000000 30000
+		expect_status 0 'cycles \(incomplete\)' cpuclk run sh -c 'setsid sleep 5 & echo $! >pid'
+		expect "the daemon lives" kill "$(cat pid)"
+		[ $best = module ] || load
+	done
+}
+
+test_a_count_means_the_same_for_every_user_and_method() {
+	paranoid 3
+	least() { "$@" taskset 1 cpuclk run -r 5 --json true 2>&1 | jq .spread.cycles.min; }
+
+	by_perf=$(least env)
+	load
+	for_root=$(least env) for_user=$(least nobody)
+	note "by perf $by_perf, for root $for_root, for a user $for_user"
+	expect_near "for a user" "$for_user" "$for_root" 100000
+	# The kernel closes perf's events 0.25 ms before the end of an exit. The exec takes four times that.
+	expect_range "what perf misses" $((for_root - by_perf)) 0 $((400 * 3900))
+}
+
+test_good_runs_outlive_the_module() {
+	load
+	echo 0 >n
+	third='read -r n <n; echo $((n + 1)) >n; [ $n != 2 ] ||'
+	expect_status 0 'cycles of 1 of the 5 runs are left out.*unloaded' \
+		cpuclk run -r 5 --json -o json sh -c "$third { rmmod cpuclk && insmod /work/cpuclk.ko; }"
+	expect_eq "across a reload" "$(jq -c '[.complete, .cycles > 0, [.runs[].cycles > 0]]' json)" \
+		'[false,true,[true,true,false,true,true]]'
+	echo 0 >n
+	expect_status 1 'cannot count the command.*unloaded' cpuclk run -r 5 --json -o json sh -c "$third rmmod cpuclk"
+	expect_eq "until an unload" "$(jq -c '[.complete, [.runs[].cycles > 0]]' json)" '[false,[true,true,false]]'
+}
+
 # The command and its child each run 100 ms, beside a rival. Their starts and exits take 1.5 ms more.
 test_counts_for_anyone() {
 	load
@@ -386,7 +435,7 @@ test_task_on_an_isolated_cpu_is_counted_or_declared() {
 	rm json
 	nobody cpuclk run --json -o json -- sh -c 'work 2 busy 5 & sleep 0.1' 2>text
 	expect_eq "a task that runs on" "$(figure complete)" false
-	expect_match why "$(cat text)" 'still running on an isolated CPU'
+	expect_match why "$(cat text)" 'still running'
 	expect_no_match "another cause" "$(cat text)" 'privilege'
 }
 

@@ -80,14 +80,13 @@ test_measure_takes_at_most_a_fifth_of_a_second_for_each_cpu() {
 # machines: isolated
 test_isolated_cpus_are_loaded_only_if_named() {
 	load
-	# Soon after boot the kernel has work of its own there.
-	for try in 1 2 3 4 5; do
+	# Soon after boot the kernel has work of its own there, so the median of five counts.
+	for _ in 1 2 3 4 5; do
 		before=$(model 2 aperf)
 		json=$(taskset 7 cpuclk measure -t 20ms --json)
-		cycles=$(($(model 2 aperf) - before))
-		[ "$cycles" -gt 5000000 ] || break
+		echo $(($(model 2 aperf) - before)) >>cycles
 	done
-	expect_range "cycles of the isolated CPU, at try $try" "$cycles" 0 5000000
+	expect_range "cycles of the isolated CPU" "$(sort -n cycles | sed -n 3p)" 0 5000000
 	expect_clocks "$json" 0 1
 	expect_clocks "$(cpuclk measure -t 20ms -c 2 --json)" 2
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2154 # the variables that "multiply" prints
 # cpuclk_bench() and the recipes on the host's own processor, by whichever method works here.
-# packages: cmake g++ libbenchmark-dev pkgconf python3
+# packages: binutils clang cmake g++ libbenchmark-dev pkgconf python3
 # machines: host
 # shellcheck source=tools/tests/common/silicon.sh
 . "$TESTS/common/silicon.sh"
@@ -53,9 +53,9 @@ test_arithmetic_of_counts() {
 	expect "named cases" "$TOP/build/sanitized/check-counts"
 }
 
-test_a_drifting_clock_cancels() {
+test_estimates_on_a_made_up_core() {
 	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" build/sanitized/check-drift
-	expect "within 1%" "$TOP/build/sanitized/check-drift"
+	expect "drift, nesting and coarse CPU time" "$TOP/build/sanitized/check-drift"
 }
 
 test_any_method_declares_an_estimate() {
@@ -110,4 +110,31 @@ test_inline_helpers_work() {
 	cc -O2 -std=c99 -pedantic -Wall -Werror -I"$TOP/tools/lib" helpers.c -o helpers
 	expect "the work is kept, and the conversions are exact" ./helpers
 	expect "the header is still C89" cc -std=c89 -pedantic -Werror -fsyntax-only "$TOP/tools/lib/cpuclk.h"
+}
+
+test_small_stacks_work_and_a_later_thread_is_refused() {
+	needs_silicon
+	expect_eq "errors" "$("$TOP/build/guest/odd-threads")" "0 0 0 0 1"
+	expect_eq "errors, with 16 KB" "$("$TOP/build/guest/odd-threads" small)" "0 0 0 0 1"
+}
+
+test_hiding_adds_no_instruction_for_any_type() {
+	cat >hide.c <<-'END'
+		#include <cpuclk.h>
+		#include <immintrin.h>
+		struct odd { char bytes[67]; };
+		void hide(__m256i vector, double real, long integer, struct odd *memory)
+		{
+			CPUCLK_HIDE(vector);
+			CPUCLK_HIDE(real);
+			CPUCLK_HIDE(integer);
+			CPUCLK_HIDE(memory);
+			CPUCLK_HIDE(*memory);
+			CPUCLK_HIDE(memory->bytes);
+		}
+	END
+	for compiler in gcc clang "g++ -xc++" "clang++ -xc++"; do
+		$compiler -O2 -mavx2 -fcf-protection=none -pedantic -Wall -Wextra -Werror -I"$TOP/tools/lib" -c hide.c
+		expect_eq "$compiler" "$(objdump -d --no-show-raw-insn hide.o | awk '/:\t/ && $2 != "vzeroupper" { print $2 }' | xargs)" ret
+	done
 }

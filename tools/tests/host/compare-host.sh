@@ -61,6 +61,28 @@ test_a_failing_command_stops_it() {
 	expect_status 143 '' cpuclk compare : 'sh -c "kill $PPID"; exec sleep 60'
 }
 
+test_no_verdict_comes_from_an_incomplete_count() {
+	needs_silicon
+	expect_error text '^B cannot be compared with A' cpuclk compare -r 1 : 'sleep 2 &'
+	expect_error JSON 'command B lack a process that is still running' \
+		sh -c "cpuclk compare --json -r 5 : 'sleep 2 &' >json"
+	expect_eq verdict "$(jq -c '[.complete, (.commands[] | .complete), (.commands[1] | .ratio, .different)]' json)" \
+		'[false,true,false,null,false]'
+	expect "a server from --prepare is not the command's" cpuclk compare -r 1 -p 'sleep 2 &' : :
+}
+
+test_finished_rounds_are_reported_after_a_signal() {
+	needs_silicon
+	status=0
+	cpuclk compare --json -r 9 : 'echo >>log; [ $(wc -l <log) -lt 3 ] || { sh -c "kill $PPID"; exec sleep 60; }' >json || status=$?
+	expect_eq report "$status $(jq -c '[.complete, (.commands[].cycles | length)]' json)" '143 [false,2,2]'
+}
+
+test_a_closed_output_is_a_failure() {
+	needs_silicon
+	expect_status 1 'cannot write' sh -c 'cpuclk compare -r 1 : : >&-'
+}
+
 test_wrong_usage_names_its_cause() {
 	expect_status 2 '2 to 26 commands' cpuclk compare true
 	expect_status 2 '2 to 26 commands' cpuclk compare {1..27}

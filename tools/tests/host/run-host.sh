@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # the commands that are run have their own variables
 # libcpuclk as a package, and the parts of "cpuclk run" that need no counters.
 # packages: g++ clang pkgconf groff-base binutils jq
 # machines: host
@@ -137,6 +137,55 @@ test_timed_run_is_declared_an_estimate() {
 			(.cycles / .cpu_ns * 1e6 / .freq_khz - 1 | fabs) < 1e-4' $report
 	done
 	expect "sleep takes no cycles" jq -e '.cpu_ns < .elapsed_ns / 2' command
+}
+
+SPIN="awk 'BEGIN { for (i = 0; i < 3000000; i++) sum += i }'"
+
+# As diff does with <(...), "cat" reads from a process that it never waits for. The shell's own
+# account of that process is the witness.
+test_timed_run_counts_orphans_and_declares_survivors() {
+	needs_silicon
+	timed() { "$TOP/build/cpuclk" run --method timed --json -o json "$@"; }
+
+	timed bash -c "exec cat <(TIMEFORMAT=%U; { time $SPIN; } 2>&1)" >seconds
+	expect "an orphan" jq -e ".complete and .cpu_ns >= $(<seconds) * 1e9 and .cpu_ns > 2e7" json
+	timed sh -c 'setsid sleep 60 & echo $! >pid' 2>err
+	expect "the daemon lives" kill "$(<pid)"
+	expect_eq "a daemon" "$(jq .complete json)" false
+	expect_match why "$(<err)" 'still running'
+	timed timeout 20 sh -c '(true & echo $! >pid); while kill -0 $(cat pid) 2>/dev/null; do :; done'
+	expect_eq "an orphan that ends is reaped at once" "$(jq .complete json)" true
+	sh -c 'sleep 60 & echo $! >pid; exec "$@"' sh "$TOP/build/cpuclk" run --method timed --json -o json true
+	kill "$(<pid)"
+	expect_eq "a child from before cpuclk's exec is not the command's" "$(jq .complete json)" true
+	sh -c 'until [ -e process ]; do sleep 0.01; done; sleep 0.2' &
+	timed -o process -p $! 2>err
+	expect_eq "a running process with children" "$(jq .complete process)" false
+}
+
+test_good_runs_outlive_the_program() {
+	needs_silicon
+	printf '#!/bin/sh\n[ ! -e ran ] || rm program\n: >ran\n' >program && chmod +x program
+	expect_error "the third run" 'cannot run' "$TOP/build/cpuclk" run -r 5 --json -o json ./program
+	expect_eq "the report" "$(jq -c '[.repeats, .complete]' json)" '[2,false]'
+}
+
+test_old_report_stays_where_the_new_one_cannot_be_written() {
+	echo old >report && chmod 640 report && ln -s report link
+	expect_error "too large" 'cannot write the report' \
+		bash -c 'ulimit -f 1 && exec "$0" run -r 20 --json -o link true' "$TOP/build/cpuclk"
+	expect_eq "what is left" "$(echo report*) $(<report)" "report old"
+	"$TOP/build/cpuclk" run --json -o link true || true
+	expect_eq "a new one" "$(readlink link) $(stat -c %a report) $(jq .repeats report)" "report 640 1"
+}
+
+test_a_filter_that_kills_on_perf_kills_nothing() {
+	needs_silicon
+	for command in "run true" "measure -t 20ms" tsc; do
+		# shellcheck disable=SC2086 # words
+		expect "$command" "$TOP/build/guest/without-perf" "$TOP/build/cpuclk" $command
+	done
+	expect_match "the library" "$("$TOP/build/guest/without-perf" "$TOP/build/guest/multiply" 1 0)" '^error=0'
 }
 
 properties() {

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The arithmetic behind the library's counts: statistics, estimates, and resets under the msr PMU. */
 #include <math.h>
+#include <string.h>
 
 #include "check.h"
-#include "lib/plan.h"
+#include "lib/perf/msr_reset.h"
+#include "lib/system/scan.h"
 #include "lib/system/statistics.h"
+#include "lib/timed/timed.h"
+#include "run/quality.h"
 
 static void a_summary_by_hand(void)
 {
@@ -49,15 +53,25 @@ static void the_interval_holds_the_median_95_times_in_100(void)
 
 static void an_estimate_takes_the_mean_of_the_clocks_that_it_has(void)
 {
-	struct estimate after = { .hz = 3e9, .tsc_hz = 2e9 }, none = { .tsc_hz = 2e9 };
-	uint64_t counts[CLOCK_EVENTS];
+	CHECK(timed_mean_hz(4e9, 3e9) == 3.5e9);
+	CHECK(timed_mean_hz(0, 3e9) == 3e9 && timed_mean_hz(4e9, 0) == 4e9);
+	CHECK(!timed_mean_hz(0, 0));
+}
 
-	CHECK(estimate_counts(&after, 4e9, 2 * NS_PER_S, counts));
-	CHECK(counts[CYCLES] == 7e9 && counts[ESTIMATED_CYCLES] == 7e9);
-	CHECK(counts[REF_CYCLES] == 4e9 && counts[ESTIMATED_REF_CYCLES] == 4e9);
-	CHECK(estimate_counts(&after, 0, NS_PER_S, counts) && counts[CYCLES] == 3e9);
-	CHECK(estimate_counts(&none, 4e9, NS_PER_S, counts) && counts[CYCLES] == 4e9);
-	CHECK(!estimate_counts(&none, 0, NS_PER_S, counts));
+static void sums_and_ratios_keep_the_doubts_of_their_parts(void)
+{
+	const struct count exact = { .value = 300, .method = CPUCLK_METHOD_MODULE }, unknown = { .value = NAN };
+	const struct count partial = { .value = 600, .method = CPUCLK_METHOD_PERF, .flags = CPUCLK_INCOMPLETE };
+	const struct count timed = { 100, 100, 50, CPUCLK_METHOD_TIMED, CPUCLK_ESTIMATED };
+	struct count sum = count_sum(exact, timed), ratio = count_ratio(partial, sum);
+
+	CHECK(sum.value == 400 && sum.estimated == 100 && sum.method == CPUCLK_METHOD_TIMED && count_is_complete(sum));
+	CHECK(ratio.value == 1.5 && count_estimated_share(ratio) == 0.25 && !count_is_complete(ratio));
+	CHECK(!count_is_known(count_sum(exact, unknown)) && !count_is_complete(count_ratio(exact, unknown)));
+	CHECK(!count_is_known(count_ratio(exact, (struct count){ 0 })));
+	CHECK(!strcmp(quality_text(exact), ""));
+	CHECK(!strcmp(quality_text(timed), " (estimated, in steps of 50)"));
+	CHECK(!strcmp(quality_text(ratio), " (25% estimated, incomplete)"));
 }
 
 static void the_msr_pmu_is_believed_only_without_a_reset(void)
@@ -81,7 +95,7 @@ static void the_msr_pmu_is_believed_only_without_a_reset(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		story = cases[i].story;
-		CHECK(msr_counts_are_sound(cases[i].aperf, cases[i].mperf, cases[i].tsc) == cases[i].sound);
+		CHECK(msr_task_met_reset(cases[i].aperf, cases[i].mperf, cases[i].tsc) != cases[i].sound);
 	}
 }
 
@@ -90,6 +104,7 @@ int main(void)
 	a_summary_by_hand();
 	the_interval_holds_the_median_95_times_in_100();
 	an_estimate_takes_the_mean_of_the_clocks_that_it_has();
+	sums_and_ratios_keep_the_doubts_of_their_parts();
 	the_msr_pmu_is_believed_only_without_a_reset();
 	return 0;
 }

@@ -30,7 +30,7 @@ static void regions(void)
 	NUMBER(CPUCLK_METHOD_MODULE);
 	NUMBER(CPUCLK_METHOD_PERF);
 	NUMBER(CPUCLK_METHOD_TIMED);
-	NUMBER(CPUCLK_IOC_READ);
+	printf("number TASK_FILE_READ %lu\n", CPUCLK_IOC_READ);	/* by its name in 0.2.0 */
 	SIZE(cpuclk_result);
 	FIELD(cpuclk_result, cycles);
 	FIELD(cpuclk_result, ref_cycles);

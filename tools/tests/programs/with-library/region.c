@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -26,7 +27,7 @@ struct run {
 	char **step;
 	const char *prefix;
 	struct cpuclk *clk;
-	uint64_t own, own_ref, start_ns, true_aperf;
+	uint64_t own, own_ref, start_ns, true_aperf, preemptions;
 	bool truth;
 	const char *events;
 };
@@ -58,6 +59,14 @@ static uint64_t true_aperf(void)
 	return read_msr(msr[sched_getcpu()], TRUE_APERF);
 }
 
+static uint64_t preemptions(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nivcsw;
+}
+
 static void end(struct run *run)
 {
 	struct cpuclk_result result;
@@ -69,6 +78,7 @@ static void end(struct run *run)
 	if (run->truth)
 		say(run, "true_cycles", true_aperf() - run->true_aperf);
 	say(run, "wall_ns", now_ns() - run->start_ns);
+	say(run, "preemptions", preemptions() - run->preemptions);
 	say(run, "error", -error);
 	say(run, "own", run->own);
 	say(run, "own_ref", run->own_ref);
@@ -202,6 +212,7 @@ static void *steps(void *argument)
 			say(run, "open_error", 0);
 		} else if (IS("begin")) {
 			run->own = run->own_ref = 0;
+			run->preemptions = preemptions();
 			run->start_ns = now_ns();
 			run->true_aperf = run->truth ? true_aperf() : 0;
 			say(run, "begin_error", -cpuclk_begin(run->clk));

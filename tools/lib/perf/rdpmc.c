@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <stddef.h>
 
-#include "handle.h"
+#include "rdpmc.h"
 #include "system/rdpmc.h"
+
+#define NOINLINE __attribute__((noinline))
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 static __always_inline uint32_t locks(struct pages pages)
 {
@@ -77,7 +80,7 @@ static NOINLINE int take_time(uint64_t *time_ns, uint64_t since_ns)
 static __always_inline int begun(struct cpuclk *clk)
 {
 	clk->begun = true;
-	if (unlikely(!clk->start.page->cap_user_time_zero))
+	if (unlikely(!clocks_of(clk)->start.page->cap_user_time_zero))
 		return take_time(&clk->start_ns, 0);
 	return 0;
 }
@@ -85,14 +88,13 @@ static __always_inline int begun(struct cpuclk *clk)
 /* Only the group for the present kind of core is on the counters: finds it, and puts it first. */
 static NOINLINE int begin_on_any_core(struct cpuclk *clk)
 {
-	if (is_tripped(&clk->tripwire))
-		tripwire_reset(&clk->tripwire);
-	for (struct pages *pages = clk->pages; pages->cycles; pages++) {
-		struct pages first = clk->pages[0];
+	event_set_rearm(&clocks_of(clk)->events);
+	for (struct pages *pages = clocks_of(clk)->pages; pages->cycles; pages++) {
+		struct pages first = clocks_of(clk)->pages[0];
 
-		clk->pages[0] = *pages;
+		clocks_of(clk)->pages[0] = *pages;
 		*pages = first;
-		if (read_counters(*clk->pages, &clk->start))
+		if (read_counters(*clocks_of(clk)->pages, &clocks_of(clk)->start))
 			return begun(clk);
 	}
 	clk->begun = false;
@@ -101,7 +103,8 @@ static NOINLINE int begin_on_any_core(struct cpuclk *clk)
 
 static int rdpmc_begin(struct cpuclk *clk)
 {
-	if (unlikely(is_tripped(&clk->tripwire) || !read_counters(*clk->pages, &clk->start)))
+	if (unlikely(event_set_was_toggled(&clocks_of(clk)->events) ||
+		     !read_counters(*clocks_of(clk)->pages, &clocks_of(clk)->start)))
 		return begin_on_any_core(clk);
 	return begun(clk);
 }
@@ -109,16 +112,16 @@ static int rdpmc_begin(struct cpuclk *clk)
 /* The kernel has stopped the counters since the start, and may have moved or reloaded them. */
 static NOINLINE int end_after_switch(const struct cpuclk *clk, struct cpuclk_result *result)
 {
-	const struct rdpmc_reading *start = &clk->start;
+	const struct rdpmc_reading *start = &clocks_of(clk)->start;
 	struct rdpmc_reading now;
 
-	if (!read_counters(*clk->pages, &now) || is_tripped(&clk->tripwire) ||
+	if (!read_counters(*clocks_of(clk)->pages, &now) || event_set_was_toggled(&clocks_of(clk)->events) ||
 	    missed_ns(now.page) != missed_ns(start->page) ||
 	    now.page->capabilities != start->page->capabilities)
 		return -EAGAIN;
 	*result = clk->blank;
 	result->cycles = count(&now, CYCLES) - count(start, CYCLES);
-	if (clk->pages->ref != clk->pages->cycles)
+	if (clocks_of(clk)->pages->ref != clocks_of(clk)->pages->cycles)
 		result->ref_cycles = count(&now, REF_CYCLES) - count(start, REF_CYCLES);
 	if (!now.page->cap_user_time_zero)
 		return take_time(&result->elapsed_ns, clk->start_ns);
@@ -128,19 +131,19 @@ static NOINLINE int end_after_switch(const struct cpuclk *clk, struct cpuclk_res
 
 static int rdpmc_end(struct cpuclk *clk, struct cpuclk_result *result)
 {
-	const struct rdpmc_reading *start = &clk->start;
+	const struct rdpmc_reading *start = &clocks_of(clk)->start;
 	uint64_t pmc[RDPMC_CLOCKS] = { [REF_CYCLES] = start->pmc[REF_CYCLES] }, tsc;
-	struct pages pages = *clk->pages;
+	struct pages pages = *clocks_of(clk)->pages;
 
 	if (unlikely(!read_hardware(pages, pmc, &tsc) || locks(pages) != start->locks))
 		return end_after_switch(clk, result);
 	*result = clk->blank;
-	result->cycles = (pmc[CYCLES] - start->pmc[CYCLES]) & clk->pmc_mask;
-	result->ref_cycles = (pmc[REF_CYCLES] - start->pmc[REF_CYCLES]) & clk->pmc_mask;
+	result->cycles = (pmc[CYCLES] - start->pmc[CYCLES]) & clocks_of(clk)->pmc_mask;
+	result->ref_cycles = (pmc[REF_CYCLES] - start->pmc[REF_CYCLES]) & clocks_of(clk)->pmc_mask;
 	if (unlikely(!start->page->cap_user_time_zero))
 		return take_time(&result->elapsed_ns, clk->start_ns);
 	result->elapsed_ns = tsc_to_ns(start->page, tsc - start->tsc);
 	return 0;
 }
 
-const struct reader rdpmc_reader = { rdpmc_begin, rdpmc_end };
+const struct region_ends rdpmc_ends = { rdpmc_begin, rdpmc_end };

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The kernel adds a process's CPU time to that of the parent which reaps it. As a subreaper the
+ * caller becomes the parent of every orphan, so RUSAGE_CHILDREN has all descendants that have
+ * ended, and any that still runs is its child or lies below one.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "clock.h"
+#include "file.h"
+#include "process.h"
+
+/* A writer to a pipe ends a moment after its reader has, and on a busy machine some turns later. */
+#define EXIT_GRACE_NS	100000000
+#define EXIT_POLL_US	500
+
+static char *process_file(pid_t pid, const char *format)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), format, pid, pid);
+	return file_text(path);
+}
+
+/* Those of the first thread, which is also the one that inherits orphans. NULL if unknown. */
+static char *children_of(pid_t pid)
+{
+	return process_file(pid, "/proc/%d/task/%d/children");
+}
+
+static bool is_listed(const char *list, long pid)
+{
+	for (char *next; list && *list; list = next + strspn(next, BLANKS))
+		if (strtol(list, &next, 10) == pid || next == list)
+			return next != list;
+	return false;
+}
+
+static bool has_other_child(pid_t parent, const char *known, bool if_unknown)
+{
+	char *list = children_of(parent), *next = list;
+	bool found = !list && if_unknown;
+
+	for (long pid; list && (pid = strtol(next, &next, 10));)
+		found |= !is_listed(known, pid);
+	free(list);
+	return found;
+}
+
+/* A child that has ended, 0 if all still run, or -1 if the caller has none. */
+static pid_t peek_at_children(void)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) ? -1 : info.si_pid;
+}
+
+static uint64_t usage_ns(const struct rusage *usage)
+{
+	return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * NS_PER_S +
+	       (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1000;
+}
+
+/* The field "cminflt" of proc(5), which grows with every child that is reaped. 0 if unknown. */
+static uint64_t faults_of_children(pid_t pid)
+{
+	char *stat = process_file(pid, "/proc/%d/stat"), *fields = stat ? strrchr(stat, ')') : NULL;
+	unsigned long long faults;
+	bool found = fields && sscanf(fields, ") %*c %*d %*d %*d %*d %*d %*u %*u %llu", &faults) == 1;
+
+	free(stat);
+	return found ? faults : 0;
+}
+
+void process_prepare_command(struct process *process)
+{
+	int was_subreaper = 0;
+
+	prctl(PR_GET_CHILD_SUBREAPER, &was_subreaper);
+	process->was_subreaper = was_subreaper;
+	process->is_command = true;
+	/* Without this nobody can tell whether an orphan runs on. */
+	process->has_survivor = prctl(PR_SET_CHILD_SUBREAPER, 1);
+	if (peek_at_children() >= 0)
+		process->first_children = children_of(getpid());
+}
+
+int process_begin(struct process *process, pid_t pid)
+{
+	struct rusage usage;
+
+	if (pid <= 0 || clock_getcpuclockid(pid, &process->clock))
+		return -ESRCH;
+	process->pid = pid;
+	process->cpu_ns = 0;
+	process->other_ns = clock_ns(process->clock);
+	if (process->is_command) {
+		getrusage(RUSAGE_CHILDREN, &usage);
+		process->other_ns += usage_ns(&usage);
+		process->other_faults = usage.ru_minflt;
+	} else {
+		free(process->first_children);
+		process->first_children = children_of(pid);
+		process->other_faults = faults_of_children(pid);
+		process->has_new_child = false;
+	}
+	return 0;
+}
+
+static void take_cpu_time(struct process *process, uint64_t total_ns)
+{
+	if (total_ns > process->other_ns)
+		process->cpu_ns = total_ns - process->other_ns;
+}
+
+void process_poll(struct process *process)
+{
+	struct rusage usage;
+	pid_t child;
+
+	if (!process->is_command) {
+		take_cpu_time(process, clock_ns(process->clock));
+		process->has_new_child |= faults_of_children(process->pid) > process->other_faults ||
+					  has_other_child(process->pid, process->first_children, false);
+		return;
+	}
+	while ((child = peek_at_children()) > 0 && child != process->pid)
+		if (wait4(child, NULL, WNOHANG, &usage) > 0 && is_listed(process->first_children, child))
+			process->other_ns += usage_ns(&usage);
+}
+
+static bool descendant_runs(struct process *process)
+{
+	process_poll(process);
+	return process->is_command && peek_at_children() >= 0 &&
+	       (!process->first_children || has_other_child(getpid(), process->first_children, true));
+}
+
+void process_end(struct process *process)
+{
+	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + EXIT_GRACE_NS;
+	struct rusage usage;
+	bool runs;
+
+	while ((runs = descendant_runs(process)) && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+		usleep(EXIT_POLL_US);
+	if (!process->is_command)
+		return;
+	getrusage(RUSAGE_CHILDREN, &usage);
+	take_cpu_time(process, usage_ns(&usage));
+	process->faults = usage.ru_minflt - process->other_faults;
+	process->has_survivor |= runs;
+}
+
+void process_close(struct process *process)
+{
+	if (process->is_command)
+		prctl(PR_SET_CHILD_SUBREAPER, process->was_subreaper);
+	free(process->first_children);
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+/* The method "timed": cycles without a counter, as CPU time times the clock before and after it. */
+#include <errno.h>
+
+#include "backend_timed.h"
+#include "timed.h"
+
+#define FIRST_RAMP_NS	20000000
+#define FIRST_BUDGET_NS	4000000
+/* After a wait for another process, this CPU must speed up again. */
+#define RAMP_NS		8000000
+/* Short regions share a clock, which takes a millisecond to time. */
+#define CLOCK_AGE_NS	20000000
+/* The chains can disagree for a while, when the clock changes or a sibling thread is busy. */
+#define TRIES		4
+#define RETRY_NS	2000000
+/* Linux's longest tick, five times over. */
+#define MAX_STEP_NS	50000000
+
+/* The handles of a thread share this, so that one can leave out what another has spent on timing. */
+static __thread struct {
+	double hz;		/* the latest clock; 0 if that try gave no figure */
+	double tsc_hz;
+	uint64_t taken_ns;
+	uint64_t timing_cpu_ns;	/* all that timing has cost the thread */
+	uint64_t cpu_step_ns;
+} latest;
+
+struct estimate {
+	double start_hz;
+	uint64_t start_cpu_ns;
+};
+
+/* Returns why there is no figure, or NULL. */
+static const char *take_clock(uint64_t budget_ns, uint64_t ramp_ns)
+{
+	uint64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct timed_clock clock;
+
+	if (ramp_ns)
+		timed_ramp_up(ramp_ns);
+	for (int try = 0; try < TRIES; try++)
+		if (timed_measure(budget_ns + try * RETRY_NS, &clock) != -EAGAIN)
+			break;
+	latest.hz = clock.hz;
+	latest.tsc_hz = clock.tsc_hz ?: latest.tsc_hz;
+	latest.taken_ns = tsc_raw_clock_ns();
+	latest.timing_cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
+	return clock.fault;
+}
+
+static double recent_hz(const struct plan *plan)
+{
+	if (plan_has_cycles(plan) && tsc_raw_clock_ns() - latest.taken_ns > (plan->clock_age_ns ?: CLOCK_AGE_NS))
+		take_clock(0, plan->target == TARGET_THREAD ? 0 : RAMP_NS);
+	return latest.hz;
+}
+
+static uint64_t own_cpu_ns(void)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID) - latest.timing_cpu_ns;
+}
+
+/* Linux gives a new CPU time at each read, for which this is 0. gVisor counts it in whole ticks. */
+static uint64_t cpu_time_step_ns(void)
+{
+	uint64_t deadline_ns = tsc_raw_clock_ns() + MAX_STEP_NS, last = own_cpu_ns(), now;
+	bool stood_still = false;
+
+	for (int steps = 0; steps < 2 && tsc_raw_clock_ns() < deadline_ns; last = now) {
+		now = own_cpu_ns();
+		if (now != last && stood_still)
+			return now - last;
+		stood_still = now == last;
+		steps += !stood_still;
+	}
+	return stood_still ? MAX_STEP_NS : 0;
+}
+
+static int estimate_begin(struct cpuclk *clk)
+{
+	struct estimate *estimate = handle_state(clk, struct estimate);
+
+	estimate->start_hz = recent_hz(clk->plan);
+	clk->start_ns = clock_ns(CLOCK_MONOTONIC);
+	estimate->start_cpu_ns = own_cpu_ns();
+	clk->begun = true;
+	return 0;
+}
+
+static int estimate_end(struct cpuclk *clk, struct cpuclk_result *result)
+{
+	const struct estimate *estimate = handle_state(clk, struct estimate);
+	uint64_t cpu_ns = clk->process.pid ? clk->process.cpu_ns : own_cpu_ns() - estimate->start_cpu_ns;
+	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC), gains[CLOCK_EVENTS];
+	double hz = timed_mean_hz(estimate->start_hz, recent_hz(clk->plan));
+
+	if (!hz)
+		return handle_fail(clk, -EAGAIN, plan_has_cycles(clk->plan) ? "the clock could not be timed" :
+				   clk->plan->choice.why_not[METHOD_TIMED].text);
+	gains[CYCLES] = gains[ESTIMATED_CYCLES] = hz * cpu_ns / NS_PER_S;
+	gains[REF_CYCLES] = gains[ESTIMATED_REF_CYCLES] = latest.tsc_hz * cpu_ns / NS_PER_S;
+	handle_result(clk, gains, end_ns, result);
+	result->resolution_cycles = hz * latest.cpu_step_ns / NS_PER_S;
+	if (clk->process.has_new_child)
+		result->flags |= CPUCLK_INCOMPLETE;
+	return 0;
+}
+
+static const struct source estimate_source = {
+	.key = "timed",
+	.description = "CPU time, times the clock before and after",
+	.estimates = true,
+	.ends = { estimate_begin, estimate_end },
+};
+
+/* Takes the first clock, in 15 to 25 ms. */
+static int count_tasks(void *job, struct refusal *refusal)
+{
+	struct plan *plan = job;
+	const char *fault;
+
+	plan->source = &estimate_source;
+	plan->clocks = 0;
+	plan->ref_hz = 0;
+	plan->with_kernel = true;
+	if (plan->skip_estimate)
+		return 0;
+	latest.cpu_step_ns = cpu_time_step_ns();
+	fault = take_clock(FIRST_BUDGET_NS, FIRST_RAMP_NS);
+	return fault ? refuse(refusal, -ETIME, "the clock cannot be timed, as %s", fault) : 0;
+}
+
+static int refuse_watching(void *job __attribute__((unused)), struct refusal *refusal)
+{
+	return refuse(refusal, -EOPNOTSUPP,
+		      "timing loads a CPU, and so cannot watch one; 'cpuclk measure' gives the clock that each reaches when busy");
+}
+
+static int time_tsc(void *job, struct refusal *refusal)
+{
+	uint64_t *hz = job;
+
+	*hz = tsc_measure_hz();
+	return *hz ? 0 : refuse(refusal, -EOPNOTSUPP,
+				"the kernel's clock source is too coarse to time the TSC against");
+}
+
+const struct backend timed_backend = {
+	.caveat = "by timing, with no cycle counter",
+	.start = {
+		[JOB_COUNT_TASKS] = count_tasks,
+		[JOB_WATCH_CPUS] = refuse_watching,
+		[JOB_TSC_HZ] = time_tsc,
+	},
+};

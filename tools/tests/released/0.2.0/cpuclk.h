@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: MIT */
+/* libcpuclk: the cycles that a region of the calling thread really takes. See libcpuclk(3). */
+#ifndef CPUCLK_H
+#define CPUCLK_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* For cpuclk_open(). With neither of the first two, the module counts. */
+#define CPUCLK_RDPMC		0x1u	/* the hardware's counters, read with no system call */
+#define CPUCLK_ANY		0x2u	/* the best method that works here; the result says which */
+#define CPUCLK_DETAILS		0x8u	/* also tell of migration and preemption, and ref_step */
+
+/* In the flags of a result. Later releases may set more. */
+#define CPUCLK_ESTIMATED	0x1u	/* a part of the counts, or all, is an estimate */
+#define CPUCLK_REF_UNKNOWN	0x2u	/* no reference cycles were counted: ignore those fields */
+#define CPUCLK_USER_ONLY	0x4u	/* cycles in the kernel are left out */
+#define CPUCLK_MIGRATED		0x8u	/* the thread ended on another CPU than it began on */
+#define CPUCLK_PREEMPTED	0x10u	/* another task took its CPU for a while */
+#define CPUCLK_EVENTS_USER_ONLY	0x20u	/* the named events in the kernel are left out */
+
+/* The method of a result. cpuclk_method_name() gives "module", "perf" or "timed". */
+#define CPUCLK_METHOD_MODULE	1
+#define CPUCLK_METHOD_PERF	2
+#define CPUCLK_METHOD_TIMED	3
+
+#define CPUCLK_MAX_EVENTS	32
+
+/* The size is fixed. Later releases take new fields from "reserved", which is 0 until then. */
+struct cpuclk_result {
+	uint64_t cycles;		/* core clocks while this thread ran */
+	uint64_t ref_cycles;		/* clocks at a fixed rate while this thread ran */
+	uint64_t elapsed_ns;		/* wall time, whether it ran or not */
+	uint64_t estimated_cycles;	/* the parts of the counts that were not read */
+	uint64_t estimated_ref_cycles;
+	uint64_t overhead_cycles;	/* what an empty region gives; not subtracted */
+	uint64_t overhead_ref_cycles;
+	uint64_t overhead_ns;
+	uint64_t flags;
+	uint64_t method;		/* with CPUCLK_ANY or CPUCLK_DETAILS; else 0 */
+	uint64_t ref_step;		/* with CPUCLK_DETAILS: ref_cycles is a multiple of this */
+	uint64_t reserved[5];
+};
+
+/* A field that is 0 takes its default. Leave "reserved" 0. */
+struct cpuclk_bench_options {
+	uint64_t time_ns;		/* how long to measure, in each pass: 30 ms */
+	uint64_t warmup_ns;		/* how long to call the function before that: 5 ms */
+	uint64_t method;		/* a CPUCLK_METHOD_: the best that works */
+	const char *events;		/* as for cpuclk_open_events(): none */
+	uint64_t reserved[4];
+};
+
+/* Each figure is the median for one call, less that for a function which does nothing. */
+struct cpuclk_bench_result {
+	double cycles;
+	double cycles_low, cycles_high;	/* the 95% confidence interval of that median */
+	double ns;
+	double instructions_per_cycle;	/* 0 where instructions cannot be counted */
+	uint64_t method, flags;		/* the flags of all the batches together */
+	uint64_t batches;		/* how many the cycles are the median of */
+	uint64_t calls;			/* in one batch */
+	uint64_t passes;		/* that the events needed */
+	uint64_t reserved[6];
+	double events[CPUCLK_MAX_EVENTS];	/* in the order of their names */
+};
+
+/* Belongs to the thread that opened it. */
+struct cpuclk;
+
+#ifdef __has_attribute
+#if __has_attribute(__noplt__)
+#define CPUCLK_BIND_NOW __attribute__((__noplt__))
+#endif
+#endif
+#ifndef CPUCLK_BIND_NOW
+#define CPUCLK_BIND_NOW
+#endif
+
+/* These return 0, or a negative errno value for cpuclk_strerror(). */
+int cpuclk_open(struct cpuclk **clk, unsigned int flags);
+/* Also counts hardware events, such as "instructions,cache-misses,branch-misses". */
+int cpuclk_open_events(struct cpuclk **clk, unsigned int flags, const char *events);
+CPUCLK_BIND_NOW int cpuclk_begin(struct cpuclk *clk);
+CPUCLK_BIND_NOW int cpuclk_end(struct cpuclk *clk, struct cpuclk_result *result);
+#undef CPUCLK_BIND_NOW
+
+/*
+ * The first call of cpuclk_end() would have the dynamic linker look it up, inside the region.
+ * A call through the global offset table is bound when the program is loaded. GCC has an
+ * attribute for that, and clang has none.
+ */
+#if defined(__clang__) && (defined(__cplusplus) || defined(__STDC_VERSION__))
+#define CPUCLK_GOT_ENTRY "cpuclk_end@GOTPCREL"
+extern inline __attribute__((__gnu_inline__, __always_inline__))
+int cpuclk_end(struct cpuclk *clk, struct cpuclk_result *result)
+{
+	int (*end)(struct cpuclk *clk, struct cpuclk_result *result);
+
+	__asm__("{movq " CPUCLK_GOT_ENTRY "(%%rip), %0|mov %0, [rip + " CPUCLK_GOT_ENTRY "]}" : "=r"(end));
+	return end(clk, result);
+}
+#undef CPUCLK_GOT_ENTRY
+#endif
+
+/* Gives at most @room counts of the region that ended last, and returns how many events there are. */
+int cpuclk_events(const struct cpuclk *clk, uint64_t *counts, unsigned int room);
+
+void cpuclk_close(struct cpuclk *clk);
+
+/* The cycles of one call of function(argument), on any machine. @options may be NULL. */
+int cpuclk_bench(void (*function)(void *), void *argument, const struct cpuclk_bench_options *options,
+		 struct cpuclk_bench_result *result);
+
+const char *cpuclk_method_name(uint64_t method);
+
+/* The rate of the time stamp counter, with or without the module. It can take 5 ms. */
+int cpuclk_tsc_hz(uint64_t *hz);
+
+/* For cpuclk_machine_open(). */
+#define CPUCLK_MACHINE_NOW	0x1u	/* have every CPU sampled at each read */
+#define CPUCLK_MACHINE_PERF	0x2u	/* where the module cannot serve, use perf */
+
+/* In cpuclk_cpu.flags. Later releases may set more. */
+#define CPUCLK_CPU_COUNTED	0x1u	/* the totals are known */
+#define CPUCLK_CPU_GAP		0x2u	/* do not compare them with those of the last read */
+#define CPUCLK_CPU_RESET	0x4u	/* by perf: the gap is from a reset, or may be */
+
+/* A row of /proc/cpuclk/stat. The size is fixed; later fields come out of "reserved". */
+struct cpuclk_cpu {
+	uint32_t cpu;
+	uint32_t flags;
+	char state[16];			/* "running", "idle", "stale", "offline", "unsupported"... */
+	uint64_t time_ns;		/* of the sample, by CLOCK_MONOTONIC */
+	uint64_t tsc;
+	uint64_t aperf;			/* core clocks while the CPU ran */
+	uint64_t mperf;			/* clocks at the rate mperf_hz while it ran */
+	uint64_t freq_khz;		/* the clock at which it last ran, or 0 */
+	uint64_t resets;
+	uint64_t aperf_estimated;	/* the parts of the totals that were not read */
+	uint64_t mperf_estimated;
+	uint64_t mperf_hz;
+	uint64_t reserved[4];
+};
+
+/* Every CPU's totals. One thread at a time may use it. */
+struct cpuclk_machine;
+
+int cpuclk_machine_open(struct cpuclk_machine **machine, unsigned int flags);
+/* Fills at most @room, and returns how many CPUs there are, or a negative errno value. */
+int cpuclk_machine_read(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, unsigned int room);
+void cpuclk_machine_close(struct cpuclk_machine *machine);
+
+/* The cause of an error and its fix, as one line. Do not free it. */
+const char *cpuclk_strerror(int error);
+
+/* The compiler must work out @value, and finish all stores, before this point. */
+#define CPUCLK_KEEP(value) __extension__({ __asm__ __volatile__("" : : "g"(value) : "memory"); })
+
+/* The compiler must forget what it knows of @variable, so that it cannot work ahead with it. */
+#define CPUCLK_HIDE(variable) __extension__({ __asm__ __volatile__("" : "+g"(variable) : : "memory"); })
+
+#if defined(__GNUC__) && (defined(__cplusplus) || __STDC_VERSION__ + 0 >= 199901L)
+/* The time stamp counter, after all earlier instructions and before any later one. */
+static inline uint64_t cpuclk_tsc(void)
+{
+	uint32_t low, high;
+
+	__asm__ __volatile__("lfence; rdtsc; lfence" : "=a"(low), "=d"(high) : : "memory");
+	return low + UINT64_C(0x100000000) * high;
+}
+
+/* Rounds down. @hz is from cpuclk_tsc_hz(); this is exact for any count, and up to 18 GHz. */
+static inline uint64_t cpuclk_tsc_to_ns(uint64_t ticks, uint64_t hz)
+{
+	return ticks / hz * 1000000000 + ticks % hz * 1000000000 / hz;
+}
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
