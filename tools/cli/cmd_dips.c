@@ -2,13 +2,11 @@
 /* cpuclk dips: when busy CPUs ran slowly. */
 #include <err.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/cli.h"
+#include "common/table_writer.h"
 #include "common/text.h"
 #include "lib/module/history.h"
 #include "lib/module/module_files.h"
@@ -17,65 +15,71 @@
 #include "lib/system/file.h"
 #include "lib/system/topology.h"
 
-#define POLL_MS 200
 #define NS_PER_MS (NS_PER_S / 1000)
 
-static const char usage[] =
-	"Usage: cpuclk dips [OPTION]...\n"
-	"Lists the latest times at which a busy CPU ran below its base clock.\n"
-	"\n"
-	"  -f, --follow  go on, and print each dip as it begins and as it ends\n"
-	"      --json    a line of JSON for each dip\n"
-	"  -h, --help    this text\n"
-	"\n"
-	"Examples:\n"
-	"  sudo cpuclk dips\n"
-	"  cpuclk dips --json | jq 'select(.duration > 1)'";
+static enum format format;
+static bool follow;
 
-/* A CPU's dips come one after another, so its latest tells which have been printed. */
-struct printed {
-	uint64_t seq, duration_ns;
-	bool lasts;
+static const struct command_option options[] = {
+	{ 'f', "follow", NULL, "go on, and print each dip as it begins and as it ends",
+	  .flag = &follow },
+	{ 0, "json", NULL, "a line of JSON for each dip", OPTION_MODE(&format, FORMAT_JSON) },
+	{}
 };
 
-static void print_text(const struct dip *dip, uint64_t realtime_ns, bool lasts)
-{
-	const char *before = "";
+struct dip_row {
+	struct dip dip;
+	uint64_t realtime_ns;
+	bool ongoing;
+};
 
-	printf("%-6" PRIu64 " %s %-4" PRIu64 " %9.1f%c %7.0f %8.0f ", dip->seq,
-	       text_of_time(realtime_ns), dip->cpu, dip->duration_ns / 1e9, lasts ? '+' : ' ',
-	       dip->min_khz / 1e3, dip->mean_khz / 1e3);
+static struct cell limits_cell(const struct dip *dip, bool as_json)
+{
+	json_t *names = as_json ? json_array() : NULL;
+	static char text[80];
+	char *end = text;
+
+	strcpy(text, "none");
 	for (int i = 0; i < LIMITS; i++) {
 		if (dip->limits & 1 << i) {
-			printf("%s%s", before, limit_names[i]);
-			before = ",";
+			end += sprintf(end, "%s%s", end == text ? "" : ",", limit_names[i]);
+			json_array_append_new(names, json_string(limit_names[i]));
 		}
 	}
-	puts(!dip->has_limits ? "-" : dip->limits ? "" : "none");
+	return as_json ? cell_json(names) : cell_text(text);
 }
 
-static void print_json(const struct dip *dip, uint64_t realtime_ns, bool lasts)
+static struct cell seconds_cell(const struct dip_row *row)
 {
-	json_t *limits = dip->has_limits ? json_array() : json_null();
+	static char text[32];
 
-	for (int i = 0; i < LIMITS; i++)
-		if (dip->limits & 1 << i)
-			json_array_append_new(limits, json_string(limit_names[i]));
-	print_json_line(json_pack("{s:I, s:I, s:f, s:f, s:I, s:I, s:I, s:I, s:o, s:b}",
-				  "seq", (json_int_t)dip->seq,
-				  "cpu", (json_int_t)dip->cpu,
-				  "time", epoch_seconds(realtime_ns),
-				  "duration", dip->duration_ns / NS_PER_MS / 1e3,
-				  "start_ns", (json_int_t)dip->start_ns,
-				  "duration_ns", (json_int_t)dip->duration_ns,
-				  "min_khz", (json_int_t)dip->min_khz,
-				  "mean_khz", (json_int_t)dip->mean_khz,
-				  "limits", limits,
-				  "ongoing", lasts));
+	sprintf(text, "%.1f%c", row->dip.duration_ns / 1e9, row->ongoing ? '+' : ' ');
+	return cell_text(text);
 }
 
-/* A dip that lasts grows with each sample. One that has missed a sample, and slack, has ended. */
-static uint64_t patience_ns(void)
+static void dip_columns(struct table_writer *table, const void *data)
+{
+	const struct dip_row *row = data;
+
+	COLUMN(table, cell_integer(row->dip.seq), "Seq", "seq", .width = -6);
+	COLUMN(table, cell_text(text_of_time(row->realtime_ns)), "Start", .width = -28);
+	COLUMN(table, cell_integer(row->dip.cpu), "CPU", "cpu", .width = -4);
+	COLUMN(table, seconds_cell(row), "Seconds ", .width = 10);
+	COLUMN(table, cell_number(row->dip.min_khz / 1e3), "Min_MHz", .width = 7);
+	COLUMN(table, cell_number(row->dip.mean_khz / 1e3), "Mean_MHz", .width = 8);
+	COLUMN(table, cell_number(epoch_seconds(row->realtime_ns)), NULL, "time", .decimals = 3);
+	COLUMN(table, cell_integer(row->dip.duration_ns / NS_PER_MS), NULL, "duration", .decimals = 3);
+	COLUMN(table, cell_integer(row->dip.start_ns), NULL, "start_ns");
+	COLUMN(table, cell_integer(row->dip.duration_ns), NULL, "duration_ns");
+	COLUMN(table, cell_integer(row->dip.min_khz), NULL, "min_khz");
+	COLUMN(table, cell_integer(row->dip.mean_khz), NULL, "mean_khz");
+	COLUMN(table, row->dip.has_limits ? limits_cell(&row->dip, format == FORMAT_JSON) : UNKNOWN,
+	       "Limits", "limits");
+	COLUMN(table, cell_json(json_boolean(row->ongoing)), NULL, "ongoing");
+}
+
+/* An ongoing dip grows with each sample. One that has not grown for this long has ended. */
+static uint64_t end_timeout_ns(void)
 {
 	uint64_t interval_ms = 0;
 
@@ -84,12 +88,13 @@ static uint64_t patience_ns(void)
 }
 
 /* Returns how many dips the module's log holds. */
-static int print_new(bool json, bool first)
+static int print_new(struct table_writer *table, bool first)
 {
-	static struct printed printed[MAX_CPUS];
+	/* A CPU's dips come one after another, so its latest tells which have been printed. */
+	static struct dip_row printed[MAX_CPUS];
 	static uint64_t load_id;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC) - clock_namespace_offset_ns();
-	uint64_t patience = patience_ns();
+	uint64_t timeout_ns = end_timeout_ns();
 	struct wall_clock wall_clock;
 	struct refusal refusal;
 	struct dip *dips;
@@ -102,22 +107,20 @@ static int print_new(bool json, bool first)
 	if (load_id != file_inode(SYS_DIR))
 		memset(printed, 0, sizeof(printed));
 	load_id = file_inode(SYS_DIR);
-	if (first && !json)
-		printf("%-6s %-28s %-4s %9s  %7s %8s %s\n",
-		       "Seq", "Start", "CPU", "Seconds", "Min_MHz", "Mean_MHz", "Limits");
+	if (first)
+		table_print_header(table);
 	for (const struct dip *dip = dips; dip && dip < dips + count; dip++) {
-		struct printed *last = &printed[dip->cpu];
-		bool lasts = dip->start_ns + dip->duration_ns + patience > now_ns;
+		struct dip_row *last = &printed[dip->cpu];
+		bool ongoing = dip->start_ns + dip->duration_ns + timeout_ns > now_ns;
 
 		/* A later dip of the same CPU has ended this one, however lately. */
-		for (const struct dip *next = dip + 1; lasts && next < dips + count; next++)
-			lasts = next->cpu != dip->cpu;
-		if (dip->seq > last->seq ||
-		    (dip->seq == last->seq && !lasts &&
-		     (last->lasts || dip->duration_ns != last->duration_ns))) {
-			(json ? print_json : print_text)(dip, wall_clock_at(&wall_clock, dip->start_ns),
-							 lasts);
-			*last = (struct printed){ dip->seq, dip->duration_ns, lasts };
+		for (const struct dip *next = dip + 1; ongoing && next < dips + count; next++)
+			ongoing = next->cpu != dip->cpu;
+		if (dip->seq > last->dip.seq ||
+		    (dip->seq == last->dip.seq && !ongoing &&
+		     (last->ongoing || dip->duration_ns != last->dip.duration_ns))) {
+			*last = (struct dip_row){ *dip, wall_clock_at(&wall_clock, dip->start_ns), ongoing };
+			table_print_row(table, last);
 		}
 	}
 	free(dips);
@@ -125,7 +128,7 @@ static int print_new(bool json, bool first)
 	return count;
 }
 
-/* An empty list, or a short one, must not pass for a quiet night where it is none. */
+/* Says why the list is empty, or may lack dips. */
 static void explain_gaps(int listed)
 {
 	static struct cpu_clocks cpus[MAX_CPUS];
@@ -151,30 +154,25 @@ static void explain_gaps(int listed)
 		warnx("no dip has been seen since the module was loaded");
 }
 
-static int run_dips(int argc, char **argv)
+static int run_dips(void)
 {
-	static const struct option options[] = {
-		{ "follow", no_argument, NULL, 'f' },
-		{ "json", no_argument, NULL, 'J' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
-	bool follow = false, json = false;
-	int option;
+	struct table_writer table;
 
-	while ((option = next_option("dips", argc, argv, "fh", options)) >= 0) {
-		if (option == 'h')
-			return puts(usage) < 0;
-		follow |= option == 'f';
-		json |= option == 'J';
-	}
-	refuse_operands("dips", argc, argv);
-
-	explain_gaps(print_new(json, true));
-	/* It ends with its reader, as in "| grep -m1": the next dip and its SIGPIPE may never come. */
-	while (follow && poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, POLL_MS) <= 0)
-		print_new(json, false);
+	table_init(&table, format, dip_columns);
+	explain_gaps(print_new(&table, true));
+	while (follow && keep_following())
+		print_new(&table, false);
 	return 0;
 }
 
-const struct command dips_command = { "dips", "when busy CPUs ran slowly", run_dips };
+const struct command dips_command = {
+	.name = "dips",
+	.summary = "when busy CPUs ran slowly",
+	.usage = "cpuclk dips [OPTION]...\n"
+		"Lists the latest times at which a busy CPU ran below its base clock.\n",
+	.epilogue = "Examples:\n"
+		"  sudo cpuclk dips\n"
+		"  cpuclk dips --json | jq 'select(.duration > 1)'\n",
+	.options = options,
+	.main = run_dips,
+};

@@ -2,68 +2,40 @@
 /* cpuclk resets: who reset the counters. */
 #include <err.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/cli.h"
+#include "common/table_writer.h"
 #include "common/text.h"
 #include "lib/module/module_files.h"
 #include "lib/module/reset_log.h"
 
-#define POLL_MS 200
+static enum format format;
+static bool follow;
 
-static const char usage[] =
-	"Usage: cpuclk resets [OPTION]...\n"
-	"Lists the latest resets of APERF and MPERF, and who made them. Needs privilege.\n"
-	"\n"
-	"  -f, --follow  go on, and print each new reset\n"
-	"      --json    a line of JSON for each reset\n"
-	"  -h, --help    this text\n"
-	"\n"
-	"Examples:\n"
-	"  sudo cpuclk resets -f\n"
-	"  sudo cpuclk resets --json | jq .who | sort | uniq -c";
+static const struct command_option options[] = {
+	{ 'f', "follow", NULL, "go on, and print each new reset", .flag = &follow },
+	{ 0, "json", NULL, "a line of JSON for each reset", OPTION_MODE(&format, FORMAT_JSON) },
+	{}
+};
 
-static void print_field(const char *bytes, int width)
+static void reset_columns(struct table_writer *table, const void *row)
 {
-	char *text = text_for_terminal(bytes);
+	const struct reset *reset = row;
 
-	printf(" %-*s", width, text);
-	free(text);
+	COLUMN(table, cell_integer(reset->seq), "Seq", "seq", .width = -6);
+	COLUMN(table, cell_text(text_of_time(reset->realtime_ns)), "Time", .width = -28);
+	COLUMN(table, cell_number(epoch_seconds(reset->realtime_ns)), NULL, "time", .decimals = 3);
+	COLUMN(table, cell_integer(reset->time_ns), NULL, "time_ns");
+	COLUMN(table, cell_integer(reset->cpu), "CPU", "cpu", .width = -4);
+	COLUMN(table, cell_text(reset->counter), "Counter", "counter", .width = -7);
+	COLUMN(table, cell_text(reset->kind), "Kind", "kind", .width = -8);
+	COLUMN(table, cell_nonzero(reset->pid), "PID", "pid", .width = -7);
+	COLUMN(table, cell_text(reset->who), "Who", "who");
+	COLUMN(table, cell_integer(reset->missed), NULL, "missed");
 }
 
-static void print_text(const struct reset *next)
-{
-	char pid[24] = "-";
-
-	if (next->pid)
-		sprintf(pid, "%" PRIu64, next->pid);
-	printf("%-6" PRIu64 " %s %-4" PRIu64, next->seq, text_of_time(next->realtime_ns), next->cpu);
-	print_field(next->counter, 7);
-	print_field(next->kind, 8);
-	print_field(pid, 7);
-	print_field(next->who, 0);
-	putchar('\n');
-}
-
-static void print_json(const struct reset *next)
-{
-	print_json_line(json_pack("{s:I, s:f, s:I, s:I, s:o, s:o, s:o, s:o, s:I}",
-				  "seq", (json_int_t)next->seq,
-				  "time", epoch_seconds(next->realtime_ns),
-				  "time_ns", (json_int_t)next->time_ns,
-				  "cpu", (json_int_t)next->cpu,
-				  "counter", text_for_json(next->counter),
-				  "kind", text_for_json(next->kind),
-				  "pid", next->pid ? json_integer(next->pid) : json_null(),
-				  "who", text_for_json(next->who),
-				  "missed", (json_int_t)next->missed));
-}
-
-static void print_new(struct reset_log *log, bool json)
+static void print_new(struct reset_log *log, struct table_writer *table)
 {
 	static bool advised;
 	struct reset next;
@@ -76,7 +48,7 @@ static void print_new(struct reset_log *log, bool json)
 			warnx("%" PRIu64 " earlier resets are no longer in the module's log",
 			      next.missed);
 		}
-		(json ? print_json : print_text)(&next);
+		table_print_row(table, &next);
 		unnamed |= !next.pid && !strcmp(next.who, "unknown");
 	}
 	flush_output();
@@ -96,39 +68,32 @@ static void read_log(struct reset_log *log)
 		warnx("the module was reloaded; resets from just before that may be missing");
 }
 
-static int run_resets(int argc, char **argv)
+static int run_resets(void)
 {
-	static const struct option options[] = {
-		{ "follow", no_argument, NULL, 'f' },
-		{ "json", no_argument, NULL, 'J' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
 	static struct reset_log log;
-	bool follow = false, json = false;
-	int option;
-
-	while ((option = next_option("resets", argc, argv, "fh", options)) >= 0) {
-		if (option == 'h')
-			return puts(usage) < 0;
-		follow |= option == 'f';
-		json |= option == 'J';
-	}
-	refuse_operands("resets", argc, argv);
+	struct table_writer table;
 
 	read_log(&log);
-	if (!json)
-		printf("%-6s %-28s %-4s %-7s %-8s %-7s %s\n",
-		       "Seq", "Time", "CPU", "Counter", "Kind", "PID", "Who");
-	print_new(&log, json);
+	table_init(&table, format, reset_columns);
+	table_print_header(&table);
+	print_new(&log, &table);
 	if (!follow && !log.last_seq)
 		warnx("nobody has reset the counters since the module was loaded");
-	/* It ends with its reader, as in "| grep -m1": the next reset and its SIGPIPE may never come. */
-	while (follow && poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, POLL_MS) <= 0) {
+	while (follow && keep_following()) {
 		read_log(&log);
-		print_new(&log, json);
+		print_new(&log, &table);
 	}
 	return 0;
 }
 
-const struct command resets_command = { "resets", "who reset the counters", run_resets };
+const struct command resets_command = {
+	.name = "resets",
+	.summary = "who reset the counters",
+	.usage = "cpuclk resets [OPTION]...\n"
+		"Lists the latest resets of APERF and MPERF, and who made them. Needs privilege.\n",
+	.epilogue = "Examples:\n"
+		"  sudo cpuclk resets -f\n"
+		"  sudo cpuclk resets --json | jq .who | sort | uniq -c\n",
+	.options = options,
+	.main = run_resets,
+};

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/cli.h"
+#include "common/output.h"
 #include "common/text.h"
 #include "lib/system/scan.h"
 
@@ -34,13 +35,24 @@ static int show_help(void)
 	return 0;
 }
 
-static int run(const char *name, int argc, char **argv)
+static const struct command *find_command(const char *name)
 {
-	argv[0] = "cpuclk";
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (is_name(name, commands[i]->name))
-			return commands[i]->run(argc, argv);
-	errx(EXIT_USAGE, "no command '%s'; 'cpuclk --help' lists them", text_for_terminal(name));
+			return commands[i];
+	errx(EXIT_USAGE, "no command '%s'; 'cpuclk --help' lists them", printable(name));
+}
+
+static int run(const char *name, int argc, char **argv)
+{
+	const struct command *command = find_command(name);
+
+	/* So that getopt's messages start as all others do. */
+	argv[0] = "cpuclk";
+	if (command->run)
+		return command->run(argc, argv);
+	options_parse(command, argc, argv);
+	return command->main();
 }
 
 static int dispatch(int argc, char **argv)
@@ -66,6 +78,7 @@ int main(int argc, char **argv)
 
 	/* One write for each line, so that programs which share the stream do not shuffle theirs. */
 	setlinebuf(stderr);
+	reserve_standard_fds();
 	status = dispatch(argc, argv);
 	flush_output();
 	return status;

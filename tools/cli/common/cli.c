@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +11,8 @@
 
 #include "cli.h"
 #include "text.h"
+
+#define FOLLOW_MS 200
 
 void (*before_dying)(void);
 
@@ -73,6 +77,14 @@ void flush_output(void)
 {
 	if (fflush(stdout) || ferror(stdout))
 		die("cannot write the output: %s; check where it is sent", strerror(errno));
+}
+
+bool keep_following(void)
+{
+	/* reserve_standard_fds() has put a read-only file in the place of a closed one. */
+	if ((fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		die("cannot write the output: it is closed; check where it is sent");
+	return poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, FOLLOW_MS) <= 0;
 }
 
 void *resize_array(void *array, size_t count, size_t size)

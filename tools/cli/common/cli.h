@@ -6,16 +6,9 @@
 #include <getopt.h>
 #include <stddef.h>
 
-#include "lib/system/scan.h"
+#include "options.h"
 
 #define EXIT_USAGE 2
-
-struct command {
-	const char *name;
-	const char *summary;
-	/* argv[0] is "cpuclk", so that getopt's messages start as all others do. */
-	int (*run)(int argc, char **argv);
-};
 
 /* Each is in its cmd_NAME.c. */
 extern const struct command stat_command, top_command, info_command, resets_command,
@@ -42,6 +35,12 @@ void refuse_operands(const char *command, int argc, char **argv);
 
 /* Dies where the output is lost, so that a full disk is not a success. */
 void flush_output(void);
+
+/*
+ * For --follow: waits until it is time to look again. False once the output's reader has gone, as
+ * after "| grep -m1": the next line, and with it SIGPIPE, might never come.
+ */
+bool keep_following(void);
 
 /* reallocarray(), which dies where there is no memory. */
 void *resize_array(void *array, size_t count, size_t size);

@@ -15,7 +15,7 @@ uint64_t parse_number(const char *option, const char *text, uint64_t low, uint64
 		fault = number < low ? "is too small" : "is too large";
 	if (fault)
 		errx(EXIT_USAGE, "%s: '%s' %s; give a whole number from %" PRIu64 " to %" PRIu64,
-		     option, text_for_terminal(text), fault, low, high);
+		     option, printable(text), fault, low, high);
 	return number;
 }
 
@@ -26,7 +26,7 @@ uint64_t parse_interval(const char *option, const char *text)
 
 	if (fault)
 		errx(EXIT_USAGE, "%s: '%s' %s; give a time such as 0.5, 2s, 250ms, 1min or 1h",
-		     option, text_for_terminal(text), fault);
+		     option, printable(text), fault);
 	return interval_ns;
 }
 
@@ -44,7 +44,7 @@ void parse_cpus(const char *option, const char *text, struct cpu_list *cpus)
 
 	if (fault)
 		errx(EXIT_USAGE, "%s: '%s' %s; give a list such as 0-3,8, or all",
-		     option, text_for_terminal(text), fault);
+		     option, printable(text), fault);
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 		cpus->has[cpu] |= more.has[cpu];
 	cpus->all |= more.all;

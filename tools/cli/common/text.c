@@ -8,6 +8,17 @@
 #include "lib/system/scan.h"
 #include "text.h"
 
+#define LINE_WIDTH 80
+
+const char *printable(const char *bytes)
+{
+	static char *text;
+
+	free(text);
+	text = text_for_terminal(bytes);
+	return text;
+}
+
 char *text_from_file(const char *path)
 {
 	char *text = file_text(path), *line;
@@ -31,6 +42,20 @@ json_t *text_for_json(const char *bytes)
 		free(text);
 	}
 	return string;
+}
+
+void print_wrapped(const char *label, int indent, const char *text)
+{
+	printf("%-*s ", indent - 1, label);
+	for (int at = indent; *text; text += strspn(text, " ")) {
+		int length = strcspn(text, " ");
+
+		if (at > indent && at + 1 + length > LINE_WIDTH)
+			at = printf("\n%*s", indent, "") - 1;
+		at += printf("%s%.*s", at > indent ? " " : "", length, text);
+		text += length;
+	}
+	putchar('\n');
 }
 
 void print_json_line(json_t *value)

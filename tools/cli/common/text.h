@@ -11,6 +11,9 @@
 /* For json_dump*(): with it no escape code reaches a terminal, not even in UTF-8. */
 #define JSON_SAFE JSON_ENSURE_ASCII
 
+/* text_for_terminal() that needs no free(). Valid until the next call. */
+const char *printable(const char *bytes);
+
 /* text_for_terminal() of a file's first line, or NULL with errno set. */
 char *text_from_file(const char *path);
 
@@ -25,6 +28,9 @@ static inline double epoch_seconds(uint64_t realtime_ns)
 
 /* "2026-01-31T12:00:00.123+0100", in local time. Valid until the next call. */
 const char *text_of_time(uint64_t realtime_ns);
+
+/* Prints the label, and beside it the text, wrapped between column @indent and 80. */
+void print_wrapped(const char *label, int indent, const char *text);
 
 /* Prints the value on one line of standard output, and frees it. */
 void print_json_line(json_t *value);

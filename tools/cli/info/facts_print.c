@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/text.h"
 #include "facts.h"
 
-#define WIDTH 80
 #define INDENT 15
 
 const char *facts_string(const json_t *object, const char *key)
@@ -18,24 +18,9 @@ static json_int_t integer_of(const json_t *object, const char *key)
 	return json_integer_value(json_object_get(object, key));
 }
 
-/* Goes on in a line that is filled up to the indent. */
-static void print_wrapped(const char *text, int indent)
-{
-	for (int at = indent; *text; text += strspn(text, " ")) {
-		int length = strcspn(text, " ");
-
-		if (at > indent && at + 1 + length > WIDTH)
-			at = printf("\n%*s", indent, "") - 1;
-		at += printf("%s%.*s", at > indent ? " " : "", length, text);
-		text += length;
-	}
-	putchar('\n');
-}
-
 static void print_item(const char *label, const char *text)
 {
-	printf("%-*s ", INDENT - 1, label);
-	print_wrapped(text, INDENT);
+	print_wrapped(label, INDENT, text);
 }
 
 static void print_rate(const char *label, json_int_t hz, const char *rule)
