@@ -2,8 +2,6 @@
 /* cpuclk measure: keeps each CPU busy for a moment, and shows the clock that it reaches. */
 #include <err.h>
 #include <errno.h>
-#include <getopt.h>
-#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -13,50 +11,46 @@
 
 #include "common/cli.h"
 #include "common/method_option.h"
-#include "common/parse.h"
+#include "common/table_writer.h"
 #include "common/text.h"
 #include "lib/measure.h"
 #include "lib/system/topology.h"
 
 #define STACK_BYTES	(256 * 1024)
 
-static const char usage[] =
-	"Usage: cpuclk measure [OPTION]...\n"
-	"Keeps each CPU busy for a moment, and shows the clock that it really reaches.\n"
-	"It needs neither the module nor privilege.\n"
-	"\n"
-	"  -c, --cpu CPUS     only these, such as 0-3,8; isolated CPUs must be named\n"
-	"      --together     load all cores at once, for the all-core clock\n"
-	"  -t, --time TIME    how long to load each; the default is 0.15 seconds\n"
-	"      --json         one JSON object\n"
-	"      --csv          a header, and a line for each CPU\n"
-	"      --method NAME  auto, module, perf or timed; the default is auto\n"
-	"  -h, --help         this text\n"
-	"\n"
-	"Examples:\n"
-	"  cpuclk measure\n"
-	"  cpuclk measure --together -t 10    what the cooling sustains\n"
-	"  cpuclk measure -c 0 --json | jq '.cpus[0].mhz'";
-
-enum format { TEXT, CSV, JSON };
-
-struct survey {
-	struct plan plan;
-	uint64_t time_ns;
-	bool together;
-	int count, turns;
-	struct subject *subjects;
-	/* Threads of this turn that are not on their CPU yet. */
-	atomic_int missing;
-};
-
 /* A CPU to measure. Those with the same turn are loaded at the same time. */
 struct subject {
-	struct survey *survey;
 	struct topology place;
 	int cpu, turn;
 	pthread_t thread;
 	struct cpuclk_clock result;
+};
+
+static struct {
+	struct plan plan;
+	int count, turns;
+	struct subject *subjects;
+	/* Threads of this turn that are not on their CPU yet. */
+	atomic_int missing;
+} survey;
+
+static struct {
+	struct cpu_list cpus;
+	bool names_cpus, together;
+	uint64_t time_ns;
+	enum format format;
+	enum method method;
+} request;
+
+static const struct command_option options[] = {
+	{ 'c', "cpu", "CPUS", "only these, such as 0-3,8; isolated CPUs must be named",
+	  .flag = &request.names_cpus, .cpus = &request.cpus },
+	{ 0, "together", NULL, "load all cores at once, for the all-core clock", .flag = &request.together },
+	{ 't', "time", "TIME", "how long to load each; the default is 0.15 seconds", .interval_ns = &request.time_ns },
+	{ 0, "json", NULL, "one JSON object", OPTION_MODE(&request.format, FORMAT_JSON) },
+	{ 0, "csv", NULL, "a header, and a line for each CPU", OPTION_MODE(&request.format, FORMAT_CSV) },
+	{ 0, "method", "NAME", "auto, module, perf or timed; the default is auto", OPTION_METHOD(&request.method) },
+	{}
 };
 
 /* With isolcpus the kernel takes a CPU out of everyone's mask, so naming it must be enough. */
@@ -71,7 +65,7 @@ static void check_named(int cpu, bool allowed, bool isolated)
 		    cpu);
 }
 
-static void choose_cpus(struct survey *survey, const struct cpu_list *named)
+static void choose_cpus(const struct cpu_list *named)
 {
 	cpu_set_t mask[MAX_CPUS / CPU_SETSIZE];
 	struct cpu_list isolated;
@@ -85,10 +79,10 @@ static void choose_cpus(struct survey *survey, const struct cpu_list *named)
 		if (named ? !named->has[cpu] : !allowed || isolated.has[cpu])
 			continue;
 		check_named(cpu, allowed, isolated.has[cpu]);
-		survey->subjects = resize_array(survey->subjects, survey->count + 1, sizeof(struct subject));
-		survey->subjects[survey->count++] = (struct subject){ .survey = survey, .cpu = cpu };
+		survey.subjects = resize_array(survey.subjects, survey.count + 1, sizeof(struct subject));
+		survey.subjects[survey.count++] = (struct subject){ .cpu = cpu };
 	}
-	if (!survey->count)
+	if (!survey.count)
 		die("every CPU that this process may use is isolated; name one with --cpu to load it");
 }
 
@@ -98,15 +92,15 @@ static bool share_core(const struct topology *a, const struct topology *b)
 }
 
 /* The threads of a core have one clock, and would get in the way of each other's chains. */
-static void deal_turns(struct survey *survey)
+static void deal_turns(void)
 {
-	for (struct subject *s = survey->subjects; s < survey->subjects + survey->count; s++) {
-		if (survey->together)
+	for (struct subject *s = survey.subjects; s < survey.subjects + survey.count; s++) {
+		if (request.together)
 			topology_read(s->cpu, &s->place);
-		for (const struct subject *earlier = survey->subjects; earlier < s; earlier++)
-			s->turn += !survey->together || share_core(&earlier->place, &s->place);
-		if (s->turn == survey->turns)
-			survey->turns++;
+		for (const struct subject *earlier = survey.subjects; earlier < s; earlier++)
+			s->turn += !request.together || share_core(&earlier->place, &s->place);
+		if (s->turn == survey.turns)
+			survey.turns++;
 	}
 }
 
@@ -114,9 +108,9 @@ static void *load_cpu(void *argument)
 {
 	struct subject *s = argument;
 
-	for (s->survey->missing--; s->survey->missing > 0;)
+	for (survey.missing--; survey.missing > 0;)
 		measure_spin();
-	measure_clock(&s->survey->plan, s->survey->time_ns, &s->result);
+	measure_clock(&survey.plan, request.time_ns ?: MEASURE_DEFAULT_NS, &s->result);
 	if (sched_getcpu() != s->cpu)
 		s->result = (struct cpuclk_clock){ .note = "the CPU was taken away meanwhile" };
 	return NULL;
@@ -140,152 +134,82 @@ static void start_thread(struct subject *s)
 		die("cannot start a thread on CPU %d: %s", s->cpu, strerror(error));
 }
 
-static void run_turn(struct survey *survey, int turn)
+static void run_turn(int turn)
 {
-	struct subject *s, *end = survey->subjects + survey->count;
+	struct subject *s, *end = survey.subjects + survey.count;
 
-	for (s = survey->subjects; s < end; s++)
-		survey->missing += s->turn == turn;
-	for (s = survey->subjects; s < end; s++)
+	for (s = survey.subjects; s < end; s++)
+		survey.missing += s->turn == turn;
+	for (s = survey.subjects; s < end; s++)
 		if (s->turn == turn)
 			start_thread(s);
-	for (s = survey->subjects; s < end; s++)
+	for (s = survey.subjects; s < end; s++)
 		if (s->turn == turn)
 			pthread_join(s->thread, NULL);
 }
 
-/* The figures of a row, in the order of the columns. Without counters there are only two. */
-static const struct figure {
-	const char *heading, *key;
-	int decimals;
-} figures[] = {
-	{ "MHz", "mhz", 1 }, { "Spread%", "spread_percent", 2 },
-	{ "Counted_MHz", "counted_mhz", 1 }, { "Timed_MHz", "timed_mhz", 1 },
-};
-
-static double value_of(const struct cpuclk_clock *m, size_t figure)
+static void clock_columns(struct table_writer *table, const void *row)
 {
-	const double values[] = {
-		m->hz ? m->hz / 1e6 : NAN, m->hz ? m->spread * 100 : NAN,
-		m->counted_hz ? m->counted_hz / 1e6 : NAN, m->timed_hz ? m->timed_hz / 1e6 : NAN,
-	};
+	const struct subject *s = row;
 
-	return values[figure];
-}
-
-/* With no subject, the header. No note has a comma or a quote. */
-static void print_row(const struct survey *survey, const struct subject *s, enum format format)
-{
-	size_t columns = format == TEXT && survey->plan.source->estimates ?
-			 2 : ARRAY_SIZE(figures);
-	char separator = format == CSV ? ',' : '\t';
-
-	if (s)
-		printf("%d", s->cpu);
-	else
-		fputs("CPU", stdout);
-	for (size_t i = 0; i < columns; i++) {
-		putchar(separator);
-		if (!s)
-			fputs(figures[i].heading, stdout);
-		else if (!isnan(value_of(&s->result, i)))
-			printf("%.*f", figures[i].decimals, value_of(&s->result, i));
-		else if (format == TEXT)
-			putchar('-');
-	}
-	printf("%c%s\n", separator, !s ? "Note" : s->result.note ?: format == TEXT ? "-" : "");
-	flush_output();
-}
-
-static void print_json(const struct survey *survey)
-{
-	json_t *cpus = json_array();
-
-	for (const struct subject *s = survey->subjects; s < survey->subjects + survey->count; s++) {
-		json_t *cpu = json_pack("{s:i}", "cpu", s->cpu);
-
-		for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
-			double value = value_of(&s->result, i), scale = pow(10, figures[i].decimals);
-
-			json_object_set_new(cpu, figures[i].key, isnan(value) ? json_null() :
-					    json_real(round(value * scale) / scale));
-		}
-		json_object_set_new(cpu, "note", json_string(s->result.note) ?: json_null());
-		json_array_append_new(cpus, cpu);
-	}
-	print_json_line(json_pack("{s:s, s:b, s:o}",
-				  "method", method_names[survey->plan.choice.method],
-				  "together", survey->together, "cpus", cpus));
+	COLUMN(table, cell_integer(s->cpu), "CPU", "cpu");
+	COLUMN(table, cell_nonzero(s->result.hz / 1e6), "MHz", "mhz", .decimals = 1);
+	COLUMN(table, s->result.hz ? cell_number(s->result.spread * 100) : UNKNOWN, "Spread%", "spread_percent",
+	       .decimals = 2);
+	COLUMN(table, cell_nonzero(s->result.counted_hz / 1e6), "Counted_MHz", "counted_mhz", .decimals = 1);
+	COLUMN(table, cell_nonzero(s->result.timed_hz / 1e6), "Timed_MHz", "timed_mhz", .decimals = 1);
+	COLUMN(table, cell_text(s->result.note), "Note", "note");
 }
 
 /* A row is printed as soon as it and those above it are known. */
-static void run_survey(struct survey *survey, enum format format)
+static void run_survey(void)
 {
+	struct table_writer table;
 	int printed = 0;
 
-	if (format != JSON)
-		print_row(survey, NULL, format);
-	for (int turn = 0; turn < survey->turns; turn++) {
-		run_turn(survey, turn);
-		while (format != JSON && printed < survey->count && survey->subjects[printed].turn <= turn)
-			print_row(survey, &survey->subjects[printed++], format);
+	table_init(&table, request.format, clock_columns);
+	if (request.format == FORMAT_JSON)
+		table.array = json_array();
+	if (request.format == FORMAT_TEXT && survey.plan.source->estimates)
+		table.shown &= ~(table_find(&table, "Counted_MHz") | table_find(&table, "Timed_MHz"));
+	table_print_header(&table);
+	for (int turn = 0; turn < survey.turns; turn++) {
+		flush_output();
+		run_turn(turn);
+		while (printed < survey.count && survey.subjects[printed].turn <= turn)
+			table_print_row(&table, &survey.subjects[printed++]);
 	}
-	if (format == JSON)
-		print_json(survey);
-	for (int i = 0; i < survey->count; i++)
-		if (survey->subjects[i].result.hz)
-			return;
+	if (table.array)
+		print_json_line(json_pack("{s:s, s:b, s:o}", "method", method_names[survey.plan.choice.method],
+					  "together", request.together, "cpus", table.array));
 	flush_output();
-	die("no CPU gave a figure that can be trusted: %s", survey->subjects->result.note);
 }
 
-static int run_measure(int argc, char **argv)
+static int run_measure(void)
 {
-	static const struct option options[] = {
-		{ "cpu", required_argument, NULL, 'c' },
-		{ "together", no_argument, NULL, 'T' },
-		{ "time", required_argument, NULL, 't' },
-		{ "json", no_argument, NULL, 'J' },
-		{ "csv", no_argument, NULL, 'C' },
-		{ "method", required_argument, NULL, 'M' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
-	static struct survey survey;
-	bool json = false, csv = false, named = false;
-	enum method wanted = METHOD_AUTO;
-	struct cpu_list cpus = {};
-	int option;
-
-	survey.time_ns = MEASURE_DEFAULT_NS;
-	while ((option = next_option("measure", argc, argv, "c:t:h", options)) >= 0) {
-		if (option == 'h')
-			return puts(usage) < 0;
-		if (option == 'c')
-			parse_cpus("--cpu", optarg, &cpus);
-		if (option == 't')
-			survey.time_ns = parse_interval("--time", optarg);
-		if (option == 'M')
-			wanted = parse_method(optarg);
-		named |= option == 'c';
-		survey.together |= option == 'T';
-		json |= option == 'J';
-		csv |= option == 'C';
-	}
-	refuse_operands("measure", argc, argv);
-	if (json && csv)
-		errx(EXIT_USAGE, "give either --json or --csv");
-
-	choose_cpus(&survey, named && !cpus.all ? &cpus : NULL);
-	deal_turns(&survey);
-	if (measure_choose(&survey.plan, wanted))
+	choose_cpus(request.names_cpus && !request.cpus.all ? &request.cpus : NULL);
+	deal_turns();
+	if (measure_choose(&survey.plan, request.method))
 		die_without_method("measure the clock", &survey.plan.choice);
-	if (!json)
+	if (request.format != FORMAT_JSON)
 		announce_method(&survey.plan.choice);
-	run_survey(&survey, json ? JSON : csv ? CSV : TEXT);
-	return EXIT_SUCCESS;
+	run_survey();
+	for (int i = 0; i < survey.count; i++)
+		if (survey.subjects[i].result.hz)
+			return EXIT_SUCCESS;
+	die("no CPU gave a figure that can be trusted: %s", survey.subjects->result.note);
 }
 
 const struct command measure_command = {
-	"measure", "the clock that each CPU reaches when busy; works anywhere", run_measure,
+	.name = "measure",
+	.summary = "the clock that each CPU reaches when busy; works anywhere",
+	.usage = "cpuclk measure [OPTION]...\n"
+		"Keeps each CPU busy for a moment, and shows the clock that it really reaches.\n"
+		"It needs neither the module nor privilege.\n",
+	.epilogue = "Examples:\n"
+		"  cpuclk measure\n"
+		"  cpuclk measure --together -t 10    what the cooling sustains\n"
+		"  cpuclk measure -c 0 --json | jq '.cpus[0].mhz'\n",
+	.options = options,
+	.main = run_measure,
 };

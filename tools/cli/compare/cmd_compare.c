@@ -2,7 +2,6 @@
 /* cpuclk compare: runs commands in turns, and says how their cycles compare. */
 #include <err.h>
 #include <fcntl.h>
-#include <getopt.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,8 +14,6 @@
 
 #include "common/cli.h"
 #include "common/method_option.h"
-#include "common/output.h"
-#include "common/parse.h"
 #include "common/text.h"
 #include "compare.h"
 #include "lib/system/clock.h"
@@ -27,35 +24,14 @@
 #define LEAST_ROUNDS	10
 #define LEAST_NS	NS_PER_S
 
-static const char usage[] =
-	"Usage: cpuclk compare [OPTION]... 'COMMAND' 'COMMAND'...\n"
-	"Runs the commands in turns, and compares their cycles with those of the first.\n"
-	"\n"
-	"  -r, --runs N             of each; the default is 10, or as many as fill a second\n"
-	"  -m, --min-runs N         at least this many, in place of 10\n"
-	"  -M, --max-runs N         at most this many\n"
-	"  -w, --warmup N           runs of each before those, which do not count\n"
-	"  -p, --prepare COMMAND    run this before each run; once, or once for each command\n"
-	"  -n, --command-name NAME  call the next command this, and not A, B and so on\n"
-	"  -S, --shell SHELL        the default is sh, whose own cycles are taken off\n"
-	"  -N                       no shell, as with --shell none\n"
-	"  -i, --ignore-failure     go on if a command ends with a status other than 0\n"
-	"      --show-output        pass the commands' output on, to stderr\n"
-	"      --json               one JSON object\n"
-	"      --method NAME        auto, module, perf or timed; the default is auto\n"
-	"  -h, --help               this text\n"
-	"\n"
-	"Examples:\n"
-	"  cpuclk compare 'gzip -1 <data' 'gzip -9 <data'\n"
-	"  cpuclk compare -N -w 3 -r 30 ./old ./new";
-
 static struct {
-	int min_runs, max_runs, warmups;
+	int min_runs, max_runs, warmups, prepares, names;
 	const char *shell;
 	bool ignore_failure, show_output, json;
 	enum method method;
 } request = { .max_runs = MAX_RUNS, .shell = "sh" };
 
+static struct operands operands;
 static struct contest contest;
 static struct plan plan;
 static int files[3], progress_width;
@@ -65,68 +41,55 @@ static const char *failure;
 /* Where the rounds have ended early, the wait status to end with. */
 static int stop_status;
 
-static void read_options(int argc, char **argv)
+static void take_runs(const char *text __attribute__((unused)))
 {
-	static const struct option options[] = {
-		{ "runs", required_argument, NULL, 'r' },
-		{ "min-runs", required_argument, NULL, 'm' },
-		{ "max-runs", required_argument, NULL, 'M' },
-		{ "warmup", required_argument, NULL, 'w' },
-		{ "prepare", required_argument, NULL, 'p' },
-		{ "command-name", required_argument, NULL, 'n' },
-		{ "shell", required_argument, NULL, 'S' },
-		{ "ignore-failure", no_argument, NULL, 'i' },
-		{ "show-output", no_argument, NULL, 'O' },
-		{ "json", no_argument, NULL, 'J' },
-		{ "method", required_argument, NULL, 'E' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
-	int option, prepares = 0, names = 0;
+	request.max_runs = request.min_runs;
+}
 
-	while ((option = next_option("compare", argc, argv, "r:m:M:w:p:n:S:Nih", options)) >= 0) {
-		switch (option) {
-		case 'r':
-			request.min_runs = parse_number("--runs", optarg, 1, MAX_RUNS);
-			request.max_runs = request.min_runs;
-			break;
-		case 'm':
-			request.min_runs = parse_number("--min-runs", optarg, 1, MAX_RUNS);
-			break;
-		case 'M':
-			request.max_runs = parse_number("--max-runs", optarg, 1, MAX_RUNS);
-			break;
-		case 'w':
-			request.warmups = parse_number("--warmup", optarg, 0, MAX_RUNS);
-			break;
-		case 'p':
-			contest.contenders[prepares++ % MAX_CONTENDERS].prepare = optarg;
-			break;
-		case 'n':
-			contest.contenders[names++ % MAX_CONTENDERS].name = optarg;
-			break;
-		case 'S':
-		case 'N':
-			request.shell = option == 'N' || is_name(optarg, "none") ? NULL :
-					is_name(optarg, "default") ? "sh" : optarg;
-			break;
-		case 'E':
-			request.method = parse_method(optarg);
-			break;
-		case 'h':
-			puts(usage);
-			flush_output();
-			exit(EXIT_SUCCESS);
-		}
-		request.ignore_failure |= option == 'i';
-		request.show_output |= option == 'O';
-		request.json |= option == 'J';
-	}
+static void take_prepare(const char *line)
+{
+	contest.contenders[request.prepares++ % MAX_CONTENDERS].prepare = line;
+}
+
+static void take_name(const char *name)
+{
+	contest.contenders[request.names++ % MAX_CONTENDERS].name = name;
+}
+
+static void take_shell(const char *shell)
+{
+	request.shell = !shell || is_name(shell, "none") ? NULL : is_name(shell, "default") ? "sh" : shell;
+}
+
+static const struct command_option options[] = {
+	{ 'r', "runs", "N", "of each; the default is 10, or as many as fill a second",
+	  OPTION_NUMBER(&request.min_runs, 1, MAX_RUNS), .call = take_runs },
+	{ 'm', "min-runs", "N", "at least this many, in place of 10", OPTION_NUMBER(&request.min_runs, 1, MAX_RUNS) },
+	{ 'M', "max-runs", "N", "at most this many", OPTION_NUMBER(&request.max_runs, 1, MAX_RUNS) },
+	{ 'w', "warmup", "N", "runs of each before those, which do not count",
+	  OPTION_NUMBER(&request.warmups, 0, MAX_RUNS) },
+	{ 'p', "prepare", "COMMAND", "run this before each run; once, or once for each command", .call = take_prepare },
+	{ 'n', "command-name", "NAME", "call the next command this, and not A, B and so on", .call = take_name },
+	{ 'S', "shell", "SHELL", "the default is sh, whose own cycles are taken off", .call = take_shell,
+	  .suggest = "sh bash none" },
+	{ 'N', NULL, NULL, "no shell, as with --shell none", .call = take_shell },
+	{ 'i', "ignore-failure", NULL, "go on if a command ends with a status other than 0",
+	  .flag = &request.ignore_failure },
+	{ 0, "show-output", NULL, "pass the commands' output on, to stderr", .flag = &request.show_output },
+	{ 0, "json", NULL, "one JSON object", .flag = &request.json },
+	{ 0, "method", "NAME", "auto, module, perf or timed; the default is auto", OPTION_METHOD(&request.method) },
+	{}
+};
+
+static void check_request(void)
+{
+	int prepares = request.prepares, names = request.names;
+
 	request.min_runs = request.min_runs ?: MIN(LEAST_ROUNDS, request.max_runs);
 	if (request.min_runs > request.max_runs)
 		errx(EXIT_USAGE, "there cannot be at least %d runs and at most %d",
 		     request.min_runs, request.max_runs);
-	contest.count = argc - optind;
+	contest.count = operands.count;
 	if (contest.count < 2 || contest.count > MAX_CONTENDERS)
 		errx(EXIT_USAGE, "compare needs 2 to %d commands, each in quotes, as in \"cpuclk compare 'gzip -1 <data' 'gzip -9 <data'\"",
 		     MAX_CONTENDERS);
@@ -312,14 +275,13 @@ static void report(void)
 	flush_output();
 }
 
-static int run_compare(int argc, char **argv)
+static int run_compare(void)
 {
-	read_options(argc, argv);
-	reserve_standard_fds();
+	check_request();
 	for (int i = 0; i < contest.count; i++) {
 		struct contender *c = &contest.contenders[i];
 
-		c->line = argv[optind + i];
+		c->line = operands.words[i];
 		if (!c->line[strspn(c->line, BLANKS)])
 			errx(EXIT_USAGE, "command %c is empty", 'A' + i);
 		c->words = words_for(c->line);
@@ -339,5 +301,14 @@ static int run_compare(int argc, char **argv)
 }
 
 const struct command compare_command = {
-	"compare", "which of two commands takes more cycles, and by how much", run_compare,
+	.name = "compare",
+	.summary = "which of two commands takes more cycles, and by how much",
+	.usage = "cpuclk compare [OPTION]... 'COMMAND' 'COMMAND'...\n"
+		"Runs the commands in turns, and compares their cycles with those of the first.\n",
+	.epilogue = "Examples:\n"
+		"  cpuclk compare 'gzip -1 <data' 'gzip -9 <data'\n"
+		"  cpuclk compare -N -w 3 -r 30 ./old ./new\n",
+	.options = options,
+	.operands = &operands,
+	.main = run_compare,
 };

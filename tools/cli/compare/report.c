@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/cli.h"
+#include "common/table_writer.h"
 #include "compare.h"
 #include "run/quality.h"
 
@@ -43,59 +45,83 @@ static void print_sentence(const struct contest *contest, int i)
 	free(first);
 }
 
+struct row {
+	const struct contest *contest;
+	const struct contender *c;
+	char letter[2], *line;
+};
+
+static double shell_cycles(const struct contest *contest)
+{
+	return contest->shell_subtracted ? contest->shell_cycles : 0;
+}
+
+static json_t *json_runs(const struct row *row)
+{
+	json_t *cycles = json_array();
+
+	for (int i = 0; i < row->contest->rounds; i++)
+		json_array_append_new(cycles, json_count(row->c->cycles[i] - shell_cycles(row->contest)));
+	return cycles;
+}
+
+static struct cell ratio(const struct row *row, double value)
+{
+	return row->c->has_verdict ? cell_number(value) : UNKNOWN;
+}
+
+static void command_columns(struct table_writer *table, const void *data)
+{
+	const struct row *row = data;
+
+	COLUMN(table, cell_text(row->letter), " ", .width = 1);
+	COLUMN(table, cell_text(row->c->line), NULL, "command");
+	COLUMN(table, cell_text(row->c->name), NULL, "name");
+	COLUMN(table, cell_number(row->c->net_cycles.median), "median cycles", "median_cycles", .width = 15);
+	COLUMN(table, cell_number(row->c->net_cycles.min), "least", "min_cycles", .width = 15);
+	COLUMN(table, cell_number(row->c->net_cycles.max), "most", "max_cycles", .width = 15);
+	COLUMN(table, cell_number(row->c->time_ns.median / 1e6), "ms", .decimals = 2, .width = 10);
+	COLUMN(table, cell_number(row->c->time_ns.median), NULL, "median_elapsed_ns");
+	COLUMN(table, cell_integer(row->c->net_cycles.count), "runs", "runs", .width = 5);
+	COLUMN(table, cell_text(row->line), "command", .gap = 1);
+	COLUMN(table, ratio(row, row->c->ratio.median), NULL, "ratio", .decimals = 6);
+	COLUMN(table, ratio(row, row->c->ratio.low), NULL, "ratio_low", .decimals = 6);
+	COLUMN(table, ratio(row, row->c->ratio.high), NULL, "ratio_high", .decimals = 6);
+	COLUMN(table, cell_json(json_boolean(row->c->different)), NULL, "different");
+	COLUMN(table, cell_json(json_runs(row)), NULL, "cycles");
+}
+
 void contest_print(const struct contest *contest)
 {
-	printf("  %15s %15s %15s %10s %5s  %s\n", "median cycles", "least", "most", "ms", "runs",
-	       "command");
-	for (int i = 0; i < contest->count; i++) {
-		const struct contender *c = &contest->contenders[i];
-		char *line = text_for_terminal(c->line);
+	struct table_writer table;
 
-		printf("%c %15.0f %15.0f %15.0f %10.2f %5zu  %s%s\n", 'A' + i, c->net_cycles.median,
-		       c->net_cycles.min, c->net_cycles.max, c->time_ns.median / 1e6,
-		       c->net_cycles.count, line, quality_text(c->sum));
-		free(line);
+	table_init(&table, FORMAT_TEXT, command_columns);
+	table_print_header(&table);
+	for (int i = 0; i < contest->count; i++) {
+		struct row row = { contest, &contest->contenders[i], { 'A' + i }, NULL };
+
+		if (asprintf(&row.line, "%s%s", row.c->line, quality_text(row.c->sum)) < 0)
+			die("out of memory");
+		table_print_row(&table, &row);
+		free(row.line);
 	}
 	putchar('\n');
 	for (int i = 1; i < contest->count; i++)
 		print_sentence(contest, i);
 }
 
-static json_t *ratio(const struct contender *c, double value)
-{
-	return c->has_verdict ? json_real(round(value * 1e6) / 1e6) : json_null();
-}
-
-static json_t *describe(const struct contender *c, int rounds, double less)
-{
-	json_t *cycles = json_array();
-
-	for (int i = 0; i < rounds; i++)
-		json_array_append_new(cycles, json_count(c->cycles[i] - less));
-	return json_pack("{s:o, s:o?, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:b, s:o}",
-			 "command", text_for_json(c->line),
-			 "name", c->name ? text_for_json(c->name) : NULL,
-			 "median_cycles", json_count(c->net_cycles.median),
-			 "min_cycles", json_count(c->net_cycles.min),
-			 "max_cycles", json_count(c->net_cycles.max),
-			 "median_elapsed_ns", json_count(c->time_ns.median),
-			 "runs", (json_int_t)c->net_cycles.count,
-			 "ratio", ratio(c, c->ratio.median),
-			 "ratio_low", ratio(c, c->ratio.low),
-			 "ratio_high", ratio(c, c->ratio.high),
-			 "different", c->different, "cycles", cycles);
-}
-
 void contest_print_json(const struct contest *contest)
 {
-	double less = contest->shell_subtracted ? contest->shell_cycles : 0;
 	json_t *commands = json_array(), *root = quality_json(json_object(), contest->sum);
+	struct table_writer table;
 
-	for (int i = 0; i < contest->count; i++)
-		json_array_append_new(commands,
-				      quality_json(describe(&contest->contenders[i], contest->rounds, less),
-						   contest->contenders[i].sum));
-	json_object_set_new(root, "shell_cycles", json_count(less));
+	table_init(&table, FORMAT_JSON, command_columns);
+	for (int i = 0; i < contest->count; i++) {
+		struct row row = { .contest = contest, .c = &contest->contenders[i] };
+
+		json_array_append_new(commands, quality_json(table_json_row(&table, &row), row.c->sum));
+	}
+	json_object_set_new(root, "shell_cycles", json_count(shell_cycles(contest)));
 	json_object_set_new(root, "commands", commands);
 	print_json_line(root);
 }

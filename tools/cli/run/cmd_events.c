@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
-#include <getopt.h>
 
 #include "common/cli.h"
 #include "common/text.h"
@@ -11,32 +10,25 @@
 #include "lib/system/perf_error.h"
 #include "names.h"
 
-static const char help[] =
-	"Usage: cpuclk events [--names] [PATTERN]\n"
-	"Lists this processor's counters, and the events that \"cpuclk run -e\" takes.\n"
-	"\n"
-	"  PATTERN     only names that contain it, in any letter case; * and ? are wildcards\n"
-	"  --names     the bare names, one to a line\n"
-	"  -h, --help  this text\n"
-	"\n"
-	"Examples:\n"
-	"  cpuclk events branch\n"
-	"  cpuclk events 'l2*miss'\n";
-
-struct listing {
+static struct {
 	const char *pattern;
 	bool names_only;
 	int count;
+} listing = { .pattern = "" };
+
+static struct operands operands;
+
+static const struct command_option options[] = {
+	{ 0, "names", NULL, "the bare names, one to a line", .flag = &listing.names_only },
+	{}
 };
 
-static void print_event(const char *name, const char *description, void *context)
+static void print_event(const char *name, const char *description, void *context __attribute__((unused)))
 {
-	struct listing *listing = context;
-
-	if (!name_matches(listing->pattern, name))
+	if (!name_matches(listing.pattern, name))
 		return;
-	listing->count++;
-	if (listing->names_only) {
+	listing.count++;
+	if (listing.names_only) {
 		puts(name);
 		return;
 	}
@@ -100,32 +92,19 @@ static void print_processor(void)
 	putchar('\n');
 }
 
-static int run(int argc, char **argv)
+static int run_events(void)
 {
-	static const struct option options[] = {
-		{ "names", no_argument, NULL, 'N' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	struct listing listing = { .pattern = "" };
-	int option;
-
-	while ((option = next_option("events", argc, argv, "h", options)) != -1) {
-		if (option == 'h')
-			return fputs(help, stdout) < 0;
-		listing.names_only = true;
-	}
-	if (argc - optind > 1)
+	if (operands.count > 1)
 		errx(EXIT_USAGE, "events takes one pattern; put it in quotes if it has a wildcard");
-	if (optind < argc)
-		listing.pattern = argv[optind];
+	if (operands.count)
+		listing.pattern = operands.words[0];
 	if (strlen(listing.pattern) > MAX_NAME)
 		errx(EXIT_USAGE, "the pattern is longer than %d characters; shorten it", MAX_NAME);
 
 	events_init();
 	if (!listing.names_only)
 		print_processor();
-	events_each(print_event, &listing);
+	events_each(print_event, NULL);
 	flush_output();
 	if (!listing.count)
 		errx(1, "no event matches '%s'%s", text_for_terminal(listing.pattern),
@@ -136,5 +115,13 @@ static int run(int argc, char **argv)
 const struct command events_command = {
 	.name = "events",
 	.summary = "this processor's hardware events and counters",
-	.run = run,
+	.usage = "cpuclk events [--names] [PATTERN]\n"
+		"Lists this processor's counters, and the events that \"cpuclk run -e\" takes: all,\n"
+		"or those whose name contains PATTERN in any letter case. * and ? are wildcards.\n",
+	.epilogue = "Examples:\n"
+		"  cpuclk events branch\n"
+		"  cpuclk events 'l2*miss'\n",
+	.options = options,
+	.operands = &operands,
+	.main = run_events,
 };

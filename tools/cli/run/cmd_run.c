@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpuclk run: the cycles that a program and its children really use. */
 #include <err.h>
-#include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -18,109 +17,76 @@
 
 #define MAX_REPEATS 1000000
 
-static const char help[] =
-	"Usage: cpuclk run [OPTION]... -- COMMAND [ARGUMENT]...\n"
-	"       cpuclk run [OPTION]... -p PID\n"
-	"Counts the cycles that a program and its children really use, and reports on stderr.\n"
-	"\n"
-	"  -r, --repeat REPEATS   run it this often, and give the mean, spread and median\n"
-	"  -w, --warmup RUNS      first run it this often without counting, to fill the caches\n"
-	"  -e, --event EVENT,...  also count these hardware events (\"cpuclk events\" lists them);\n"
-	"                         if they do not fit the counters at once, the command is rerun\n"
-	"  -p, --pid PID          count a running process, until it ends or Ctrl-C\n"
-	"  -o, --output FILE      write the report there, or with - to stdout\n"
-	"      --method METHOD    module, perf, or timed for an estimate; by default the best that works\n"
-	"      --json             report as one line of JSON\n"
-	"  -h, --help             this text\n"
-	"\n"
-	"Examples:\n"
-	"  cpuclk run -- make\n"
-	"  cpuclk run -w 2 -r 10 -- gzip <data >/dev/null\n"
-	"  cpuclk run -e instructions,branch-misses --json -o counts.json -- ./bench\n"
-	"  timeout 10 cpuclk run -p \"$(pidof -s postgres)\"\n";
-
-struct request {
+static struct {
 	int repeats;
 	int event_count;
 	enum method method;
 	bool json;
 	const char *output;
-};
+} request = { .repeats = 1 };
 
-static void read_arguments(int argc, char **argv, struct request *request, struct plan *plan,
-			   struct report *report)
+static struct operands operands = { .kind = OPERANDS_COMMAND };
+static struct plan plan;
+static struct report report = { .plan = &plan };
+
+static void take_events(const char *list)
 {
-	static const struct option options[] = {
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "warmup", required_argument, NULL, 'w' },
-		{ "event", required_argument, NULL, 'e' },
-		{ "pid", required_argument, NULL, 'p' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "method", required_argument, NULL, 'M' },
-		{ "json", no_argument, NULL, 'J' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	const char *fault;
-	int option;
+	/* It is a word of argv, and so may be cut up. */
+	const char *fault = split_names((char *)list, report.event_names, &request.event_count, MAX_EVENTS);
 
-	/* With "+", the command's own options are left to it even without "--". */
-	while ((option = next_option("run", argc, argv, "+r:w:e:p:o:h", options)) != -1) {
-		switch (option) {
-		case 'r':
-			request->repeats = parse_number("--repeat", optarg, 1, MAX_REPEATS);
-			break;
-		case 'w':
-			report->warmups = parse_number("--warmup", optarg, 0, MAX_REPEATS);
-			break;
-		case 'e':
-			fault = split_names(optarg, report->event_names, &request->event_count, MAX_EVENTS);
-			if (fault)
-				errx(EXIT_USAGE, "--event: %s; give 1 to %d names, as in \"-e instructions,branches\"",
-				     fault, MAX_EVENTS);
-			break;
-		case 'p':
-			if (plan->pid)
-				errx(EXIT_USAGE, "--pid is given twice; start one cpuclk for each process");
-			plan->pid = parse_number("--pid", optarg, 1, INT_MAX);
-			break;
-		case 'o':
-			request->output = parse_output(optarg);
-			break;
-		case 'M':
-			request->method = parse_method(optarg);
-			break;
-		case 'J':
-			request->json = true;
-			break;
-		case 'h':
-			fputs(help, stdout);
-			flush_output();
-			exit(0);
-		}
-	}
-	report->command = optind < argc ? argv + optind : NULL;
-	if (!report->command == !plan->pid)
-		errx(EXIT_USAGE, "run needs either a command or -p PID, as in \"cpuclk run -- make\"");
-	if (plan->pid && (request->repeats > 1 || report->warmups))
-		errx(EXIT_USAGE, "a running process cannot be rerun; leave out -r and -w, or give a command in place of -p");
-	plan->target = plan->pid ? TARGET_PROCESS : TARGET_COMMAND;
+	if (fault)
+		errx(EXIT_USAGE, "--event: %s; give 1 to %d names, as in \"-e instructions,branches\"",
+		     fault, MAX_EVENTS);
 }
 
-static void add_events(struct plan *plan, const struct request *request, char **event_names)
+static void take_pid(const char *text)
+{
+	if (plan.pid)
+		errx(EXIT_USAGE, "--pid is given twice; start one cpuclk for each process");
+	plan.pid = parse_number("--pid", text, 1, INT_MAX);
+}
+
+static const struct command_option options[] = {
+	{ 'r', "repeat", "REPEATS", "run it this often, and give the mean, spread and median",
+	  OPTION_NUMBER(&request.repeats, 1, MAX_REPEATS) },
+	{ 'w', "warmup", "RUNS", "first run it this often without counting, to fill the caches",
+	  OPTION_NUMBER(&report.warmups, 0, MAX_REPEATS) },
+	{ 'e', "event", "EVENT,...",
+	  "also count these hardware events (\"cpuclk events\" lists them); if they do not fit the counters at once, the command is rerun",
+	  .call = take_events, .print_items = events_print_names },
+	{ 'p', "pid", "PID", "count a running process, until it ends or Ctrl-C", .call = take_pid,
+	  .suggest = SUGGEST_PIDS },
+	{ 'o', "output", "FILE", "write the report there, or with - to stdout", .output = &request.output },
+	{ 0, "method", "METHOD", "module, perf, or timed for an estimate; by default the best that works",
+	  OPTION_METHOD(&request.method) },
+	{ 0, "json", NULL, "report as one line of JSON", .flag = &request.json },
+	{}
+};
+
+static void choose_target(void)
+{
+	report.command = operands.words;
+	if (!report.command == !plan.pid)
+		errx(EXIT_USAGE, "run needs either a command or -p PID, as in \"cpuclk run -- make\"");
+	if (plan.pid && (request.repeats > 1 || report.warmups))
+		errx(EXIT_USAGE, "a running process cannot be rerun; leave out -r and -w, or give a command in place of -p");
+	plan.target = plan.pid ? TARGET_PROCESS : TARGET_COMMAND;
+}
+
+static void add_events(void)
 {
 	struct refusal refusal;
 
 	events_init();
-	if (plan_allow_events(plan, &refusal))
+	if (plan_allow_events(&plan, &refusal))
 		errx(1, "cannot count events: %s, or leave out -e", refusal.text);
-	for (int event = 0; event < request->event_count; event++) {
-		events_define(&plan->counters, plan_next_counter(plan), event_names[event],
-			      plan->events_with_kernel);
-		if (plan_add_event(plan, &refusal))
-			errx(1, "cannot count %s: %s", text_for_terminal(event_names[event]), refusal.text);
+	for (int event = 0; event < request.event_count; event++) {
+		events_define(&plan.counters, plan_next_counter(&plan), report.event_names[event],
+			      plan.events_with_kernel);
+		if (plan_add_event(&plan, &refusal))
+			errx(1, "cannot count %s: %s", text_for_terminal(report.event_names[event]), refusal.text);
 	}
-	if (plan_pack(plan, &refusal))
+	if (plan_pack(&plan, &refusal))
 		errx(1, "cannot count the events: %s", refusal.text);
 }
 
@@ -130,88 +96,84 @@ static void warn_of_pipe(int runs)
 	      runs);
 }
 
-static void check_reruns(const struct plan *plan, int runs, struct input *input)
+static void check_reruns(int runs, struct input *input)
 {
 	if (runs == 1)
 		return;
-	if (plan->pid)
+	if (plan.pid)
 		errx(EXIT_USAGE, "these events need %d passes, and a running process cannot be rerun; name fewer, or give a command in place of -p",
-		     plan->pass_count);
+		     plan.pass_count);
 	if (!input_watch(input)) {
 		warn_of_pipe(runs);
 		exit(EXIT_USAGE);
 	}
-	if (plan->pass_count > 1)
+	if (plan.pass_count > 1)
 		warnx("these events need %d passes, so the command will run %d times",
-		      plan->pass_count, runs);
+		      plan.pass_count, runs);
 }
 
 /* The runs that were made are still reported. */
-static int stop_early(struct report *report, int exit_status)
+static int stop_early(int exit_status)
 {
-	report->cut_short = true;
+	report.cut_short = true;
 	return W_EXITCODE(exit_status, 0);
 }
 
 /* Returns the last run's wait status. A run that ends unlike the first has done other work. */
-static int run_all(struct report *report, struct plan *plan, int runs, struct input *input)
+static int run_all(int runs, struct input *input)
 {
 	int status = 0;
 
-	for (int run = 0; run < runs && !report->cut_short; run++) {
-		int counted = run - report->warmups, pass = counted < 0 ? 0 : counted % plan->pass_count;
+	for (int run = 0; run < runs && !report.cut_short; run++) {
+		int counted = run - report.warmups, pass = counted < 0 ? 0 : counted % plan.pass_count;
 		struct outcome outcome = { 0 };
 		struct refusal refusal;
 		bool stopped, differs;
 
 		if (run && !input_rewind(input)) {
 			warn_of_pipe(runs);
-			return stop_early(report, EXIT_USAGE);
+			return stop_early(EXIT_USAGE);
 		}
-		if (!run_command_once(report->command, plan, pass, NULL, &outcome, &refusal)) {
+		if (!run_command_once(report.command, &plan, pass, NULL, &outcome, &refusal)) {
 			warnx("cannot count the command: %s", refusal.text);
-			return stop_early(report, EXIT_FAILURE);
+			return stop_early(EXIT_FAILURE);
 		}
 		if (outcome.exec_status)
-			return stop_early(report, outcome.exec_status);
+			return stop_early(outcome.exec_status);
 		stopped = outcome.interrupted || WIFSIGNALED(outcome.wait_status);
 		differs = counted > 0 && (stopped || outcome.wait_status != status);
 		status = outcome.wait_status;
 		if (counted >= 0 && !differs)
-			report_add(report, pass, &outcome);
-		report->cut_short = differs || (stopped && runs > 1);
-		if (report->cut_short)
+			report_add(&report, pass, &outcome);
+		report.cut_short = differs || (stopped && runs > 1);
+		if (report.cut_short)
 			warnx("run %d of %d %s; the report covers %s", run + 1, runs,
 			      stopped ? "was stopped by a signal" : "ended with another status than the first",
 			      counted > 0 ? "the runs before it" : counted ? "nothing" : "only that run");
 	}
-	report->failed = status && runs > 1 && !report->cut_short;
+	report.failed = status && runs > 1 && !report.cut_short;
 	return status;
 }
 
-static int run(int argc, char **argv)
+static int run_run(void)
 {
-	static struct plan plan;
-	static struct report report = { .plan = &plan };
-	struct request request = { .repeats = 1 };
 	int runs, status = 0;
 	struct input input;
 	FILE *output;
 	bool written;
 
-	read_arguments(argc, argv, &request, &plan, &report);
-	reserve_standard_fds();
+	choose_target();
 	if (plan_clocks(&plan, request.method))
 		die_without_method("count cycles", &plan.choice);
 	if (request.event_count)
-		add_events(&plan, &request, report.event_names);
+		add_events();
 	plan_add_ipc(&plan);
 	runs = report.warmups + plan.pass_count * request.repeats;
-	check_reruns(&plan, runs, &input);
+	check_reruns(runs, &input);
 	/* Opened before the command runs, to fail early; emptied only when there is a report. */
 	output = request.output ? output_open(request.output) : stderr;
 	if (report.command) {
-		status = run_all(&report, &plan, runs, &input);
+		status = run_all(runs, &input);
 	} else {
 		struct outcome outcome = { 0 };
 
@@ -232,5 +194,16 @@ static int run(int argc, char **argv)
 const struct command run_command = {
 	.name = "run",
 	.summary = "the cycles that a program and its children really use",
-	.run = run,
+	.usage = "cpuclk run [OPTION]... -- COMMAND [ARGUMENT]...\n"
+		"       cpuclk run [OPTION]... -p PID\n"
+		"Counts the cycles that a program and its children really use, and reports on\n"
+		"stderr.\n",
+	.epilogue = "Examples:\n"
+		"  cpuclk run -- make\n"
+		"  cpuclk run -w 2 -r 10 -- gzip <data >/dev/null\n"
+		"  cpuclk run -e instructions,branch-misses --json -o counts.json -- ./bench\n"
+		"  timeout 10 cpuclk run -p \"$(pidof -s postgres)\"\n",
+	.options = options,
+	.operands = &operands,
+	.main = run_run,
 };

@@ -144,6 +144,17 @@ void events_each(event_visitor *visit, void *context)
 	}
 }
 
+static void print_name(const char *name, const char *description __attribute__((unused)), void *file)
+{
+	fprintf(file, "%s\n", name);
+}
+
+void events_print_names(void)
+{
+	events_init();
+	events_each(print_name, stdout);
+}
+
 static void offer(const char *name, const char *description, void *nearest)
 {
 	(void)description;

@@ -19,6 +19,9 @@ struct processor events_processor(void);
 /* Perf's generic names, less those that the kernel says it lacks, and then the processor's own. */
 void events_each(event_visitor *visit, void *context);
 
+/* For completion: those names, one to a line. */
+void events_print_names(void);
+
 /* "; the nearest are A, B, C", in a static buffer. */
 const char *events_nearest(const char *typed);
 

@@ -102,7 +102,7 @@ test_wrong_usage_names_its_cause() {
 	expect_status 2 'either --hz or --json' cpuclk tsc --hz --json
 	expect_status 2 'is no method' cpuclk tsc --method guess
 	expect_status 2 'takes only options' cpuclk measure 0
-	expect_status 2 'either --json or --csv' cpuclk measure --json --csv
+	expect_status 2 '--json and --csv exclude each other' cpuclk measure --json --csv
 	expect_status 2 '^cpuclk: --time' cpuclk measure -t 0
 	expect_status 2 '^cpuclk: --cpu' cpuclk measure -c 3-1
 	expect_status 1 'by module: .' cpuclk tsc --method module
