@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # the commands that are run have their own variables
 # libcpuclk as a package, and the parts of "cpuclk run" that need no counters.
 # packages: g++ clang pkgconf groff-base binutils jq
 # machines: host
+# shellcheck source=tools/tests/common/silicon.sh
+. "$TESTS/common/silicon.sh"
 
 stage() {
 	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" "$1" DESTDIR="$SCRATCH/a root" PREFIX=/opt/x LIBDIR=/opt/x/lib64
@@ -111,18 +113,20 @@ test_wrong_usage_names_its_cause() {
 	expect "no command ran" [ ! -e ran ]
 }
 
-# Under an emulator, or on a host that is too busy to be timed, there are only the times.
+# Under an emulator there are only the times.
 test_run_answers_on_any_machine() {
 	"$TOP/build/cpuclk" run --json -o json sh -c 'head -c 20000000 /dev/zero | sha256sum' >out || true
 	expect_match "the command ran" "$(cat out)" '^[0-9a-f]{64} '
 	expect "times" jq -e '.cpu_ns > 1e6 and .elapsed_ns > 1e6' json
 	note "$(jq -r '"by \(.method): \(.cycles) cycles at \(.freq_khz) kHz"' json)"
-	[[ $(jq .cycles json) != null ]] || skip "no clock can be had here"
+	needs_silicon
+	expect "cycles" jq -e '.cycles > 1e6' json
 	expect "a real clock" jq -e '.freq_khz == null or (.freq_khz > 5e4 and .freq_khz < 6.5e6)' json
 }
 
 test_timed_run_is_declared_an_estimate() {
-	"$TOP/build/cpuclk" run --method timed sleep 0.1 2>text || skip "$(cat text)"
+	needs_silicon
+	"$TOP/build/cpuclk" run --method timed sleep 0.1 2>text
 	expect_match "the method" "$(head -n 1 text)" '^cpuclk: method timed'
 	expect_match "the cycles" "$(cat text)" '[1-9][0-9]* +cycles \(estimated\)'
 	"$TOP/build/cpuclk" run --method timed --json -o command sleep 0.1
@@ -133,6 +137,55 @@ test_timed_run_is_declared_an_estimate() {
 			(.cycles / .cpu_ns * 1e6 / .freq_khz - 1 | fabs) < 1e-4' $report
 	done
 	expect "sleep takes no cycles" jq -e '.cpu_ns < .elapsed_ns / 2' command
+}
+
+SPIN="awk 'BEGIN { for (i = 0; i < 3000000; i++) sum += i }'"
+
+# As diff does with <(...), "cat" reads from a process that it never waits for. The shell's own
+# account of that process is the witness.
+test_timed_run_counts_orphans_and_declares_survivors() {
+	needs_silicon
+	timed() { "$TOP/build/cpuclk" run --method timed --json -o json "$@"; }
+
+	timed bash -c "exec cat <(TIMEFORMAT=%U; { time $SPIN; } 2>&1)" >seconds
+	expect "an orphan" jq -e ".complete and .cpu_ns >= $(<seconds) * 1e9 and .cpu_ns > 2e7" json
+	timed sh -c 'setsid sleep 60 & echo $! >pid' 2>err
+	expect "the daemon lives" kill "$(<pid)"
+	expect_eq "a daemon" "$(jq .complete json)" false
+	expect_match why "$(<err)" 'still running'
+	timed timeout 20 sh -c '(true & echo $! >pid); while kill -0 $(cat pid) 2>/dev/null; do :; done'
+	expect_eq "an orphan that ends is reaped at once" "$(jq .complete json)" true
+	sh -c 'sleep 60 & echo $! >pid; exec "$@"' sh "$TOP/build/cpuclk" run --method timed --json -o json true
+	kill "$(<pid)"
+	expect_eq "a child from before cpuclk's exec is not the command's" "$(jq .complete json)" true
+	sh -c 'until [ -e process ]; do sleep 0.01; done; sleep 0.2' &
+	timed -o process -p $! 2>err
+	expect_eq "a running process with children" "$(jq .complete process)" false
+}
+
+test_good_runs_outlive_the_program() {
+	needs_silicon
+	printf '#!/bin/sh\n[ ! -e ran ] || rm program\n: >ran\n' >program && chmod +x program
+	expect_error "the third run" 'cannot run' "$TOP/build/cpuclk" run -r 5 --json -o json ./program
+	expect_eq "the report" "$(jq -c '[.repeats, .complete]' json)" '[2,false]'
+}
+
+test_old_report_stays_where_the_new_one_cannot_be_written() {
+	echo old >report && chmod 640 report && ln -s report link
+	expect_error "too large" 'cannot write the report' \
+		bash -c 'ulimit -f 1 && exec "$0" run -r 20 --json -o link true' "$TOP/build/cpuclk"
+	expect_eq "what is left" "$(echo report*) $(<report)" "report old"
+	"$TOP/build/cpuclk" run --json -o link true || true
+	expect_eq "a new one" "$(readlink link) $(stat -c %a report) $(jq .repeats report)" "report 640 1"
+}
+
+test_a_filter_that_kills_on_perf_kills_nothing() {
+	needs_silicon
+	for command in "run true" "measure -t 20ms" tsc; do
+		# shellcheck disable=SC2086 # words
+		expect "$command" "$TOP/build/guest/without-perf" "$TOP/build/cpuclk" $command
+	done
+	expect_match "the library" "$("$TOP/build/guest/without-perf" "$TOP/build/guest/multiply" 1 0)" '^error=0'
 }
 
 properties() {
