@@ -24,7 +24,6 @@ _cpuclk() {
 	typed=("${words[@]:1:cword-1}")
 	[[ $split != true ]] || typed+=("$prev")
 	{ read -r kind count && candidates=$(cat); } < <("$1" --complete "${typed[@]}" 2>/dev/null)
-	[[ $kind ]] || _cpuclk_without_table "$1"
 
 	case $kind:$cur:$candidates in
 	command:*) _cpuclk_command $((cword - count)) ;;
@@ -35,12 +34,6 @@ _cpuclk() {
 	*@pids) _pids ;;
 	*) _cpuclk_words "${candidates/@cpus/$(cat /sys/devices/system/cpu/present 2>/dev/null)}" ;;
 	esac
-}
-
-# For a subcommand that has no table of options.
-_cpuclk_without_table() {
-	kind=options candidates=$("$1" "${words[1]}" --help 2>/dev/null | sed -nE 's/^ +(-., )?(--[A-Za-z_-]+).*/\2/p')
-	[[ $prev != -- ]] || kind=command count=0
 }
 
 # _cpuclk_command N: completes the command line that starts at word N. Bash's own list of

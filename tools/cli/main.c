@@ -54,8 +54,6 @@ static int run(const char *name, int argc, char **argv)
 
 	/* So that getopt's messages start as all others do. */
 	argv[0] = "cpuclk";
-	if (command->run)
-		return command->run(argc, argv);
 	options_parse(command, argc, argv);
 	return command->main();
 }
@@ -66,8 +64,7 @@ static int complete(int argc, char **argv)
 	bool is_named = argc > 1 && *argv[1] != '-';
 	const struct command *command = find_command(is_named ? argv[1] : "stat");
 
-	if (command->options)
-		options_complete(command, argc - is_named, argv + is_named);
+	options_complete(command, argc - is_named, argv + is_named);
 	return 0;
 }
 

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "text.h"
 
 #define FOLLOW_MS 200
 
@@ -24,53 +23,6 @@ void die(const char *format, ...)
 		before_dying();
 	va_start(arguments, format);
 	verrx(EXIT_FAILURE, format, arguments);
-}
-
-void refuse_option(const char *command)
-{
-	errx(EXIT_USAGE, "see 'cpuclk %s --help'", command);
-}
-
-/* getopt's message quotes the option as it was typed, so catch that and make it safe to print. */
-static int next_option_by(__typeof__(getopt_long) get, const char *command, int argc, char **argv,
-			  const char *letters, const struct option *options)
-{
-	FILE *real_stderr = stderr;
-	char message[512] = "", *safe;
-	int option;
-
-	stderr = fmemopen(message, sizeof(message) - 1, "w") ?: real_stderr;
-	option = get(argc, argv, letters, options, NULL);
-	if (stderr != real_stderr)
-		fclose(stderr);
-	stderr = real_stderr;
-	if (option != '?')
-		return option;
-	if (*message && strchr(message, '\0')[-1] == '\n')
-		strchr(message, '\0')[-1] = '\0';
-	safe = text_for_terminal(message);
-	fprintf(stderr, "%s\n", safe);
-	free(safe);
-	refuse_option(command);
-}
-
-int next_option(const char *command, int argc, char **argv, const char *letters,
-		const struct option *options)
-{
-	return next_option_by(getopt_long, command, argc, argv, letters, options);
-}
-
-int next_option_long_only(const char *command, int argc, char **argv, const char *letters,
-			  const struct option *options)
-{
-	return next_option_by(getopt_long_only, command, argc, argv, letters, options);
-}
-
-void refuse_operands(const char *command, int argc, char **argv)
-{
-	if (optind < argc)
-		errx(EXIT_USAGE, "%s takes only options, not '%s'; see 'cpuclk %s --help'",
-		     command, text_for_terminal(argv[optind]), command);
 }
 
 void flush_output(void)

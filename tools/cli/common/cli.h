@@ -3,7 +3,6 @@
 #ifndef CPUCLK_CLI_H
 #define CPUCLK_CLI_H
 
-#include <getopt.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -14,19 +13,6 @@
 /* As errx(1, ...), but first calls before_dying, with which top gives the terminal back. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 extern void (*before_dying)(void);
-
-/*
- * As getopt_long(), but ends the program with status 2 on a bad option. With
- * next_option_long_only(), as in turbostat, a long option may have a single dash.
- */
-int next_option(const char *command, int argc, char **argv, const char *letters,
-		const struct option *options);
-int next_option_long_only(const char *command, int argc, char **argv, const char *letters,
-			  const struct option *options);
-
-/* For an option that getopt has refused, and for words left over after the options. */
-_Noreturn void refuse_option(const char *command);
-void refuse_operands(const char *command, int argc, char **argv);
 
 /* Dies where the output is lost, so that a full disk is not a success. */
 void flush_output(void);

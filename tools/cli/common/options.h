@@ -79,9 +79,6 @@ struct command {
 	const char *name;
 	/* Its line in "cpuclk --help". */
 	const char *summary;
-	/* For a subcommand without a table, which parses its own options. */
-	int (*run)(int argc, char **argv);
-
 	/* The help: what follows "Usage: ", and what follows the options. Each ends in a newline. */
 	const char *usage, *epilogue;
 	const struct command_option *options;
