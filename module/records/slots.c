@@ -19,8 +19,6 @@ static_assert(sizeof(struct cpuclk_map_header) % 64 == 0);
 static_assert(sizeof(struct cpuclk_map_slot) % 64 == 0);
 
 struct cpuclk_map *cpuclk_maps[CPUCLK_AUDIENCES] __ro_after_init;
-/* Tells cheaply whether the rates in the header are current. */
-static u32 header_mperf_khz __read_mostly;
 
 size_t cpuclk_map_size(void)
 {
@@ -32,7 +30,6 @@ void cpuclk_slots_update_header(void)
 	u64 interval_ns = READ_ONCE(cpuclk_params.interval_ms) * NSEC_PER_MSEC;
 	unsigned int audience;
 
-	WRITE_ONCE(header_mperf_khz, cpuclk_mperf_khz());
 	for (audience = 0; audience < CPUCLK_AUDIENCES; audience++) {
 		struct cpuclk_map_header *header = &cpuclk_maps[audience]->header;
 
@@ -89,7 +86,7 @@ int __init cpuclk_slots_init(void)
 }
 
 /* The one that readers are not using. */
-static __always_inline struct cpuclk_map_sample *spare_sample(struct cpuclk_map_slot *slot)
+static struct cpuclk_map_sample *spare_sample(struct cpuclk_map_slot *slot)
 {
 	lockdep_assert_irqs_disabled();
 	/* Whoever sees a write to it also sees the change of @seq that made it spare. */
@@ -97,7 +94,7 @@ static __always_inline struct cpuclk_map_sample *spare_sample(struct cpuclk_map_
 	return &slot->samples[(slot->seq + 1) % 2];
 }
 
-static __always_inline void swap_samples(struct cpuclk_map_slot *slot)
+static void swap_samples(struct cpuclk_map_slot *slot)
 {
 	/* Pairs with the acquire in cpuclk_slot_copy(), and in readers of the map. */
 	smp_store_release(&slot->seq, slot->seq + 1);
@@ -110,7 +107,8 @@ void cpuclk_slot_write(enum cpuclk_audience audience, unsigned int cpu,
 	const struct cpuclk_map_sample *old = &slot->samples[slot->seq % 2];
 
 	/* The kernel refines the TSC's rate after boot, and tells nobody. */
-	if (unlikely(cpuclk_mperf_khz() != READ_ONCE(header_mperf_khz)))
+	if (audience == CPUCLK_PUBLIC &&
+	    unlikely(cpuclk_mperf_hz() != READ_ONCE(cpuclk_maps[audience]->header.mperf_hz)))
 		cpuclk_slots_update_header();
 	*spare_sample(slot) = (struct cpuclk_map_sample) {
 		.time_ns = max(old->time_ns, sample->time_ns),

@@ -10,6 +10,7 @@
 #include <linux/kernel.h>
 
 #include "estimate.h"
+#include "tsc_total.h"
 #include "tuning.h"
 
 /* The counters held @raw at some time from @tsc to @tsc + @width. */
@@ -29,8 +30,8 @@ struct cpuclk_hint {
 	bool guest;		/* the counters may be those of a host's CPU */
 	bool tsc_stops;		/* in deep idle */
 	bool idle_unseen;	/* @busy_tsc may include sleep */
-	bool probed;		/* the counters were read until both moved, or for a while... */
-	struct cpuclk_pair probe;	/* ...and gained this much */
+	bool was_reread;		/* the counters were read until both moved, or for a while... */
+	struct cpuclk_pair reread;	/* ...and gained this much */
 	unsigned int written;	/* counters that are known to have been written */
 };
 
@@ -51,7 +52,7 @@ struct cpuclk_ledger {
 	bool had_gap;			/* in the last stretch that had a hint */
 	u8 wake_resets;			/* of the latest sleeps, how many ended in a fall */
 	struct cpuclk_reading last;
-	struct cpuclk_history history;
+	struct cpuclk_trends trends;
 	/* Still to be added to @estimated, which never gains more than @total does. */
 	struct cpuclk_pair owed;
 	struct {
@@ -72,14 +73,22 @@ struct cpuclk_ledger {
 void cpuclk_ledger_init(struct cpuclk_ledger *ledger, u64 raw_tsc, u64 clock_ns);
 void cpuclk_ledger_resume(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
 			  const struct cpuclk_hint *hint);
-bool cpuclk_ledger_wants_probe(const struct cpuclk_ledger *ledger,
-			       const struct cpuclk_reading *reading);
+bool cpuclk_ledger_wants_reread(const struct cpuclk_ledger *ledger,
+				const struct cpuclk_reading *reading);
 unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 				  const struct cpuclk_reading *reading,
 				  const struct cpuclk_hint *hint);
 bool cpuclk_ledger_advance(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading);
 void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_reading *reading,
 			  unsigned int written, u64 value);
+
+/* The total of TSC ticks at a later moment than the latest hint. */
+static inline u64 cpuclk_ledger_tsc_at(const struct cpuclk_ledger *ledger, u64 raw_tsc, u64 clock_ns)
+{
+	return ledger->tsc + cpuclk_tsc_gain(raw_tsc - ledger->at_hint.raw_tsc,
+					     cpuclk_excess(clock_ns, ledger->hint.clock_ns),
+					     ledger->hint.tsc_khz, ledger->hint.tsc_stops);
+}
 
 static inline struct cpuclk_pair cpuclk_ledger_measured(const struct cpuclk_ledger *ledger)
 {
@@ -88,15 +97,15 @@ static inline struct cpuclk_pair cpuclk_ledger_measured(const struct cpuclk_ledg
 
 /*
  * Nearly every stretch is plainly work: both counters moved, MPERF by no more
- * than the TSC, and MPERF is far too large to have restarted. The bounds are
- * chosen to be cheap. A stretch outside them is not wrong; it needs a closer look.
+ * than the TSC, and MPERF holds over twice the time, so it cannot have restarted.
+ * The bounds are chosen to be cheap. A stretch outside them only needs a closer look.
  */
 static __always_inline bool is_plainly_work(u64 delta_aperf, s64 delta_mperf, s64 delta_tsc,
 					    u64 raw_mperf)
 {
 	return likely(delta_mperf - STEP_SLACK_TICKS < delta_tsc) &&
 	       likely((s64)((delta_aperf - 1) / STEP_MAX_RATIO) < delta_mperf) &&
-	       likely(raw_mperf > (u64)delta_tsc + STEP_MIN_AGE_TICKS);
+	       likely(raw_mperf > 2 * (u64)delta_tsc + STEP_MIN_AGE_TICKS);
 }
 
 /*

@@ -8,6 +8,9 @@
 
 #include <linux/ioctl.h>
 #include <linux/types.h>
+#ifndef __KERNEL__
+#include <stdbool.h>
+#endif
 
 enum cpuclk_state {
 	CPUCLK_OFFLINE,
@@ -40,6 +43,9 @@ struct cpuclk_task_counts {
 #define CPUCLK_IOC_READ		_IOR(0xc7, 1, struct cpuclk_task_counts)
 
 /* /proc/cpuclk/map is a header, and then a slot for each possible CPU. */
+
+/* From here on this open file shows the public samples, even if its opener was privileged. */
+#define CPUCLK_IOC_PUBLIC	_IO(0xc7, 2)
 
 /* The version changes only if an old reader would go wrong. Fields may be appended. */
 #define CPUCLK_MAP_VERSION	1
