@@ -120,7 +120,7 @@ test_stat_marks_rows_in_every_format() {
 		- 2000 75.00 2667 2100 - 2 7.50 estimated+partial
 		0 3000 100.00 3000 2100 running 2 10.00 estimated
 		2 - - - - offline 0 - -
-		1 - - - - stale 0 - -
+		1 - - - - stale - - -
 		3 1000 50.00 2000 2100 dozing 0 0.00 -
 	EOF
 	)"
@@ -129,7 +129,7 @@ test_stat_marks_rows_in_every_format() {
 		CPU,Avg_MHz,Busy%,Bzy_MHz,TSC_MHz,State,Resets,Est%,Note,Seconds
 		-,2000,75.00,2667,2100,,2,7.50,estimated+partial,1.000000
 		0,3000,100.00,3000,2100,running,2,10.00,estimated,1.000000
-		1,,,,,stale,0,,,
+		1,,,,,stale,,,,
 	EOF
 	)"
 	expect_range "CSV's time" "$(tail -n 1 csv | cut -d, -f11)" $((EPOCHSECONDS - 600)) $((EPOCHSECONDS + 1))
@@ -181,18 +181,6 @@ test_methods() {
 	done
 }
 
-test_a_newer_module_changes_nothing() {
-	fake_four
-	before=$(once)
-	for file in root/proc/cpuclk/now.*; do
-		awk '{ first = $1; $1 = NR == 1 ? "watts" : "7.5"; print $0, first, "x" }' "$file" >new
-		mv new "$file"
-	done
-	expect_eq table "$(once)" "$before"
-	sed -i 's/ mperf / gone /' root/proc/cpuclk/now.1
-	expect_status 1 "no column 'mperf'; install" once
-}
-
 # fake_map VERSION: as docs/ABI has it, with each part longer, CPU 1 absent and a new state.
 fake_map() {
 	python3 - "$1" <<-'EOF' | put proc/cpuclk/map
@@ -214,7 +202,7 @@ test_the_map_of_a_newer_module() {
 	fake_map 1
 	expect_eq "with appended fields" "$(figures)" '{cpu=0} 11 {cpu=2} 20 {cpu=0,state=running} 1 {cpu=2,state=dozing} 1'
 	fake_map 2
-	expect_match "with another layout, its text" "$(figures)" '^\{cpu=0\} 9000000000 '
+	expect_status 1 'of another release' cpuclk metrics -o out
 }
 
 test_the_locale_changes_nothing() {

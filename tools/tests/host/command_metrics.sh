@@ -61,7 +61,9 @@ test_the_file_is_replaced_whole_or_not_at_all() {
 	expect "the new file" cmp folder/cpuclk.prom <(cpuclk metrics)
 
 	echo old >folder/cpuclk.prom
-	expect_status 1 'cannot write.*too large' bash -c "ulimit -f 1; exec cpuclk metrics -o folder/cpuclk.prom"
+	# The limit must leave room for the made-up map, which is a file too.
+	put proc/cpuclk/cgroups 'id aperf mperf aperf_estimated mperf_estimated path' "1 9 9 0 0 /$(printf %0100000d 0)"
+	expect_status 1 'cannot write.*too large' bash -c "ulimit -f 256; exec cpuclk metrics --cgroups -o folder/cpuclk.prom"
 	expect_status 1 "cannot write 'none/x'.*folder must exist" cpuclk metrics -o none/x
 	mkfifo pipe
 	expect_status 2 'not a plain file' cpuclk metrics -o pipe
@@ -86,8 +88,7 @@ test_every_output_file_respects_the_umask() {
 test_the_file_has_the_public_samples_and_what_its_options_ask_for() {
 	fake_four
 	fake_guarded 1
-	# The writer would fail on either of a privileged reader's own views.
-	put proc/cpuclk/map.denied ''
+	# New samples, which have other totals, are for privileged readers.
 	put proc/cpuclk/now.denied ''
 	for case in : --limits:1 --cgroups:1 '--limits --cgroups:1 1'; do
 		# shellcheck disable=SC2086 # one option to a word

@@ -159,7 +159,7 @@ test_every_cell_is_a_number() {
 	cp root/proc/cpuclk/now.{3,1}
 	expect_eq "an interval without figures does not count" "$(once -n 2 -S -s Busy% | xargs)" 'Busy% 43.75 43.75'
 	rm root/proc/cpuclk/now.*
-	echo 'stale 0 1000' | fake_load 1
+	echo 'offline 0 1000' | fake_load 1
 	expect_status 1 'no CPU has figures' timeout 60 turbostat -q -i 0.001 -n 1
 }
 
