@@ -6,8 +6,14 @@
 #include <string.h>
 
 #include "common/cli.h"
+#include "common/output.h"
 #include "common/text.h"
 #include "lib/system/scan.h"
+
+/* Each is in its cmd_NAME.c. */
+extern const struct command stat_command, top_command, why_command, dips_command, info_command,
+	resets_command, metrics_command, run_command, events_command, tsc_command, measure_command,
+	compare_command, turbostat_command;
 
 static const struct command *const commands[] = {
 	&stat_command, &top_command, &why_command, &dips_command,
@@ -34,13 +40,32 @@ static int show_help(void)
 	return 0;
 }
 
-static int run(const char *name, int argc, char **argv)
+static const struct command *find_command(const char *name)
 {
-	argv[0] = "cpuclk";
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (is_name(name, commands[i]->name))
-			return commands[i]->run(argc, argv);
-	errx(EXIT_USAGE, "no command '%s'; 'cpuclk --help' lists them", text_for_terminal(name));
+			return commands[i];
+	errx(EXIT_USAGE, "no command '%s'; 'cpuclk --help' lists them", printable(name));
+}
+
+static int run(const char *name, int argc, char **argv)
+{
+	const struct command *command = find_command(name);
+
+	/* So that getopt's messages start as all others do. */
+	argv[0] = "cpuclk";
+	options_parse(command, argc, argv);
+	return command->main();
+}
+
+/* For completion.bash. argv[1] is the subcommand, or an option of the default one. */
+static int complete(int argc, char **argv)
+{
+	bool is_named = argc > 1 && *argv[1] != '-';
+	const struct command *command = find_command(is_named ? argv[1] : "stat");
+
+	options_complete(command, argc - is_named, argv + is_named);
+	return 0;
 }
 
 static int dispatch(int argc, char **argv)
@@ -52,6 +77,8 @@ static int dispatch(int argc, char **argv)
 		program_invocation_short_name = "cpuclk";
 		return run(turbostat_command.name, argc, argv);
 	}
+	if (!strcmp(first, "--complete"))
+		return complete(argc - 1, argv + 1);
 	if (is_name(first, "--version") || is_name(first, "-V") || is_name(first, "version"))
 		return puts("cpuclk " VERSION) < 0;
 	if (is_name(first, "--help") || is_name(first, "-h") || is_name(first, "help"))
@@ -66,6 +93,7 @@ int main(int argc, char **argv)
 
 	/* One write for each line, so that programs which share the stream do not shuffle theirs. */
 	setlinebuf(stderr);
+	reserve_standard_fds();
 	status = dispatch(argc, argv);
 	flush_output();
 	return status;

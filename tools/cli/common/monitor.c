@@ -64,18 +64,17 @@ static void read_time(struct monitor *monitor)
 	monitor->raw_ns = raw_ns;
 }
 
-/* Of a CPU without counts there is nothing to wait for. */
+/* Whether every online CPU that has counts was sampled since then. */
 static bool has_samples_since(const struct snapshot *snapshot, uint64_t time_ns)
 {
-	for (const struct cpuclk_cpu *cpu = snapshot->samples;
-	     cpu < snapshot->samples + snapshot->count; cpu++)
+	for_each_sample(cpu, snapshot)
 		if (cpu->flags & CPUCLK_CPU_COUNTED && cpu->time_ns < time_ns &&
 		    strcmp(cpu->state, "offline"))
 			return false;
 	return true;
 }
 
-/* Takes snapshots until all of one is from after the call, or would have been by now. */
+/* Polls until every CPU has a sample from after the call, or until such samples are overdue. */
 static int await_samples(struct monitor *monitor)
 {
 	uint64_t start_ns = now_ns(monitor), due_ns = rates_due_ns(&monitor->timebase);
@@ -187,7 +186,7 @@ static void await_first_samples(struct monitor *monitor, const struct monitor_re
 	const struct timebase *timebase = &monitor->timebase;
 	uint64_t due_ns = rates_due_ns(timebase);
 
-	/* So short an interval may see no new sample, and then needs figures to hold. */
+	/* An interval without a new sample repeats the last figures, so a short one needs some first. */
 	if (!timebase->sampling_ns || (request->interval_ns > due_ns && !request->starts_anew))
 		return;
 	if (request->interval_ns < timebase->sampling_ns && !request->quiet)
@@ -235,14 +234,11 @@ void monitor_update(struct monitor *monitor, bool awaits)
 void monitor_end_at_command(struct monitor *monitor, uint64_t start_ns)
 {
 	uint64_t end_ns = now_ns(monitor);
-	struct track *during;
+	static struct track during[MAX_CPUS];
 
 	take_snapshot(monitor, true);
 	if (!monitor->timebase.sampling_ns || monitor->snapshot.reloaded)
 		return;
-	during = calloc(MAX_CPUS, sizeof(*during));
-	if (!during)
-		die("out of memory");
 	for (int i = 0; i < monitor->count; i++)
 		during[monitor->cpus[i]->number] = monitor->cpus[i]->track;
 	take_snapshot(monitor, true);
@@ -254,5 +250,4 @@ void monitor_end_at_command(struct monitor *monitor, uint64_t start_ns)
 		rates_trim(&track->rates, &monitor->cpus[i]->track.rates, wanted_ns);
 		monitor->cpus[i]->track = *track;
 	}
-	free(during);
 }

@@ -13,9 +13,13 @@ struct snapshot {
 	bool reloaded;
 };
 
+#define for_each_sample(sample, snapshot) \
+	for (const struct cpuclk_cpu *sample = (snapshot)->samples; \
+	     sample < (snapshot)->samples + (snapshot)->count; sample++)
+
 /*
- * Returns 0, or an error that @machine->refusal explains. One who may not have new samples gets
- * the background ones, unless the machine was opened with CPUCLK_MACHINE_NOW.
+ * Returns 0, or an error that @machine->refusal explains. A caller without the privilege for new
+ * samples gets the background ones, unless the machine was opened with CPUCLK_MACHINE_NOW.
  */
 int snapshot_take(struct snapshot *snapshot, struct cpuclk_machine *machine);
 

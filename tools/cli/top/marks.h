@@ -21,15 +21,15 @@ struct marks {
 };
 
 /* Of the members of a group: the highest clocks that any claims, or 0, and the marks of all. */
-struct standing {
+struct group_status {
 	double base_hz, top_hz;
 	unsigned int marks;
 };
 
-/* Whatever this user may not read, or the module does not have, gives no mark. */
+/* A table that this user may not read, as that of the limits, gives no marks and no error. */
 void marks_update(struct marks *marks, const struct monitor *monitor);
 
-struct standing marks_of(const struct marks *marks, const struct group *group);
+struct group_status marks_of(const struct marks *marks, const struct group *group);
 
 /* "dip thermal", or if that is over @width "vT". Valid until the next call. */
 const char *marks_text(unsigned int marks, int width);
