@@ -25,6 +25,7 @@ struct backend {
 	method_start_t start[JOBS];
 };
 
+extern const struct backend module_backend, perf_backend, timed_backend;
 extern const struct backend *const backends[METHODS];
 
 /* Starts a job by the @wanted method, or by the first that can. Returns the best one's error. */

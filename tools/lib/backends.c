@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The list of the back ends, and the one place where one is chosen. */
 #include "backend.h"
-#include "module/backend_module.h"
-#include "perf/backend_perf.h"
-#include "timed/backend_timed.h"
 
 const struct backend *const backends[METHODS] = {
 	[METHOD_MODULE] = &module_backend,

@@ -191,25 +191,17 @@ const char *cpuclk_strerror(int error);
 /*
  * No one constraint of an asm suits every type, so these choose one: a general register for an
  * integer or a pointer, a vector register for what lives in one, and else memory.
- * cpuclk_if_() is the operand where the condition holds; elsewhere it is a stand-in that any asm takes.
+ * cpuclk_if_() is the operand where the condition holds; in the dead branches it is a stand-in that
+ * any asm takes. g++ lacks the builtin for that, but only needs a bit-field to be disguised.
  */
-#ifdef __cplusplus
-extern "C++" {
-template <bool> struct cpuclk_pick_ {
-	template <class T> static float &of(const T &);
-};
-
-template <> struct cpuclk_pick_<true> {
-	template <class T> static __attribute__((__always_inline__)) T &of(const T &x) { return const_cast<T &>(x); }
-};
-}
-#define cpuclk_if_(condition, x) cpuclk_pick_<(condition)>::of(x)
+#if defined(__cplusplus) && !defined(__clang__)
+#define cpuclk_if_(condition, x) ((void)(condition), (__typeof__(x)&)(const __typeof__(x)&)(x))
 #else
-#define cpuclk_if_(condition, x) __builtin_choose_expr(condition, x, *(volatile float *)0)
+#define cpuclk_if_(condition, x) __builtin_choose_expr(condition, x, *(float *)sizeof(float))
 #endif
 #define cpuclk_class_(x) __builtin_classify_type(x)
 #define cpuclk_integer_(x) (cpuclk_class_(x) >= 1 && cpuclk_class_(x) <= 4)
-#define cpuclk_size_(x) sizeof(cpuclk_if_(!cpuclk_integer_(x), x))
+#define cpuclk_size_(x) sizeof(__typeof__(cpuclk_if_(!cpuclk_integer_(x), x)))
 #define cpuclk_general_(x) (cpuclk_integer_(x) || (cpuclk_class_(x) == 5 && cpuclk_size_(x) == 8))
 /* The class 8 is floating point. A vector has none, or 19 from GCC 14 and clang 18. */
 #define cpuclk_vector_(x) (cpuclk_class_(x) == 8 ? cpuclk_size_(x) <= 8 : \
@@ -222,17 +214,19 @@ template <> struct cpuclk_pick_<true> {
 #define cpuclk_widest_ 16
 #endif
 
-/* clang takes "g" for memory, and GCC refuses "r" for a class even where the code is dead. */
+/* Given the choice, clang takes memory. GCC demands that choice for a class, even in dead code. */
 #ifdef __clang__
 #define cpuclk_register_ "+r"
+#define cpuclk_vector_register_ "+x"
 #else
 #define cpuclk_register_ "+g"
+#define cpuclk_vector_register_ "+x,m"
 #endif
 
 /* The compiler must forget what it knows of @variable, so that it cannot work ahead with it. */
 #define CPUCLK_HIDE(variable) __extension__({ \
 	if (cpuclk_vector_(variable)) \
-		__asm__ __volatile__("" : "+x"(cpuclk_if_(cpuclk_vector_(variable), variable)) : : "memory"); \
+		__asm__ __volatile__("" : cpuclk_vector_register_(cpuclk_if_(cpuclk_vector_(variable), variable)) : : "memory"); \
 	else if (cpuclk_general_(variable)) \
 		__asm__ __volatile__("" : cpuclk_register_(variable) : : "memory"); \
 	else \

@@ -262,7 +262,7 @@ static bool warn_of_gaps(void)
 	return whole;
 }
 
-static void report(void)
+static void print_result(void)
 {
 	if (stop_status) {
 		warnx("stopped early; the report covers the %d rounds that were finished", contest.rounds);
@@ -296,7 +296,7 @@ static int run_compare(void)
 
 	run_rounds();
 	if (contest.rounds)
-		report();
+		print_result();
 	return child_exit_like(stop_status) ?: !count_is_complete(contest.sum);
 }
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "absence.h"
-#include "backend_module.h"
+#include "backend.h"
 #include "machine.h"
 #include "system/perf_error.h"
 #include "task_file.h"

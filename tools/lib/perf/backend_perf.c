@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "backend_perf.h"
+#include "backend.h"
 #include "machine.h"
 #include "msr_reset.h"
 #include "rdpmc.h"
@@ -38,6 +38,9 @@ static int use_hardware(struct plan *plan)
 	uint64_t held = is_thread ? thread_clocks_held(&with_kernel) : 0;
 	int error;
 
+	/* Under a filter even the test of whether perf may be called is a risk, so take it only for a gain. */
+	if (!counters_exist(&plan->counters) && has_seccomp_filter())
+		return -ENOENT;
 	plan->source = is_thread ? &thread_clocks_source : &hardware_source;
 	plan->clocks_are_held = held;
 	error = try_hardware(plan, held ?: ITEM(CYCLES), with_kernel);

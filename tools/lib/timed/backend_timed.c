@@ -2,7 +2,7 @@
 /* The method "timed": cycles without a counter, as CPU time times the clock before and after it. */
 #include <errno.h>
 
-#include "backend_timed.h"
+#include "backend.h"
 #include "timed.h"
 
 #define FIRST_RAMP_NS	20000000

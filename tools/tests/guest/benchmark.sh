@@ -42,7 +42,7 @@ test_details_tell_of_migration_and_preemption() {
 	stay_on_cpu0
 	# The kernel's stopper thread and its server for starved tasks preempt even this one, now and then.
 	preemptions=1
-	until [ "$preemptions" = 0 ]; do from region module cpu1 fifo50 open$DETAILS begin work5 sleep1 end; done
+	until [ "$preemptions" = 0 ]; do from region module cpu1 fifo50 open$DETAILS witness begin work5 sleep1 end; done
 	expect_eq "undisturbed" "$error $flags $method $ref_step" "0 0 1 1"
 	from region module cpu0 open$DETAILS begin cpu1 end
 	expect_eq "migrated" $((flags & 8)) 8

@@ -316,6 +316,8 @@ test_a_privileged_third_of_the_work_is_counted_or_declared() {
 		taskset 1 cpuclk run --json -o json sh -c 'region module burn200; ./region module burn100' 2>text
 		expect_eq "by $best" "$(figure method) $(figure complete)" "$best false"
 		expect_match "why" "$(cat text)" privileged
+		cpuclk run --json -o json sh -c 'for i in $(seq 10); do /bin/true; done; dd if=/dev/zero of=/dev/null bs=16M count=1' 2>text
+		expect_eq "many exits, and a large one, are no such part" "$(figure complete)" true
 		[ $best = module ] || load
 	done
 }

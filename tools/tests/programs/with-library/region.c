@@ -2,7 +2,8 @@
 /*
  * Uses libcpuclk as its arguments say, step by step, and prints shell assignments.
  * "own" and "own_ref" are what the "work" steps take on the model, and "true_cycles" is the
- * CPU's true count over the region, after a "truth" step.
+ * CPU's true count over the region, after a "truth" step. After "witness", "preemptions" is the
+ * kernel's own count of them.
  */
 #include <cpuclk.h>
 #include <errno.h>
@@ -28,7 +29,7 @@ struct run {
 	const char *prefix;
 	struct cpuclk *clk;
 	uint64_t own, own_ref, start_ns, true_aperf, preemptions;
-	bool truth;
+	bool truth, witness;
 	const char *events;
 };
 
@@ -78,7 +79,8 @@ static void end(struct run *run)
 	if (run->truth)
 		say(run, "true_cycles", true_aperf() - run->true_aperf);
 	say(run, "wall_ns", now_ns() - run->start_ns);
-	say(run, "preemptions", preemptions() - run->preemptions);
+	if (run->witness)
+		say(run, "preemptions", preemptions() - run->preemptions);
 	say(run, "error", -error);
 	say(run, "own", run->own);
 	say(run, "own_ref", run->own_ref);
@@ -212,7 +214,7 @@ static void *steps(void *argument)
 			say(run, "open_error", 0);
 		} else if (IS("begin")) {
 			run->own = run->own_ref = 0;
-			run->preemptions = preemptions();
+			run->preemptions = run->witness ? preemptions() : 0;
 			run->start_ns = now_ns();
 			run->true_aperf = run->truth ? true_aperf() : 0;
 			say(run, "begin_error", -cpuclk_begin(run->clk));
@@ -238,6 +240,8 @@ static void *steps(void *argument)
 			say(run, "age_ns", now_ns() - born_ns);
 		} else if (IS("truth")) {
 			run->truth = true;
+		} else if (IS("witness")) {
+			run->witness = true;
 		} else if (IS("events:")) {
 			run->events = step + strlen("events:");
 		} else if (IS("pester")) {
