@@ -168,12 +168,12 @@ bool cpuclk_mperf_is_timed(void)
 	return READ_ONCE(timed);
 }
 
-struct cpuclk_probe_result cpuclk_mperf_verdict(void)
+struct cpuclk_verdict cpuclk_mperf_verdict(void)
 {
 	if (!cpuclk_mperf_is_timed())
-		return (struct cpuclk_probe_result) { "assumed", CPUCLK_TAKEN, cpuclk_mperf_hz(),
+		return (struct cpuclk_verdict) { "assumed", CPUCLK_TAKEN, cpuclk_mperf_hz(),
 			tsc_may_stand_in ? "no steady rate could be timed, so the TSC's stands in" :
 			"no steady rate could be timed, so there are no counts until one is" };
-	return (struct cpuclk_probe_result) { "measured", CPUCLK_TAKEN, cpuclk_mperf_hz(),
+	return (struct cpuclk_verdict) { "measured", CPUCLK_TAKEN, cpuclk_mperf_hz(),
 		"timed against the TSC" };
 }

@@ -4,7 +4,7 @@
 #define CPUCLK_CALIBRATE_H
 
 #include "rules/pair.h"
-#include "rules/probe_result.h"
+#include "rules/verdict.h"
 
 /*
  * Times the counters that @read gives. It spins for 10 ms, preemptibly, in a
@@ -22,7 +22,7 @@ u64 cpuclk_mperf_hz(void);
 u32 cpuclk_mperf_khz(void);
 /* False while the TSC's rate only stands in. */
 bool cpuclk_mperf_is_timed(void);
-struct cpuclk_probe_result cpuclk_mperf_verdict(void);
+struct cpuclk_verdict cpuclk_mperf_verdict(void);
 
 /* Waits with the core running. */
 void cpuclk_spin(unsigned int us);

@@ -43,7 +43,7 @@ static void __init take(enum cpuclk_source_id id)
 	cpuclk_calibrate(sources[id]->read);
 }
 
-static void __init try_source(enum cpuclk_source_id id, struct cpuclk_probe_result *verdict)
+static void __init try_source(enum cpuclk_source_id id, struct cpuclk_verdict *verdict)
 {
 	const struct cpuclk_source *source = sources[id];
 	bool forced = cpuclk_params.source == id;
@@ -97,7 +97,7 @@ void cpuclk_source_exit(void)
 
 int __init cpuclk_source_init(void)
 {
-	const struct cpuclk_probe_result *verdicts = cpuclk_choice.verdicts;
+	const struct cpuclk_verdict *verdicts = cpuclk_choice.verdicts;
 	int wanted = cpuclk_params.source;
 
 	cpus_read_lock();

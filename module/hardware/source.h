@@ -5,7 +5,7 @@
 
 #include "calibrate.h"
 #include "params.h"
-#include "rules/probe_result.h"
+#include "rules/verdict.h"
 
 struct cpuclk_source {
 	/* For the calling CPU, with hotplug locked. Returns NULL, or why it cannot work. */
@@ -30,7 +30,7 @@ struct cpuclk_choice {
 	enum cpuclk_source_id id;
 	const struct cpuclk_source *source;	/* NULL for none */
 	bool watch_msrs;			/* 0xE7 and 0xE8 work, but are not the source */
-	struct cpuclk_probe_result verdicts[CPUCLK_SOURCE_NONE];
+	struct cpuclk_verdict verdicts[CPUCLK_SOURCE_NONE];
 };
 
 extern struct cpuclk_choice cpuclk_choice;

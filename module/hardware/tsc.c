@@ -176,9 +176,9 @@ void cpuclk_tsc_get_nominal(struct cpuclk_tsc_nominal *nominal)
 	cpuclk_tsc_judge(&regs, measured_khz() * 1000ULL, nominal);
 }
 
-struct cpuclk_probe_result cpuclk_tsc_kernel_verdict(void)
+struct cpuclk_verdict cpuclk_tsc_kernel_verdict(void)
 {
-	struct cpuclk_probe_result verdict = {
+	struct cpuclk_verdict verdict = {
 		"kernel", CPUCLK_TAKEN, READ_ONCE(tsc_khz) * 1000ULL
 	};
 
@@ -198,11 +198,11 @@ struct cpuclk_probe_result cpuclk_tsc_kernel_verdict(void)
 	return verdict;
 }
 
-struct cpuclk_probe_result cpuclk_tsc_clocksource_verdict(void)
+struct cpuclk_verdict cpuclk_tsc_clocksource_verdict(void)
 {
 	u64 hz = corrected_khz() * 1000ULL;
 
-	return (struct cpuclk_probe_result) {
+	return (struct cpuclk_verdict) {
 		.rule = "clocksource",
 		.outcome = hz ? CPUCLK_TAKEN : CPUCLK_UNUSED,
 		.hz = hz,

@@ -11,8 +11,8 @@ int cpuclk_tsc_init(void);
 void cpuclk_tsc_exit(void);
 bool cpuclk_tsc_is_stable(void);
 void cpuclk_tsc_get_nominal(struct cpuclk_tsc_nominal *nominal);
-struct cpuclk_probe_result cpuclk_tsc_kernel_verdict(void);
-struct cpuclk_probe_result cpuclk_tsc_clocksource_verdict(void);
+struct cpuclk_verdict cpuclk_tsc_kernel_verdict(void);
+struct cpuclk_verdict cpuclk_tsc_clocksource_verdict(void);
 
 /* The best figure known, or 0. Any context. */
 u32 cpuclk_tsc_khz(void);

@@ -294,14 +294,14 @@ void cpuclk_tsc_judge(const struct cpuclk_tsc_regs *regs, u64 kernel_hz,
 
 	*nominal = (struct cpuclk_tsc_nominal) { .rule = "none" };
 	for (i = 0; i < ARRAY_SIZE(rules); i++) {
-		struct cpuclk_probe_result *verdict = &nominal->verdicts[i];
+		struct cpuclk_verdict *verdict = &nominal->verdicts[i];
 		struct answer answer = DECLINE("for another vendor's processors");
 		const char *why_not;
 
 		if (rules[i].only == CPUCLK_OTHER || rules[i].only == regs->vendor)
 			answer = rules[i].ask(regs);
 		why_not = answer.hz ? objection(answer.hz, kernel_hz) : answer.reason;
-		*verdict = (struct cpuclk_probe_result) {
+		*verdict = (struct cpuclk_verdict) {
 			.rule = rules[i].name,
 			.outcome = why_not ? CPUCLK_REJECTED :
 				   decided ? CPUCLK_UNUSED : CPUCLK_TAKEN,

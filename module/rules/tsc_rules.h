@@ -3,7 +3,7 @@
 #ifndef CPUCLK_TSC_RULES_H
 #define CPUCLK_TSC_RULES_H
 
-#include "probe_result.h"
+#include "verdict.h"
 
 #define CPUCLK_AMD_PSTATES	8
 
@@ -42,7 +42,7 @@ struct cpuclk_tsc_nominal {
 	u64 hz;			/* 0 where declined */
 	u64 crystal_hz;		/* 0 where unknown */
 	const char *rule;	/* or "none" */
-	struct cpuclk_probe_result verdicts[CPUCLK_TSC_RULES];
+	struct cpuclk_verdict verdicts[CPUCLK_TSC_RULES];
 };
 
 /* @kernel_hz is the kernel's figure, or 0. */

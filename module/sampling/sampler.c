@@ -464,15 +464,15 @@ void cpuclk_sampler_stop(void)
 	hrtimer_cancel(&sampler->fine_timer);
 }
 
-struct cpuclk_probe_result cpuclk_sampler_idle_verdict(void)
+struct cpuclk_verdict cpuclk_sampler_idle_verdict(void)
 {
 	if (!cpuclk_idle_is_timed)
-		return (struct cpuclk_probe_result) {
+		return (struct cpuclk_verdict) {
 			.rule = "idle",
 			.reason =
 			"no cpu-idle tracepoint: samples lag, resets hide, tickless CPUs wake",
 		};
-	return (struct cpuclk_probe_result) {
+	return (struct cpuclk_verdict) {
 		.rule = "idle",
 		.outcome = CPUCLK_TAKEN,
 		.reason = "idle periods are timed, and a due sample is taken before one",

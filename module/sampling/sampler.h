@@ -4,7 +4,7 @@
 #define CPUCLK_SAMPLER_H
 
 #include "cpu_state.h"
-#include "rules/probe_result.h"
+#include "rules/verdict.h"
 
 int cpuclk_sampler_init(void);
 void cpuclk_sampler_exit(void);
@@ -40,6 +40,6 @@ static __always_inline const struct cpuclk_ledger *cpuclk_sampler_ledger(void)
 	return cpuclk_cpu_state_advance() ?: cpuclk_sampler_settle();
 }
 
-struct cpuclk_probe_result cpuclk_sampler_idle_verdict(void);
+struct cpuclk_verdict cpuclk_sampler_idle_verdict(void);
 
 #endif

@@ -261,16 +261,16 @@ static bool kprobes_fire(void)
 	return fired;
 }
 
-static struct cpuclk_probe_result verdict(const char *rule, bool taken, const char *reason)
+static struct cpuclk_verdict verdict(const char *rule, bool taken, const char *reason)
 {
-	return (struct cpuclk_probe_result) {
+	return (struct cpuclk_verdict) {
 		.rule = rule,
 		.outcome = taken ? CPUCLK_TAKEN : CPUCLK_REJECTED,
 		.reason = is_needed() ? reason : "MSRs 0xE7 and 0xE8 are not in use",
 	};
 }
 
-struct cpuclk_probe_result cpuclk_write_hooks_device_verdict(void)
+struct cpuclk_verdict cpuclk_write_hooks_device_verdict(void)
 {
 	if (!has_write_hook)
 		return verdict("device", false,
@@ -284,7 +284,7 @@ struct cpuclk_probe_result cpuclk_write_hooks_device_verdict(void)
 	return verdict("device", true, "writes through the msr device are seen as they happen");
 }
 
-struct cpuclk_probe_result cpuclk_write_hooks_kernel_verdict(void)
+struct cpuclk_verdict cpuclk_write_hooks_kernel_verdict(void)
 {
 	if (READ_ONCE(tracing))
 		return verdict("kernel", true, "writes by kernel code are named");

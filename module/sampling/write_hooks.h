@@ -3,7 +3,7 @@
 #ifndef CPUCLK_WRITE_HOOKS_H
 #define CPUCLK_WRITE_HOOKS_H
 
-#include "rules/probe_result.h"
+#include "rules/verdict.h"
 
 int cpuclk_write_hooks_init(void);
 void cpuclk_write_hooks_exit(void);
@@ -12,7 +12,7 @@ bool cpuclk_write_hooks_reconfigure(void);
 /* A system sleep begins, or has ended. */
 void cpuclk_write_hooks_sleep(bool begins);
 
-struct cpuclk_probe_result cpuclk_write_hooks_device_verdict(void);
-struct cpuclk_probe_result cpuclk_write_hooks_kernel_verdict(void);
+struct cpuclk_verdict cpuclk_write_hooks_device_verdict(void);
+struct cpuclk_verdict cpuclk_write_hooks_kernel_verdict(void);
 
 #endif

@@ -97,30 +97,30 @@ int cpuclk_tracking_show_cgroups(cpuclk_show_row_t *show, void *data)
 	return show_table(&has_cgroups, cpuclk_cgroups_show, show, data);
 }
 
-static struct cpuclk_probe_result verdict(const char *rule, enum cpuclk_probe_set set, bool on,
-					  const char *reason)
+static struct cpuclk_verdict verdict(const char *rule, enum cpuclk_probe_set set, bool on,
+				     const char *reason)
 {
 	if (!cpuclk_probes_exist(set))
-		return (struct cpuclk_probe_result) { rule, CPUCLK_REJECTED, 0,
-						      "the kernel lacks the tracepoints" };
+		return (struct cpuclk_verdict) { rule, CPUCLK_REJECTED, 0,
+						 "the kernel lacks the tracepoints" };
 	if (on)
-		return (struct cpuclk_probe_result) { rule, CPUCLK_TAKEN, 0, reason };
-	return (struct cpuclk_probe_result) { rule, CPUCLK_UNUSED, 0, "off: it takes tasks=1" };
+		return (struct cpuclk_verdict) { rule, CPUCLK_TAKEN, 0, reason };
+	return (struct cpuclk_verdict) { rule, CPUCLK_UNUSED, 0, "off: it takes tasks=1" };
 }
 
-struct cpuclk_probe_result cpuclk_threads_verdict(void)
+struct cpuclk_verdict cpuclk_threads_verdict(void)
 {
 	return verdict("threads", CPUCLK_TASK_PROBES, true,
 		       "counted at each switch while thread or tree is open");
 }
 
-struct cpuclk_probe_result cpuclk_processes_verdict(void)
+struct cpuclk_verdict cpuclk_processes_verdict(void)
 {
 	return verdict("processes", CPUCLK_TASK_PROBES, READ_ONCE(has_processes),
 		       "counted at each switch between them");
 }
 
-struct cpuclk_probe_result cpuclk_cgroups_verdict(void)
+struct cpuclk_verdict cpuclk_cgroups_verdict(void)
 {
 	return verdict("cgroups", CPUCLK_CGROUP_PROBES, READ_ONCE(has_cgroups),
 		       "counted at each switch between them");

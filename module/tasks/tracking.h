@@ -4,7 +4,7 @@
 #define CPUCLK_TRACKING_H
 
 #include "account.h"
-#include "rules/probe_result.h"
+#include "rules/verdict.h"
 
 /* Follows the parameter. After a failure nothing is tracked; -ENODATA says that nothing can be. */
 int cpuclk_tracking_reconfigure(void);
@@ -14,8 +14,8 @@ void cpuclk_tracking_exit(void);
 int cpuclk_tracking_show_processes(cpuclk_show_row_t *show, void *data);
 int cpuclk_tracking_show_cgroups(cpuclk_show_row_t *show, void *data);
 
-struct cpuclk_probe_result cpuclk_threads_verdict(void);
-struct cpuclk_probe_result cpuclk_processes_verdict(void);
-struct cpuclk_probe_result cpuclk_cgroups_verdict(void);
+struct cpuclk_verdict cpuclk_threads_verdict(void);
+struct cpuclk_verdict cpuclk_processes_verdict(void);
+struct cpuclk_verdict cpuclk_cgroups_verdict(void);
 
 #endif

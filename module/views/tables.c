@@ -93,7 +93,7 @@ static int write_suspends(struct cpuclk_text *text, void *unused)
 }
 
 static void put_verdict(struct cpuclk_text *text, const char *subject,
-			struct cpuclk_probe_result verdict)
+			struct cpuclk_verdict verdict)
 {
 	static const char * const outcomes[] = {
 		[CPUCLK_REJECTED] = "rejected",

@@ -5,16 +5,6 @@
 #include "cli.h"
 #include "lib/backend.h"
 #include "method_option.h"
-#include "text.h"
-
-enum method parse_method(const char *text)
-{
-	for (enum method method = 0; method < METHODS; method++)
-		if (is_name(text, method_names[method]))
-			return method;
-	errx(EXIT_USAGE, "--method: '%s' is no method; give auto, module, perf or timed",
-	     text_for_terminal(text));
-}
 
 void announce_method(const struct method_choice *choice)
 {

@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* --method, and what every subcommand says of the library's choice. */
+/* What every subcommand says of the library's choice. */
 #ifndef CPUCLK_METHOD_OPTION_H
 #define CPUCLK_METHOD_OPTION_H
 
 #include "lib/system/method.h"
-
-/* Ends the program with status 2 where the text names no method. */
-enum method parse_method(const char *text);
 
 /* For text output: names any method but the module, in one line on stderr. */
 void announce_method(const struct method_choice *choice);

@@ -110,7 +110,7 @@ static void add_processor(struct facts *facts, uint64_t tsc_hz)
 	registers_read(&regs);
 	cpuclk_tsc_judge(&regs, tsc_hz, &nominal);
 	for (int i = 0; i < CPUCLK_TSC_RULES; i++) {
-		const struct cpuclk_probe_result *way = &nominal.verdicts[i];
+		const struct cpuclk_verdict *way = &nominal.verdicts[i];
 
 		facts_add_rule(facts, "tsc", way->rule, outcomes[way->outcome], way->hz, way->reason);
 	}

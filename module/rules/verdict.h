@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Why a source, a rule or a hook was taken or not: a row of /proc/cpuclk/probe. */
-#ifndef CPUCLK_PROBE_RESULT_H
-#define CPUCLK_PROBE_RESULT_H
+#ifndef CPUCLK_VERDICT_H
+#define CPUCLK_VERDICT_H
 
 #include <linux/types.h>
 
@@ -11,7 +11,7 @@ enum cpuclk_outcome {
 	CPUCLK_TAKEN,
 };
 
-struct cpuclk_probe_result {
+struct cpuclk_verdict {
 	const char *rule;
 	enum cpuclk_outcome outcome;
 	u64 hz;			/* or 0 */
