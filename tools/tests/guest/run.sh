@@ -335,17 +335,18 @@ test_orphans_are_counted_and_survivors_declared() {
 	done
 }
 
+# The scheduler's account of the same run is the witness, since the cost of an exec varies. It has
+# about 2 ms, of which the exec takes over one. A tick's 0.15 ms may be missing from it.
 test_a_count_means_the_same_for_every_user_and_method() {
 	paranoid 3
-	least() { "$@" taskset 1 cpuclk run -r 5 --json true 2>&1 | jq .spread.cycles.min; }
+	uncounted_us() {
+		"$@" taskset 1 cpuclk run -r 5 --json true 2>&1 | jq '[.runs[] | .cpu_ns / 1000 - .cycles / 3900 | round] | sort[2]'
+	}
 
-	by_perf=$(least env)
+	expect_range "by perf, whose events end before the exit does" "$(uncounted_us env)" 0 500
 	load
-	for_root=$(least env) for_user=$(least nobody)
-	note "by perf $by_perf, for root $for_root, for a user $for_user"
-	expect_near "for a user" "$for_user" "$for_root" 100000
-	# The kernel closes perf's events 0.25 ms before the end of an exit. The exec takes four times that.
-	expect_range "what perf misses" $((for_root - by_perf)) 0 $((400 * 3900))
+	expect_range "by the module, for root" "$(uncounted_us env)" -200 50
+	expect_range "and for a user" "$(uncounted_us nobody)" -200 50
 }
 
 test_good_runs_outlive_the_module() {
