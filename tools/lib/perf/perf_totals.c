@@ -9,14 +9,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "msr_reset.h"
 #include "perf_totals.h"
 #include "system/scan.h"
 
 #define MS 1e6
 
-/* No core runs at ten times its reference clock, or is throttled to a two-hundredth of it. */
-#define MAX_RATIO	10
-#define MIN_RATIO	0.005
 /* An SMI or a hypervisor can come between the reads of two counters. */
 #define READ_GAP_NS	(1 * MS)
 
@@ -76,9 +74,8 @@ static bool fell_or_leapt(const struct perf_sample *from, const struct perf_samp
 	double mperf_ns = running_ns(from, to, machine);
 	double aperf_ns = (double)(int64_t)(to->aperf - from->aperf) * NS_PER_S / machine->mperf_hz;
 
-	return mperf_ns < 0 || mperf_ns > elapsed_ns(from, to) * 1.002 + READ_GAP_NS ||
-	       aperf_ns < 0 || aperf_ns > (mperf_ns + READ_GAP_NS) * MAX_RATIO ||
-	       aperf_ns < (mperf_ns - READ_GAP_NS) * MIN_RATIO;
+	return msr_fell_or_leapt(aperf_ns, mperf_ns, elapsed_ns(from, to) * 1.002 + READ_GAP_NS,
+				 READ_GAP_NS);
 }
 
 static bool falls_short(const struct perf_sample *from, const struct perf_sample *to,
