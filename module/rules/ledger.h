@@ -30,7 +30,7 @@ struct cpuclk_hint {
 	bool guest;		/* the counters may be those of a host's CPU */
 	bool tsc_stops;		/* in deep idle */
 	bool idle_unseen;	/* @busy_tsc may include sleep */
-	bool was_reread;		/* the counters were read until both moved, or for a while... */
+	bool was_reread;	/* the counters were read until both moved, or for a while... */
 	struct cpuclk_pair reread;	/* ...and gained this much */
 	unsigned int written;	/* counters that are known to have been written */
 };
@@ -83,7 +83,8 @@ void cpuclk_ledger_bridge(struct cpuclk_ledger *ledger, const struct cpuclk_read
 			  unsigned int written, u64 value);
 
 /* The total of TSC ticks at a later moment than the latest hint. */
-static inline u64 cpuclk_ledger_tsc_at(const struct cpuclk_ledger *ledger, u64 raw_tsc, u64 clock_ns)
+static inline u64 cpuclk_ledger_tsc_at(const struct cpuclk_ledger *ledger, u64 raw_tsc,
+				       u64 clock_ns)
 {
 	return ledger->tsc + cpuclk_tsc_gain(raw_tsc - ledger->at_hint.raw_tsc,
 					     cpuclk_excess(clock_ns, ledger->hint.clock_ns),

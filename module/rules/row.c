@@ -11,16 +11,11 @@
 #define TEN_TO_THE_8	100000000ULL
 #define ASCII_ZEROS	0x3030303030303030ULL
 
-#define STATE(name)	{ name, sizeof(name) - 1 }
-
-static const struct {
-	char name[15];
-	u8 length;
-} states[] = { CPUCLK_STATE_NAMES(STATE) };
+static const char states[][16] = CPUCLK_STATE_NAMES;
 
 const char *cpuclk_state_name(enum cpuclk_state state)
 {
-	return states[state].name;
+	return states[state];
 }
 
 /*
@@ -107,8 +102,9 @@ char *cpuclk_row_format(char *text, unsigned int cpu, const struct cpuclk_row *r
 	size_t i;
 
 	text = put_number(text, cpu);
-	__builtin_memcpy(text, &states[row->state], sizeof(*states));
-	text += states[row->state].length;
+	__builtin_memcpy(text, states[row->state], sizeof(*states));
+	while (*text)
+		text++;
 	*text++ = ' ';
 #pragma GCC unroll 32
 	for (i = 0; i < CPUCLK_FIELDS; i++) {

@@ -223,7 +223,8 @@ static void hand_over(const struct cpu_state *state, const struct cpuclk_reading
 	};
 
 	if (reading->tsc != ledger->at_hint.raw_tsc)
-		record.sample.tsc = cpuclk_ledger_tsc_at(ledger, reading->tsc, ktime_get_raw_fast_ns());
+		record.sample.tsc = cpuclk_ledger_tsc_at(ledger, reading->tsc,
+							 ktime_get_raw_fast_ns());
 	else if (ledger->hint.was_reread)
 		record.reread = ledger->hint.reread;
 	cpuclk_publisher_add(&record, how | (ledger->stuck ? CPUCLK_STUCK : 0));

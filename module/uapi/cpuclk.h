@@ -22,8 +22,7 @@ enum cpuclk_state {
 };
 
 /* In the same order. */
-#define CPUCLK_STATE_NAMES(each) \
-	each("offline"), each("running"), each("idle"), each("stale"), each("unsupported")
+#define CPUCLK_STATE_NAMES { "offline", "running", "idle", "stale", "unsupported" }
 
 /* The columns of a task's counts, and the numbers of the perf events. */
 enum cpuclk_total {
@@ -37,7 +36,7 @@ enum cpuclk_total {
 struct cpuclk_task_counts {
 	__u64 totals[CPUCLK_TOTALS];
 	__u32 stopped;		/* tasks that are no longer counted, as they gained privileges */
-	__u32 unread;		/* tasks running on isolated CPUs, whose latest cycles are missing */
+	__u32 unread;		/* tasks on isolated CPUs, whose latest cycles are missing */
 };
 
 #define CPUCLK_IOC_READ		_IOR(0xc7, 1, struct cpuclk_task_counts)

@@ -167,7 +167,7 @@ void series_print_up(FILE *out, bool up)
 /* All the known states, so that no series comes and goes, and that of a newer module. */
 static void print_states(FILE *out, const struct snapshot *snapshot)
 {
-	static const char *const states[] = { CPUCLK_STATE_NAMES() };
+	static const char *const states[] = CPUCLK_STATE_NAMES;
 	struct word_row *rows = resize_array(NULL, snapshot->count * (ARRAY_SIZE(states) + 1),
 					     sizeof(*rows)), *row = rows;
 

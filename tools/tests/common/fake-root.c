@@ -89,7 +89,7 @@ static int fill_map(const char *table)
 	map->header = (struct cpuclk_map_header){
 		.version = CPUCLK_MAP_VERSION, .header_size = sizeof(map->header),
 		.slot_size = sizeof(*map->slots), .sample_size = sizeof(*map->slots->samples),
-		.slots = SLOTS, .loaded = 1, .state_names = { CPUCLK_STATE_NAMES() },
+		.slots = SLOTS, .loaded = 1, .state_names = CPUCLK_STATE_NAMES,
 		.mperf_hz = number_in("/sys/kernel/cpuclk/mperf_hz"),
 		.tsc_hz = number_in("/sys/kernel/cpuclk/tsc_hz"),
 		.interval_ns = number_in("/sys/module/cpuclk/parameters/interval_ms") * 1000000,
