@@ -147,12 +147,6 @@ int handle_open(struct cpuclk **result, const struct plan *plan, int pass, bool 
 
 	if (clk == MAP_FAILED)
 		return refuse(refusal, -ENOMEM, "out of memory");
-	/* A child of fork() would read its parent's counts, and lacks perf's pages. A command's only execs. */
-	if (plan->target != TARGET_COMMAND && madvise(clk, sizeof(*clk), MADV_WIPEONFORK)) {
-		error = refuse(refusal, -errno, "the kernel lacks MADV_WIPEONFORK; use Linux 4.14 or later");
-		munmap(clk, sizeof(*clk));
-		return error;
-	}
 	if (thread_serial == NO_SERIAL)
 		thread_serial = __atomic_add_fetch(&serials, 1, __ATOMIC_RELAXED);
 	clk->owner = thread_serial;
@@ -166,6 +160,24 @@ int handle_open(struct cpuclk **result, const struct plan *plan, int pass, bool 
 	else
 		*result = clk;
 	return error;
+}
+
+/* A child of fork() would read its parent's counts, and lacks perf's pages. A command's only execs. */
+int handle_open_for_caller(struct cpuclk **result, const struct plan *plan, int pass, bool details)
+{
+	struct refusal unused;
+	struct cpuclk *clk;
+	int error = handle_open(&clk, plan, pass, details, &unused);
+
+	if (error)
+		return error;
+	if (plan->target != TARGET_COMMAND && madvise(clk, sizeof(*clk), MADV_WIPEONFORK)) {
+		error = -errno;
+		cpuclk_close(clk);
+		return error;
+	}
+	*result = clk;
+	return 0;
 }
 
 void cpuclk_close(struct cpuclk *clk)

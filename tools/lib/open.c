@@ -102,7 +102,6 @@ static int open_target(struct cpuclk **result, unsigned int flags, const char *e
 	unsigned int allowed = target == TARGET_THREAD ? CPUCLK_RDPMC | CPUCLK_ANY | CPUCLK_DETAILS : CPUCLK_ANY;
 	enum method wanted = flags & CPUCLK_RDPMC ? METHOD_PERF :
 			     flags & CPUCLK_ANY ? METHOD_AUTO : METHOD_MODULE;
-	struct refusal unused;
 	struct plan *plan;
 	int error;
 
@@ -117,7 +116,8 @@ static int open_target(struct cpuclk **result, unsigned int flags, const char *e
 	plan->target = target;
 	plan->pid = pid;
 	error = open_plan(plan, flags, wanted, events);
-	error = error ?: plan->pass_count > 1 ? -E2BIG : handle_open(result, plan, 0, flags & CPUCLK_DETAILS, &unused);
+	if (!error)
+		error = plan->pass_count > 1 ? -E2BIG : handle_open_for_caller(result, plan, 0, flags & CPUCLK_DETAILS);
 	plan_close(plan);
 	if (error)
 		free(plan);
