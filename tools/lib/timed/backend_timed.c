@@ -14,6 +14,8 @@
 /* The chains can disagree for a while, when the clock changes or a sibling thread is busy. */
 #define TRIES		4
 #define RETRY_NS	2000000
+/* Without a first clock nothing can be counted, so that is worth a second. */
+#define FIRST_TRIES	30
 /* Linux's longest tick, five times over. */
 #define MAX_STEP_NS	50000000
 
@@ -32,14 +34,14 @@ struct estimate {
 };
 
 /* Returns why there is no figure, or NULL. */
-static const char *take_clock(uint64_t budget_ns, uint64_t ramp_ns)
+static const char *take_clock(uint64_t budget_ns, uint64_t ramp_ns, int tries)
 {
 	uint64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct timed_clock clock;
 
 	if (ramp_ns)
 		timed_ramp_up(ramp_ns);
-	for (int try = 0; try < TRIES; try++)
+	for (int try = 0; try < tries; try++)
 		if (timed_measure(budget_ns + try * RETRY_NS, &clock) != -EAGAIN)
 			break;
 	latest.hz = clock.hz;
@@ -52,7 +54,7 @@ static const char *take_clock(uint64_t budget_ns, uint64_t ramp_ns)
 static double recent_hz(const struct plan *plan)
 {
 	if (plan_has_cycles(plan) && tsc_raw_clock_ns() - latest.taken_ns > (plan->clock_age_ns ?: CLOCK_AGE_NS))
-		take_clock(0, plan->target == TARGET_THREAD ? 0 : RAMP_NS);
+		take_clock(0, plan->target == TARGET_THREAD ? 0 : RAMP_NS, TRIES);
 	return latest.hz;
 }
 
@@ -114,7 +116,7 @@ static const struct source estimate_source = {
 	.ends = { estimate_begin, estimate_end },
 };
 
-/* Takes the first clock, in 15 to 25 ms. */
+/* Takes the first clock, as a rule in 15 to 25 ms. */
 static int count_tasks(void *job, struct refusal *refusal)
 {
 	struct plan *plan = job;
@@ -127,7 +129,7 @@ static int count_tasks(void *job, struct refusal *refusal)
 	if (plan->skip_estimate)
 		return 0;
 	latest.cpu_step_ns = cpu_time_step_ns();
-	fault = take_clock(FIRST_BUDGET_NS, FIRST_RAMP_NS);
+	fault = take_clock(FIRST_BUDGET_NS, FIRST_RAMP_NS, FIRST_TRIES);
 	return fault ? refuse(refusal, -ETIME, "the clock cannot be timed, as %s", fault) : 0;
 }
 
