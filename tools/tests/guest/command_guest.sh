@@ -74,9 +74,9 @@ test_an_agent_needs_no_privilege_and_interrupts_nobody() {
 	expect_eq "and one that a privileged reader does" "$(traced_calls)" 1
 	expect_cells out 1 Avg_MHz 3095 3105
 	expect_cells out 1 Busy% 99.9 100.01
-	expect_eq "the CPU that worked at 800 MHz" "$(cells out 4 State) $(cells out 4 Bzy_MHz)" \
-		'idle idle idle idle 800 800 800 800'
-	# The kernel's own work there comes to 1 MHz at times.
+	expect_eq "the CPU that worked at 800 MHz" "$(cells out 4 Bzy_MHz)" '800 800 800 800'
+	# The kernel's own work there comes to 1 MHz at times, and the state is then rightly "running".
+	expect_range "its rows that are idle" "$(cells out 4 State | xargs -n1 | grep -cx idle)" 3 4
 	expect_cells out 4 Avg_MHz 0 4
 	expect_range "age of the busy CPU's sample" "$(awk '/age_seconds\{cpu="1"/ { print $2 }' prom)" 0 0.15
 	expect_match state "$(cat prom)" 'cpu="4",state="idle"\} 1'

@@ -34,9 +34,9 @@ test_path_with_a_space_is_refused_and_cleans_no_neighbour() {
 }
 
 test_release_stands_only_in_dkms_conf_and_the_spec() {
-	expect_eq "files with the release, apart from output shown in the docs" \
+	expect_eq "files with the release, apart from the docs and the tests of old releases" \
 		"$(cd "$TOP" && grep -rlIE --exclude-dir={.git,build} --exclude={'*.md','.*.cmd','*.mod.c'} \
-			"(^|[^0-9.])$(release | sed 's/\./\\./g')([^0-9.]|\$)" . | sort | xargs)" \
+			"(^|[^0-9.])$(release | sed 's/\./\\./g')([^0-9.]|\$)" . | grep -v '^./tools/tests/' | sort | xargs)" \
 		'./dkms.conf ./tools/packaging/rpm/cpuclk.spec'
 }
 

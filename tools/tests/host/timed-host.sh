@@ -99,7 +99,7 @@ test_measure_keeps_to_the_mask_in_every_form() {
 }
 
 test_wrong_usage_names_its_cause() {
-	expect_status 2 'either --hz or --json' cpuclk tsc --hz --json
+	expect_status 2 '--hz and --json exclude each other' cpuclk tsc --hz --json
 	expect_status 2 'is no method' cpuclk tsc --method guess
 	expect_status 2 'takes only options' cpuclk measure 0
 	expect_status 2 '--json and --csv exclude each other' cpuclk measure --json --csv
