@@ -66,7 +66,9 @@ test_sample_isolated_switches_without_a_reload() {
 	model 3 core_khz 1600000
 	sleep 0.5
 	set_param sample_isolated 1
-	expect_eq "no old clock passes for new" "$(column freq_khz 2) $(column freq_khz 3)" "- -"
+	# An interval can end between the switch and the reads.
+	expect_match "no old clock passes for new" "$(column freq_khz 2) $(column freq_khz 3)" \
+		'^(-|1(499|500)...) (-|1(599|600)...)$'
 	sleep 0.2
 	expect_near "cpu2 clock" "$(column freq_khz 2)" 1500000 1000
 	expect_near "cpu3 clock" "$(column freq_khz 3)" 1600000 1000

@@ -181,7 +181,7 @@ test_flapping_cpu_pushes_out_only_its_own_dips() {
 	model 2 core_khz 800000
 	work 2 busy 0.15
 	model 1 core_khz 800000
-	for _ in $(seq 34); do work 1 busy 0.1 && sleep 0.025; done
+	for _ in $(seq 34); do work 1 busy 0.12 && sleep 0.05; done
 	expect_eq "dips of the other CPU" "$(cell dips seq 2)" 1
 	expect_eq "dips counted" "$(cell clocks dips 1)" 34
 	expect_eq "dips kept" "$(cell dips seq 1 | xargs)" "$(seq 4 35 | xargs)"
