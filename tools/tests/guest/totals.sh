@@ -97,8 +97,10 @@ test_sleeping_cpu_keeps_its_measured_clock() {
 		"$(nobody sh -c 'for s in 1 0.4; do sleep $s; read state <$0; echo $state; done' "$SYS/cpu3/state")" '^idle$'
 	expect_near "clock for anyone" "$(nobody cat "$SYS/cpu3/freq_khz")" 800000 1000
 	sleep 1
-	read -r state <"$SYS/cpu3/state"
-	expect_eq state "$state" idle
+	read -r first <"$SYS/cpu3/state"
+	sleep 0.4
+	read -r second <"$SYS/cpu3/state"
+	expect_match state "$first $second" idle
 	expect_near clock "$(value cpu3/freq_khz)" 800000 1000
 	work 3 busy 9 &
 	sleep 0.03

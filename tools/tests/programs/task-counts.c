@@ -245,9 +245,11 @@ static void nest(char **args)
 {
 	int trees[32];
 
-	for (int i = 0; i < 32; i++)
-		if ((trees[i] = open_counter("tree")) < 0)
+	for (int i = 0; i < 32; i++) {
+		trees[i] = open_counter("tree");
+		if (trees[i] < 0)
 			err(1, "tree %d", i);
+	}
 	start_herd(atoi(args[0]), 0);
 	open(args[1], O_RDONLY);
 	for (int i = 31; i >= 0; i--)
