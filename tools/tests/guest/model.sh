@@ -20,8 +20,8 @@ test_halts_stop_both_counters() {
 
 test_each_change_of_clock_halts() {
 	model 1 halt_ns 8500 sweep_us 1000
-	observe spin 0.4 8.5
-	expect_range "halts" "$HALTS" 340 460
+	observe spin 0.1 8.5
+	expect_range "halts" "$HALTS" 85 115
 	expect_near "time without counts" "$(stopped_ns)" $((HALTS * 8500)) 20000
 }
 

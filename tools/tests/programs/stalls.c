@@ -4,6 +4,7 @@
  * what the TSC, the counters and the true counts gained, and the gaps in time of
  * at least GAP_US that a spin met, or how late a sleep typically ended.
  */
+#include <string.h>
 #include <sys/prctl.h>
 #include <x86intrin.h>
 
@@ -66,36 +67,54 @@ static void time_reads(int fd)
 	printf("READ_TSC=%" PRIu64 "\n", percentile(ticks, MAX_TIMES, 50));
 }
 
+static const struct {
+	const char *name;
+	uint32_t msr;
+} counts[] = {
+	{ "TSC", 0x10 }, { "MPERF", MSR_MPERF }, { "APERF", MSR_APERF },
+	{ "TRUE_MPERF", TRUE_MPERF }, { "TRUE_APERF", TRUE_APERF }, { "SMIS", 0x34 },
+	{ "HALTS", FIRST_CONTROL + CTL_HALTS },
+	{ "STOLEN_NS", FIRST_CONTROL + CTL_STOLEN_NS },
+};
+
+#define COUNTS (sizeof(counts) / sizeof(*counts))
+
+/* An interrupt between two reads would part them, so the quickest of three rounds counts. */
+static void read_counts(int fd, uint64_t values[COUNTS])
+{
+	uint64_t least = UINT64_MAX, round[COUNTS];
+
+	for (int try = 0; try < 3; try++) {
+		uint64_t start = __rdtsc(), ticks;
+
+		for (size_t i = 0; i < COUNTS; i++)
+			round[i] = read_msr(fd, counts[i].msr);
+		ticks = __rdtsc() - start;
+		if (ticks < least) {
+			least = ticks;
+			memcpy(values, round, sizeof(round));
+		}
+	}
+}
+
 int main(int argc, char **argv)
 {
-	struct {
-		const char *name;
-		uint32_t msr;
-	} counts[] = {
-		{ "TSC", 0x10 }, { "MPERF", MSR_MPERF }, { "APERF", MSR_APERF },
-		{ "TRUE_MPERF", TRUE_MPERF }, { "TRUE_APERF", TRUE_APERF }, { "SMIS", 0x34 },
-		{ "HALTS", FIRST_CONTROL + CTL_HALTS },
-		{ "STOLEN_NS", FIRST_CONTROL + CTL_STOLEN_NS },
-	};
-	const size_t n = sizeof(counts) / sizeof(*counts);
-	uint64_t gains[n];
+	uint64_t before[COUNTS], after[COUNTS];
 	int fd;
 
 	if (argc < 3)
 		errx(2, "usage: stalls CPU spin SECONDS GAP_US | CPU sleep SECONDS | CPU read");
 	pin(atoi(argv[1]));
 	fd = open_msr(atoi(argv[1]));
-	for (size_t i = 0; i < n; i++)
-		gains[i] = read_msr(fd, counts[i].msr);
+	read_counts(fd, before);
 	if (argc == 5)
 		spin(now_ns() + atof(argv[3]) * 1e9, atof(argv[4]) * 1000);
 	else if (argc == 4)
 		doze(now_ns() + atof(argv[3]) * 1e9);
 	else
 		time_reads(fd);
-	for (size_t i = 0; i < n; i++)
-		gains[i] = read_msr(fd, counts[i].msr) - gains[i];
-	for (size_t i = 0; i < n; i++)
-		printf("%s=%" PRIu64 "\n", counts[i].name, gains[i]);
+	read_counts(fd, after);
+	for (size_t i = 0; i < COUNTS; i++)
+		printf("%s=%" PRIu64 "\n", counts[i].name, after[i] - before[i]);
 	return 0;
 }
