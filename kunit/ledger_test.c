@@ -389,18 +389,21 @@ static void rate_that_is_too_low_is_noticed_and_no_reset(struct kunit *test)
 	expect_true_totals(test, cpu);
 }
 
-static void jump_in_a_guest_has_the_rate_timed_again(struct kunit *test)
+static void jump_in_a_guest_is_a_move_unless_it_is_a_zeroing(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
 
+	cpu->hint.guest = true;
 	zero(cpu);
 	sample(cpu);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.outruns, 0);
-	cpu->hint.guest = true;
+	KUNIT_EXPECT_FALSE(test, cpu->ledger.moved);
 	work(cpu, 10 * MS);
 	cpu->reading.raw = (struct cpuclk_pair) { 7 * OLD, 5 * OLD };
 	sample(cpu);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.outruns, CPUCLK_MAX_OUTRUNS);
+	KUNIT_EXPECT_TRUE(test, cpu->ledger.moved);
+	work(cpu, 10 * MS);
+	sample(cpu);
+	KUNIT_EXPECT_FALSE(test, cpu->ledger.moved);
 }
 
 /* In each of four intervals of 100 ms, a guest's MPERF falls short by @lag_us. */
@@ -574,7 +577,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(reported_write_is_not_taken_for_a_tsc_that_was_set_back),
 	KUNIT_CASE(tsc_total_follows_a_tsc_that_does_not_jump),
 	KUNIT_CASE(rate_that_is_too_low_is_noticed_and_no_reset),
-	KUNIT_CASE(jump_in_a_guest_has_the_rate_timed_again),
+	KUNIT_CASE(jump_in_a_guest_is_a_move_unless_it_is_a_zeroing),
 	KUNIT_CASE(steady_lag_in_a_guest_has_the_rate_timed_again),
 	KUNIT_CASE(aperf_leaps_beyond_10_ghz),
 	KUNIT_CASE(mperf_leaps_a_sixteenth_beyond_the_tsc),

@@ -52,7 +52,7 @@ static bool sample(struct cpu *cpu)
 /* What the idle hook does. Returns true where it took a sample. */
 static bool fall_asleep(struct cpu *cpu)
 {
-	if ((s64)(cpu->now.busy_tsc - cpuclk_publish_busy_limit(&cpu->publication, &cpu->pace)) < 0)
+	if (cpu->now.sample.total.mperf < cpuclk_publish_mperf_limit(&cpu->publication, &cpu->pace))
 		return false;
 	sample(cpu);
 	return true;
@@ -219,18 +219,13 @@ static void short_bursts_take_one_sample_per_tick_of_work(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, samples, 4);
 }
 
-static void work_in_interrupt_handlers_brings_the_sample_forward(struct kunit *test)
+static void work_in_interrupt_handlers_is_sampled_like_any(struct kunit *test)
 {
 	struct cpu *cpu = new_cpu(test);
 	unsigned int wakes = 0;
 
-	pass(cpu, 9 * MS, true, false);
-	work(cpu, MS);
-	sample(cpu);
-	for (; wakes < 1000 && !fall_asleep(cpu); wakes++) {
-		pass(cpu, 90, true, false);
-		work(cpu, 10);
-	}
+	for (; wakes < 1000 && !fall_asleep(cpu); wakes++)
+		pass(cpu, 100, true, false);
 	KUNIT_EXPECT_EQ(test, wakes, 41);
 }
 
@@ -319,7 +314,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_sleeper_s_tsc_follows_the_raw_clock_unless_it_may_stop),
 	KUNIT_CASE(idle_is_under_a_thousandth_even_with_no_sample),
 	KUNIT_CASE(short_bursts_take_one_sample_per_tick_of_work),
-	KUNIT_CASE(work_in_interrupt_handlers_brings_the_sample_forward),
+	KUNIT_CASE(work_in_interrupt_handlers_is_sampled_like_any),
 	KUNIT_CASE(a_privileged_reader_gets_a_first_clock_and_changes_nothing),
 	KUNIT_CASE(a_forgotten_clock_does_not_come_back),
 	KUNIT_CASE(any_load_is_public_to_within_a_tick_in_steps_of_a_tick),

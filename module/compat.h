@@ -46,7 +46,7 @@
  * another host. rdmsrq() would warn, which can hang under a runqueue's lock, and
  * rdmsrq_safe() takes several times the instructions. The table's entry is from 5.17.
  */
-static __always_inline u64 cpuclk_rdmsr_or_zero(u32 msr)
+static inline u64 cpuclk_rdmsr_or_zero(u32 msr)
 {
 #ifdef EX_DATA_REG
 	unsigned long low, high;

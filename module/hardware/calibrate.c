@@ -23,6 +23,9 @@ static bool (*read_counters)(struct cpuclk_pair *raw) __ro_after_init;
 static u64 mperf_per_tsc __read_mostly;
 static bool timed __read_mostly;
 static bool tsc_may_stand_in __ro_after_init;
+/* How often this guest may have moved to another host: so far, and before the latest timing. */
+static atomic_t moves __read_mostly;
+static int moves_timed __read_mostly;
 /* In jiffies: when the next timing is allowed, and the pause after it. */
 static unsigned long next_allowed __read_mostly, pause;
 
@@ -87,6 +90,7 @@ static unsigned long max_pause(void)
 static void recalibrate(struct work_struct *work)
 {
 	u64 ratio, old = mperf_per_tsc;
+	int moves_before = atomic_read(&moves);
 	u32 old_khz = cpuclk_mperf_khz();
 
 	pause = min(2 * pause, max_pause());
@@ -98,11 +102,13 @@ static void recalibrate(struct work_struct *work)
 		return;
 
 	WRITE_ONCE(timed, true);
-	if (cpuclk_distance(ratio, old) < old / SAME_RATE_DIVISOR)
-		return;
-	WRITE_ONCE(mperf_per_tsc, ratio);
-	pr_notice_once("MPERF was timed again: it runs at %u kHz, not %u\n", cpuclk_mperf_khz(),
-		       old_khz);
+	if (cpuclk_distance(ratio, old) >= old / SAME_RATE_DIVISOR) {
+		WRITE_ONCE(mperf_per_tsc, ratio);
+		pr_notice_once("MPERF was timed again: it runs at %u kHz, not %u\n",
+			       cpuclk_mperf_khz(), old_khz);
+	}
+	/* Whoever sees this sees the new rate. */
+	smp_store_release(&moves_timed, moves_before);
 }
 
 static DECLARE_DEFERRABLE_WORK(recalibration, recalibrate);
@@ -139,6 +145,17 @@ void cpuclk_calibrate_again(void)
 {
 	queue_delayed_work(system_freezable_power_efficient_wq, &recalibration,
 			   max_t(long, READ_ONCE(next_allowed) - jiffies, 0));
+}
+
+void cpuclk_calibrate_note_move(void)
+{
+	atomic_inc(&moves);
+}
+
+bool cpuclk_mperf_is_outdated(void)
+{
+	/* Pairs with the release in recalibrate(). */
+	return smp_load_acquire(&moves_timed) != atomic_read(&moves);
 }
 
 void cpuclk_calibrate_exit(void)

@@ -13,6 +13,9 @@
 void cpuclk_calibrate(bool (*read)(struct cpuclk_pair *raw));
 /* Has that done again, after a pause that doubles each time. Not from a probe or an NMI. */
 void cpuclk_calibrate_again(void);
+/* Any context. This guest may have moved, so the rate is outdated until it is timed again. */
+void cpuclk_calibrate_note_move(void);
+bool cpuclk_mperf_is_outdated(void);
 /* After the last of those calls. */
 void cpuclk_calibrate_exit(void);
 

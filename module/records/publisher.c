@@ -19,7 +19,7 @@ struct publisher {
 	raw_spinlock_t lock;
 	bool counting;		/* the CPU is online, and its counters work */
 	bool has_limits;	/* they were read since the last public sample */
-	u64 busy_limit;		/* only its own CPU touches this */
+	u64 mperf_limit;	/* only its own CPU touches this */
 	struct cpuclk_publication publication;
 };
 
@@ -116,7 +116,7 @@ static void keep(struct publisher *publisher, const struct cpuclk_pace *pace,
 		show(smp_processor_id(), publisher,
 		     (how & CPUCLK_OUT_OF_TURN) || !(how & CPUCLK_FRESH));
 	}
-	publisher->busy_limit = cpuclk_publish_busy_limit(publication, pace);
+	publisher->mperf_limit = cpuclk_publish_mperf_limit(publication, pace);
 }
 
 void cpuclk_publisher_add(const struct cpuclk_record *record, unsigned int how)
@@ -134,6 +134,8 @@ void cpuclk_publisher_add(const struct cpuclk_record *record, unsigned int how)
 	khz = publisher->publication.span.khz;
 	if (how & CPUCLK_FRESH) {
 		khz = cpuclk_publish_peek(&publisher->publication, &pace, record, &running);
+		if (unlikely(how & CPUCLK_FORGET_CLOCK))
+			khz = 0;
 		cpuclk_slot_write(CPUCLK_PRIVILEGED, smp_processor_id(), &record->sample, khz,
 				  state_of(publisher, running));
 	}
@@ -158,9 +160,9 @@ void cpuclk_publisher_set_state(enum cpuclk_state state)
 	raw_spin_unlock(&publisher->lock);
 }
 
-u64 cpuclk_publisher_busy_limit(void)
+u64 cpuclk_publisher_mperf_limit(void)
 {
-	return this_cpu_read(publishers->busy_limit);
+	return this_cpu_read(publishers->mperf_limit);
 }
 
 void cpuclk_publisher_release(unsigned int cpu, const struct cpuclk_record *now)

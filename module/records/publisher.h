@@ -23,8 +23,8 @@
 void cpuclk_publisher_add(const struct cpuclk_record *record, unsigned int how);
 /* The CPU has no counts from now until its next sample. */
 void cpuclk_publisher_set_state(enum cpuclk_state state);
-/* cpuclk_publish_busy_limit() as of the latest sample that was kept. */
-u64 cpuclk_publisher_busy_limit(void);
+/* cpuclk_publish_mperf_limit() as of the latest sample that was kept. */
+u64 cpuclk_publisher_mperf_limit(void);
 
 /* Publishes for @cpu, which is asleep at @now. Preemption is off. */
 void cpuclk_publisher_release(unsigned int cpu, const struct cpuclk_record *now);

@@ -325,6 +325,7 @@ void cpuclk_ledger_resume(struct cpuclk_ledger *ledger, const struct cpuclk_read
 
 	if (has_last)
 		book_downtime(ledger, &reading->raw, &stretch);
+	ledger->moved = false;
 	set_baseline(ledger, reading);
 	start_guest_span(ledger);
 }
@@ -353,13 +354,17 @@ bool cpuclk_ledger_wants_reread(const struct cpuclk_ledger *ledger,
 		    stretch.slack);
 }
 
-/* @jumped: the counters fell or leapt, as they do when a guest moves to another host. */
-static void watch_host(struct cpuclk_ledger *ledger, bool jumped)
+/* Another host's counters have run since its boot, so they do not look like zeroed ones. */
+static bool has_moved(const struct cpuclk_ledger *ledger, const struct cpuclk_pair *raw,
+		      const struct stretch *stretch, unsigned int jumped)
+{
+	return jumped && is_too_large_to_be_new(ledger, raw->mperf, stretch);
+}
+
+static void watch_host(struct cpuclk_ledger *ledger)
 {
 	u64 foreign;
 
-	if (jumped)
-		ledger->outruns = CPUCLK_MAX_OUTRUNS;
 	if (is_too_soon_to_review(ledger))
 		return;
 	foreign = review_guest_span(ledger);
@@ -397,8 +402,11 @@ unsigned int cpuclk_ledger_update(struct cpuclk_ledger *ledger,
 	}
 	ledger->had_gap = invalid;
 	set_baseline(ledger, reading);
-	if (hint->guest)
-		watch_host(ledger, invalid & ~(stuck | hint->written));
+	if (hint->guest) {
+		ledger->moved = has_moved(ledger, &reading->raw, &stretch,
+					  invalid & ~(stuck | hint->written));
+		watch_host(ledger);
+	}
 	pay_owed(ledger, &before);
 	return (invalid & ~stuck) | hint->written;
 }

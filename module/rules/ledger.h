@@ -45,6 +45,7 @@ struct cpuclk_ledger {
 	/* As of the latest hint: */
 	u64 tsc;			/* the total of TSC ticks */
 	u32 mperf_khz;
+	bool moved;			/* this guest may have just moved to another host */
 	struct cpuclk_hint hint;
 
 	/* private: */
@@ -101,8 +102,8 @@ static inline struct cpuclk_pair cpuclk_ledger_measured(const struct cpuclk_ledg
  * than the TSC, and MPERF holds over twice the time, so it cannot have restarted.
  * The bounds are chosen to be cheap. A stretch outside them only needs a closer look.
  */
-static __always_inline bool is_plainly_work(u64 delta_aperf, s64 delta_mperf, s64 delta_tsc,
-					    u64 raw_mperf)
+static inline bool is_plainly_work(u64 delta_aperf, s64 delta_mperf, s64 delta_tsc,
+				   u64 raw_mperf)
 {
 	return likely(delta_mperf - STEP_SLACK_TICKS < delta_tsc) &&
 	       likely((s64)((delta_aperf - 1) / STEP_MAX_RATIO) < delta_mperf) &&
@@ -113,8 +114,8 @@ static __always_inline bool is_plainly_work(u64 delta_aperf, s64 delta_mperf, s6
  * A faster cpuclk_ledger_advance() for the context switch: inline, with the reading in
  * registers. It refuses more readings, and must not be used while a counter is stuck.
  */
-static __always_inline bool cpuclk_ledger_step(struct cpuclk_ledger *ledger, u64 raw_aperf,
-					       u64 raw_mperf, u64 tsc, u64 busy_tsc)
+static inline bool cpuclk_ledger_step(struct cpuclk_ledger *ledger, u64 raw_aperf,
+				      u64 raw_mperf, u64 tsc, u64 busy_tsc)
 {
 	struct cpuclk_reading *last = &ledger->last;
 	u64 delta_aperf = raw_aperf - last->raw.aperf, delta_mperf = raw_mperf - last->raw.mperf;

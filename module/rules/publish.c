@@ -7,8 +7,6 @@
 
 /* A CPU is idle if it runs for less than a thousandth of the time. */
 #define IDLE_DIVISOR		1000
-/* Even a CPU that works only in interrupt handlers does not sample at every sleep. */
-#define MIN_BUSY_SHARE		(CPUCLK_RATIO_ONE / 64)
 
 static u64 to_ticks(u64 ns, u32 khz)
 {
@@ -82,30 +80,12 @@ static void publish(struct cpuclk_publication *publication, const struct cpuclk_
 	publication->ran = ran;
 }
 
-/*
- * Some idle drivers run the interrupt that ends a sleep before they report its end.
- * Such work is running time but not busy time, so learn how much of it this CPU has.
- */
-static void learn_busy_share(struct cpuclk_publication *publication, const struct cpuclk_pace *pace)
-{
-	const struct cpuclk_record *record = &publication->record;
-	u64 ran = record->sample.total.mperf - publication->share_start.mperf;
-	u64 busy = busy_since(record->busy_tsc, publication->share_start.busy_tsc, pace);
-
-	if (ran < min_step(pace) / 4)
-		return;
-	publication->busy_share = cpuclk_ratio(min(busy, ran), ran);
-	publication->share_start.busy_tsc = record->busy_tsc;
-	publication->share_start.mperf = record->sample.total.mperf;
-}
-
 bool cpuclk_publish_awake(struct cpuclk_publication *publication, const struct cpuclk_pace *pace,
 			  const struct cpuclk_record *record)
 {
 	u64 time_ns = record->sample.time_ns;
 
 	publication->record = *record;
-	learn_busy_share(publication, pace);
 	if (has_published_since(publication, cpuclk_interval_start(time_ns, pace->interval_ns)))
 		return false;
 	publish(publication, pace, time_ns, 0, record->busy_tsc);
@@ -138,9 +118,6 @@ void cpuclk_publish_out_of_turn(struct cpuclk_publication *publication,
 	publish(publication, pace, record->sample.time_ns, 0, record->busy_tsc);
 	publication->running = true;
 	publication->window.start = record->measured;
-	publication->busy_share = CPUCLK_RATIO_ONE;
-	publication->share_start.busy_tsc = record->busy_tsc;
-	publication->share_start.mperf = record->sample.total.mperf;
 }
 
 void cpuclk_publish_forget_clock(struct cpuclk_publication *publication,
@@ -149,16 +126,14 @@ void cpuclk_publish_forget_clock(struct cpuclk_publication *publication,
 	publication->window = (struct cpuclk_window) { .start = record->measured };
 }
 
-u64 cpuclk_publish_busy_limit(const struct cpuclk_publication *publication,
-			      const struct cpuclk_pace *pace)
+u64 cpuclk_publish_mperf_limit(const struct cpuclk_publication *publication,
+			       const struct cpuclk_pace *pace)
 {
 	/* What is carried over counts toward the tick. A whole step is as good as published. */
 	u64 carried = is_too_small_a_step(unpublished(publication), pace) ?
 		      unpublished(publication) : 0;
-	u64 busy = cpuclk_scale(max_t(u64, publication->busy_share, MIN_BUSY_SHARE),
-				min_step(pace) - carried);
 
-	return publication->record.busy_tsc + cpuclk_unscale(pace->mperf_per_tsc, busy);
+	return publication->record.sample.total.mperf + min_step(pace) - carried;
 }
 
 u32 cpuclk_publish_peek(const struct cpuclk_publication *publication,

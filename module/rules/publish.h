@@ -48,10 +48,6 @@ struct cpuclk_publication {
 	/* private: */
 	struct cpuclk_window window;
 	u64 clock_ns, busy_tsc, ran;	/* at the date of @sample; @ran is MPERF's likely total */
-	u64 busy_share;			/* of the running time, how much was outside idle periods */
-	struct {
-		u64 busy_tsc, mperf;
-	} share_start;
 };
 
 static inline u64 cpuclk_interval_start(u64 time_ns, u64 interval_ns)
@@ -82,9 +78,9 @@ void cpuclk_publish_out_of_turn(struct cpuclk_publication *publication,
 void cpuclk_publish_forget_clock(struct cpuclk_publication *publication,
 				 const struct cpuclk_record *record);
 
-/* From this busy_tsc on, the CPU has to take a sample before it sleeps. */
-u64 cpuclk_publish_busy_limit(const struct cpuclk_publication *publication,
-			      const struct cpuclk_pace *pace);
+/* From this total of MPERF on, the CPU has to take a sample before it sleeps. */
+u64 cpuclk_publish_mperf_limit(const struct cpuclk_publication *publication,
+			       const struct cpuclk_pace *pace);
 
 /* The clock, or 0, and the state that a privileged reader gets with @record. Nothing changes. */
 u32 cpuclk_publish_peek(const struct cpuclk_publication *publication,

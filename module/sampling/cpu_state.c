@@ -53,8 +53,8 @@ struct cpu_state {
 };
 
 static struct cpu_state __percpu *states __ro_after_init;
-static u32 plain_msr __ro_after_init;
 
+u32 cpuclk_plain_msr __ro_after_init;
 DEFINE_PER_CPU(u64, cpuclk_idle_word);
 bool cpuclk_idle_is_timed __ro_after_init;
 
@@ -69,7 +69,7 @@ int __init cpuclk_cpu_state_init(void)
 	if (!states)
 		return -ENOMEM;
 	if (cpuclk_choice.source && cpuclk_choice.source->plain_msr)
-		plain_msr = cpuclk_choice.source->plain_msr();
+		cpuclk_plain_msr = cpuclk_choice.source->plain_msr();
 	for_each_possible_cpu(cpu)
 		cpuclk_ledger_init(&per_cpu_ptr(states, cpu)->ledger, raw_tsc, clock_ns);
 	return 0;
@@ -96,7 +96,7 @@ static __always_inline void leave(struct cpu_state *state)
 	bool plain = state->phase == COUNTING && !state->ledger.stuck && !READ_ONCE(state->written);
 
 	barrier();
-	WRITE_ONCE(state->gate, plain ? plain_msr : GATE_SLOW);
+	WRITE_ONCE(state->gate, plain ? cpuclk_plain_msr : GATE_SLOW);
 }
 
 /*
@@ -188,6 +188,8 @@ static bool update(struct cpu_state *state, const struct cpuclk_reading *reading
 		unread |= written;
 
 	invalid = book(state, &state->ledger, cpuclk_choice.source, reading, unread);
+	if (unlikely(state->ledger.moved))
+		cpuclk_calibrate_note_move();
 	if (source_is_writable())
 		found = invalid & ~unread;
 	else if (cpuclk_choice.watch_msrs &&
@@ -242,8 +244,11 @@ bool cpuclk_cpu_state_sample(unsigned int how)
 		return false;
 
 	if (likely(read_source(cpuclk_choice.source, MAX_WIDTH, &reading, how ? &time_ns : NULL))) {
-		if (how != CPUCLK_FRESH || !advance_for_reader(state, &reading))
+		if (how != CPUCLK_FRESH || !advance_for_reader(state, &reading)) {
 			had_gap = update(state, &reading);
+			if (how && unlikely(cpuclk_mperf_is_outdated()))
+				how |= CPUCLK_FORGET_CLOCK;
+		}
 		if (unlikely(state->phase == RESUMING))
 			state->unwatched = true;
 		state->phase = COUNTING;
@@ -319,7 +324,7 @@ notrace const struct cpuclk_ledger *cpuclk_cpu_state_advance(void)
 	if (unlikely(!cpuclk_ledger_step(&state->ledger, aperf, mperf, tsc, cpuclk_busy_tsc(tsc))))
 		return advance_checked(state, tsc, aperf, mperf);
 	barrier();
-	WRITE_ONCE(state->gate, plain_msr);
+	WRITE_ONCE(state->gate, cpuclk_plain_msr);
 	return &state->ledger;
 }
 
@@ -346,7 +351,8 @@ void cpuclk_cpu_state_review(void)
 		pr_notice_once("CPU %u: %s stands still while the CPU runs; the CPU is unavailable until it counts again\n",
 			       smp_processor_id(),
 			       ledger->stuck & CPUCLK_APERF ? "APERF" : "MPERF");
-	if (unlikely(ledger->outruns >= CPUCLK_MAX_OUTRUNS || !cpuclk_mperf_is_timed())) {
+	if (unlikely(ledger->outruns >= CPUCLK_MAX_OUTRUNS || !cpuclk_mperf_is_timed() ||
+		     cpuclk_mperf_is_outdated())) {
 		ledger->outruns = 0;
 		cpuclk_calibrate_again();
 	}

@@ -13,6 +13,9 @@
 #include "records/resets.h"
 #include "rules/ledger.h"
 
+/* MPERF's MSR, where the source is two MSRs that count each clock; else 0. */
+extern u32 cpuclk_plain_msr;
+
 int cpuclk_cpu_state_init(void);
 void cpuclk_cpu_state_exit(void);
 

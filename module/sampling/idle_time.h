@@ -26,7 +26,7 @@ DECLARE_PER_CPU(u64, cpuclk_idle_word);
 /* Set before any sample, where the idle hook is in place. Otherwise all time counts as busy. */
 extern bool cpuclk_idle_is_timed;
 
-static __always_inline bool cpuclk_is_asleep(void)
+static inline bool cpuclk_is_asleep(void)
 {
 	return this_cpu_read(cpuclk_idle_word) & CPUCLK_ASLEEP;
 }
@@ -39,12 +39,12 @@ static inline bool cpuclk_sleeps(unsigned int cpu, u64 *busy_tsc)
 }
 
 /* Begins an idle period, or ends the open one, at @tsc. */
-static __always_inline void cpuclk_idle_toggle(u64 tsc)
+static inline void cpuclk_idle_toggle(u64 tsc)
 {
 	this_cpu_write(cpuclk_idle_word, (tsc | CPUCLK_ASLEEP) - this_cpu_read(cpuclk_idle_word));
 }
 
-static __always_inline u64 cpuclk_busy_tsc(u64 tsc)
+static inline u64 cpuclk_busy_tsc(u64 tsc)
 {
 	u64 word = raw_cpu_read(cpuclk_idle_word);
 

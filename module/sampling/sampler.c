@@ -21,6 +21,7 @@
 #include <linux/timer.h>
 #include <trace/events/power.h>
 
+#include "backlog.h"
 #include "compat.h"
 #include "cpu_state.h"
 #include "hardware/interval.h"
@@ -50,12 +51,13 @@ struct sampler {
 	enum mode mode;
 	bool tickless;
 	bool fine_timer_runs;
+	bool watches_wakes;	/* it is tickless, or was sampling fast at its last sleep or gap */
 	u64 due_ns;		/* the start of the next interval */
-	/* The idle hook has no time for a clock, and compares these three. */
+	/* The idle hook has no time for a clock, and goes by the TSC. */
 	u64 due_tsc;		/* just before @due_ns */
 	u64 late_tsc;		/* a tick after it: until then, publishing is left to other CPUs */
-	u64 busy_limit;		/* see cpuclk_publish_busy_limit() */
 	u64 woke_tsc;		/* the end of the latest idle period, or 0 */
+	struct cpuclk_backlog backlog;
 	struct timer_list timer;
 	struct hrtimer fine_timer;
 	struct irq_work gap_work;
@@ -154,10 +156,12 @@ static bool take_sample(struct sampler *sampler, unsigned int how)
 
 	if (sampler->mode != TICKING)
 		return false;
-	if (how & CPUCLK_KEEP)
-		sampler->busy_limit = cpuclk_publisher_busy_limit();
-	if (unlikely(had_gap))
+	if (had_gap || (how & CPUCLK_KEEP))
+		cpuclk_backlog_restart(&sampler->backlog);
+	if (unlikely(had_gap)) {
 		cpuclk_schedule_start_fast(&sampler->schedule, jiffies);
+		sampler->watches_wakes = true;
+	}
 	return had_gap;
 }
 
@@ -172,11 +176,11 @@ static void set_mode(struct sampler *sampler, enum mode mode)
 	sampler->mode = mode;
 	if (mode == TICKING) {
 		follow_interval(sampler);
-		sampler->busy_limit = cpuclk_publisher_busy_limit();
+		cpuclk_backlog_restart(&sampler->backlog);
 	} else {
 		sampler->due_tsc = U64_MAX;
 		sampler->late_tsc = U64_MAX;
-		sampler->busy_limit = cpuclk_busy_tsc(rdtsc()) + S64_MAX / 2;
+		sampler->backlog.check_tsc = U64_MAX;
 	}
 }
 
@@ -253,23 +257,19 @@ static void bracket_idle(struct sampler *sampler)
 		take_sample(sampler, 0);
 }
 
-static __always_inline bool is_past_busy_limit(const struct sampler *sampler, u64 tsc)
-{
-	return (s64)(cpuclk_busy_tsc(tsc) - sampler->busy_limit) >= 0;
-}
-
 static noinline void enter_idle(struct sampler *sampler, unsigned int state)
 {
 	bool halts = state != IDLE_STATE_POLL;
 	unsigned int how;
 
 	lockdep_assert_irqs_disabled();
+	sampler->watches_wakes = sampler->schedule.fast || sampler->tickless;
 	if (rdtsc() >= sampler->due_tsc)
 		reconcile(sampler);
 	if (sampler->mode == TICKING) {
 		how = keep_if_past_due_tsc(sampler);
-		if (halts && is_past_busy_limit(sampler, rdtsc()))
-			how |= CPUCLK_KEEP;
+		if (halts && !how && cpuclk_backlog_is_full(&sampler->backlog))
+			how = CPUCLK_KEEP;
 		if (how)
 			sample(sampler, how);
 	}
@@ -301,18 +301,13 @@ static noinline void leave_idle(struct sampler *sampler)
 	bracket_idle(sampler);
 }
 
-static __always_inline bool brackets_or_times_wakes(const struct sampler *sampler)
-{
-	return sampler->schedule.fast | sampler->tickless;
-}
-
 static __always_inline void end_idle(struct sampler *sampler)
 {
 	unsigned long flags;
 
 	local_irq_save(flags);
 	sampler->woke_tsc = rdtsc();
-	if (unlikely(sampler->woke_tsc >= sampler->late_tsc || brackets_or_times_wakes(sampler)))
+	if (unlikely(sampler->woke_tsc >= sampler->late_tsc || sampler->watches_wakes))
 		leave_idle(sampler);
 	else
 		cpuclk_idle_toggle(sampler->woke_tsc);
@@ -323,8 +318,8 @@ static __always_inline void begin_idle(struct sampler *sampler, unsigned int sta
 {
 	u64 tsc = rdtsc();
 
-	if (unlikely(tsc >= sampler->due_tsc || is_past_busy_limit(sampler, tsc) ||
-		     brackets_or_times_wakes(sampler)))
+	if (unlikely(tsc >= sampler->due_tsc || sampler->watches_wakes ||
+		     cpuclk_backlog_may_be_full(&sampler->backlog, tsc)))
 		enter_idle(sampler, state);
 	else if (state != IDLE_STATE_POLL)
 		cpuclk_idle_toggle(tsc);
@@ -360,17 +355,12 @@ void cpuclk_sampler_keep_sample(void)
 	sample(sampler, CPUCLK_KEEP | (sampler->mode == TICKING ? keep_if_due(sampler) : 0));
 }
 
-static bool may_refresh(int cpu, void *unused)
-{
-	return cpuclk_choice.source && (!cpuclk_leave_alone(cpu) || cpu == smp_processor_id());
-}
-
 int cpuclk_sampler_refresh(unsigned int cpu)
 {
 	int here = get_cpu();
 
 	/* This fails for a CPU that is offline, whose last sample stands. */
-	if (may_refresh(cpu, NULL))
+	if (cpuclk_choice.source && cpuclk_may_call(cpu, NULL))
 		smp_call_function_single(cpu, refresh_here, NULL, true);
 	put_cpu();
 	return here;
@@ -380,7 +370,8 @@ int cpuclk_sampler_refresh_all(void)
 {
 	int here = get_cpu();
 
-	on_each_cpu_cond(may_refresh, refresh_here, NULL, true);
+	if (cpuclk_choice.source)
+		on_each_cpu_cond(cpuclk_may_call, refresh_here, NULL, true);
 	put_cpu();
 	return here;
 }
@@ -413,6 +404,7 @@ void cpuclk_sampler_sample_soon(void)
 {
 	struct sampler *sampler = this_cpu_ptr(samplers);
 
+	cpuclk_backlog_forget(&sampler->backlog);
 	if (sampler->mode == TICKING)
 		irq_work_queue(&sampler->gap_work);
 }
@@ -443,6 +435,7 @@ void cpuclk_sampler_start(void)
 	cpuclk_cpu_state_open();
 	set_mode(sampler, cpuclk_choice.source ? TICKING : STOPPED);
 	sampler->tickless = cpuclk_cpu_is_tickless(smp_processor_id());
+	sampler->watches_wakes = sampler->tickless;
 	sampler->schedule.fast = false;
 	sampler->fine_timer_runs = false;
 	reconfigure_here(NULL);
@@ -491,6 +484,7 @@ int __init cpuclk_sampler_init(void)
 
 		sampler->due_tsc = U64_MAX;
 		sampler->late_tsc = U64_MAX;
+		sampler->backlog.check_tsc = U64_MAX;
 		timer_setup(&sampler->timer, on_timer, TIMER_DEFERRABLE | TIMER_PINNED);
 		hrtimer_setup(&sampler->fine_timer, on_fine_timer, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);

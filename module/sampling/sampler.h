@@ -35,7 +35,7 @@ void cpuclk_sampler_sample_soon(void);
 /* These two bring this CPU's ledger up to date, if they can. Interrupts off, or an NMI. */
 const struct cpuclk_ledger *cpuclk_sampler_settle(void);
 
-static __always_inline const struct cpuclk_ledger *cpuclk_sampler_ledger(void)
+static inline const struct cpuclk_ledger *cpuclk_sampler_ledger(void)
 {
 	return cpuclk_cpu_state_advance() ?: cpuclk_sampler_settle();
 }

@@ -229,6 +229,23 @@ test_stolen_time_that_the_counters_leave_out_is_not_declared() {
 	expect_undisturbed
 }
 
+test_no_clock_rests_on_the_old_host_s_rate() {
+	load
+	work 0 busy 9 &
+	# The timing after this move delays the one after the next.
+	zap 0 100 0 both move
+	sleep 0.3
+	old_khz=$(value cpu0/freq_khz)
+	model 0 halt_ns 120 halt_every_us 2
+	zap 0 100 0 both move
+	sleep 0.12
+	for reader in env as-nobody; do
+		expect_error "meanwhile" 'No data available' $reader cat "$SYS/cpu0/freq_khz"
+	done
+	sleep 1.2
+	expect_range "at last, in % of the old" $(($(value cpu0/freq_khz) * 100 / old_khz)) 90 96
+}
+
 test_slower_mperf_of_a_new_host_is_timed() {
 	load
 	before=$(value mperf_hz)

@@ -10,7 +10,7 @@
 
 static char *act = "";
 module_param(act, charp, 0);
-MODULE_PARM_DESC(act, "write, write_next (the next CPU's APERF), halt, iowait, defer, tsc_unstable or tsc_freq_khz");
+MODULE_PARM_DESC(act, "write, write_next (the next CPU's APERF), halt, iowait, defer, interrupt, tsc_unstable or tsc_freq_khz");
 
 static unsigned int cpu;
 module_param(cpu, uint, 0);
@@ -69,6 +69,26 @@ static void meddler_defer(void)
 	__set_current_state(TASK_RUNNING);
 }
 
+static void work_in_interrupt(void *unused)
+{
+	u64 end = ktime_get_ns() + NSEC_PER_MSEC;
+
+	while (ktime_get_ns() < end)
+		;
+}
+
+/* Has the CPU work for 20 ms, all of it in interrupt handlers. */
+static int meddler_interrupt(void)
+{
+	int i;
+
+	for (i = 0; i < 20; i++) {
+		smp_call_function_single(cpu, work_in_interrupt, NULL, false);
+		usleep_range(1200, 1300);
+	}
+	return 0;
+}
+
 static ssize_t tsc_freq_khz_show(struct device *device, struct device_attribute *attr, char *text)
 {
 	return sysfs_emit(text, "12345\n");
@@ -92,6 +112,8 @@ static int __init meddler_init(void)
 
 	if (!strcmp(act, "tsc_freq_khz"))
 		return device_create_file(get_cpu_device(0), &dev_attr_tsc_freq_khz);
+	if (!strcmp(act, "interrupt"))
+		return meddler_interrupt();
 	if (!strcmp(act, "tsc_unstable")) {
 		mark_tsc_unstable("a test");
 		return 0;

@@ -15,6 +15,8 @@ static uint64_t pick(const char *how, int fd, uint32_t msr)
 		return -(random % 1000003);
 	if (!strcmp(how, "overflow") && msr == MSR_APERF)
 		return UINT64_MAX;
+	if (!strcmp(how, "move"))
+		return read_msr(fd, msr) + 1000000000000;
 	if (strcmp(how, "any") && strcmp(how, "wild"))
 		return 0;
 	switch (lrand48() % 6) {
@@ -59,12 +61,13 @@ static void disturb_at_random(int fd)
 /* Returns the number of writes. */
 static unsigned int write_counters(int fd, const char *which, const char *how)
 {
+	bool hidden = !strcmp(how, "ioctl") || !strcmp(how, "move");
 	unsigned int writes = 0;
 
 	for (uint32_t msr = MSR_MPERF; msr <= MSR_APERF; msr++) {
 		if (!strcmp(which, msr == MSR_MPERF ? "aperf" : "mperf"))
 			continue;
-		(strcmp(how, "ioctl") ? write_msr : write_by_ioctl)(fd, msr, pick(how, fd, msr));
+		(hidden ? write_by_ioctl : write_msr)(fd, msr, pick(how, fd, msr));
 		writes++;
 	}
 	return writes;
@@ -76,7 +79,7 @@ int main(int argc, char **argv)
 	int fd;
 
 	if (argc < 6)
-		errx(2, "usage: zap CPU PER_SECOND SECONDS aperf|mperf|both zero|any|wild|overflow|ioctl|chase|mix [SEED]");
+		errx(2, "usage: zap CPU PER_SECOND SECONDS aperf|mperf|both zero|any|wild|overflow|ioctl|move|chase|mix [SEED]");
 	fd = open_msr(atoi(argv[1]));
 	srand48(argc > 6 ? atoi(argv[6]) : 1);
 	end = now_ns() + atof(argv[3]) * 1e9;
