@@ -66,12 +66,13 @@ static ssize_t show_field(const struct query *query, char *text)
 static ssize_t show_total(const struct query *query, unsigned int counter, char *text)
 {
 	struct cpuclk_view view;
-	int ret = 0;
 	u64 value;
+	int ret;
 
 	if (is_restricted(query))
 		return -EACCES;
-	if (!cpuclk_latch_take(query->cpu, query->privileged, counter, &value)) {
+	ret = cpuclk_latch_read(NULL, query->cpu, query->privileged, counter, &value);
+	if (ret == -ENOENT) {
 		take_view(query, &view);
 		ret = cpuclk_latch_read(&view, query->cpu, query->privileged, counter, &value);
 	}

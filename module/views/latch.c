@@ -18,57 +18,89 @@
 /* Each new latch frees up to this many expired ones. */
 #define MAX_FREED	8
 
+/*
+ * A latch can be found by three keys, the nearest first. A shell's "read" comes twice from
+ * one process, and two cats have one parent: so scripts that share a session do not part each
+ * other's reads. The session serves where each read has a subshell of its own.
+ */
+enum { PROCESS, PARENT, SESSION, KEYS };
+
 struct owner {
-	const struct pid *session;	/* only compared */
+	pid_t id;		/* a session's is negative */
 	kuid_t user;
 	u16 cpu;
 	u16 privileged;
 };
 
 struct latch {
-	struct hlist_node node;
+	struct link {
+		struct hlist_node node;
+		struct owner key;
+		unsigned int index;
+	} links[KEYS];
 	struct list_head by_age;
-	struct owner owner;
 	unsigned long expires;
-	unsigned int counter;
-	u64 value;
+	unsigned int counter;	/* the one that has yet to be read */
+	struct cpuclk_pair totals;
 };
 
 /* A spinlock, so that a reader who is throttled or preempted holds up no other. */
 static DEFINE_SPINLOCK(lock);
-static DEFINE_HASHTABLE(latches, 10);
+static DEFINE_HASHTABLE(links, 10);
 static LIST_HEAD(oldest_first);
 
-static struct owner current_owner(unsigned int cpu, bool privileged)
+static struct latch *new_latch(unsigned int cpu, bool privileged, unsigned int counter)
 {
-	struct owner owner = { .user = current_uid(), .cpu = cpu, .privileged = privileged };
+	struct latch *latch = kzalloc(sizeof(*latch), GFP_KERNEL_ACCOUNT);
+	const pid_t ids[KEYS] = {
+		task_tgid_nr(current), task_ppid_nr(current),
+		-task_session_nr_ns(current, &init_pid_ns),
+	};
+	unsigned int i;
 
-	rcu_read_lock();
-	owner.session = task_session(current);
-	rcu_read_unlock();
-	return owner;
+	if (!latch)
+		return NULL;
+	for (i = 0; i < KEYS; i++)
+		latch->links[i] = (struct link) { {}, { ids[i], current_uid(), cpu, privileged }, i };
+	latch->counter = CPUCLK_BOTH & ~counter;
+	return latch;
 }
 
-static u32 hash_of(const struct owner *owner)
+static struct latch *latch_of(struct link *link)
 {
-	return jhash(owner, sizeof(*owner), 0);
+	return container_of(link - link->index, struct latch, links[0]);
 }
 
-static struct latch *find(const struct owner *owner)
+static u32 hash_of(const struct owner *key)
 {
-	struct latch *latch;
+	return jhash(key, sizeof(*key), 0);
+}
 
-	hash_for_each_possible(latches, latch, node, hash_of(owner))
-		if (!memcmp(&latch->owner, owner, sizeof(*owner)))
-			return latch;
+static struct link *find(const struct owner *key)
+{
+	struct link *link;
+
+	hash_for_each_possible(links, link, node, hash_of(key))
+		if (!memcmp(&link->key, key, sizeof(*key)))
+			return link;
 	return NULL;
 }
 
-static void drop(struct latch *latch)
+/* Takes the links from @first up to @end out of the table, and frees a latch that has none left. */
+static void unlink_keys(struct latch *latch, unsigned int first, unsigned int end)
 {
-	hash_del(&latch->node);
-	list_del(&latch->by_age);
-	kfree(latch);
+	bool linked = false;
+	unsigned int i;
+
+	for (i = 0; i < KEYS; i++) {
+		if (i >= first && i < end)
+			hash_del(&latch->links[i].node);
+		linked |= hash_hashed(&latch->links[i].node);
+	}
+	if (!linked) {
+		list_del(&latch->by_age);
+		kfree(latch);
+	}
 }
 
 static bool has_expired(const struct latch *latch)
@@ -76,63 +108,77 @@ static bool has_expired(const struct latch *latch)
 	return time_after(jiffies, latch->expires);
 }
 
-bool cpuclk_latch_take(unsigned int cpu, bool privileged, unsigned int counter, u64 *value)
+/* Takes over @latch, which from now on is found by its first @keys keys. */
+static void insert(struct latch *latch, unsigned int keys)
 {
-	struct owner owner = current_owner(cpu, privileged);
-	struct latch *latch;
-	bool found;
+	unsigned int i;
 
-	spin_lock(&lock);
-	latch = find(&owner);
-	found = latch && latch->counter == counter && !has_expired(latch);
-	if (found) {
-		*value = latch->value;
-		drop(latch);
-	}
-	spin_unlock(&lock);
-	return found;
-}
+	for (i = 0; i < MAX_FREED && !list_empty(&oldest_first); i++) {
+		struct latch *oldest = list_first_entry(&oldest_first, struct latch, by_age);
 
-static void insert(struct latch *latch)
-{
-	struct latch *old = find(&latch->owner);
-	unsigned int freed;
-
-	if (old)
-		drop(old);
-	for (freed = 0; freed < MAX_FREED; freed++) {
-		old = list_first_entry_or_null(&oldest_first, struct latch, by_age);
-		if (!old || !has_expired(old))
+		if (!has_expired(oldest))
 			break;
-		drop(old);
+		unlink_keys(oldest, 0, KEYS);
 	}
 	latch->expires = jiffies + msecs_to_jiffies(LIFETIME_MS);
-	hash_add(latches, &latch->node, hash_of(&latch->owner));
 	list_add_tail(&latch->by_age, &oldest_first);
+	for (i = 0; i < keys; i++) {
+		struct link *link = &latch->links[i], *old = find(&link->key);
+
+		hash_add(links, &link->node, hash_of(&link->key));
+		if (old)
+			unlink_keys(latch_of(old), old->index, old->index + 1);
+	}
+	unlink_keys(latch, keys, KEYS);
+}
+
+/*
+ * Copies the totals into @latch from the one that its nearest key finds, if that awaits this
+ * read. Returns that key's index, or -ENOENT. The read may be another script's first, so both
+ * scripts keep their nearer keys.
+ */
+static int take_latched(struct latch *latch)
+{
+	int i;
+
+	for (i = 0; i < KEYS; i++) {
+		struct link *link = find(&latch->links[i].key);
+
+		if (!link || has_expired(latch_of(link)))
+			continue;
+		if (latch_of(link)->counter == latch->counter)
+			break;
+		latch->totals = latch_of(link)->totals;
+		unlink_keys(latch_of(link), link->index, KEYS);
+		return i;
+	}
+	return -ENOENT;
+}
+
+/* Returns KEYS, or -ENODATA. Under the lock, so that no latch is older than a value given. */
+static int take_sample(struct latch *latch, const struct cpuclk_view *view, unsigned int cpu)
+{
+	struct cpuclk_row row;
+
+	cpuclk_view_row(view, cpu, &row);
+	latch->totals = row.sample.total;
+	return row.has_counts ? KEYS : -ENODATA;
 }
 
 int cpuclk_latch_read(const struct cpuclk_view *view, unsigned int cpu, bool privileged,
 		      unsigned int counter, u64 *value)
 {
-	struct latch *latch = kmalloc(sizeof(*latch), GFP_KERNEL_ACCOUNT);
-	struct cpuclk_row row;
+	struct latch *latch = new_latch(cpu, privileged, counter);
+	int keys;
 
 	if (!latch)
 		return -ENOMEM;
-	latch->owner = current_owner(cpu, privileged);
-	latch->counter = CPUCLK_BOTH & ~counter;
-	/* The sample is copied under the lock, so that no latch is older than a value given. */
 	spin_lock(&lock);
-	cpuclk_view_row(view, cpu, &row);
-	*value = counter == CPUCLK_APERF ? row.sample.total.aperf : row.sample.total.mperf;
-	latch->value = counter == CPUCLK_APERF ? row.sample.total.mperf : row.sample.total.aperf;
-	if (row.has_counts)
-		insert(latch);
+	keys = view ? take_sample(latch, view, cpu) : take_latched(latch);
+	*value = counter == CPUCLK_APERF ? latch->totals.aperf : latch->totals.mperf;
+	insert(latch, max(keys, 0));
 	spin_unlock(&lock);
-	if (row.has_counts)
-		return 0;
-	kfree(latch);
-	return -ENODATA;
+	return min(keys, 0);
 }
 
 void cpuclk_latch_exit(void)
@@ -140,5 +186,5 @@ void cpuclk_latch_exit(void)
 	struct latch *latch, *next;
 
 	list_for_each_entry_safe(latch, next, &oldest_first, by_age)
-		drop(latch);
+		unlink_keys(latch, 0, KEYS);
 }

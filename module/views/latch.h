@@ -9,9 +9,10 @@
 
 #include "cpu_row.h"
 
-/* Sets @value to @counter, which is CPUCLK_APERF or CPUCLK_MPERF, if that is latched. */
-bool cpuclk_latch_take(unsigned int cpu, bool privileged, unsigned int counter, u64 *value);
-/* Reads @counter from @view, and latches the other one. Returns 0 or an error. May sleep. */
+/*
+ * Sets @value to @counter, which is CPUCLK_APERF or CPUCLK_MPERF: from @view, or where that is
+ * NULL from a latch. Returns 0 or an error, which is -ENOENT if nothing is latched. May sleep.
+ */
 int cpuclk_latch_read(const struct cpuclk_view *view, unsigned int cpu, bool privileged,
 		      unsigned int counter, u64 *value);
 /* After the last read. */
