@@ -25,15 +25,15 @@ struct cpuclk_sum {
 	unsigned int lacks;
 };
 
-static __always_inline void cpuclk_account_add_to(struct cpuclk_account *account,
-						  enum cpuclk_total total, u64 gain)
+static inline void cpuclk_account_add_to(struct cpuclk_account *account,
+					 enum cpuclk_total total, u64 gain)
 {
 	if (unlikely(cpuclk_wide_flips(atomic64_fetch_add(gain, &account->low[total]), gain)))
 		atomic_inc(&account->flips[total]);
 }
 
-static __always_inline void cpuclk_account_add(struct cpuclk_account *account,
-					       const struct cpuclk_counts *gain)
+static inline void cpuclk_account_add(struct cpuclk_account *account,
+				      const struct cpuclk_counts *gain)
 {
 	cpuclk_account_add_to(account, CPUCLK_TOTAL_APERF, gain->total.aperf);
 	cpuclk_account_add_to(account, CPUCLK_TOTAL_MPERF, gain->total.mperf);

@@ -12,7 +12,6 @@
 
 #include "cgroups.h"
 #include "entries.h"
-#include "params.h"
 
 /* The bytes of all the paths in one table: 128 for each row that tasks_max allows by default. */
 #define MAX_PATH_BYTES	SZ_32M
@@ -24,6 +23,7 @@ struct group {
 	struct group *parent;
 	size_t path_length;		/* from the root, for which it is 0 */
 	unsigned int children;		/* under cpuclk_entries_lock */
+	int maker;
 	struct cpuclk_sum sum;		/* with its descendants; under walk_lock */
 };
 
@@ -35,10 +35,10 @@ static_assert(sizeof(struct group) <= CPUCLK_ENTRY_SIZE);
  */
 static LIST_HEAD(groups);
 static DEFINE_MUTEX(walk_lock);
-static unsigned int count;
+static struct cpuclk_rows rows;
 static struct cpuclk_account overflow;
 
-static __always_inline struct cpuclk_account *account_of(const struct cgroup *cgroup)
+static struct cpuclk_account *account_of(const struct cgroup *cgroup)
 {
 	struct group *group = cpuclk_entry_find(CPUCLK_CGROUP, cgroup);
 
@@ -78,7 +78,9 @@ static bool insert(struct group *group, struct cgroup *cgroup)
 		parent = cpuclk_entry_find(CPUCLK_CGROUP, cgroup_parent(cgroup));
 		wanted = parent;
 	}
-	if (wanted && (!group || count >= READ_ONCE(cpuclk_params.tasks_max))) {
+	if (wanted && group)
+		group->maker = cpuclk_rows_take(&rows, current);
+	if (wanted && (!group || group->maker < 0)) {
 		if (parent)
 			cpuclk_account_mark(&parent->account, CPUCLK_LACKS_OVERFLOW);
 		wanted = false;
@@ -90,7 +92,6 @@ static bool insert(struct group *group, struct cgroup *cgroup)
 			group->path_length = parent->path_length + 1 + name_length;
 			parent->children++;
 		}
-		count++;
 		list_add_tail(&group->entry.list, &groups);
 		cpuclk_entry_insert(&group->entry, CPUCLK_CGROUP, cgroup);
 	}
@@ -183,7 +184,7 @@ void cpuclk_cgroups_forget(struct cgroup *cgroup)
 	entry = cpuclk_entry_find(CPUCLK_CGROUP, cgroup);
 	if (entry) {
 		cpuclk_entry_remove(entry);
-		count--;
+		cpuclk_rows_give_back(&rows, container_of(entry, struct group, entry)->maker);
 	}
 	raw_spin_unlock_irqrestore(&cpuclk_entries_lock, flags);
 	/* One walk serves all the releases of a second. */
@@ -228,7 +229,7 @@ void cpuclk_cgroups_stop(void)
 {
 	cancel_delayed_work_sync(&fold_work);
 	fold_groups(true);
-	count = 0;
+	memset(&rows, 0, sizeof(rows));
 }
 
 /* One read of the table. It walks the groups three times, under walk_lock. */

@@ -27,7 +27,7 @@ void cpuclk_cgroup_mark_isolated(const struct cgroup *cgroup);
 void cpuclk_cgroups_add(struct cgroup *cgroup);
 void cpuclk_cgroups_forget(struct cgroup *cgroup);
 
-static __always_inline const struct cgroup *cpuclk_cgroup_of(struct task_struct *task)
+static inline const struct cgroup *cpuclk_cgroup_of(struct task_struct *task)
 {
 	return task_dfl_cgroup(task);
 }

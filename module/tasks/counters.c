@@ -62,8 +62,8 @@ void cpuclk_counter_close(struct cpuclk_counter *counter)
 	cpuclk_probes_put(CPUCLK_TASK_PROBES);
 }
 
-static noinline int read_anywhere(const struct cpuclk_counter *counter,
-				  struct cpuclk_counter_value *value)
+static int read_anywhere(const struct cpuclk_counter *counter,
+			 struct cpuclk_counter_value *value)
 {
 	const struct cpuclk_thread *thread = counter->thread;
 	struct cpuclk_counts *counts = &value->counts;

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The table's memory, and its entries'. */
+#include <linux/cred.h>
+#include <linux/jhash.h>
 #include <linux/mm.h>
+#include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
 #include "entries.h"
+#include "params.h"
+#include "rules/pair.h"
 
 /* The kernel allows a thread for every 32 pages (set_max_threads()), so chains stay short. */
 #define PAGES_PER_BUCKET	32
@@ -62,6 +67,29 @@ void cpuclk_entry_free(struct cpuclk_entry *entry)
 {
 	if (entry)
 		kfree_rcu(entry, rcu);
+}
+
+static int maker_of(struct task_struct *task)
+{
+	const struct pid_namespace *ns = task_active_pid_ns(task);
+	kuid_t user = task_uid(task);
+
+	if (ns == &init_pid_ns && uid_eq(user, GLOBAL_ROOT_UID))
+		return 0;
+	return 1 + jhash_2words(__kuid_val(user), hash32_ptr(ns), 0) % (BIT(CPUCLK_MAKER_BITS) - 1);
+}
+
+int cpuclk_rows_take(struct cpuclk_rows *rows, struct task_struct *task)
+{
+	unsigned int free = cpuclk_excess(READ_ONCE(cpuclk_params.tasks_max), rows->count);
+	int maker = maker_of(task);
+
+	lockdep_assert_held(&cpuclk_entries_lock);
+	if (!free || (maker && rows->of_maker[maker] >= free))
+		return -ENOSPC;
+	rows->count++;
+	rows->of_maker[maker]++;
+	return maker;
 }
 
 int cpuclk_entries_prepare(void)

@@ -33,12 +33,12 @@ extern unsigned int cpuclk_bucket_bits;
 /* Unbound, so that its work stays off isolated CPUs. */
 extern struct workqueue_struct *cpuclk_tasks_wq;
 
-static __always_inline struct hlist_head *cpuclk_bucket(const void *object)
+static inline struct hlist_head *cpuclk_bucket(const void *object)
 {
 	return &cpuclk_buckets[hash_ptr(object, cpuclk_bucket_bits)];
 }
 
-static __always_inline void *cpuclk_entry_find(enum cpuclk_kind kind, const void *object)
+static inline void *cpuclk_entry_find(enum cpuclk_kind kind, const void *object)
 {
 	struct cpuclk_entry *entry;
 
@@ -61,6 +61,27 @@ static inline void cpuclk_entry_remove(struct cpuclk_entry *entry)
 {
 	lockdep_assert_held(&cpuclk_entries_lock);
 	hlist_del_init_rcu(&entry->node);
+}
+
+/*
+ * The rows of the table of processes, or of cgroups: at most tasks_max. They are shared out by
+ * their maker, which is a user within a pid namespace. A maker gets no more rows than it leaves
+ * free, so that none can use them up. Only the host's root can. Under cpuclk_entries_lock.
+ */
+#define CPUCLK_MAKER_BITS	10
+
+struct cpuclk_rows {
+	unsigned int count;
+	unsigned int of_maker[1 << CPUCLK_MAKER_BITS];	/* by a hash; the host's root is 0 */
+};
+
+/* Counts a row that @task makes. Returns its maker, or -ENOSPC. */
+int cpuclk_rows_take(struct cpuclk_rows *rows, struct task_struct *task);
+
+static inline void cpuclk_rows_give_back(struct cpuclk_rows *rows, int maker)
+{
+	rows->count--;
+	rows->of_maker[maker]--;
 }
 
 /* Between two steps of a walk over the entries. Returns true where the walker was killed. */

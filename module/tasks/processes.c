@@ -5,19 +5,19 @@
 #include <linux/slab.h>
 
 #include "entries.h"
-#include "params.h"
 #include "processes.h"
 
 struct process {
 	struct cpuclk_entry entry;
 	struct cpuclk_account account;
+	int maker;
 };
 
 static_assert(sizeof(struct process) <= CPUCLK_ENTRY_SIZE);
 
 /* These three change under cpuclk_entries_lock. */
 static LIST_HEAD(processes);
-static unsigned int count;
+static struct cpuclk_rows rows;
 static bool started;
 
 /* Until a process is refused, only a thread's last moments, after its process, find no entry. */
@@ -25,7 +25,7 @@ static bool overflowed;
 static struct cpuclk_account overflow;
 static DEFINE_PER_CPU(struct cpuclk_account, idle);
 
-static __always_inline struct cpuclk_account *account_of(const struct signal_struct *signal)
+static struct cpuclk_account *account_of(const struct signal_struct *signal)
 {
 	struct process *process = cpuclk_entry_find(CPUCLK_PROCESS, signal);
 
@@ -56,24 +56,24 @@ void cpuclk_idle_charge(const struct cpuclk_counts *gain)
 }
 
 /* Returns whether it took @entry, which is NULL where there was no memory. */
-static bool insert(struct cpuclk_entry *entry, const struct task_struct *task)
+static bool insert(struct cpuclk_entry *entry, struct task_struct *task)
 {
 	unsigned long flags;
-	bool wanted;
+	int maker = -EEXIST;
 
 	raw_spin_lock_irqsave(&cpuclk_entries_lock, flags);
-	wanted = started && !cpuclk_entry_find(CPUCLK_PROCESS, task->signal);
-	if (wanted && (!entry || count >= READ_ONCE(cpuclk_params.tasks_max))) {
-		WRITE_ONCE(overflowed, true);
-		wanted = false;
+	if (started && !cpuclk_entry_find(CPUCLK_PROCESS, task->signal)) {
+		maker = entry ? cpuclk_rows_take(&rows, task) : -ENOMEM;
+		if (maker < 0)
+			WRITE_ONCE(overflowed, true);
 	}
-	if (wanted) {
+	if (maker >= 0) {
+		container_of(entry, struct process, entry)->maker = maker;
 		cpuclk_entry_insert(entry, CPUCLK_PROCESS, task->signal);
 		list_add(&entry->list, &processes);
-		count++;
 	}
 	raw_spin_unlock_irqrestore(&cpuclk_entries_lock, flags);
-	return wanted;
+	return maker >= 0;
 }
 
 void cpuclk_processes_add(struct task_struct *task)
@@ -94,7 +94,7 @@ static void unlock_and_drop(struct cpuclk_entry *entry, unsigned long flags)
 	if (entry) {
 		cpuclk_entry_remove(entry);
 		list_del(&entry->list);
-		count--;
+		cpuclk_rows_give_back(&rows, container_of(entry, struct process, entry)->maker);
 	}
 	raw_spin_unlock_irqrestore(&cpuclk_entries_lock, flags);
 	cpuclk_entry_free(entry);

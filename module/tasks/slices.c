@@ -43,7 +43,7 @@ static bool belongs_to_cpu(const struct task_struct *task)
 }
 
 /* An isolated CPU reads no counter for the tables, so what runs there has no known count. */
-static noinline bool mark_if_isolated(struct task_struct *task)
+static bool mark_if_isolated(struct task_struct *task)
 {
 	if (!cpuclk_leave_alone(smp_processor_id()))
 		return false;
@@ -56,7 +56,7 @@ static noinline bool mark_if_isolated(struct task_struct *task)
 	return true;
 }
 
-static __always_inline struct owner owner_of(struct task_struct *task, bool counted)
+static struct owner owner_of(struct task_struct *task, bool counted)
 {
 	struct owner owner = { .thread = counted ? task : NULL };
 
@@ -74,7 +74,7 @@ static __always_inline struct owner owner_of(struct task_struct *task, bool coun
  * one, or while the CPU goes down, which before Linux 5.11 it does with its tasks
  * still running. The slice's gain is then estimated from the time.
  */
-static noinline void estimate_gain(struct slice *slice)
+static void estimate_gain(struct slice *slice)
 {
 	const struct cpuclk_ledger *ledger = cpuclk_cpu_state_ledger();
 	u64 ticks = cpuclk_excess(rdtsc(), slice->blind_tsc ?: ledger->last.tsc);
@@ -95,12 +95,12 @@ static noinline void estimate_gain(struct slice *slice)
 	cpuclk_pair_add(&slice->gain.estimated, &gap);
 }
 
-static __always_inline bool is_blind(const struct slice *slice)
+static bool is_blind(const struct slice *slice)
 {
 	return unlikely(slice->blind_tsc || !cpuclk_cpu_state_is_current());
 }
 
-static noinline void charge_thread(struct slice *slice)
+static void charge_thread(struct slice *slice)
 {
 	struct cpuclk_thread *thread = cpuclk_thread_find(current);
 
@@ -108,7 +108,7 @@ static noinline void charge_thread(struct slice *slice)
 		cpuclk_thread_charge(thread, &slice->gain);
 }
 
-static __always_inline void cut(struct slice *slice, const struct owner *next)
+static void cut(struct slice *slice, const struct owner *next)
 {
 	const struct cpuclk_ledger *ledger = cpuclk_sampler_ledger();
 	const struct cpuclk_counts now = { ledger->total, ledger->estimated };
@@ -128,7 +128,7 @@ static __always_inline void cut(struct slice *slice, const struct owner *next)
 	slice->owner = *next;
 }
 
-static noinline void switch_owner(struct task_struct *task, bool counted)
+static void switch_owner(struct task_struct *task, bool counted)
 {
 	struct slice *slice = this_cpu_ptr(&slices);
 	struct owner next = owner_of(task, counted);
@@ -185,11 +185,6 @@ static void cut_here(void *unused)
 	cpuclk_slice_cut();
 }
 
-static bool may_cut(int cpu)
-{
-	return cpu == smp_processor_id() || !cpuclk_leave_alone(cpu);
-}
-
 struct cut_request {
 	const struct cpuclk_thread *thread;
 	const struct cpuclk_tree *tree;
@@ -205,7 +200,7 @@ static bool should_cut_counted(int cpu, void *data)
 	if (!task || !(request->thread ? cpuclk_thread_find(task) == request->thread :
 					 cpuclk_tree_holds(request->tree, task)))
 		return false;
-	if (may_cut(cpu))
+	if (cpuclk_may_call(cpu, NULL))
 		return true;
 	request->unread++;
 	return false;
@@ -226,7 +221,7 @@ static bool should_cut_or_mark(int cpu, void *unused)
 	const struct owner *owner = &per_cpu(slices, cpu).owner;
 	const struct signal_struct *process;
 
-	if (may_cut(cpu))
+	if (cpuclk_may_call(cpu, NULL))
 		return true;
 	process = READ_ONCE(owner->process);
 	if (process && !READ_ONCE(owner->idle)) {

@@ -15,8 +15,8 @@ struct cpuclk_tally {
 	atomic64_t aperf, mperf, aperf_estimated, mperf_estimated;
 };
 
-static __always_inline void cpuclk_tally_add(struct cpuclk_tally *tally,
-					     const struct cpuclk_counts *gain)
+static inline void cpuclk_tally_add(struct cpuclk_tally *tally,
+				    const struct cpuclk_counts *gain)
 {
 	atomic64_add(gain->total.aperf, &tally->aperf);
 	atomic64_add(gain->total.mperf, &tally->mperf);
@@ -27,8 +27,8 @@ static __always_inline void cpuclk_tally_add(struct cpuclk_tally *tally,
 }
 
 /* Adds @tally to @sum, the estimates first: then they never exceed the totals. */
-static __always_inline void cpuclk_tally_sum(const struct cpuclk_tally *tally,
-					     struct cpuclk_counts *sum)
+static inline void cpuclk_tally_sum(const struct cpuclk_tally *tally,
+				    struct cpuclk_counts *sum)
 {
 	sum->estimated.aperf += atomic64_read(&tally->aperf_estimated);
 	sum->estimated.mperf += atomic64_read(&tally->mperf_estimated);
@@ -36,8 +36,8 @@ static __always_inline void cpuclk_tally_sum(const struct cpuclk_tally *tally,
 	sum->total.mperf += atomic64_read(&tally->mperf);
 }
 
-static __always_inline struct cpuclk_counts cpuclk_counts_since(const struct cpuclk_counts *now,
-								const struct cpuclk_counts *then)
+static inline struct cpuclk_counts cpuclk_counts_since(const struct cpuclk_counts *now,
+						       const struct cpuclk_counts *then)
 {
 	return (struct cpuclk_counts) {
 		.total = cpuclk_pair_since(&now->total, &then->total),

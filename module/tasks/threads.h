@@ -37,12 +37,12 @@ struct cpuclk_thread {
 	unsigned int users;		/* they keep the entry after its task has gone */
 };
 
-static __always_inline struct cpuclk_thread *cpuclk_thread_find(const struct task_struct *task)
+static inline struct cpuclk_thread *cpuclk_thread_find(const struct task_struct *task)
 {
 	return cpuclk_entry_find(CPUCLK_THREAD, task);
 }
 
-static __always_inline bool cpuclk_thread_is_current(const struct cpuclk_thread *thread)
+static inline bool cpuclk_thread_is_current(const struct cpuclk_thread *thread)
 {
 	return thread->entry.key == current && !hlist_unhashed_lockless(&thread->entry.node);
 }

@@ -118,6 +118,29 @@ test_rows_past_the_limit_overflow_visibly() {
 	expect_balance "$before"
 }
 
+test_no_user_or_container_uses_up_the_rows() {
+	load tasks=1 tasks_max=$(($(echo /proc/[0-9]* | wc -w) + 40))
+	for greedy in as-nobody 'unshare -pf'; do
+		# shellcheck disable=SC2016 # for the inner shell
+		$greedy sh -c 'for i in $(seq 45); do sleep 9 & done; : >started; wait' &
+		until [ -e started ]; do sleep 0.05; done
+		sleep 9 &
+		sleep 0.05
+		expect_range "a later process, after '$greedy'" "$(cycles processes $!)" 1 1000000000
+		killall -9 sleep
+		rm started
+		sleep 0.2
+	done
+	set_param tasks_max 20
+	make_cgroups greedy
+	chown 65534 /sys/fs/cgroup/greedy
+	(cd /sys/fs/cgroup/greedy && seq 30 | nobody xargs mkdir)
+	mkdir /sys/fs/cgroup/greedy/later
+	expect_eq "the user's cgroups with a row" "$(grep -c '/greedy/[0-9]' /proc/cpuclk/cgroups)" 9
+	expect_eq "a later cgroup" "$(cycles cgroups /greedy/later)" 0
+	rmdir /sys/fs/cgroup/greedy/*/
+}
+
 test_ancestors_of_a_cgroup_without_a_row_have_no_count() {
 	load tasks=1 tasks_max=3
 	make_cgroups a a/b a/b/extra
