@@ -7,9 +7,6 @@
 
 #include "params.h"
 
-#define MIN_INTERVAL_MS	10
-#define MAX_INTERVAL_MS	10000
-#define MAX_TASKS	4194304	/* as many as there can be pids */
 #define MAX_TEXT	64
 
 const char * const cpuclk_source_names[] = {
@@ -70,54 +67,40 @@ static int find_word(const char *text, const char * const *words, int count)
 	return count;
 }
 
-static int interval_set(const char *text, const struct kernel_param *param)
-{
-	char buffer[MAX_TEXT];
-	unsigned int ms;
-
-	if (kstrtouint(trim(text, buffer), 10, &ms) || ms < MIN_INTERVAL_MS || ms > MAX_INTERVAL_MS)
-		return refuse(text, param, "a whole number from " __stringify(MIN_INTERVAL_MS)
-			      " to " __stringify(MAX_INTERVAL_MS));
-	WRITE_ONCE(cpuclk_params.interval_ms, ms);
-	return changed();
-}
-
-static const struct kernel_param_ops interval_ops = {
-	.set = interval_set,
-	.get = param_get_uint,
+struct number {
+	unsigned int *value, min, max;
 };
 
-static int tasks_max_set(const char *text, const struct kernel_param *param)
+static int number_set(const char *text, const struct kernel_param *param)
 {
+	const struct number *number = param->arg;
 	char buffer[MAX_TEXT];
-	unsigned int max;
+	unsigned int value;
 
-	if (kstrtouint(trim(text, buffer), 10, &max) || !max || max > MAX_TASKS)
-		return refuse(text, param, "a whole number from 1 to " __stringify(MAX_TASKS));
-	WRITE_ONCE(cpuclk_params.tasks_max, max);
-	return 0;
+	if (kstrtouint(trim(text, buffer), 10, &value) || value < number->min ||
+	    value > number->max) {
+		sprintf(buffer, "a whole number from %u to %u", number->min, number->max);
+		return refuse(text, param, buffer);
+	}
+	WRITE_ONCE(*number->value, value);
+	/* The others are read where they are used, and need not interrupt every CPU. */
+	return number->value == &cpuclk_params.interval_ms ? changed() : 0;
 }
 
-static const struct kernel_param_ops tasks_max_ops = {
-	.set = tasks_max_set,
-	.get = param_get_uint,
-};
-
-static int dip_percent_set(const char *text, const struct kernel_param *param)
+static int number_get(char *buffer, const struct kernel_param *param)
 {
-	char buffer[MAX_TEXT];
-	unsigned int percent;
-
-	if (kstrtouint(trim(text, buffer), 10, &percent) || percent > 100)
-		return refuse(text, param, "a whole number from 0 to 100");
-	WRITE_ONCE(cpuclk_params.dip_percent, percent);
-	return 0;
+	return sprintf(buffer, "%u\n", *((const struct number *)param->arg)->value);
 }
 
-static const struct kernel_param_ops dip_percent_ops = {
-	.set = dip_percent_set,
-	.get = param_get_uint,
+static const struct kernel_param_ops number_ops = {
+	.set = number_set,
+	.get = number_get,
 };
+
+static struct number interval_ms = { &cpuclk_params.interval_ms, 10, 10000 };
+/* Up to as many as there can be pids. */
+static struct number tasks_max = { &cpuclk_params.tasks_max, 1, 4194304 };
+static struct number dip_percent = { &cpuclk_params.dip_percent, 0, 100 };
 
 static int source_set(const char *text, const struct kernel_param *param)
 {
@@ -171,7 +154,7 @@ static const struct kernel_param_ops switch_ops = {
 	.get = switch_get,
 };
 
-module_param_cb(interval_ms, &interval_ops, &cpuclk_params.interval_ms, 0644);
+module_param_cb(interval_ms, &number_ops, &interval_ms, 0644);
 MODULE_PARM_DESC(interval_ms, "background sampling interval, 10 to 10000 (default 100)");
 module_param_cb(source, &source_ops, NULL, 0444);
 MODULE_PARM_DESC(source, "auto (default), amd_ro, msr, pmu or none");
@@ -183,7 +166,7 @@ module_param_cb(restrict, &switch_ops, &cpuclk_params.restricted, 0444);
 MODULE_PARM_DESC(restrict, "1 keeps counts and frequencies to privileged readers (default 0)");
 module_param_cb(tasks, &switch_ops, &cpuclk_params.tasks, 0644);
 MODULE_PARM_DESC(tasks, "1 counts the cycles of every process and cgroup (default 0)");
-module_param_cb(tasks_max, &tasks_max_ops, &cpuclk_params.tasks_max, 0644);
+module_param_cb(tasks_max, &number_ops, &tasks_max, 0644);
 MODULE_PARM_DESC(tasks_max, "most processes, and most cgroups, to keep apart (default 262144)");
-module_param_cb(dip_percent, &dip_percent_ops, &cpuclk_params.dip_percent, 0644);
+module_param_cb(dip_percent, &number_ops, &dip_percent, 0644);
 MODULE_PARM_DESC(dip_percent, "a busy CPU below this share of its base clock dips (default 90)");

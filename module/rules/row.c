@@ -80,6 +80,16 @@ char *cpuclk_number_format(char *text, u64 value)
 	return put_number(text, value);
 }
 
+/* For a constant index the compiler knows the length. */
+static size_t state_length(enum cpuclk_state state)
+{
+	if (state == CPUCLK_IDLE)
+		return __builtin_strlen(states[CPUCLK_IDLE]);
+	if (state == CPUCLK_RUNNING)
+		return __builtin_strlen(states[CPUCLK_RUNNING]);
+	return strlen(states[state]);
+}
+
 /* Unrolled, these two loops take the table's contents as constants. */
 char *cpuclk_header_format(char *text)
 {
@@ -103,8 +113,7 @@ char *cpuclk_row_format(char *text, unsigned int cpu, const struct cpuclk_row *r
 
 	text = put_number(text, cpu);
 	__builtin_memcpy(text, states[row->state], sizeof(*states));
-	while (*text)
-		text++;
+	text += state_length(row->state);
 	*text++ = ' ';
 #pragma GCC unroll 32
 	for (i = 0; i < CPUCLK_FIELDS; i++) {

@@ -101,11 +101,6 @@ int cpuclk_write_dips_with_limits(struct cpuclk_text *text, void *unused)
 	return write_dips(text, true);
 }
 
-static bool may_interrupt(int cpu, void *unused)
-{
-	return !cpuclk_leave_alone(cpu) || cpu == smp_processor_id();
-}
-
 static void read_settings_here(void *all)
 {
 	((struct cpuclk_settings *)all)[smp_processor_id()] = cpuclk_read_settings();
@@ -130,7 +125,7 @@ int cpuclk_write_settings(struct cpuclk_text *text, void *unused)
 	memset(all, CPUCLK_NOT_TOLD, nr_cpu_ids * sizeof(*all));
 	/* A CPU that is still on its way up has not been identified yet. */
 	cpus_read_lock();
-	on_each_cpu_cond(may_interrupt, read_settings_here, all, true);
+	on_each_cpu_cond(cpuclk_may_call, read_settings_here, all, true);
 	cpus_read_unlock();
 
 	cpuclk_put(text, "cpu turbo cap_percent pstate_limit\n");
