@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -129,6 +130,28 @@ static inline int read_cpu(struct cpuclk_cpu *cpu, const struct cpuclk_map_slot 
 	return cpuclk_judge_state(state, false, cpu->time_ns, pass.asleep_before_ns);
 }
 
+/*
+ * An isolated CPU publishes nothing. So where the caller runs on one while all others sleep, their
+ * last work stays unpublished, and their samples become overdue. An open of the map publishes it.
+ */
+static void publish_if_alone(const struct cpuclk_map_header *header, int64_t asleep_before_ns)
+{
+	unsigned int here = sched_getcpu();
+
+	if (here >= header->slots || !is_left_alone(slot_of(header, here)))
+		return;
+	for (unsigned int cpu = 0; cpu < header->slots; cpu++) {
+		const struct cpuclk_map_slot *slot = slot_of(header, cpu);
+		const struct cpuclk_map_sample *sample = (const void *)slot->samples + LOAD(slot->seq) % 2 * header->sample_size;
+
+		if (is_left_alone(slot) || (sample->state != CPUCLK_RUNNING && sample->state != CPUCLK_IDLE))
+			continue;
+		if ((int64_t)sample->time_ns < asleep_before_ns)
+			file_byte(PROC_DIR "map", 0);
+		return;
+	}
+}
+
 int map_read(const struct map *map, struct cpuclk_machine *machine, struct cpuclk_cpu *cpus,
 	     unsigned int room, uint64_t fresh_ns)
 {
@@ -145,6 +168,8 @@ int map_read(const struct map *map, struct cpuclk_machine *machine, struct cpucl
 	};
 	unsigned int count = 0;
 
+	if ((int64_t)slot->samples->time_ns < pass.asleep_before_ns)
+		publish_if_alone(header, pass.asleep_before_ns);
 	for (unsigned int number = 0; number < slots; number++, slot = (void *)slot + slot_size) {
 		int state;
 

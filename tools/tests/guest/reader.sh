@@ -66,6 +66,19 @@ test_another_user_s_reads_do_not_part_the_two() {
 	rounds env 6 0.02 'usleep 5000'
 }
 
+test_scripts_of_one_user_and_session_do_not_part_each_other_s_reads() {
+	stay_on_cpu0
+	load interval_ms=10
+	work 1 busy 99 &
+	sleep 0.1
+	# shellcheck disable=SC2016 # for the inner shell
+	for reads in 'read x <aperf; read x <mperf' 'read x <mperf; read x <aperf' 'x=$(cat mperf); x=$(cat aperf)'; do
+		taskset 4 as-nobody sh -c "cd $SYS/cpu1; while usleep 2000; do $reads; done" &
+		rounds as-nobody 4 0.02 'usleep 12000'
+		kill $!
+	done
+}
+
 test_a_latch_holds_nothing_still() {
 	stay_on_cpu0
 	load interval_ms=10
@@ -101,6 +114,21 @@ test_a_sleeper_s_work_reaches_the_map_and_wakes_nobody() {
 		read -r work_us age_us <seen
 		expect_range "us of work that are public" "$work_us" $((50000 - TICK_US)) $((51000 + TICK_US))
 		expect_range "age of the sample, us" "$age_us" 0 $((100000 + 2 * TICK_US))
+	done
+}
+
+# The model's idle driver runs the interrupt that ends a sleep within the idle period.
+test_work_in_interrupts_is_public_within_an_interval() {
+	let_cpus_sleep
+	load interval_ms=1000
+	for _ in 1 2; do
+		sleep 1
+		public=$(column mperf 1) truth=$(model 1 mperf)
+		insmod /work/meddler.ko act=interrupt cpu=1
+		rmmod meddler
+		sleep 1.02
+		expect_range "us of work" $((($(model 1 mperf) - truth) / 2700)) 20000 25000
+		expect_range "us that are public" $((($(column mperf 1) - public) / 2700)) $((20000 - TICK_US)) $((25000 + TICK_US))
 	done
 }
 
@@ -210,4 +238,16 @@ test_an_isolated_cpu_has_no_figure_and_no_zero() {
 	expect_match dips "$(nobody cat /proc/cpuclk/clocks)" '^2 [0-9]+ [0-9]+ - -$'
 	expect_match limits "$(cat /proc/cpuclk/limits)" '^2( -){6}$'
 	expect_no_match metrics "$(cpuclk metrics)" '_(total|seconds)\{cpu="2"'
+}
+
+# Without nohz_full, whose timekeeping CPU never sleeps.
+# machines: lone-isolated
+test_an_isolated_reader_of_the_map_sees_the_sleepers_work() {
+	let_cpus_sleep
+	load
+	for _ in 1 2 3 4 5 6; do
+		nobody map-check from-isolated >seen
+		read -r work_us _ <seen
+		expect_range "us of work that are public" "$work_us" $((50000 - TICK_US)) $((51000 + TICK_US))
+	done
 }

@@ -147,8 +147,8 @@ static void steps(void)
 	printf("%d %.0f %lu\n", samples, to_us(least_mperf), least_ns / 1000);
 }
 
-/* Works on CPU 1 for 50 ms, sleeps on CPU 0, and prints the work that is public and its age, in us. */
-static void after_sleep(void)
+/* Works on CPU 1 for 50 ms, waits elsewhere, and prints the work that is public and its age, in us. */
+static void work_and_wait(int cpu, useconds_t us)
 {
 	uint64_t mperf;
 
@@ -157,11 +157,23 @@ static void after_sleep(void)
 	read_all();
 	mperf = cpus[1].mperf;
 	pin(1);
+	/* It ends within the interval that it starts in. */
+	usleep(110000 - now_ns() / 1000 % 100000);
 	burn_until(now_ns() + 50000000);
-	pin(0);
-	usleep(630000);
+	pin(cpu);
+	usleep(us);
 	read_all();
 	printf("%.0f %lu\n", to_us(cpus[1].mperf - mperf), (now_ns() - cpus[1].time_ns) / 1000);
+}
+
+static void after_sleep(void)
+{
+	work_and_wait(0, 630000);
+}
+
+static void from_isolated(void)
+{
+	work_and_wait(2, 90000);
 }
 
 /* What the library of release 0.2 does for CPUCLK_MACHINE_NOW, by the offsets of the ABI. */
@@ -211,7 +223,7 @@ int main(int argc, char **argv)
 		{ "read-only", read_only }, { "whole-samples", whole_samples },
 		{ "reload", reload }, { "keep-sampling", keep_sampling }, { "steps", steps },
 		{ "after-sleep", after_sleep }, { "fresh-by-hand", fresh_by_hand },
-		{ "sequences", sequences },
+		{ "sequences", sequences }, { "from-isolated", from_isolated },
 	};
 	int error = cpuclk_machine_open(&machine, argc > 2 ? atoi(argv[2]) : 0);
 
