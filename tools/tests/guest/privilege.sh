@@ -66,6 +66,15 @@ test_now_interrupts_each_cpu_once() {
 	expect_range interrupts $(($(interrupts 2 CAL) - calls)) "$reads" $((reads + reads / 4))
 }
 
+# Before Linux 6.2 the module makes an event of its own on the task, before perf checks the caller.
+test_a_refused_event_does_nothing_to_its_target() {
+	load
+	paranoid 1
+	trace_function perf_event_create_kernel_counter
+	expect_error "another user's task" 'Permission denied' nobody hold-event init 0.01
+	expect_eq "events that were made on it" "$(traced_calls)" 0
+}
+
 test_restrict_hides_every_count() {
 	load restrict=1
 	paranoid -1

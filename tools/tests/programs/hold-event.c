@@ -48,7 +48,7 @@ int main(int argc, char **argv)
 	int fd, status, leader = -1;
 
 	if (argc != 3)
-		errx(2, "usage: hold-event plain|sample|exclude|unknown|fork|linger|hog|TRACE_ID SECONDS");
+		errx(2, "usage: hold-event plain|sample|exclude|unknown|fork|linger|init|hog|TRACE_ID SECONDS");
 	if (!strcmp(argv[1], "hog")) {
 		hog_counters(atof(argv[2]));
 		return 0;
@@ -59,7 +59,7 @@ int main(int argc, char **argv)
 	attr.inherit = !strcmp(argv[1], "fork");
 	if (atoi(argv[1]))
 		leader = open_trace_event(atoi(argv[1]));
-	fd = leader < 0 ? open_event(&attr, 0, -1, -1) : open_event(&attr, -1, 1, leader);
+	fd = leader < 0 ? open_event(&attr, !strcmp(argv[1], "init"), -1, -1) : open_event(&attr, -1, 1, leader);
 	if (fd < 0 || (leader >= 0 && ioctl(leader, PERF_EVENT_IOC_ENABLE, 0)))
 		err(1, "perf_event_open");
 
