@@ -36,6 +36,7 @@ struct source {
 	const char *key, *description;	/* for JSON and for people */
 	bool takes_counters;		/* of the hardware, for which it competes with events */
 	bool estimates;			/* all of every count */
+	bool sees_every_task;		/* or knows which it has lost; else it needs cpuclk_poll() */
 	/*
 	 * @open and @close may be NULL, and @close is called even if @open has failed. @open may
 	 * change the handle's @read_clocks, and take clocks out of @counters to read them itself.

@@ -140,7 +140,8 @@ static void warm_up(const struct bench *bench, uint64_t warmup_ns)
 static int run_pass(struct bench *bench, int pass, uint64_t warmup_ns)
 {
 	uint64_t figures = bench->plan.passes[pass] & ~ALL_CLOCKS;
-	int error = handle_open_for_caller(&bench->clk, &bench->plan, pass, true);
+	struct refusal unused;
+	int error = handle_open(&bench->clk, &bench->plan, pass, true, &unused);
 
 	if (error)
 		return error;

@@ -5,18 +5,22 @@
 #include "backend.h"
 
 /*
- * The kernel takes the events away from a program that gains privileges, and does not say so.
- * That shows as CPU time which the events have not seen. They never see the last part of an exit
- * either, which may free the memory; so that much is allowed for each page fault.
+ * The kernel takes the events away from a program that gains privileges, and does not say so. A
+ * poll may find that program. Otherwise it shows as CPU time which the events have not seen.
+ * They never see the switch to a task that wakes, nor the last part of an exit, which may free the
+ * memory. On an EPYC guest those took 7 us for each sleep and 0.4 us for each page fault.
  */
-#define UNSEEN_SHARE		0.05
+#define UNSEEN_SHARE		0.005
 #define UNSEEN_NS		500000
-#define UNSEEN_NS_PER_FAULT	5000
+#define UNSEEN_NS_PER_SLEEP	30000
+#define UNSEEN_NS_PER_FAULT	3000
 
 static bool has_unseen_work(const struct process *process, uint64_t seen_ns)
 {
-	return process->is_command &&
-	       process->cpu_ns > seen_ns * (1 + UNSEEN_SHARE) + UNSEEN_NS + process->faults * UNSEEN_NS_PER_FAULT;
+	return (process->traits & TRAIT_PRIVILEGED && !process->began_privileged) ||
+	       (process->is_command &&
+		process->cpu_ns > seen_ns * (1 + UNSEEN_SHARE) + UNSEEN_NS + process->sleeps * UNSEEN_NS_PER_SLEEP +
+				  process->faults * UNSEEN_NS_PER_FAULT);
 }
 
 int clock_events_begin(struct cpuclk *clk)

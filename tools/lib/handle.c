@@ -155,29 +155,14 @@ int handle_open(struct cpuclk **result, const struct plan *plan, int pass, bool 
 	clk->counters = plan->passes[pass];
 	clk->details = details && plan->target == TARGET_THREAD;
 	error = fill_handle(clk, refusal);
+	/* A child of fork() would read its parent's counts, and lacks perf's pages. */
+	if (!error && plan->caller_may_fork && madvise(clk, sizeof(*clk), MADV_WIPEONFORK))
+		error = refuse(refusal, -errno, "the handle cannot be kept from a child");
 	if (error)
 		cpuclk_close(clk);
 	else
 		*result = clk;
 	return error;
-}
-
-/* A child of fork() would read its parent's counts, and lacks perf's pages. A command's only execs. */
-int handle_open_for_caller(struct cpuclk **result, const struct plan *plan, int pass, bool details)
-{
-	struct refusal unused;
-	struct cpuclk *clk;
-	int error = handle_open(&clk, plan, pass, details, &unused);
-
-	if (error)
-		return error;
-	if (plan->target != TARGET_COMMAND && madvise(clk, sizeof(*clk), MADV_WIPEONFORK)) {
-		error = -errno;
-		cpuclk_close(clk);
-		return error;
-	}
-	*result = clk;
-	return 0;
 }
 
 void cpuclk_close(struct cpuclk *clk)
@@ -255,7 +240,7 @@ int cpuclk_poll(struct cpuclk *clk)
 	int error = check_owner(clk);
 
 	if (!error && clk->begun && clk->process.pid)
-		process_poll(&clk->process);
+		process_poll(&clk->process, !clk->source->sees_every_task);
 	return error;
 }
 

@@ -14,8 +14,6 @@
  * Returns 0 or refuse().
  */
 int handle_open(struct cpuclk **clk, const struct plan *plan, int pass, bool details, struct refusal *refusal);
-/* The same, where a caller's code runs while the handle is open, and may fork. Returns 0 or -errno. */
-int handle_open_for_caller(struct cpuclk **clk, const struct plan *plan, int pass, bool details);
 
 /* cpuclk_begin_command(), which returns 0 or refuse(). */
 int handle_begin_command(struct cpuclk *clk, pid_t child, struct refusal *refusal);

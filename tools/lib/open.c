@@ -88,6 +88,7 @@ int open_plan(struct plan *plan, unsigned int flags, enum method wanted, const c
 	int error;
 
 	plan->rdpmc = flags & CPUCLK_RDPMC ? RDPMC_ONLY : RDPMC_IF_ALLOWED;
+	plan->caller_may_fork = plan->target != TARGET_COMMAND;
 	error = plan_clocks(plan, wanted);
 	if (!error && !plan_has_cycles(plan))
 		error = -ETIME;
@@ -102,6 +103,7 @@ static int open_target(struct cpuclk **result, unsigned int flags, const char *e
 	unsigned int allowed = target == TARGET_THREAD ? CPUCLK_RDPMC | CPUCLK_ANY | CPUCLK_DETAILS : CPUCLK_ANY;
 	enum method wanted = flags & CPUCLK_RDPMC ? METHOD_PERF :
 			     flags & CPUCLK_ANY ? METHOD_AUTO : METHOD_MODULE;
+	struct refusal unused;
 	struct plan *plan;
 	int error;
 
@@ -117,7 +119,7 @@ static int open_target(struct cpuclk **result, unsigned int flags, const char *e
 	plan->pid = pid;
 	error = open_plan(plan, flags, wanted, events);
 	if (!error)
-		error = plan->pass_count > 1 ? -E2BIG : handle_open_for_caller(result, plan, 0, flags & CPUCLK_DETAILS);
+		error = plan->pass_count > 1 ? -E2BIG : handle_open(result, plan, 0, flags & CPUCLK_DETAILS, &unused);
 	plan_close(plan);
 	if (error)
 		free(plan);

@@ -25,6 +25,7 @@ struct plan {
 	pid_t pid;		/* of TARGET_PROCESS */
 	enum { RDPMC_IF_ALLOWED, RDPMC_ONLY, RDPMC_NEVER } rdpmc;	/* for a thread's cycle events */
 	uint64_t clock_age_ns;	/* after which an estimate takes the clock again; 0 for the default */
+	bool caller_may_fork;	/* while a handle is open, and not just in order to exec */
 	bool skip_estimate;	/* no estimate will be used, so its clock need not be tried */
 
 	/* The back end sets these. */

@@ -78,12 +78,11 @@ char *replace_read_own(const char *path)
 {
 	int fd = openat(AT_FDCWD, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	struct stat status;
-	char *text = NULL;
 
 	if (fd < 0)
 		return NULL;
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_uid == geteuid())
-		text = file_text_at(fd);
+		return file_text_from(fd);
 	close(fd);
-	return text;
+	return NULL;
 }

@@ -11,7 +11,7 @@
 
 #include "run.h"
 
-/* An estimate needs the CPU time of a process, which is gone once its parent has reaped it. */
+/* A source that cannot see every task learns of them by cpuclk_poll(), while they live. */
 #define POLL_MS 5
 
 static void end_and_close(struct cpuclk *clk, struct outcome *outcome)
@@ -41,7 +41,8 @@ bool run_command_once(char **command, const struct plan *plan, int pass, const i
 	}
 	child.counted_by = clk;
 	child_release(&child);
-	child_wait(&child, FOREVER_NS);
+	while (!child_wait(&child, plan->source->sees_every_task ? FOREVER_NS : POLL_MS * NS_PER_S / 1000))
+		cpuclk_poll(clk);
 	end_and_close(clk, outcome);
 	outcome->exec_status = child_exec_status(&child);
 	outcome->wait_status = child.wait_status;
@@ -76,7 +77,7 @@ void run_attached(const struct plan *plan, struct outcome *outcome)
 		errx(1, "cannot count process %d: %s", plan->pid, refusal.text);
 	if (cpuclk_begin(clk))
 		errx(1, "cannot count process %d: it has ended; see \"ps\"", plan->pid);
-	while (poll(ends, 2, plan->source->estimates ? POLL_MS : -1) <= 0)
+	while (poll(ends, 2, POLL_MS) <= 0)
 		cpuclk_poll(clk);
 	end_and_close(clk, outcome);
 }

@@ -42,7 +42,7 @@ void quality_warn(const char *subject, struct count count)
 		warnx("%s lack a process that is still running after the command has ended; have the command wait for it",
 		      subject);
 	if ((count.flags & (CPUCLK_INCOMPLETE | CPUCLK_PRIVILEGED | CPUCLK_STILL_RUNNING)) == CPUCLK_INCOMPLETE)
-		warnx("%s lack the children of the process, which this method cannot follow; give a command in place of -p",
+		warnx("%s may lack children that this method cannot follow: those of a process that ignores SIGCHLD, or that is named by -p; use the module or perf",
 		      subject);
 }
 

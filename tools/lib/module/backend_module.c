@@ -157,6 +157,7 @@ static void close_files(struct cpuclk *clk)
 static const struct source files_source = {
 	.key = "module",
 	.description = "the cpuclk module",
+	.sees_every_task = true,
 	.open = open_files,
 	.close = close_files,
 	.ends = { thread_begin, thread_end },

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,64 +15,38 @@ int file_open(const char *path)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-char *file_text_at(int fd)
+char *file_text_from(int fd)
 {
-	size_t length = 0, size = 0;
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 	char *text = NULL;
-	ssize_t got;
+	size_t size;
 
-	do {
-		if (length == size) {
-			char *larger;
-
-			size = 2 * size ?: 16384;
-			larger = realloc(text, size + 1);
-			if (!larger) {
-				free(text);
-				return NULL;
-			}
-			text = larger;
-		}
-		got = pread(fd, text + length, size - length, length);
-		length += got;
-	} while (got > 0);
-	if (got < 0) {
-		free(text);
+	if (!file) {
+		if (fd >= 0)
+			close(fd);
 		return NULL;
 	}
-	text[length] = '\0';
+	if (getdelim(&text, &size, '\0', file) < 0 || ferror(file)) {
+		free(text);
+		text = feof(file) ? strdup("") : NULL;
+	}
+	fclose(file);
 	return text;
 }
 
 char *file_text(const char *path)
 {
-	int fd = file_open(path);
-	char *text = fd < 0 ? NULL : file_text_at(fd);
-
-	if (fd >= 0)
-		close(fd);
-	return text;
-}
-
-bool file_number_at(int fd, uint64_t *number)
-{
-	char text[32];
-	ssize_t length = pread(fd, text, sizeof(text) - 1, 0);
-
-	if (length < 0)
-		return false;
-	text[length] = '\0';
-	errno = EBADMSG;
-	return !scan_number(text, number);
+	return file_text_from(file_open(path));
 }
 
 bool file_number(const char *path, uint64_t *number)
 {
-	int fd = file_open(path);
-	bool found = fd >= 0 && file_number_at(fd, number);
+	char *text = file_text(path);
+	bool found = text && !scan_number(text, number);
 
-	if (fd >= 0)
-		close(fd);
+	if (text)
+		errno = EBADMSG;
+	free(text);
 	return found;
 }
 

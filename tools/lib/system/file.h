@@ -10,11 +10,11 @@ int file_open(const char *path);
 
 /* The whole file as a new string, or NULL with errno set. */
 char *file_text(const char *path);
-char *file_text_at(int fd);
+/* The same, and closes @fd, which may be an error. */
+char *file_text_from(int fd);
 
 /* False, with errno set, where the file cannot be read or holds no number. */
 bool file_number(const char *path, uint64_t *number);
-bool file_number_at(int fd, uint64_t *number);
 
 /* -1 where it cannot be read. A switch is 1 for on and 0 for off. */
 int file_byte(const char *path, int offset);

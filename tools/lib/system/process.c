@@ -14,34 +14,15 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "descendants.h"
 #include "file.h"
 #include "process.h"
 
 /* A writer to a pipe ends a moment after its reader has, and on a busy machine some turns later. */
 #define EXIT_GRACE_NS	100000000
 #define EXIT_POLL_US	500
-
-static char *process_file(pid_t pid, const char *format)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), format, pid, pid);
-	return file_text(path);
-}
-
-/* Those of the first thread, which is also the one that inherits orphans. NULL if unknown. */
-static char *children_of(pid_t pid)
-{
-	return process_file(pid, "/proc/%d/task/%d/children");
-}
-
-static bool is_listed(const char *list, long pid)
-{
-	for (char *next; list && *list; list = next + strspn(next, BLANKS))
-		if (strtol(list, &next, 10) == pid || next == list)
-			return next != list;
-	return false;
-}
+/* The descendants are looked at no more often than keeps that under this share of a CPU. */
+#define LOOK_DIVISOR	200
 
 static bool has_other_child(pid_t parent, const char *known, bool if_unknown)
 {
@@ -71,10 +52,14 @@ static uint64_t usage_ns(const struct rusage *usage)
 /* The field "cminflt" of proc(5), which grows with every child that is reaped. 0 if unknown. */
 static uint64_t faults_of_children(pid_t pid)
 {
-	char *stat = process_file(pid, "/proc/%d/stat"), *fields = stat ? strrchr(stat, ')') : NULL;
+	char path[32], *stat, *fields;
 	unsigned long long faults;
-	bool found = fields && sscanf(fields, ") %*c %*d %*d %*d %*d %*d %*u %*u %llu", &faults) == 1;
+	bool found;
 
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	stat = file_text(path);
+	fields = strrchr(stat ?: "", ')');
+	found = fields && sscanf(fields, ") %*c %*d %*d %*d %*d %*d %*u %*u %llu", &faults) == 1;
 	free(stat);
 	return found ? faults : 0;
 }
@@ -100,11 +85,14 @@ int process_begin(struct process *process, pid_t pid)
 		return -ESRCH;
 	process->pid = pid;
 	process->cpu_ns = 0;
+	process->traits = 0;
+	process->began_privileged = traits_of(pid) & TRAIT_PRIVILEGED;
 	process->other_ns = clock_ns(process->clock);
 	if (process->is_command) {
 		getrusage(RUSAGE_CHILDREN, &usage);
 		process->other_ns += usage_ns(&usage);
 		process->other_faults = usage.ru_minflt;
+		process->other_sleeps = usage.ru_nvcsw;
 	} else {
 		free(process->first_children);
 		process->first_children = children_of(pid);
@@ -120,7 +108,18 @@ static void take_cpu_time(struct process *process, uint64_t total_ns)
 		process->cpu_ns = total_ns - process->other_ns;
 }
 
-void process_poll(struct process *process)
+static void look_at_descendants(struct process *process)
+{
+	uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	process->traits |= traits_of(process->pid);
+	if (now_ns < process->next_look_ns || (process->is_command && peek_at_children() == process->pid))
+		return;
+	process->traits |= traits_below(process->is_command ? getpid() : process->pid, process->first_children);
+	process->next_look_ns = now_ns + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * LOOK_DIVISOR;
+}
+
+static void follow(struct process *process)
 {
 	struct rusage usage;
 	pid_t child;
@@ -136,9 +135,16 @@ void process_poll(struct process *process)
 			process->other_ns += usage_ns(&usage);
 }
 
+void process_poll(struct process *process, bool notes_traits)
+{
+	if (notes_traits)
+		look_at_descendants(process);
+	follow(process);
+}
+
 static bool descendant_runs(struct process *process)
 {
-	process_poll(process);
+	follow(process);
 	return process->is_command && peek_at_children() >= 0 &&
 	       (!process->first_children || has_other_child(getpid(), process->first_children, true));
 }
@@ -156,6 +162,7 @@ void process_end(struct process *process)
 	getrusage(RUSAGE_CHILDREN, &usage);
 	take_cpu_time(process, usage_ns(&usage));
 	process->faults = usage.ru_minflt - process->other_faults;
+	process->sleeps = usage.ru_nvcsw - process->other_sleeps;
 	process->has_survivor |= runs;
 }
 

@@ -5,20 +5,23 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
+
+#include "descendants.h"
 
 /* Starts as zeroes. */
 struct process {
 	pid_t pid;
-	bool is_command, was_subreaper;
+	bool is_command, was_subreaper, began_privileged;
 	clockid_t clock;
 	/* Of a command: the children that the caller had before. Else those of the process. */
 	char *first_children;
 	/* What the accounts held at the begin, or have gained from those other children. */
-	uint64_t other_ns, other_faults;
+	uint64_t other_ns, other_faults, other_sleeps;
+	uint64_t next_look_ns;
+	unsigned int traits;	/* those that a poll has found in it or a descendant */
 
-	/* Set by process_end(). A command's time and page faults include all that it has started. */
-	uint64_t cpu_ns, faults;
+	/* Set by process_end(). A command's figures include all that it has started. */
+	uint64_t cpu_ns, faults, sleeps;
 	bool has_survivor;	/* a descendant of the command still runs */
 	bool has_new_child;	/* the running process has had one, whose time is not in @cpu_ns */
 };
@@ -33,7 +36,7 @@ int process_begin(struct process *process, pid_t pid);
  * Reaps the children that have ended, except the command itself. Of a running process it reads
  * the CPU time, which is gone once its parent has reaped it.
  */
-void process_poll(struct process *process);
+void process_poll(struct process *process, bool notes_traits);
 
 /* The caller has reaped a command by now. */
 void process_end(struct process *process);

@@ -104,7 +104,7 @@ static int estimate_end(struct cpuclk *clk, struct cpuclk_result *result)
 	gains[REF_CYCLES] = gains[ESTIMATED_REF_CYCLES] = latest.tsc_hz * cpu_ns / NS_PER_S;
 	handle_result(clk, gains, end_ns, result);
 	result->resolution_cycles = hz * latest.cpu_step_ns / NS_PER_S;
-	if (clk->process.has_new_child)
+	if (clk->process.has_new_child || (clk->process.is_command && clk->process.traits & TRAIT_IGNORES_SIGCHLD))
 		result->flags |= CPUCLK_INCOMPLETE;
 	return 0;
 }

@@ -322,6 +322,19 @@ test_a_privileged_third_of_the_work_is_counted_or_declared() {
 	done
 }
 
+test_perf_declares_a_small_privileged_part_and_no_sleeper() {
+	cp /opt/bin/region . && chgrp 1 region && chmod 2755 region
+	taskset 1 cpuclk run --json -o json sh -c 'region module burn300; ./region module burn6; :' 2>text
+	expect_eq "2% of the work" "$(figure method) $(figure complete)" "perf false"
+	taskset 1 cpuclk run --json -o json work 0 bursts 0.5
+	expect_eq "a sleeper" "$(figure complete)" true
+	for program in 'region true' './region false'; do
+		sh -c "sleep 0.3; ${program% *} module burn300; :" >/dev/null &
+		cpuclk run --json -o json -p $! 2>text
+		expect_eq "${program% *}, with -p" "$(figure complete)" "${program#* }"
+	done
+}
+
 # The subshell ends at once, and "cat" only when the orphan has.
 test_orphans_are_counted_and_survivors_declared() {
 	for best in perf module; do

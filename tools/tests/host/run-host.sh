@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016 # the commands that are run have their own variables
 # libcpuclk as a package, and the parts of "cpuclk run" that need no counters.
-# packages: g++ clang pkgconf groff-base binutils jq
+# packages: g++ clang pkgconf groff-base binutils jq perl
 # machines: host
 # shellcheck source=tools/tests/common/silicon.sh
 . "$TESTS/common/silicon.sh"
@@ -161,6 +161,18 @@ test_timed_run_counts_orphans_and_declares_survivors() {
 	sh -c 'until [ -e process ]; do sleep 0.01; done; sleep 0.2' &
 	timed -o process -p $! 2>err
 	expect_eq "a running process with children" "$(jq .complete process)" false
+}
+
+test_timed_run_declares_children_that_the_kernel_keeps_no_account_of() {
+	needs_silicon
+	complete() { "$TOP/build/cpuclk" run --method timed --json -o json "$@" 2>err && jq .complete json; }
+	# shellcheck disable=SC2016 # for perl
+	parent='$SIG{CHLD} = shift; fork or do { $x++ for 1 .. shift; exit }; wait'
+
+	expect_eq "a parent that waits" "$(complete perl -e "$parent" DEFAULT 3000000)" true
+	expect_eq "a brief one that ignores SIGCHLD" "$(complete perl -e "$parent" IGNORE 1)" false
+	expect_eq "one below the command" "$(complete sh -c 'perl -e "$0" IGNORE 5000000; :' "$parent")" false
+	expect_match why "$(<err)" 'ignores SIGCHLD'
 }
 
 test_good_runs_outlive_the_program() {
