@@ -26,7 +26,8 @@
 enum { PROCESS, PARENT, SESSION, KEYS };
 
 struct owner {
-	pid_t id;		/* a session's is negative */
+	pid_t session;
+	pid_t process;		/* or 0 for any */
 	kuid_t user;
 	u16 cpu;
 	u16 privileged;
@@ -52,16 +53,17 @@ static LIST_HEAD(oldest_first);
 static struct latch *new_latch(unsigned int cpu, bool privileged, unsigned int counter)
 {
 	struct latch *latch = kzalloc(sizeof(*latch), GFP_KERNEL_ACCOUNT);
-	const pid_t ids[KEYS] = {
-		task_tgid_nr(current), task_ppid_nr(current),
-		-task_session_nr_ns(current, &init_pid_ns),
-	};
+	const pid_t ids[KEYS] = { task_tgid_nr(current), task_ppid_nr(current), 0 };
+	const pid_t session = task_session_nr_ns(current, &init_pid_ns);
 	unsigned int i;
 
 	if (!latch)
 		return NULL;
 	for (i = 0; i < KEYS; i++)
-		latch->links[i] = (struct link) { {}, { ids[i], current_uid(), cpu, privileged }, i };
+		latch->links[i] = (struct link) {
+			.key = { session, ids[i], current_uid(), cpu, privileged },
+			.index = i,
+		};
 	latch->counter = CPUCLK_BOTH & ~counter;
 	return latch;
 }

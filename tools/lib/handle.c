@@ -5,11 +5,13 @@
 #include <sys/resource.h>
 
 #include "handle.h"
+#include "system/clock.h"
 #include "system/perf_error.h"
 #include "system/threads.h"
 
 /* Not 0, which is the owner of a handle that a fork has wiped. */
 #define NO_SERIAL UINT64_MAX
+#define MIN_POLL_MS 5
 
 _Static_assert(sizeof(struct cpuclk_result) == 128, "callers have compiled this size in");
 
@@ -233,6 +235,16 @@ int cpuclk_begin_command(struct cpuclk *clk, int child)
 	if (!error && (!clk->process.is_command || clk->process.pid || child <= 0))
 		error = -EINVAL;
 	return error ?: handle_begin_command(clk, child, &unused);
+}
+
+int handle_poll_ms(const struct cpuclk *clk)
+{
+	int64_t left_ms = (int64_t)(clk->process.next_look_ns - clock_ns(CLOCK_MONOTONIC)) / 1000000 + 1;
+
+	if (clk->source->sees_every_task)
+		return -1;
+	/* An estimate needs the CPU time of a running process, which is gone once its parent has reaped it. */
+	return left_ms < MIN_POLL_MS || (clk->source->estimates && !clk->process.is_command) ? MIN_POLL_MS : left_ms;
 }
 
 int cpuclk_poll(struct cpuclk *clk)

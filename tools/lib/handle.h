@@ -18,6 +18,9 @@ int handle_open(struct cpuclk **clk, const struct plan *plan, int pass, bool det
 /* cpuclk_begin_command(), which returns 0 or refuse(). */
 int handle_begin_command(struct cpuclk *clk, pid_t child, struct refusal *refusal);
 
+/* How long the caller may wait before the next cpuclk_poll(), if no child ends. -1 is for ever. */
+int handle_poll_ms(const struct cpuclk *clk);
+
 /*
  * What a counter gained until the last cpuclk_end(), even if that failed for another's sake.
  * Not for a thread without details or events.

@@ -11,9 +11,6 @@
 
 #include "run.h"
 
-/* A source that cannot see every task learns of them by cpuclk_poll(), while they live. */
-#define POLL_MS 5
-
 static void end_and_close(struct cpuclk *clk, struct outcome *outcome)
 {
 	/* An error may concern one count only, so each is fetched by itself. */
@@ -41,7 +38,7 @@ bool run_command_once(char **command, const struct plan *plan, int pass, const i
 	}
 	child.counted_by = clk;
 	child_release(&child);
-	while (!child_wait(&child, plan->source->sees_every_task ? FOREVER_NS : POLL_MS * NS_PER_S / 1000))
+	while (!child_wait(&child, (unsigned int)handle_poll_ms(clk) * 1000000ULL))
 		cpuclk_poll(clk);
 	end_and_close(clk, outcome);
 	outcome->exec_status = child_exec_status(&child);
@@ -77,7 +74,7 @@ void run_attached(const struct plan *plan, struct outcome *outcome)
 		errx(1, "cannot count process %d: %s", plan->pid, refusal.text);
 	if (cpuclk_begin(clk))
 		errx(1, "cannot count process %d: it has ended; see \"ps\"", plan->pid);
-	while (poll(ends, 2, POLL_MS) <= 0)
+	while (poll(ends, 2, handle_poll_ms(clk)) <= 0)
 		cpuclk_poll(clk);
 	end_and_close(clk, outcome);
 }

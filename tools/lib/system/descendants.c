@@ -17,19 +17,17 @@ char *children_of(pid_t pid)
 {
 	char pattern[48], *list = NULL;
 	glob_t files = { 0 };
-	size_t size;
-	FILE *all;
 
 	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/children", pid);
-	all = glob(pattern, GLOB_NOSORT, NULL, &files) ? NULL : open_memstream(&list, &size);
-	for (size_t i = 0; all && i < files.gl_pathc; i++) {
-		char *some = file_text(files.gl_pathv[i]);
+	glob(pattern, GLOB_NOSORT, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		char *some = file_text(files.gl_pathv[i]), *before = list;
 
-		fputs(some ?: "", all);
+		if (asprintf(&list, "%s%s", before ?: "", some ?: "") < 0)
+			list = NULL;
+		free(before);
 		free(some);
 	}
-	if (all)
-		fclose(all);
 	globfree(&files);
 	return list;
 }

@@ -21,8 +21,8 @@
 /* A writer to a pipe ends a moment after its reader has, and on a busy machine some turns later. */
 #define EXIT_GRACE_NS	100000000
 #define EXIT_POLL_US	500
-/* The descendants are looked at no more often than keeps that under this share of a CPU. */
-#define LOOK_DIVISOR	200
+/* The looks at the descendants take no more than this share of a CPU. */
+#define LOOK_DIVISOR	1000
 
 static bool has_other_child(pid_t parent, const char *known, bool if_unknown)
 {
@@ -86,6 +86,7 @@ int process_begin(struct process *process, pid_t pid)
 	process->pid = pid;
 	process->cpu_ns = 0;
 	process->traits = 0;
+	process->next_look_ns = 0;
 	process->began_privileged = traits_of(pid) & TRAIT_PRIVILEGED;
 	process->other_ns = clock_ns(process->clock);
 	if (process->is_command) {
@@ -110,12 +111,15 @@ static void take_cpu_time(struct process *process, uint64_t total_ns)
 
 static void look_at_descendants(struct process *process)
 {
-	uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), start_ns;
+	bool has_ended = process->is_command && peek_at_children() == process->pid;
 
-	process->traits |= traits_of(process->pid);
-	if (now_ns < process->next_look_ns || (process->is_command && peek_at_children() == process->pid))
+	if (!has_ended && now_ns < process->next_look_ns)
 		return;
-	process->traits |= traits_below(process->is_command ? getpid() : process->pid, process->first_children);
+	start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	process->traits |= traits_of(process->pid);
+	if (!has_ended)
+		process->traits |= traits_below(process->is_command ? getpid() : process->pid, process->first_children);
 	process->next_look_ns = now_ns + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * LOOK_DIVISOR;
 }
 
