@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 obj-m += cpuclk.o
-obj-$(CPUCLK_TESTS) += kunit/ tools/tests/modules/ tools/bench/modules/
+obj-$(CPUCLK_TESTS) += kunit/ tools/tests/modules/ tools/bench/modules/ tools/vm/modules/
 
 cpuclk-y := module/main.o module/params.o
-cpuclk-y += $(addprefix module/rules/, dip.o estimate.o ledger.o limits.o mperf_rate.o publish.o row.o schedule.o settings.o tsc_rules.o tsc_total.o window.o)
+cpuclk-y += $(addprefix module/rules/, dip.o estimate.o expected.o ledger.o limits.o mperf_rate.o publish.o row.o schedule.o settings.o tsc_rules.o tsc_total.o window.o)
 cpuclk-y += $(addprefix module/hardware/, calibrate.o core_type.o limit_registers.o source.o source_msr.o source_pmu.o tsc.o tsc_check.o)
 cpuclk-y += $(addprefix module/records/, history.o publisher.o resets.o slots.o suspends.o trace.o)
 cpuclk-y += $(addprefix module/sampling/, cpu_state.o hotplug.o recheck.o release.o sampler.o write_hooks.o writer.o)

@@ -4,8 +4,10 @@
 #include <linux/prandom.h>
 
 #include "../module/rules/dip.c"
+#include "../module/rules/expected.c"
 #include "../module/rules/time_in_state.h"
 
+#define BASE_KHZ	2700000
 #define SLOW_KHZ	2430000
 #define MS		1000000ULL
 
@@ -23,7 +25,7 @@ static enum cpuclk_dip_news window(struct story *story, u32 ms, u32 busy_percent
 	};
 
 	story->now_ns = span.end_ns;
-	return cpuclk_dip_add(&story->finder, &span, SLOW_KHZ);
+	return cpuclk_dip_add(&story->finder, &span, cpuclk_is_slow(khz, BASE_KHZ, CPUCLK_SLOW_PERCENT));
 }
 
 static void dip_begins_lasts_and_ends(struct kunit *test)
@@ -33,33 +35,50 @@ static void dip_begins_lasts_and_ends(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 3900000), CPUCLK_NO_DIP);
 	story.limits = 1;
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 2000000), CPUCLK_DIP_BEGAN);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 2000000), CPUCLK_NO_DIP);
 	story.limits = 4;
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 800000), CPUCLK_DIP_LASTS);
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 50, 1100000), CPUCLK_DIP_LASTS);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 800000), CPUCLK_DIP_BEGAN);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 90, 990000), CPUCLK_DIP_LASTS);
 	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 2300000), CPUCLK_DIP_LASTS);
 	story.limits = 2;
 	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 3900000), CPUCLK_DIP_ENDED);
 	KUNIT_EXPECT_EQ(test, dip->start_ns, 100 * MS);
 	KUNIT_EXPECT_EQ(test, dip->duration_ns, 400 * MS);
 	KUNIT_EXPECT_EQ(test, dip->min_khz, 800000);
-	KUNIT_EXPECT_EQ(test, dip->mean_khz, 900000);
+	KUNIT_EXPECT_EQ(test, dip->mean_khz, 890000);
 	KUNIT_EXPECT_EQ(test, dip->limits, 5);
 	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 3900000), CPUCLK_NO_DIP);
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 1000000), CPUCLK_DIP_BEGAN);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 1000000), CPUCLK_NO_DIP);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 2000000), CPUCLK_DIP_BEGAN);
 	KUNIT_EXPECT_EQ(test, dip->min_khz, 1000000);
 	KUNIT_EXPECT_EQ(test, dip->limits, 2);
 }
 
-static void light_load_and_unknown_clock_are_no_dip(struct kunit *test)
+static bool lasts_as_a_dip(u32 busy_percent, u32 khz)
 {
 	struct story story = {};
 
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 49, 800000), CPUCLK_NO_DIP);
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 0), CPUCLK_NO_DIP);
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, SLOW_KHZ), CPUCLK_NO_DIP);
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 50, SLOW_KHZ - 1), CPUCLK_DIP_BEGAN);
-	KUNIT_EXPECT_EQ(test, window(&story, 5000, 1, 800000), CPUCLK_DIP_ENDED);
+	window(&story, 100, busy_percent, khz);
+	return window(&story, 100, busy_percent, khz) == CPUCLK_DIP_BEGAN;
+}
+
+static void moderate_load_and_unknown_clock_are_no_dip(struct kunit *test)
+{
+	KUNIT_EXPECT_FALSE(test, lasts_as_a_dip(89, 800000));
+	KUNIT_EXPECT_FALSE(test, lasts_as_a_dip(100, 0));
+	KUNIT_EXPECT_FALSE(test, lasts_as_a_dip(100, SLOW_KHZ));
+	KUNIT_EXPECT_TRUE(test, lasts_as_a_dip(90, SLOW_KHZ - 1));
+}
+
+static void governor_that_speeds_new_work_up_is_no_dip(struct kunit *test)
+{
+	struct story story = {};
+
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 900000), CPUCLK_NO_DIP);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 1000000), CPUCLK_NO_DIP);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 2000000), CPUCLK_NO_DIP);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 100, 2050000), CPUCLK_DIP_BEGAN);
+	KUNIT_EXPECT_EQ(test, story.finder.dip.start_ns, 200 * MS);
 }
 
 static void brief_lull_does_not_cut_a_dip_or_lengthen_it(struct kunit *test)
@@ -67,20 +86,72 @@ static void brief_lull_does_not_cut_a_dip_or_lengthen_it(struct kunit *test)
 	struct story story = {};
 	unsigned int i;
 
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 60, 800000), CPUCLK_DIP_BEGAN);
+	window(&story, 100, 95, 800000);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 95, 800000), CPUCLK_DIP_BEGAN);
 	for (i = 0; i < 2; i++) {
 		window(&story, 100, 25, 800000);
-		window(&story, 100, 49, 800000);
-		KUNIT_EXPECT_EQ(test, window(&story, 100, 60, 800000), CPUCLK_DIP_LASTS);
+		window(&story, 100, 89, 800000);
+		KUNIT_EXPECT_EQ(test, window(&story, 100, 95, 800000), CPUCLK_DIP_LASTS);
 	}
 	window(&story, 100, 40, 800000);
 	window(&story, 100, 40, 800000);
 	KUNIT_EXPECT_EQ(test, window(&story, 100, 40, 800000), CPUCLK_DIP_ENDED);
-	KUNIT_EXPECT_EQ(test, story.finder.dip.duration_ns, 700 * MS);
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 60, 800000), CPUCLK_DIP_BEGAN);
+	KUNIT_EXPECT_EQ(test, story.finder.dip.duration_ns, 800 * MS);
+	window(&story, 100, 95, 800000);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 95, 800000), CPUCLK_DIP_BEGAN);
 	KUNIT_EXPECT_EQ(test, window(&story, 100, 40, 3900000), CPUCLK_DIP_ENDED);
-	KUNIT_EXPECT_EQ(test, window(&story, 100, 60, 800000), CPUCLK_DIP_BEGAN);
+	window(&story, 100, 95, 800000);
+	KUNIT_EXPECT_EQ(test, window(&story, 100, 95, 800000), CPUCLK_DIP_BEGAN);
 	KUNIT_EXPECT_EQ(test, window(&story, 100, 24, 800000), CPUCLK_DIP_ENDED);
+}
+
+static void run_at(struct cpuclk_usual_clocks *usual, unsigned int windows, u32 khz, unsigned int level)
+{
+	while (windows--)
+		cpuclk_usual_add(usual, khz, 100 * MS, level);
+}
+
+static void usual_clock_is_one_that_has_lasted(struct kunit *test)
+{
+	struct cpuclk_usual_clocks usual = {};
+	unsigned int i;
+
+	KUNIT_EXPECT_EQ(test, cpuclk_expected_khz(&usual, 0, 0), 0);
+	run_at(&usual, 2, 5000000, 0);
+	run_at(&usual, 1, 0, 0);
+	for (i = 0; i < 19; i++)
+		cpuclk_usual_add(&usual, 5000000, 10 * MS, 0);
+	run_at(&usual, 1, 0, 0);
+	KUNIT_EXPECT_EQ(test, cpuclk_expected_khz(&usual, 0, BASE_KHZ), BASE_KHZ);
+	run_at(&usual, 1, 3900000, 0);
+	run_at(&usual, 2, 4000000, 7);
+	KUNIT_EXPECT_EQ(test, cpuclk_expected_khz(&usual, 0, BASE_KHZ), 3900000);
+	KUNIT_EXPECT_EQ(test, usual.khz[7], 0);
+}
+
+static void more_busy_cores_expect_less_turbo(struct kunit *test)
+{
+	struct cpuclk_usual_clocks usual = {};
+
+	KUNIT_EXPECT_EQ(test, cpuclk_load_level(1, 256), 0);
+	KUNIT_EXPECT_EQ(test, cpuclk_load_level(33, 256), 1);
+	KUNIT_EXPECT_EQ(test, cpuclk_load_level(1, 2), 3);
+	KUNIT_EXPECT_EQ(test, cpuclk_load_level(1, 0), 7);
+	run_at(&usual, 3, 4800000, 0);
+	KUNIT_EXPECT_EQ(test, cpuclk_expected_khz(&usual, 1, 1400000), 4500000);
+	KUNIT_EXPECT_EQ(test, cpuclk_expected_khz(&usual, 7, 1400000), 2700000);
+	run_at(&usual, 3, 4000000, 7);
+	KUNIT_EXPECT_EQ(test, cpuclk_expected_khz(&usual, 5, 1400000), 4000000);
+}
+
+/* An hour leaves 1/e of the difference. */
+static void usual_clock_follows_a_lower_one_over_an_hour(struct kunit *test)
+{
+	struct cpuclk_usual_clocks usual = {};
+
+	run_at(&usual, 3, 3900000, 0);
+	run_at(&usual, 36000, 3600000, 0);
+	KUNIT_EXPECT_LE(test, abs((int)cpuclk_expected_khz(&usual, 0, BASE_KHZ) - 3710000), 5000);
 }
 
 static void short_burst_is_no_dip_at_any_interval(struct kunit *test)
@@ -152,7 +223,11 @@ static void time_goes_to_the_nearest_step_and_none_is_lost(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(dip_begins_lasts_and_ends),
-	KUNIT_CASE(light_load_and_unknown_clock_are_no_dip),
+	KUNIT_CASE(moderate_load_and_unknown_clock_are_no_dip),
+	KUNIT_CASE(governor_that_speeds_new_work_up_is_no_dip),
+	KUNIT_CASE(usual_clock_is_one_that_has_lasted),
+	KUNIT_CASE(more_busy_cores_expect_less_turbo),
+	KUNIT_CASE(usual_clock_follows_a_lower_one_over_an_hour),
 	KUNIT_CASE(brief_lull_does_not_cut_a_dip_or_lengthen_it),
 	KUNIT_CASE(short_burst_is_no_dip_at_any_interval),
 	KUNIT_CASE(dip_of_300_ms_is_always_found_and_right),

@@ -71,6 +71,7 @@ static void each_model_has_its_own_reasons(struct kunit *test)
 	expect_bits(test, intel(0x57, 0x77), 0x690, "ht....t.c.......");
 	expect_bits(test, intel(0x5c, 0x77), 0x64f, "htpp.....pt.c...");
 	expect_bits(test, intel(0x9e, 0x77), 0x64f, "ht...ttcc.pp....");
+	expect_bits(test, intel(0x97, 0x77), 0x64f, "ht...ttcc.pp....");
 }
 
 static void reasons_are_not_read_where_their_layout_is_unknown(struct kunit *test)
@@ -106,11 +107,11 @@ static void limits_have_names(struct kunit *test)
 	char text[CPUCLK_LIMITS_ROOM];
 
 	KUNIT_EXPECT_STREQ(test, cpuclk_limits_text(0, ' ', text), "none");
-	KUNIT_EXPECT_STREQ(test, cpuclk_limits_text(CPUCLK_LIMITS_UNKNOWN | POWER, ' ', text), "-");
+	KUNIT_EXPECT_STREQ(test, cpuclk_limits_text(CPUCLK_LIMITS_UNKNOWN, ' ', text), "-");
 	KUNIT_EXPECT_STREQ(test, cpuclk_limits_text(PROCHOT | CURRENT, ' ', text),
 			   "prochot current");
-	KUNIT_EXPECT_STREQ(test, cpuclk_limits_text(2 * MODULATION - 1, ',', text),
-			   "thermal,prochot,power,current,modulation");
+	KUNIT_EXPECT_STREQ(test, cpuclk_limits_text(2 * CPUCLK_CAPPED - 1, ',', text),
+			   "thermal,prochot,power,current,modulation,capped");
 }
 
 /* The MSRs of the processor in hand. Any other faults. */
@@ -209,6 +210,8 @@ static void hwp_is_left_alone_while_it_is_off(struct kunit *test)
 
 	set(0xce, 0x1b00);
 	set(0x1a0, 1);
+	set(0x1ad, 0);
+	set(0x1ae, 0);
 	set(0x770, 0);
 	KUNIT_EXPECT_EQ(test, cpuclk_core_clocks(&core, 2700000).base_khz, 2700000);
 	KUNIT_EXPECT_EQ(test, cpuclk_core_settings(&core).cap_percent, CPUCLK_NOT_TOLD);
@@ -269,6 +272,65 @@ static void amd_has_its_own_order_and_ranks(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, faults, 0);
 }
 
+static void amd_s_top_level_depends_on_the_part(struct kunit *test)
+{
+	struct cpuclk_core core = bare((struct cpuclk_identity) {
+		CPUCLK_AMD, 0x19, 0x74, .ext7_edx = 0x200, .ext8_ebx = BIT(27) });
+
+	set(0xc0010015, 0);
+	set(0xc00102b1, 1);
+	set(0xc00102b0, 0xe87e2a10);
+	set(0xc00102b3, 0x10a6);
+	KUNIT_EXPECT_EQ(test, cpuclk_core_settings(&core).cap_percent, 84);
+	KUNIT_EXPECT_EQ(test, cpuclk_core_clocks(&core, 3300000).max_khz, 5133000);
+	/* An EPYC has no preferred cores. */
+	identity.model = 0x11;
+	set(0xc00102b0, 0xffa57c1c);
+	KUNIT_EXPECT_EQ(test, cpuclk_core_settings(&core).cap_percent, 65);
+	KUNIT_EXPECT_EQ(test, cpuclk_core_clocks(&core, 2400000).max_khz, 3709000);
+}
+
+static void speed_select_gives_a_core_its_own_base_clock(struct kunit *test)
+{
+	struct cpuclk_core core = bare(intel(0x6a, 0xd7));
+
+	set(0x770, 1);
+	set(0x771, 0x1081323);
+	KUNIT_EXPECT_EQ(test, cpuclk_core_clocks(&core, 2300000).base_khz, 1900000);
+	set(0x771, 0x1081b23);
+	KUNIT_EXPECT_EQ(test, cpuclk_core_clocks(&core, 2300000).base_khz, 2700000);
+	/* So low a level is a limit's doing. */
+	set(0x771, 0x1080823);
+	KUNIT_EXPECT_EQ(test, cpuclk_core_clocks(&core, 2300000).base_khz, 1725000);
+}
+
+static void expect_step(struct kunit *test, const struct cpuclk_core *core, int index, u32 cores, u32 khz)
+{
+	struct cpuclk_settings settings = cpuclk_core_settings(core);
+
+	KUNIT_EXPECT_EQ(test, settings.turbo_table[index].cores, cores);
+	KUNIT_EXPECT_EQ(test, settings.turbo_table[index].khz, khz);
+}
+
+static void turbo_table_has_each_model_s_layout(struct kunit *test)
+{
+	struct cpuclk_core core = bare(intel(0x9e, 0x77));
+
+	set(0x1a0, 1);
+	set(0x1ad, 0x2c2c2d2e);
+	set(0x1ae, 0x1c0c0402);
+	set(0x650, 0x27);
+	expect_step(test, &core, 1, 2, 4500000);
+	expect_step(test, &core, 4, 0, 0);
+	identity.model = 0x55;
+	expect_step(test, &core, 3, 28, 4400000);
+	identity.model = 0x57;
+	expect_step(test, &core, 0, 0, 0);
+	identity.model = 0x97;
+	core.efficient = true;
+	expect_step(test, &core, 0, 1, 3900000);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(only_status_bits_count),
 	KUNIT_CASE(each_model_has_its_own_reasons),
@@ -281,6 +343,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(turbo_is_off_although_cpuid_hides_it),
 	KUNIT_CASE(hwp_request_may_be_the_packages),
 	KUNIT_CASE(amd_has_its_own_order_and_ranks),
+	KUNIT_CASE(amd_s_top_level_depends_on_the_part),
+	KUNIT_CASE(speed_select_gives_a_core_its_own_base_clock),
+	KUNIT_CASE(turbo_table_has_each_model_s_layout),
 	{}
 };
 

@@ -6,6 +6,7 @@
 #include <linux/sysfs.h>
 
 #include "params.h"
+#include "rules/expected.h"
 
 #define MAX_TEXT	64
 
@@ -19,7 +20,7 @@ const char * const cpuclk_source_names[] = {
 
 struct cpuclk_params cpuclk_params __read_mostly = {
 	.interval_ms = 100,
-	.dip_percent = 90,
+	.dip_percent = CPUCLK_SLOW_PERCENT,
 	.source = CPUCLK_SOURCE_AUTO,
 	.tasks_max = 262144,
 };
@@ -169,4 +170,4 @@ MODULE_PARM_DESC(tasks, "1 counts the cycles of every process and cgroup (defaul
 module_param_cb(tasks_max, &number_ops, &tasks_max, 0644);
 MODULE_PARM_DESC(tasks_max, "most processes, and most cgroups, to keep apart (default 262144)");
 module_param_cb(dip_percent, &number_ops, &dip_percent, 0644);
-MODULE_PARM_DESC(dip_percent, "a busy CPU below this share of its base clock dips (default 90)");
+MODULE_PARM_DESC(dip_percent, "a saturated CPU below this share of its expected clock dips (default 90)");

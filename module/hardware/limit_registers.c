@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cpufreq.h>
 #include <linux/percpu.h>
 #include <linux/topology.h>
 
@@ -75,8 +76,7 @@ struct cpuclk_clocks cpuclk_read_clocks(u32 mperf_khz)
 	struct cpu_registers *cpu = this_cpu_ptr(registers);
 	struct cpuclk_clocks clocks = cpuclk_core_clocks(&cpu->core, mperf_khz);
 
-	/* An E-core's base is HWP's guaranteed level, which sinks under the limits that we seek. */
-	if (cpu->core.efficient) {
+	if (clocks.base_may_sink) {
 		cpu->best_base_khz = max(cpu->best_base_khz, clocks.base_khz);
 		clocks.base_khz = cpu->best_base_khz;
 	}
@@ -86,6 +86,43 @@ struct cpuclk_clocks cpuclk_read_clocks(u32 mperf_khz)
 struct cpuclk_settings cpuclk_read_settings(void)
 {
 	return cpuclk_core_settings(&this_cpu_ptr(registers)->core);
+}
+
+s64 cpuclk_read_smis(void)
+{
+	u32 msr = this_cpu_read(registers->plan.smi_count);
+
+	return msr ? (s64)(u32)cpuclk_rdmsr_or_zero(msr) : CPUCLK_NOT_TOLD;
+}
+
+/* Under acpi-cpufreq, turbo lies above the highest entry of the table. So that is no cap. */
+static u32 cpufreq_cap_khz(void)
+{
+	struct cpufreq_policy *policy = cpufreq_cpu_get(smp_processor_id());
+	struct cpufreq_frequency_table *entry;
+	u32 khz, top_khz = 0;
+
+	if (!policy)
+		return 0;
+	if (policy->freq_table) {
+		cpufreq_for_each_valid_entry(entry, policy->freq_table)
+			top_khz = max(top_khz, entry->frequency);
+	}
+	khz = READ_ONCE(policy->max);
+	if (khz >= (top_khz ?: policy->cpuinfo.max_freq))
+		khz = 0;
+	cpufreq_cpu_put(policy);
+	return khz;
+}
+
+u32 cpuclk_read_cap_khz(const struct cpuclk_clocks *clocks)
+{
+	struct cpuclk_settings settings = cpuclk_read_settings();
+	u32 khz = settings.turbo ? 0 : clocks->base_khz;
+
+	if (settings.cap_percent > 0 && settings.cap_percent < CPUCLK_UNCAPPED_PERCENT)
+		khz = (khz ?: clocks->max_khz) / 100 * settings.cap_percent;
+	return min_not_zero(khz, cpufreq_cap_khz());
 }
 
 static bool faults(const struct cpuclk_limit_register *reg)
@@ -99,8 +136,11 @@ static bool faults(const struct cpuclk_limit_register *reg)
 static void make_plan(struct cpuclk_limit_plan *plan)
 {
 	unsigned int i;
+	u64 value;
 
 	cpuclk_limits_plan(&identity, plan);
+	if (plan->smi_count && !read_msr(plan->smi_count, &value))
+		plan->smi_count = 0;
 	for (i = 0; i < CPUCLK_LIMIT_REGISTERS; i++) {
 		if (faults(&plan->cpu[i]))
 			*plan = (struct cpuclk_limit_plan) {};

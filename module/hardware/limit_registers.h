@@ -17,5 +17,9 @@ void cpuclk_limit_registers_start(void);
 unsigned int cpuclk_read_limits(u64 time_ns);
 struct cpuclk_clocks cpuclk_read_clocks(u32 mperf_khz);
 struct cpuclk_settings cpuclk_read_settings(void);
+/* The SMIs since boot, or CPUCLK_NOT_TOLD. */
+s64 cpuclk_read_smis(void);
+/* The lowest cap that software has set, or 0. On PREEMPT_RT it may sleep. */
+u32 cpuclk_read_cap_khz(const struct cpuclk_clocks *clocks);
 
 #endif

@@ -2,6 +2,7 @@
 #include <linux/atomic.h>
 #include <linux/percpu.h>
 #include <linux/seqlock.h>
+#include <linux/topology.h>
 
 #include "params.h"
 #include "hardware/interval.h"
@@ -16,6 +17,7 @@ struct history {
 	u64 clocks_due_ns;
 	struct cpuclk_dip_finder finder;
 	bool dip_began, dip_ended;
+	u32 cap_khz;			/* as of the latest look, or 0 */
 
 	seqcount_t seq;			/* guards @totals and @dips */
 	struct cpuclk_history_totals totals;
@@ -25,6 +27,11 @@ struct history {
 
 static struct history __percpu *histories __ro_after_init;
 static atomic64_t latest_dip;
+/*
+ * By each CPU's latest window. A usual clock is learnt for the number of saturated CPUs, and is
+ * expected for the number of active ones. So a partial load on the others never makes a dip.
+ */
+static struct cpumask saturated_cpus, active_cpus;
 
 int __init cpuclk_history_init(void)
 {
@@ -36,6 +43,7 @@ int __init cpuclk_history_init(void)
 	for_each_possible_cpu(cpu) {
 		seqcount_init(&per_cpu_ptr(histories, cpu)->seq);
 		per_cpu_ptr(histories, cpu)->totals.limits = CPUCLK_LIMITS_UNKNOWN;
+		per_cpu_ptr(histories, cpu)->totals.smis = CPUCLK_NOT_TOLD;
 	}
 	return 0;
 }
@@ -55,6 +63,7 @@ void cpuclk_history_read_limits(u64 time_ns, u32 mperf_khz)
 		history->clocks_due_ns = time_ns + CLOCKS_PERIOD_NS;
 	}
 	history->totals.limits = cpuclk_read_limits(time_ns);
+	history->totals.smis = cpuclk_read_smis();
 	write_seqcount_end(&history->seq);
 }
 
@@ -70,6 +79,54 @@ void cpuclk_history_take_news(struct cpuclk_history_news *news)
 	news->dip = history->dips[(history->totals.dips - 1) % CPUCLK_DIPS_KEPT];
 	history->dip_began = false;
 	history->dip_ended = false;
+}
+
+void cpuclk_history_look_for_cap(void)
+{
+	struct history *history = this_cpu_ptr(histories);
+
+	WRITE_ONCE(history->cap_khz, unlikely(READ_ONCE(history->finder.open)) ?
+				     cpuclk_read_cap_khz(&history->totals.clocks) : 0);
+}
+
+/* The masks are written only where a bit changes, so that their cache lines stay shared. */
+static bool mark_if_busy(unsigned int cpu, struct cpumask *mask, bool busy)
+{
+	if (busy != cpumask_test_cpu(cpu, mask))
+		change_bit(cpu, cpumask_bits(mask));
+	return busy;
+}
+
+/* The load level of @cpu's package, if @cpu and those in @busy work. */
+static unsigned int load_level(unsigned int cpu, const struct cpumask *busy)
+{
+	const struct cpumask *package = topology_core_cpumask(cpu);
+	unsigned int count = !cpumask_test_cpu(cpu, busy), i;
+
+	for (i = 0; i < BITS_TO_LONGS(nr_cpu_ids); i++)
+		count += hweight_long(cpumask_bits(package)[i] & READ_ONCE(cpumask_bits(busy)[i]));
+	return cpuclk_load_level(count, cpumask_weight(package));
+}
+
+u32 cpuclk_history_expected_khz(unsigned int cpu, const struct cpuclk_history_totals *totals)
+{
+	return cpuclk_expected_khz(&totals->usual, load_level(cpu, &active_cpus),
+				   totals->clocks.base_khz);
+}
+
+/* Returns whether the clock of @span is slow, and learns from one that is not. */
+static bool judge_clock(unsigned int cpu, struct cpuclk_history_totals *totals,
+			const struct cpuclk_span *span)
+{
+	bool slow = mark_if_busy(cpu, &active_cpus, cpuclk_span_is_busy(span, CPUCLK_ACTIVE_PERCENT)) &&
+		    cpuclk_is_slow(span->khz, cpuclk_history_expected_khz(cpu, totals),
+				   READ_ONCE(cpuclk_params.dip_percent));
+
+	if (mark_if_busy(cpu, &saturated_cpus, cpuclk_span_is_busy(span, CPUCLK_SATURATED_PERCENT)) && !slow)
+		cpuclk_usual_add(&totals->usual, span->khz, span->elapsed_ns, load_level(cpu, &saturated_cpus));
+	else
+		cpuclk_usual_add(&totals->usual, 0, 0, 0);
+	return slow;
 }
 
 static void add_limits(struct cpuclk_history_totals *totals, struct cpuclk_span *span)
@@ -90,8 +147,8 @@ static void add_limits(struct cpuclk_history_totals *totals, struct cpuclk_span 
 static void find_dip(unsigned int cpu, struct history *history, const struct cpuclk_span *span)
 {
 	struct cpuclk_history_totals *totals = &history->totals;
-	u32 slow_khz = totals->clocks.base_khz / 100 * READ_ONCE(cpuclk_params.dip_percent);
-	enum cpuclk_dip_news news = cpuclk_dip_add(&history->finder, span, slow_khz);
+	enum cpuclk_dip_news news = cpuclk_dip_add(&history->finder, span,
+						   judge_clock(cpu, totals, span));
 	struct cpuclk_dip *dip = &history->finder.dip, *kept;
 
 	history->dip_ended |= news == CPUCLK_DIP_ENDED;
@@ -103,6 +160,8 @@ static void find_dip(unsigned int cpu, struct history *history, const struct cpu
 		dip->cpu = cpu;
 		history->dips[totals->dips++ % CPUCLK_DIPS_KEPT].duration_ns = 0;
 	}
+	if (cpuclk_runs_at_cap(span->khz, READ_ONCE(history->cap_khz)))
+		dip->limits = (dip->limits | CPUCLK_CAPPED) & ~CPUCLK_LIMITS_UNKNOWN;
 	kept = &history->dips[(totals->dips - 1) % CPUCLK_DIPS_KEPT];
 	totals->dip_ns += dip->duration_ns - kept->duration_ns;
 	*kept = *dip;

@@ -18,6 +18,8 @@
 
 struct cpuclk_history_totals {
 	struct cpuclk_clocks clocks;
+	struct cpuclk_usual_clocks usual;
+	s64 smis;		/* at the latest busy sample, or CPUCLK_NOT_TOLD */
 	u64 dips, dip_ns;
 	u64 busy_ns, limited_ns[CPUCLK_LIMITS];
 	u8 limits;		/* at the latest busy sample */
@@ -33,9 +35,11 @@ struct cpuclk_history_news {
 int cpuclk_history_init(void);
 void cpuclk_history_exit(void);
 
-/* These two are for the calling CPU. The first also reads its rated clocks now and then. */
+/* These three are for the calling CPU. The first also reads its rated clocks now and then. */
 void cpuclk_history_read_limits(u64 time_ns, u32 mperf_khz);
 void cpuclk_history_take_news(struct cpuclk_history_news *news);
+/* During a dip, finds out whether software has capped the clock. From a timer, with no lock held. */
+void cpuclk_history_look_for_cap(void);
 /* @has_limits says that they were read in @span, and @after_gap that nothing is known of it. */
 void cpuclk_history_add(unsigned int cpu, const struct cpuclk_span *span, bool has_limits,
 			bool after_gap);
@@ -43,6 +47,8 @@ void cpuclk_history_add(unsigned int cpu, const struct cpuclk_span *span, bool h
 void cpuclk_history_add_early(unsigned int cpu, u32 khz, u64 ns);
 
 void cpuclk_history_totals(unsigned int cpu, struct cpuclk_history_totals *totals);
+/* The clock that @cpu should reach under its package's present load, or 0. */
+u32 cpuclk_history_expected_khz(unsigned int cpu, const struct cpuclk_history_totals *totals);
 u64 cpuclk_history_time_in_step(enum cpuclk_audience audience, unsigned int cpu, unsigned int step);
 /* Returns how many there are, in no order. */
 unsigned int cpuclk_history_dips(unsigned int cpu, struct cpuclk_dip dips[CPUCLK_DIPS_KEPT]);

@@ -18,7 +18,7 @@
 	(__entry->limits ?							\
 	 __print_flags(__entry->limits, ",", { 1, "thermal" }, { 2, "prochot" },	\
 		       { 4, "power" }, { 8, "current" }, { 16, "modulation" },	\
-		       { 128, "-" }) : "none")
+		       { 32, "capped" }, { 128, "-" }) : "none")
 
 TRACE_EVENT(sample,
 	    TP_PROTO(const struct cpuclk_sample *sample, u64 freq_khz, u8 limits),

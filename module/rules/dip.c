@@ -6,12 +6,14 @@
 #include "dip.h"
 
 /*
- * Under a short sampling interval, one burst of a light load fills a window
- * before the governor has reacted. This is below any window of the default interval.
+ * Under a short sampling interval, one burst of a light load fills a window before the governor
+ * has reacted. A dip also needs two windows, since the others' load is known a window late.
  */
 #define MIN_DIP_NS	(75 * NSEC_PER_MSEC)
+/* New work whose clock rises by this share from window to window is still being sped up. */
+#define RAMP_DIVISOR	32
 /*
- * A load near the half would cut one dip into many, which fill the log. So a dip
+ * A load near saturation would cut one dip into many, which fill the log. So a dip
  * may go on after this many slow windows in which the CPU was only a quarter busy.
  */
 #define MAX_LULLS	2
@@ -40,37 +42,41 @@ static void extend(struct cpuclk_dip_finder *finder, const struct cpuclk_span *s
  * cpuclk_dip_add() - judge the next window
  * @finder: one CPU's state
  * @span: the window, which begins where the last one ended
- * @slow_khz: a clock below this is slow
+ * @slow: what cpuclk_is_slow() says of its clock
  *
  * Return: what has become of @finder->dip.
  */
 enum cpuclk_dip_news cpuclk_dip_add(struct cpuclk_dip_finder *finder,
-				    const struct cpuclk_span *span, u32 slow_khz)
+				    const struct cpuclk_span *span, bool slow)
 {
-	bool told = finder->open && finder->dip.duration_ns >= MIN_DIP_NS;
-	bool slow = span->khz && span->khz < slow_khz;
+	bool told = finder->told, is_new_work = !finder->was_saturated, ramps;
 
-	if (!slow || 2 * span->running_ns < span->elapsed_ns) {
-		if (slow && told && 4 * span->running_ns >= span->elapsed_ns &&
-		    finder->lulls++ < MAX_LULLS)
+	finder->was_saturated = cpuclk_span_is_busy(span, CPUCLK_SATURATED_PERCENT);
+	if (!slow || !finder->was_saturated) {
+		if (slow && told && cpuclk_span_is_busy(span, 25) && finder->lulls++ < MAX_LULLS)
 			return CPUCLK_DIP_LASTS;
 		finder->open = false;
+		finder->told = false;
 		return told ? CPUCLK_DIP_ENDED : CPUCLK_NO_DIP;
 	}
-	if (finder->open)
-		extend(finder, span);
-	else
+	ramps = finder->open && !told && finder->may_ramp &&
+		span->khz > finder->dip.min_khz + finder->dip.min_khz / RAMP_DIVISOR;
+	if (!finder->open || ramps) {
 		*finder = (struct cpuclk_dip_finder) {
 			.open = true,
+			.may_ramp = is_new_work || ramps,
+			.was_saturated = true,
 			.dip = {
 				.start_ns = span->start_ns,
-				.duration_ns = span->end_ns - span->start_ns,
 				.min_khz = span->khz,
-				.mean_khz = span->khz,
 				.limits = span->limits,
 			},
 		};
+		return CPUCLK_NO_DIP;
+	}
+	extend(finder, span);
 	if (told)
 		return CPUCLK_DIP_LASTS;
-	return finder->dip.duration_ns >= MIN_DIP_NS ? CPUCLK_DIP_BEGAN : CPUCLK_NO_DIP;
+	finder->told = finder->dip.duration_ns >= MIN_DIP_NS;
+	return finder->told ? CPUCLK_DIP_BEGAN : CPUCLK_NO_DIP;
 }

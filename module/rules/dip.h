@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Finds dips: runs of windows in which a CPU was at least half busy, and slow. Pure. */
+/* Finds dips: runs of windows in which a CPU was saturated, and slow. Pure. */
 #ifndef CPUCLK_DIP_H
 #define CPUCLK_DIP_H
 
-#include <linux/types.h>
+#include "expected.h"
 
 /* One sampling window. */
 struct cpuclk_span {
@@ -26,7 +26,9 @@ struct cpuclk_dip_finder {
 	struct cpuclk_dip dip;	/* the latest; the caller sets its @seq and @cpu */
 
 	/* private: */
-	bool open;
+	bool open, told;
+	bool may_ramp;		/* the work is new, so a governor may still raise the clock */
+	bool was_saturated;
 	u8 lulls;
 	u32 last_khz;		/* of the latest window, which may prove to be the last */
 	u64 last_ms;
@@ -40,7 +42,12 @@ enum cpuclk_dip_news {
 	CPUCLK_DIP_ENDED,
 };
 
+static inline bool cpuclk_span_is_busy(const struct cpuclk_span *span, unsigned int percent)
+{
+	return span->running_ns && span->running_ns >= span->elapsed_ns / 100 * percent;
+}
+
 enum cpuclk_dip_news cpuclk_dip_add(struct cpuclk_dip_finder *finder,
-				    const struct cpuclk_span *span, u32 slow_khz);
+				    const struct cpuclk_span *span, bool slow);
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "limits.h"
 
+#define SMI_COUNT			0x34
 #define LEAF1_EDX_THERMAL_MSRS		BIT(22)
 #define LEAF6_EAX_POWER_STATUS		BIT(4)
 #define LEAF6_EAX_PACKAGE_STATUS	BIT(6)
@@ -77,16 +78,25 @@ static const struct cpuclk_limit_register skylake_client = { 0x64f, {
  * numbers read without a fault as something else, or in a layout not known here.
  */
 static const struct {
-	u8 model;
 	const struct cpuclk_limit_register *reasons;
-} models[] = {
-	{ 0x3c, &haswell_client }, { 0x45, &haswell_client }, { 0x46, &haswell_client },
-	{ 0x3f, &haswell_server }, { 0x4f, &haswell_server }, { 0x56, &haswell_server },
-	{ 0x57, &xeon_phi }, { 0x85, &xeon_phi },
-	{ 0x5c, &goldmont },
-	{ 0x4e, &skylake_client }, { 0x5e, &skylake_client }, { 0x66, &skylake_client },
-	{ 0x8e, &skylake_client }, { 0x9e, &skylake_client },
+	u8 models[28];
+} layouts[] = {
+	{ &haswell_client, { 0x3c, 0x45, 0x46 } },
+	{ &haswell_server, { 0x3f, 0x4f, 0x56 } },
+	{ &xeon_phi, { 0x57, 0x85 } },
+	{ &goldmont, { 0x5c } },
+	/* From Comet Lake to Panther Lake the layout is CoreFreq's and GEOPM's, not the SDM's. */
+	{ &skylake_client, { 0x4e, 0x5e, 0x66, 0x8e, 0x9e, 0xa5, 0xa6, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7,
+			     0x97, 0x9a, 0xbe, 0xb7, 0xba, 0xbf, 0xaa, 0xac, 0xb5, 0xc5, 0xc6, 0xbd,
+			     0xcc } },
 };
+
+bool cpuclk_is_intel_model(const struct cpuclk_identity *identity, const u8 *models)
+{
+	while (*models && *models != identity->model)
+		models++;
+	return *models && identity->family == 6;
+}
 
 static void gather_bits(struct cpuclk_limit_register *reg)
 {
@@ -102,8 +112,11 @@ void cpuclk_limits_plan(const struct cpuclk_identity *identity, struct cpuclk_li
 
 	*plan = (struct cpuclk_limit_plan) {};
 	/* A hypervisor makes up these registers: its zeroes would pass for "no limit". */
-	if (identity->vendor != CPUCLK_INTEL || identity->guest ||
-	    !(identity->leaf1_edx & LEAF1_EDX_THERMAL_MSRS))
+	if (identity->vendor != CPUCLK_INTEL || identity->guest)
+		return;
+	/* No bit announces it. Before Nehalem it faults. */
+	plan->smi_count = SMI_COUNT;
+	if (!(identity->leaf1_edx & LEAF1_EDX_THERMAL_MSRS))
 		return;
 
 	plan->cpu[0] = therm_status;
@@ -116,9 +129,9 @@ void cpuclk_limits_plan(const struct cpuclk_identity *identity, struct cpuclk_li
 	}
 	if (!(identity->leaf6_eax & LEAF6_EAX_HWP))
 		plan->cpu[0].bits[CPUCLK_CURRENT] = 0;
-	for (i = 0; identity->family == 6 && i < ARRAY_SIZE(models); i++)
-		if (models[i].model == identity->model)
-			plan->package[1] = *models[i].reasons;
+	for (i = 0; i < ARRAY_SIZE(layouts); i++)
+		if (cpuclk_is_intel_model(identity, layouts[i].models))
+			plan->package[1] = *layouts[i].reasons;
 	for (i = 0; i < CPUCLK_LIMIT_REGISTERS; i++) {
 		gather_bits(&plan->cpu[i]);
 		gather_bits(&plan->package[i]);
@@ -137,22 +150,20 @@ unsigned int cpuclk_limits_decode(const struct cpuclk_limit_register *reg, u64 v
 
 const char *cpuclk_limits_text(unsigned int limits, char separator, char text[CPUCLK_LIMITS_ROOM])
 {
-	static const char * const names[CPUCLK_LIMITS] = {
-		"thermal", "prochot", "power", "current", "modulation",
+	static const char * const names[] = {
+		"thermal", "prochot", "power", "current", "modulation", "capped",
 	};
 	char *end = text;
 	unsigned int i;
 
-	if (limits & CPUCLK_LIMITS_UNKNOWN)
-		return "-";
-	for (i = 0; i < CPUCLK_LIMITS; i++) {
+	for (i = 0; i < ARRAY_SIZE(names); i++) {
 		if (limits & BIT(i)) {
 			end = (char *)memcpy(end, names[i], strlen(names[i])) + strlen(names[i]);
 			*end++ = separator;
 		}
 	}
 	if (end == text)
-		return "none";
+		return limits & CPUCLK_LIMITS_UNKNOWN ? "-" : "none";
 	end[-1] = '\0';
 	return text;
 }

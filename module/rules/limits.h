@@ -15,9 +15,11 @@ enum cpuclk_limit {
 	CPUCLK_LIMITS
 };
 
-/* In place of a set, where the processor does not say. */
+/* Only in a dip's set: the clock stood at a cap that software had set. */
+#define CPUCLK_CAPPED		(1 << CPUCLK_LIMITS)
+/* In a set, where the processor does not say. */
 #define CPUCLK_LIMITS_UNKNOWN	0x80
-#define CPUCLK_LIMITS_ROOM	sizeof("thermal,prochot,power,current,modulation")
+#define CPUCLK_LIMITS_ROOM	sizeof("thermal,prochot,power,current,modulation,capped")
 
 /* What a processor says of itself. A leaf that it lacks is 0. */
 struct cpuclk_identity {
@@ -39,8 +41,11 @@ struct cpuclk_limit_register {
 struct cpuclk_limit_plan {
 	struct cpuclk_limit_register cpu[CPUCLK_LIMIT_REGISTERS];
 	struct cpuclk_limit_register package[CPUCLK_LIMIT_REGISTERS];
+	u32 smi_count;			/* an MSR, or 0 */
 };
 
+/* Whether it is of family 6, and one of @models, which end with 0. */
+bool cpuclk_is_intel_model(const struct cpuclk_identity *identity, const u8 *models);
 void cpuclk_limits_plan(const struct cpuclk_identity *identity, struct cpuclk_limit_plan *plan);
 unsigned int cpuclk_limits_decode(const struct cpuclk_limit_register *reg, u64 value);
 /* The limits' names, "none", or "-" where they are unknown. */

@@ -9,6 +9,9 @@
 #define  HAS_TDP_LEVELS		GENMASK_ULL(34, 33)
 #define MISC_ENABLE		0x1a0
 #define  TURBO_DISABLED		BIT_ULL(38)
+#define TURBO_RATIOS		0x1ad
+#define TURBO_CORES		0x1ae
+#define EFFICIENT_TURBO_RATIOS	0x650
 #define CONFIG_TDP_NOMINAL	0x648
 #define CONFIG_TDP_CONTROL	0x64b
 #define PM_ENABLE		0x770
@@ -30,11 +33,15 @@
 #define EXT7_EDX_PSTATES	BIT(7)
 #define EXT7_EDX_BOOST		BIT(9)
 #define EXT8_EBX_CPPC		BIT(27)
-/* With preferred cores, a "highest" level above this is only a rank among the cores. */
-#define AMD_HIGHEST_LEVEL	166
 
 /* A ratio's unit wherever there are TDP levels or HWP, and the most that an HWP level can be. */
 #define BUS_KHZ			100000
+
+/* Xeons from Skylake on. Speed Select can give their cores base clocks of their own. */
+static const u8 servers[] = { 0x55, 0x6a, 0x6c, 0x8f, 0xcf, 0xad, 0xae, 0xaf, 0 };
+static const u8 goldmonts[] = { 0x5c, 0x5f, 0 };
+/* Their turbo tables have another layout, or count in another bus clock. So do all before 0x2a. */
+static const u8 odd_turbo_tables[] = { 0x2c, 0x2e, 0x2f, 0x37, 0x4c, 0x4d, 0x57, 0x85, 0 };
 
 static u32 byte_of(u64 value, unsigned int index)
 {
@@ -75,12 +82,34 @@ static u32 tdp_base_khz(const struct cpuclk_core *core)
 	return byte_of(value, level & 3 ? 2 : 0) * BUS_KHZ;
 }
 
+/*
+ * The bytes of CPPC's registers are in the opposite order to HWP's. With preferred cores, which
+ * never have 255, "highest" is only a rank. Linux's amd_get_boost_ratio_numerator() has the level.
+ */
+static bool read_cppc_levels(const struct cpuclk_core *core, u32 *highest, u32 *nominal)
+{
+	const struct cpuclk_identity *identity = core->identity;
+	bool is_mobile = (identity->family == 0x19 && identity->model >> 4 == 7) ||
+			 (identity->family == 0x1a && identity->model >> 4 == 2);
+	u64 value;
+
+	if (!(identity->ext8_ebx & EXT8_EBX_CPPC) || !core->read_msr(AMD_CPPC_ENABLE, &value) ||
+	    !(value & 1) || !core->read_msr(AMD_CPPC_CAP1, &value))
+		return false;
+	*highest = byte_of(value, 3);
+	*nominal = byte_of(value, 2);
+	if (*highest != 255)
+		*highest = min_t(u32, *highest, is_mobile ? 196 : 166);
+	return *nominal;
+}
+
 struct cpuclk_clocks cpuclk_core_clocks(const struct cpuclk_core *core, u32 mperf_khz)
 {
 	struct cpuclk_clocks clocks = { .base_khz = (mperf_khz + 500) / 1000 * 1000 };
+	const struct cpuclk_identity *identity = core->identity;
 	u32 highest = 0, guaranteed = 0, own_khz = 0;
 
-	if (core->identity->vendor == CPUCLK_INTEL && !core->identity->guest) {
+	if (identity->vendor == CPUCLK_INTEL && !identity->guest) {
 		clocks.base_khz = least_known(clocks.base_khz, tdp_base_khz(core));
 		clocks.max_khz = (u16)core->leaf16_ebx * 1000;
 		/* Leaf 0x16 gives a low-power E-core the top clock of the other E-cores. */
@@ -88,11 +117,37 @@ struct cpuclk_clocks cpuclk_core_clocks(const struct cpuclk_core *core, u32 mper
 			clocks.max_khz = min(clocks.max_khz, highest * BUS_KHZ);
 			own_khz = clocks.max_khz / 1000 * guaranteed / highest * 1000;
 		}
+		clocks.base_may_sink = guaranteed && cpuclk_is_intel_model(identity, servers);
+		if (clocks.base_may_sink)
+			clocks.base_khz = max(guaranteed * BUS_KHZ, clocks.base_khz / 4 * 3);
+	} else if (identity->vendor == CPUCLK_AMD && !identity->guest && !core->efficient &&
+		   read_cppc_levels(core, &highest, &guaranteed)) {
+		clocks.max_khz = clocks.base_khz / 1000 * highest / guaranteed * 1000;
 	}
 	/* MPERF, leaf 0x16 and the TDP levels all give the base clock of the faster cores. */
-	if (core->efficient)
+	if (core->efficient) {
 		clocks.base_khz = min(clocks.base_khz, own_khz);
+		clocks.base_may_sink = true;
+	}
 	return clocks;
+}
+
+/* Byte i is the ratio for i + 1 cores, or for as many as byte i of a second register says. */
+static void read_turbo_table(const struct cpuclk_core *core, struct cpuclk_turbo_step *table)
+{
+	const struct cpuclk_identity *identity = core->identity;
+	u64 ratios, cores = 0x0807060504030201;
+	unsigned int i;
+
+	if (identity->family != 6 || identity->model < 0x2a ||
+	    cpuclk_is_intel_model(identity, odd_turbo_tables) ||
+	    !core->read_msr(core->efficient ? EFFICIENT_TURBO_RATIOS : TURBO_RATIOS, &ratios))
+		return;
+	if ((cpuclk_is_intel_model(identity, servers) || cpuclk_is_intel_model(identity, goldmonts)) &&
+	    !core->read_msr(TURBO_CORES, &cores))
+		return;
+	for (i = 0; i < CPUCLK_TURBO_STEPS && byte_of(ratios, i) && byte_of(cores, i); i++)
+		table[i] = (struct cpuclk_turbo_step) { byte_of(cores, i), byte_of(ratios, i) * BUS_KHZ };
 }
 
 static s8 percent(u32 allowed, u32 possible)
@@ -113,6 +168,8 @@ static void read_intel(const struct cpuclk_core *core, struct cpuclk_settings *s
 		else if (identity->leaf6_eax & LEAF6_EAX_TURBO)
 			settings->turbo = 1;
 	}
+	if (settings->turbo != CPUCLK_NOT_TOLD)
+		read_turbo_table(core, settings->turbo_table);
 	if (!read_hwp_levels(core, &highest, &guaranteed) || !core->read_msr(HWP_REQUEST, &value))
 		return;
 	if ((identity->leaf6_eax & LEAF6_EAX_HWP_PACKAGE) && (value & FROM_PACKAGE) &&
@@ -121,29 +178,23 @@ static void read_intel(const struct cpuclk_core *core, struct cpuclk_settings *s
 	settings->cap_percent = percent(byte_of(value, 1), settings->turbo ? highest : guaranteed);
 }
 
-/* The bytes of CPPC's registers are in the opposite order to HWP's. */
 static void read_amd(const struct cpuclk_core *core, struct cpuclk_settings *settings)
 {
 	const struct cpuclk_identity *identity = core->identity;
-	u64 value, levels;
-	u32 possible;
+	u32 highest, nominal;
+	u64 value;
 
 	if ((identity->ext7_edx & EXT7_EDX_BOOST) && core->read_msr(AMD_HWCR, &value))
 		settings->turbo = !(value & BOOST_DISABLED);
 	if ((identity->ext7_edx & EXT7_EDX_PSTATES) && core->read_msr(AMD_PSTATE_LIMIT, &value))
 		settings->pstate_limit = value & 7;
-	if (!(identity->ext8_ebx & EXT8_EBX_CPPC) || !core->read_msr(AMD_CPPC_ENABLE, &value) ||
-	    !(value & 1) || !core->read_msr(AMD_CPPC_CAP1, &levels) ||
-	    !core->read_msr(AMD_CPPC_REQ, &value))
-		return;
-	possible = settings->turbo ? min_t(u32, byte_of(levels, 3), AMD_HIGHEST_LEVEL) :
-				     byte_of(levels, 2);
-	settings->cap_percent = percent(byte_of(value, 0), possible);
+	if (read_cppc_levels(core, &highest, &nominal) && core->read_msr(AMD_CPPC_REQ, &value))
+		settings->cap_percent = percent(byte_of(value, 0), settings->turbo ? highest : nominal);
 }
 
 struct cpuclk_settings cpuclk_core_settings(const struct cpuclk_core *core)
 {
-	struct cpuclk_settings settings = { CPUCLK_NOT_TOLD, CPUCLK_NOT_TOLD, CPUCLK_NOT_TOLD };
+	struct cpuclk_settings settings = CPUCLK_NO_SETTINGS;
 
 	if (core->identity->guest)
 		return settings;

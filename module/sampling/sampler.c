@@ -30,6 +30,7 @@
 #include "hardware/tsc.h"
 #include "idle_time.h"
 #include "recheck.h"
+#include "records/history.h"
 #include "release.h"
 #include "rules/schedule.h"
 #include "sampler.h"
@@ -234,6 +235,7 @@ static void on_timer(struct timer_list *timer)
 		cpuclk_cpu_state_review();
 	}
 	local_irq_restore(flags);
+	cpuclk_history_look_for_cap();
 }
 
 static enum hrtimer_restart on_fine_timer(struct hrtimer *timer)

@@ -20,23 +20,39 @@ static bool is_sampled(const struct cpuclk_view *view, unsigned int cpu)
 	return row.has_counts;
 }
 
+static void put_if_told(struct cpuclk_text *text, s64 value)
+{
+	if (value == CPUCLK_NOT_TOLD)
+		cpuclk_put(text, "- ");
+	else
+		cpuclk_put_number(text, value);
+}
+
 int cpuclk_write_clocks(struct cpuclk_text *text, void *unused)
 {
 	struct cpuclk_history_totals totals;
 	struct cpuclk_view view;
 	unsigned int cpu;
+	u32 expected_khz;
 
 	cpuclk_view_public(&view);
-	cpuclk_put(text, "cpu base_khz max_khz dips dip_ns\n");
+	cpuclk_put(text, "cpu base_khz max_khz dips dip_ns expected_khz smis\n");
 	for_each_present_cpu(cpu) {
 		cpuclk_history_totals(cpu, &totals);
 		cpuclk_put_number(text, cpu);
 		cpuclk_put_known(text, totals.clocks.base_khz);
 		cpuclk_put_known(text, totals.clocks.max_khz);
-		if (totals.clocks.base_khz && is_sampled(&view, cpu))
-			cpuclk_put(text, "%llu %llu\n", totals.dips, totals.dip_ns);
-		else
-			cpuclk_put(text, "- -\n");
+		if (!is_sampled(&view, cpu)) {
+			cpuclk_put(text, "- - - -\n");
+			continue;
+		}
+		/* Without a base clock, only a CPU with a history can have a dip. */
+		expected_khz = cpuclk_history_expected_khz(cpu, &totals);
+		put_if_told(text, expected_khz ? totals.dips : CPUCLK_NOT_TOLD);
+		put_if_told(text, expected_khz ? totals.dip_ns : CPUCLK_NOT_TOLD);
+		cpuclk_put_known(text, expected_khz);
+		put_if_told(text, totals.smis);
+		cpuclk_end_row(text);
 	}
 	return 0;
 }
@@ -101,41 +117,51 @@ int cpuclk_write_dips_with_limits(struct cpuclk_text *text, void *unused)
 	return write_dips(text, true);
 }
 
-static void read_settings_here(void *all)
+struct registers {
+	struct cpuclk_settings settings;
+	unsigned int limits;
+};
+
+static void read_registers_here(void *all)
 {
-	((struct cpuclk_settings *)all)[smp_processor_id()] = cpuclk_read_settings();
+	((struct registers *)all)[smp_processor_id()] =
+		(struct registers) { cpuclk_read_settings(), cpuclk_read_limits(ktime_get_ns()) };
 }
 
-static void put_setting(struct cpuclk_text *text, s8 value)
+static void put_turbo_table(struct cpuclk_text *text, const struct cpuclk_turbo_step *table)
 {
-	if (value == CPUCLK_NOT_TOLD)
-		cpuclk_put(text, "- ");
-	else
-		cpuclk_put_number(text, value);
+	unsigned int i;
+
+	for (i = 0; i < CPUCLK_TURBO_STEPS && table[i].cores; i++)
+		cpuclk_put(text, "%s%u:%u", i ? "," : "", table[i].cores, table[i].khz);
+	cpuclk_put(text, i ? "\n" : "-\n");
 }
 
 /* Settings are read for the reader, so that the sampler need not pay for them. */
 int cpuclk_write_settings(struct cpuclk_text *text, void *unused)
 {
-	struct cpuclk_settings *all = kmalloc_array(nr_cpu_ids, sizeof(*all), GFP_KERNEL);
+	struct registers *all = kvmalloc_array(nr_cpu_ids, sizeof(*all), GFP_KERNEL);
+	char words[CPUCLK_LIMITS_ROOM];
 	unsigned int cpu;
 
 	if (!all)
 		return -ENOMEM;
-	memset(all, CPUCLK_NOT_TOLD, nr_cpu_ids * sizeof(*all));
+	for_each_possible_cpu(cpu)
+		all[cpu] = (struct registers) { CPUCLK_NO_SETTINGS, CPUCLK_LIMITS_UNKNOWN };
 	/* A CPU that is still on its way up has not been identified yet. */
 	cpus_read_lock();
-	on_each_cpu_cond(cpuclk_may_call, read_settings_here, all, true);
+	on_each_cpu_cond(cpuclk_may_call, read_registers_here, all, true);
 	cpus_read_unlock();
 
-	cpuclk_put(text, "cpu turbo cap_percent pstate_limit\n");
+	cpuclk_put(text, "cpu turbo cap_percent pstate_limit limits turbo_table\n");
 	for_each_present_cpu(cpu) {
 		cpuclk_put_number(text, cpu);
-		put_setting(text, all[cpu].turbo);
-		put_setting(text, all[cpu].cap_percent);
-		put_setting(text, all[cpu].pstate_limit);
-		cpuclk_end_row(text);
+		put_if_told(text, all[cpu].settings.turbo);
+		put_if_told(text, all[cpu].settings.cap_percent);
+		put_if_told(text, all[cpu].settings.pstate_limit);
+		cpuclk_put(text, "%s ", cpuclk_limits_text(all[cpu].limits, ',', words));
+		put_turbo_table(text, all[cpu].settings.turbo_table);
 	}
-	kfree(all);
+	kvfree(all);
 	return 0;
 }

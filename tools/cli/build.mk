@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # packages: libjansson-dev libncurses-dev libpfm4-dev pkgconf
 CLI_SOURCES := $(wildcard tools/cli/*.c tools/cli/*/*.c)
-CLI_OBJECTS := $(CLI_SOURCES:tools/%.c=build/%.o) build/rules/tsc_rules.o
+CLI_OBJECTS := $(CLI_SOURCES:tools/%.c=build/%.o) $(addprefix build/rules/,limits.o settings.o tsc_rules.o)
 CLI_CFLAGS = $(TOOL_CFLAGS) $(RULES_CFLAGS) -iquote tools/cli -DVERSION='"$(VERSION)"'
 CLI_LIBS = $(shell pkg-config --libs jansson ncursesw) -lpfm -lm -pthread
 

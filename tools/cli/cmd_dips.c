@@ -40,7 +40,7 @@ static struct cell limits_cell(const struct dip *dip, bool as_json)
 	char *end = text;
 
 	strcpy(text, "none");
-	for (int i = 0; i < LIMITS; i++) {
+	for (int i = 0; i <= LIMIT_CAPPED; i++) {
 		if (dip->limits & 1 << i) {
 			end += sprintf(end, "%s%s", end == text ? "" : ",", limit_names[i]);
 			json_array_append_new(names, json_string(limit_names[i]));
@@ -146,7 +146,7 @@ static void explain_gaps(int listed)
 		unwatched += online.has[cpu] && (!cpus[cpu].has_dips || (isolated.has[cpu] && !sampled));
 	}
 	if (unwatched)
-		warnx("dips cannot be seen on %d of the CPUs: they are isolated, or lack counters or a known base clock",
+		warnx("dips cannot be seen on %d of the CPUs: they are isolated, lack counters, or have neither a base clock nor a history yet",
 		      unwatched);
 	if (total > (uint64_t)listed)
 		warnx("%" PRIu64 " earlier dips are no longer in the module's log", total - listed);
@@ -169,7 +169,7 @@ const struct command dips_command = {
 	.name = "dips",
 	.summary = "when busy CPUs ran slowly",
 	.usage = "cpuclk dips [OPTION]...\n"
-		"Lists the latest times at which a busy CPU ran below its base clock.\n",
+		"Lists the latest times at which a busy CPU ran well below the clock that is expected of it.\n",
 	.epilogue = "Examples:\n"
 		"  sudo cpuclk dips\n"
 		"  cpuclk dips --json | jq 'select(.duration > 1)'\n",

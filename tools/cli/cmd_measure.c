@@ -2,7 +2,6 @@
 /* cpuclk measure: keeps each CPU busy for a moment, and shows the clock that it reaches. */
 #include <err.h>
 #include <errno.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -11,12 +10,14 @@
 
 #include "common/cli.h"
 #include "common/method_option.h"
+#include "common/processor.h"
 #include "common/table_writer.h"
 #include "common/text.h"
 #include "lib/measure.h"
 #include "lib/system/topology.h"
 
-#define STACK_BYTES	(256 * 1024)
+/* The bare command loads up to so many CPUs one after another, and more all at once. */
+#define MAX_IN_TURN 8
 
 /* A CPU to measure. Those with the same turn are loaded at the same time. */
 struct subject {
@@ -86,11 +87,6 @@ static void choose_cpus(const struct cpu_list *named)
 		die("every CPU that this process may use is isolated; name one with --cpu to load it");
 }
 
-static bool share_core(const struct topology *a, const struct topology *b)
-{
-	return a->core >= 0 && a->core == b->core && a->die == b->die && a->package == b->package;
-}
-
 /* The threads of a core have one clock, and would get in the way of each other's chains. */
 static void deal_turns(void)
 {
@@ -98,7 +94,7 @@ static void deal_turns(void)
 		if (request.together)
 			topology_read(s->cpu, &s->place);
 		for (const struct subject *earlier = survey.subjects; earlier < s; earlier++)
-			s->turn += !request.together || share_core(&earlier->place, &s->place);
+			s->turn += !request.together || topology_shares_core(&earlier->place, &s->place);
 		if (s->turn == survey.turns)
 			survey.turns++;
 	}
@@ -118,16 +114,8 @@ static void *load_cpu(void *argument)
 
 static void start_thread(struct subject *s)
 {
-	cpu_set_t mask[MAX_CPUS / CPU_SETSIZE] = {};
-	pthread_attr_t attributes;
-	int error;
+	int error = thread_start_on(s->cpu, &s->thread, load_cpu, s);
 
-	CPU_SET_S(s->cpu, sizeof(mask), mask);
-	pthread_attr_init(&attributes);
-	error = pthread_attr_setstacksize(&attributes, STACK_BYTES) ?:
-		pthread_attr_setaffinity_np(&attributes, sizeof(mask), mask) ?:
-		pthread_create(&s->thread, &attributes, load_cpu, s);
-	pthread_attr_destroy(&attributes);
 	if (error == EINVAL)
 		die("CPU %d is outside this process's cpuset, or has gone offline", s->cpu);
 	if (error)
@@ -198,6 +186,27 @@ static int run_measure(void)
 		if (survey.subjects[i].result.hz)
 			return EXIT_SUCCESS;
 	die("no CPU gave a figure that can be trusted: %s", survey.subjects->result.note);
+}
+
+/* What the bare command shows where no counter can be watched. */
+int measure_overview(void)
+{
+	struct processor processor;
+	uint64_t tsc_hz;
+
+	processor_read(&processor);
+	choose_cpus(NULL);
+	request.together = survey.count > MAX_IN_TURN;
+	deal_turns();
+	printf("Processor: %s\n", printable(processor.name + strspn(processor.name, " ")));
+	if (!cpuclk_tsc_hz(&tsc_hz))
+		printf("TSC: %.1f MHz\n", tsc_hz / 1e6);
+	printf("No counter can be watched here, so these are the clocks of CPUs kept busy for a moment%s:\n",
+	       request.together ? ", all at once" : "");
+	if (!measure_choose(&survey.plan, METHOD_AUTO))
+		run_survey();
+	puts("'cpuclk why --load' says whether speed is being lost, and 'cpuclk stat' what watching would take.");
+	return EXIT_SUCCESS;
 }
 
 const struct command measure_command = {

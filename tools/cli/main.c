@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/cli.h"
+#include "common/monitor.h"
 #include "common/output.h"
 #include "common/text.h"
 #include "lib/system/scan.h"
@@ -84,6 +85,8 @@ static int dispatch(int argc, char **argv)
 	if (is_name(first, "--help") || is_name(first, "-h") || is_name(first, "help"))
 		return argc > 2 && !is_name(argv[2], "help") && *argv[2] != '-' ?
 		       run(argv[2], 2, (char *[]){ NULL, "--help", NULL }) : show_help();
+	if (argc == 1 && !monitor_is_possible())
+		return measure_overview();
 	return *first == '-' ? run("stat", argc, argv) : run(first, argc - 1, argv + 1);
 }
 

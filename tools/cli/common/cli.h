@@ -23,6 +23,9 @@ void flush_output(void);
  */
 bool keep_following(void);
 
+/* The bare command where no counter can be watched. It is in cmd_measure.c. */
+int measure_overview(void);
+
 /* reallocarray(), which dies where there is no memory. */
 void *resize_array(void *array, size_t count, size_t size);
 

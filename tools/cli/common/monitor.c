@@ -164,9 +164,9 @@ static void check_cpus(const struct monitor *monitor, const struct cpu_list *cho
 			     cpu, monitor->count);
 }
 
-static void open_machine(struct monitor *monitor, const struct monitor_request *request)
+static int open_machine(struct cpuclk_machine **machine, unsigned int flags, enum method wanted,
+			struct method_choice *choice)
 {
-	unsigned int flags = MACHINE_NEEDS_COUNTERS | (request->now ? CPUCLK_MACHINE_NOW : 0);
 	struct rlimit files, more;
 	int error;
 
@@ -174,11 +174,10 @@ static void open_machine(struct monitor *monitor, const struct monitor_request *
 	getrlimit(RLIMIT_NOFILE, &files);
 	more = (struct rlimit){ files.rlim_max, files.rlim_max };
 	setrlimit(RLIMIT_NOFILE, &more);
-	error = machine_open(&monitor->machine, flags, request->method, &monitor->choice);
-	if (monitor->choice.method != METHOD_PERF)
+	error = machine_open(machine, flags | MACHINE_NEEDS_COUNTERS, wanted, choice);
+	if (choice->method != METHOD_PERF)
 		setrlimit(RLIMIT_NOFILE, &files);
-	if (error)
-		die_without_method("watch the clocks", &monitor->choice);
+	return error;
 }
 
 static void await_first_samples(struct monitor *monitor, const struct monitor_request *request)
@@ -199,7 +198,8 @@ static void await_first_samples(struct monitor *monitor, const struct monitor_re
 
 void monitor_start(struct monitor *monitor, const struct monitor_request *request)
 {
-	open_machine(monitor, request);
+	if (open_machine(&monitor->machine, request->now ? CPUCLK_MACHINE_NOW : 0, request->method, &monitor->choice))
+		die_without_method("watch the clocks", &monitor->choice);
 	/* New samples wake every CPU, so take them only where the old ones would be too coarse. */
 	if (request->prefers_now || request->interval_ns < MIN_SAMPLES * monitor->machine->interval_ns)
 		monitor->machine->now = true;
@@ -209,6 +209,22 @@ void monitor_start(struct monitor *monitor, const struct monitor_request *reques
 	await_first_samples(monitor, request);
 	monitor->interval_ns = request->interval_ns;
 	monitor->deadline_ns = monitor->timebase.time_ns + request->interval_ns;
+}
+
+bool monitor_is_possible(void)
+{
+	static struct snapshot snapshot;
+	struct cpuclk_machine *machine;
+	struct method_choice choice;
+	bool counts = false;
+
+	if (open_machine(&machine, 0, METHOD_AUTO, &choice))
+		return false;
+	if (!snapshot_take(&snapshot, machine))
+		for_each_sample(cpu, &snapshot)
+			counts |= cpu->flags & CPUCLK_CPU_COUNTED;
+	cpuclk_machine_close(machine);
+	return counts;
 }
 
 uint64_t monitor_remaining_ns(const struct monitor *monitor)

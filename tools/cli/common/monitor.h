@@ -49,6 +49,9 @@ struct monitor_request {
  */
 void monitor_start(struct monitor *monitor, const struct monitor_request *request);
 
+/* Whether monitor_start() would find something to count with. */
+bool monitor_is_possible(void);
+
 /* What is left of the interval. */
 uint64_t monitor_remaining_ns(const struct monitor *monitor);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/processor.h"
 #include "lib/system/file.h"
 #include "registers.h"
 
@@ -80,28 +81,28 @@ static void read_amd(struct cpuclk_tsc_regs *regs, int device)
 
 void registers_read(struct cpuclk_tsc_regs *regs)
 {
-	struct leaf first = cpuid(0), identity = cpuid(1);
-	u32 vendor[] = { first.ebx, first.edx, first.ecx }, signature = identity.eax;
+	struct processor processor;
 	char path[32];
 	int device;
 
 	/* This CPU's, so that no other is interrupted. */
 	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", sched_getcpu());
 	device = file_open(path);
+	processor_read(&processor);
 	*regs = (struct cpuclk_tsc_regs){
-		.family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff),
-		.model = (signature >> 4 & 0xf) | (signature >> 12 & 0xf0),
-		.max_leaf = first.eax,
+		.family = processor.identity.family,
+		.model = processor.identity.model,
+		.max_leaf = cpuid(0).eax,
 		.max_ext_leaf = cpuid(0x80000000).eax,
-		.ext7_edx = cpuid(0x80000007).edx,
-		.guest = identity.ecx >> 31,
+		.ext7_edx = processor.identity.ext7_edx,
+		.guest = processor.identity.guest,
 		.msrs_denied = device < 0,
 	};
 	if (regs->guest)
 		read_hypervisor(regs, device);
-	if (!memcmp(vendor, "GenuineIntel", 12))
+	if (processor.identity.vendor == CPUCLK_INTEL)
 		read_intel(regs, device);
-	else if (!memcmp(vendor, "AuthenticAMD", 12) || !memcmp(vendor, "HygonGenuine", 12))
+	else if (processor.identity.vendor == CPUCLK_AMD)
 		read_amd(regs, device);
 	if (device >= 0)
 		close(device);

@@ -128,8 +128,10 @@ static void clock_columns(struct table_writer *table, const void *row)
 	LABEL(table, cell_integer(sample->cpu), "cpu");
 	METRIC(table, cell_nonzero(base_khz(sample) * 1e3), "base_hertz",
 	       "The base clock that the processor states.");
+	METRIC(table, cell_nonzero(clocks[sample->cpu].expected_khz * 1e3), "expected_hertz",
+	       "The clock that its own history and its base clock lead to expect under the present load.");
 	METRIC(table, if_watched(sample, clocks[sample->cpu].dips), "dips_total",
-	       "Episodes of busy running below the base clock.");
+	       "Episodes in which work was held up by a clock well below the expected one.");
 	METRIC(table, if_watched(sample, clocks[sample->cpu].dip_ns), "dip_seconds_total",
 	       "Time spent in those episodes.", .decimals = 9);
 }

@@ -9,6 +9,7 @@
 
 #include "common/cli.h"
 #include "common/parse.h"
+#include "common/sensors.h"
 #include "common/text.h"
 #include "turbostat.h"
 
@@ -24,7 +25,7 @@ static struct watch watch = { .request.interval_ns = 5 * NS_PER_S };
 static struct operands operands = { .kind = OPERANDS_COMMAND };
 
 static struct {
-	bool has_show, lists, dumps, wants_version;
+	bool has_show, lists, dumps, wants_version, wants_joules;
 	uint64_t header_every;
 	/* Whether turbostat would show columns of its own, named or not. */
 	bool wants_all;
@@ -46,7 +47,7 @@ static struct table_writer *get_table(void)
 
 static const char *column_names(void)
 {
-	return table_names(get_table(), get_table()->count - 1, "all topology frequency");
+	return table_names(get_table(), get_table()->count - 1, "all topology frequency power");
 }
 
 static void note_lacking(const char *name)
@@ -63,7 +64,8 @@ static uint64_t find_category(const char *name)
 {
 	return table_find(get_table(), is_name(name, "all") ? column_names() :
 			  is_name(name, "topology") ? TURBOSTAT_TOPOLOGY :
-			  is_name(name, "frequency") ? TURBOSTAT_FREQUENCY : "");
+			  is_name(name, "frequency") ? TURBOSTAT_FREQUENCY :
+			  is_name(name, "power") ? TURBOSTAT_POWER : "");
 }
 
 static uint64_t find_hidden(const char *name)
@@ -179,23 +181,27 @@ static const struct command_option options[] = {
 	OPTION_ALIAS('m', "msr"),
 	{ 0, "Package", .call = choose_cpus, .implied = "package" },
 	{ 'p', "processor", .call = choose_cpus, .implied = "core" },
+	{ 'J', "Joules", .flag = &request.wants_joules },
 	/* These change nothing. */
 	{ 'f', "force", .help = NULL },
 	{ 'I', "IPC", .help = NULL },
-	{ 'J', "Joules", .help = NULL },
 	{ 'M', "no-msr", .help = NULL },
 	{ 'T', "TCC", .argument = "DEGREES" },
 	{}
 };
 
 /* --quiet hides what is left out, unless that is every figure that was asked for. */
-static void tell_of_columns(const struct table_writer *table)
+static void tell_of_columns(const struct table_writer *table, uint64_t without_sensor)
 {
-	bool has_figures = table->shown & table_find(table, TURBOSTAT_FREQUENCY);
+	bool has_figures = table->shown & table_find(table, TURBOSTAT_FREQUENCY " " TURBOSTAT_POWER);
 
+	for (int i = 0; i < table->count; i++)
+		if (without_sensor >> i & 1 && !request.wants_all)
+			note_lacking(table->columns[i].heading);
 	if (watch.request.quiet ? request.lacking && !has_figures : request.lacking || request.wants_all)
-		warnx("left out, since only turbostat itself measures them: %s%s",
-		      request.wants_all ? "power, temperature, C-states, interrupts" : "",
+		warnx("left out, since only turbostat itself measures them%s: %s%s%s", without_sensor ? " here" : "",
+		      request.wants_all && without_sensor ? "power and temperature that sysfs does not show, " : "",
+		      request.wants_all ? "C-states, interrupts" : "",
 		      request.lacking ? request.lacking + (request.wants_all ? 0 : strlen(", ")) : "");
 }
 
@@ -232,6 +238,7 @@ static bool print_table(const struct interval *interval)
 {
 	uint64_t elapsed_us = interval->elapsed_ns / 1000;
 
+	sensors_update();
 	tell_of_notes(interval->summary.notes);
 	if (watch.command)
 		printf("%" PRIu64 ".%06" PRIu64 " sec\n", elapsed_us / 1000000, elapsed_us % 1000000);
@@ -262,6 +269,7 @@ static void print_once(struct table_writer *table)
 static int run_turbostat(void)
 {
 	struct table_writer *table = get_table();
+	uint64_t without_sensor;
 	int status;
 
 	watch.command = operands.words;
@@ -276,8 +284,11 @@ static int run_turbostat(void)
 
 	/* Collectors keep the first header, so the columns stay when CPUs come or go. */
 	turbostat_hide_absent(table, watch.summary_only);
+	if (request.wants_joules)
+		table->shown &= ~table_find(table, TURBOSTAT_WATTS);
+	without_sensor = turbostat_open_sensors(table, &watch.request.cpus);
 	if (!request.dumps && !request.lists)
-		tell_of_columns(table);
+		tell_of_columns(table, without_sensor);
 	if (!table->shown && !request.dumps)
 		die("no column is left to show; 'cpuclk turbostat --list' names those that it has here");
 	watch.request.prefers_now = true;
@@ -287,6 +298,7 @@ static int run_turbostat(void)
 	}
 	watch.names_method = !watch.request.quiet;
 	watch.reads_input = true;
+	watch.begin = sensors_update;
 	watch.print = print_table;
 	status = watch_run(&watch);
 	/* turbostat outlives a command that is killed, and returns the signal's number. */
@@ -298,7 +310,7 @@ const struct command turbostat_command = {
 	.summary = "turbostat's own command line and table, for scripts and collectors",
 	.usage = "cpuclk turbostat [OPTION]... [COMMAND]\n"
 		"Takes turbostat's command line and prints its table, as far as that is about\n"
-		"clocks. Power, temperature and C-states stay turbostat's job, and are left out.\n"
+		"clocks, temperature and power. C-states stay turbostat's job, and are left out.\n"
 		"With a command there is one table, on standard error, for the time that it runs.\n",
 	.epilogue = "turbostat's other options are accepted, and change nothing.\n\n"
 		"Examples:\n"

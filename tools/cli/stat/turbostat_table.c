@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/sensors.h"
 #include "lib/system/clock.h"
 #include "lib/system/file.h"
 #include "turbostat.h"
@@ -52,6 +53,12 @@ static struct cell apic_cell(const struct cpu *cpu, unsigned int mask)
 
 #define CPU_ID(row, member) cell_id((row)->cpu ? (row)->cpu->member : -1)
 
+static struct cell sensor_cell(const struct turbostat_row *row, enum sensor_kind kind)
+{
+	return cell_number(sensors_value(kind, row->cpu ? row->cpu->topology.package : ANY_PLACE,
+					 row->cpu && kind == CORE_CELSIUS ? row->cpu->topology.core : ANY_PLACE));
+}
+
 /* rint() rounds a half to even, as turbostat's printf() does. */
 void turbostat_columns(struct table_writer *table, const void *data)
 {
@@ -70,6 +77,11 @@ void turbostat_columns(struct table_writer *table, const void *data)
 	COLUMN(table, cell_number(rint(row->rates->busy * 1e4) / 100), "Busy%", .decimals = 2);
 	COLUMN(table, cell_number(rint(row->rates->busy_hz / 1e6)), "Bzy_MHz");
 	COLUMN(table, cell_number(rint(row->rates->tsc_hz / 1e6)), "TSC_MHz");
+	COLUMN(table, sensor_cell(row, CORE_CELSIUS), "CoreTmp");
+	COLUMN(table, sensor_cell(row, PACKAGE_CELSIUS), "PkgTmp");
+	COLUMN(table, sensor_cell(row, PACKAGE_WATTS), "PkgWatt", .decimals = 2);
+	COLUMN(table, sensor_cell(row, CORE_WATTS), "CorWatt", .decimals = 2);
+	COLUMN(table, sensor_cell(row, RAM_WATTS), "RAMWatt", .decimals = 2);
 	/* Stays last. turbostat ends each of its two times with a tab, even where nothing follows. */
 	COLUMN(table, cell_text(""), NULL);
 }
@@ -103,6 +115,30 @@ void turbostat_hide_absent(struct table_writer *table, bool summary_only)
 	table->shown &= ~absent;
 }
 
+uint64_t turbostat_open_sensors(struct table_writer *table, const struct cpu_list *named)
+{
+	static const char *const columns[] = {
+		[CORE_CELSIUS] = "CoreTmp", [PACKAGE_CELSIUS] = "PkgTmp", [THROTTLE_CELSIUS] = "",
+		[PACKAGE_WATTS] = "PkgWatt", [CORE_WATTS] = "CorWatt", [RAM_WATTS] = "RAMWatt",
+	};
+	unsigned int kinds = 0;
+	struct cpu_list spared;
+	uint64_t absent = 0;
+
+	for (size_t kind = 0; kind < ARRAY_SIZE(columns); kind++)
+		kinds |= !!(table->shown & table_find(table, columns[kind])) << kind;
+	cpus_isolated(&spared);
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		spared.has[cpu] &= !named->has[cpu];
+	if (kinds)
+		sensors_open(kinds, &spared);
+	for (size_t kind = 0; kind < ARRAY_SIZE(columns); kind++)
+		if (!sensors_have(kind))
+			absent |= table->shown & table_find(table, columns[kind]);
+	table->shown &= ~absent;
+	return absent;
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	const struct cpu *a = *(struct cpu *const *)left, *b = *(struct cpu *const *)right;
@@ -113,7 +149,9 @@ static int compare_rows(const void *left, const void *right)
 
 void turbostat_print_rows(struct table_writer *table, const struct interval *interval)
 {
-	uint64_t shown = table->shown;
+	uint64_t shown = table->shown, of_core = table_find(table, "CoreTmp");
+	uint64_t of_package = table_find(table, TURBOSTAT_POWER) & ~of_core;
+	const struct cpu *last = NULL;
 	char read_us[24];
 	struct turbostat_row row = { NULL, &interval->summary, read_us, clock_ns(CLOCK_REALTIME) / 1000 };
 
@@ -125,8 +163,15 @@ void turbostat_print_rows(struct table_writer *table, const struct interval *int
 	for (int i = 0; i < interval->count; i++) {
 		row.cpu = interval->cpus[i];
 		row.rates = &row.cpu->track.rates;
-		if (row.rates->known)
+		if (!row.rates->known)
+			continue;
+		/* As in turbostat, only the first row of a core or a package goes on to its columns. */
+		if (shown & (of_core | of_package))
+			table->shown = shown & ~(last && !compare_cores(last, row.cpu) ? of_core : 0) &
+				       ~(last && !compare_packages(last, row.cpu) ? of_package : 0);
+		if (table->shown)
 			table_print_row(table, &row);
+		last = row.cpu;
 	}
 	table->shown = shown;
 }

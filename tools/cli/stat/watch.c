@@ -173,6 +173,8 @@ int watch_run(struct watch *watch)
 	watch->request.starts_anew = watch->command;
 	monitor_start(&watch->monitor, &watch->request);
 	interval.end_ns = clock_ns(CLOCK_MONOTONIC);
+	if (watch->begin)
+		watch->begin();
 	watch_open_output(watch);
 	if (watch->names_method)
 		announce_method(&watch->monitor.choice);

@@ -35,6 +35,8 @@ struct watch {
 	const char *output;
 	char **command;
 
+	/* Unless NULL, is called as the first interval begins. */
+	void (*begin)(void);
 	/* Writes a table to stdout. False where it has none, and the interval is not to count. */
 	bool (*print)(const struct interval *interval);
 	struct monitor monitor;

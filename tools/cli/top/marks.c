@@ -2,13 +2,32 @@
 #include <math.h>
 #include <string.h>
 
+#include "lib/module/module_files.h"
+#include "lib/system/file.h"
 #include "marks.h"
+#include "rules/expected.h"
+
+/* An interval can be too short to hold a new dip, so the dips' rule is applied here too. */
+static bool was_slow(const struct marks *marks, const struct cpu *cpu)
+{
+	const struct cpu_clocks *new = &marks->clocks[marks->readings % 2][cpu->number];
+	const struct cpu_clocks *old = &marks->clocks[!(marks->readings % 2)][cpu->number];
+	const struct rates *rates = &cpu->track.rates;
+
+	if (old->has_dips && new->dip_ns > old->dip_ns)
+		return true;
+	return rates->known && rates->busy * 100 >= CPUCLK_SATURATED_PERCENT &&
+	       cpuclk_is_slow(rates->busy_hz / 1e3, new->expected_khz ?: new->base_khz ?: marks->cpufreq[cpu->number].base_khz,
+			      marks->slow_percent);
+}
 
 void marks_update(struct marks *marks, const struct monitor *monitor)
 {
 	unsigned int slot = ++marks->readings % 2;
 	struct refusal ignored;
 
+	if (!file_number(PARAMETER_DIR "dip_percent", &marks->slow_percent))
+		marks->slow_percent = CPUCLK_SLOW_PERCENT;
 	if (monitor->choice.method == METHOD_MODULE) {
 		clocks_read(marks->clocks[slot], &ignored);
 		limits_read(marks->limits[slot], &ignored);
@@ -17,11 +36,12 @@ void marks_update(struct marks *marks, const struct monitor *monitor)
 		int cpu = monitor->cpus[i]->number;
 		const struct cpu_clocks *known = &marks->clocks[slot][cpu];
 
-		if (marks->asked.has[cpu] || monitor->cpus[i]->track.rates.offline ||
-		    (known->base_khz && known->max_khz))
-			continue;
-		clocks_complete(cpu, &marks->cpufreq[cpu]);
-		marks->asked.has[cpu] = true;
+		if (!marks->asked.has[cpu] && !monitor->cpus[i]->track.rates.offline &&
+		    !(known->base_khz && known->max_khz)) {
+			clocks_complete(cpu, &marks->cpufreq[cpu]);
+			marks->asked.has[cpu] = true;
+		}
+		marks->slow[cpu] = marks->slow[cpu] << 1 | was_slow(marks, monitor->cpus[i]);
 	}
 }
 
@@ -52,6 +72,7 @@ struct group_status marks_of(const struct marks *marks, const struct group *grou
 		status.top_hz = fmax(status.top_hz,
 				       1e3 * (known->max_khz ?: marks->cpufreq[cpu].max_khz));
 		status.marks |= marks_of_cpu(marks, cpu);
+		status.slow |= marks->slow[cpu];
 	}
 	return status;
 }

@@ -15,6 +15,8 @@ struct marks {
 	struct cpu_clocks clocks[2][MAX_CPUS];
 	struct cpu_limits limits[2][MAX_CPUS];
 	unsigned int readings;
+	/* A bit for each interval in which the CPU's clock was slow. Bit 0 is the latest. */
+	uint64_t slow[MAX_CPUS], slow_percent;
 	/* Asked once for each CPU, where the module does not know. */
 	struct cpu_clocks cpufreq[MAX_CPUS];
 	struct cpu_list asked;
@@ -24,6 +26,7 @@ struct marks {
 struct group_status {
 	double base_hz, top_hz;
 	unsigned int marks;
+	uint64_t slow;
 };
 
 /* A table that this user may not read, as that of the limits, gives no marks and no error. */

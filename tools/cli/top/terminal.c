@@ -88,7 +88,7 @@ static int to_steps(double share, int cells)
 
 void draw_bar(const struct bar *bar, int width)
 {
-	int colour = bar->busy < 0.6 ? COLOR_GREEN : bar->busy < 0.9 ? COLOR_YELLOW : COLOR_RED;
+	int colour = bar->slow ? COLOR_RED : COLOR_GREEN;
 	int solid = to_steps(bar->solid, width), busy = to_steps(bar->busy, width);
 	int tick = bar->tick ? (int)(fmin(bar->tick, 1) * width) : -1;
 	int label = MIN((int)strlen(bar->label), width);

@@ -24,6 +24,8 @@ struct bar {
 	double solid, busy;
 	/* A tick stands here, unless the solid part covers it; 0 for none. */
 	double tick;
+	/* Then it is red. */
+	bool slow;
 	/* Written over its right end. */
 	const char *label;
 };

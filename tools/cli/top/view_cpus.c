@@ -14,8 +14,6 @@
 #define MIN_GRAPHS_WIDTH 9
 #define TWO_HISTORIES_WIDTH 48
 
-/* The share of the base clock under which the module, by default, speaks of a dip. */
-#define SLOW 0.9
 #define LEGEND "* old  ~ estimated  ? incomplete"
 
 /* How each group is laid out. A part that does not fit has the width 0. */
@@ -74,16 +72,16 @@ static struct geometry plan(const struct screen *screen, const struct groups *gr
 	return at;
 }
 
-/* The newest is on the right. A clock well under the base clock stands out. */
+/* The newest is on the right. The intervals in @slow stand out. */
 static void draw_clocks(const struct groups *groups, const struct group *group,
-			const struct geometry *at, double base_hz)
+			const struct geometry *at, uint64_t slow)
 {
 	if (at->clocks)
 		addch(' ');
 	for (int age = at->clocks; age--;) {
 		struct rates rates = group_rates(groups, group, age);
 
-		set_style(A_NORMAL, rates.busy_hz < SLOW * base_hz ? COLOR_YELLOW : COLOR_CYAN);
+		set_style(A_NORMAL, slow >> age & 1 ? COLOR_RED : COLOR_CYAN);
 		draw_spark(rates.busy_hz / at->top_hz, rates.busy_hz > 0 && !rates.old_clock);
 	}
 }
@@ -129,12 +127,13 @@ static void draw_group(const struct groups *groups, const struct group *group,
 	draw_bar(&(struct bar){
 		.solid = rates.busy * rates.busy_hz / at->top_hz,
 		.busy = rates.busy,
+		.slow = status.slow & 1,
 		.tick = status.base_hz / at->top_hz,
 		/* The start of the bar stays in sight. */
 		.label = marks_text(status.marks, at->bar * 2 / 3),
 	}, at->bar);
 	set_style(A_NORMAL, 0);
-	draw_clocks(groups, group, at, status.base_hz);
+	draw_clocks(groups, group, at, status.slow);
 	draw_shares(groups, group, at->shares);
 }
 

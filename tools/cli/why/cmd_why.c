@@ -1,211 +1,215 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* cpuclk why: gathers the evidence on what holds each CPU back. */
+/* cpuclk why: watches the CPUs or a program, and says where speed was lost. */
 #include <err.h>
 #include <errno.h>
-#include <inttypes.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "common/child.h"
 #include "common/cli.h"
-#include "common/monitor.h"
-#include "lib/module/absence.h"
-#include "lib/module/module_files.h"
+#include "gather.h"
+#include "lib/system/clock.h"
 #include "lib/system/file.h"
 #include "report.h"
 
-#define DEFAULT_DIP_PERCENT 90
+#define EXIT_SLOW	3
+#define EXIT_UNKNOWN	4
+/* The looks come about so many to a watch, within these pauses, and take at most a sixteenth of the time. */
+#define LOOKS		20
+#define MIN_PAUSE_NS	5000000
+#define MAX_PAUSE_NS	100000000
+#define PAUSE_PER_LOOK	15
 
-static struct cpu_list chosen_cpus;
-static uint64_t watch_ns = NS_PER_S;
-static bool as_json;
+static struct scene scene;
+static struct cpu_list named;
+static struct operands operands = { .kind = OPERANDS_AFTER_DASHES };
+static bool as_json, checks;
 
 static const struct command_option options[] = {
-	{ 'c', "cpu", "LIST", "only these CPUs, such as 0-3,8", .cpus = &chosen_cpus },
-	{ 'i', "interval", "TIME", "how long to watch (default 1 s)", .interval_ns = &watch_ns },
+	{ 'c', "cpu", "LIST", "only these CPUs, such as 0-3,8; isolated CPUs must be named", .cpus = &named },
+	{ 'i', "interval", "TIME", "how long to watch (default 1 s, or as long as the command runs)",
+	  .interval_ns = &scene.watch_ns },
+	{ 0, "load", NULL, "keep the CPUs busy meanwhile, so that an idle machine gets a verdict", .flag = &scene.loads },
+	{ 'p', "pid", "PID", "ask about this process and its descendants",
+	  OPTION_NUMBER(&scene.program, 1, INT32_MAX), .suggest = SUGGEST_PIDS },
+	{ 0, "check", NULL, "end with status 0 for healthy, 3 for slow and 4 for unknown", .flag = &checks },
 	{ 0, "json", NULL, "one object, with each CPU by itself", .flag = &as_json },
 	{}
 };
 
-/* What is read for all CPUs at once. */
-struct tables {
-	struct monitor monitor;
-	struct cpu_clocks clocks[MAX_CPUS];
-	struct cpu_limits limits_before[MAX_CPUS], limits[MAX_CPUS];
-	struct cpu_settings settings[MAX_CPUS];
-	int limits_error;
-	struct refusal no_limits;
-};
-
-static void choose_cpus(struct why_report *report, const struct cpu_list *chosen)
+static void list_cpus(void)
 {
-	bool all = chosen->all || !memchr(chosen->has, true, sizeof(chosen->has));
-	struct cpu_list present, online;
+	bool all = named.all || !memchr(named.has, true, sizeof(named.has));
+	static struct cpu_list present, online, isolated;
 
 	if (!cpus_present(&present) || !cpus_online(&online))
 		die("cannot list the CPUs in /sys/devices/system/cpu: %s; mount sysfs", strerror(errno));
+	cpus_isolated(&isolated);
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (chosen->has[cpu] && !present.has[cpu])
+		if (named.has[cpu] && !present.has[cpu])
 			errx(EXIT_USAGE, "--cpu: there is no CPU %d; 'lscpu' lists those here", cpu);
-		if (!chosen->has[cpu] && !(all && online.has[cpu]))
+		if (!named.has[cpu] && !online.has[cpu])
 			continue;
-		report->cpus = resize_array(report->cpus, report->count + 1, sizeof(*report->cpus));
-		report->cpus[report->count++].evidence = (struct evidence){
-			.cpu = cpu,
-			.offline = !online.has[cpu],
-			.thermal = thermal_counts_read(cpu),
+		scene.cpus = resize_array(scene.cpus, scene.count + 1, sizeof(*scene.cpus));
+		scene.cpus[scene.count++] = (struct evidence){
+			.cpu = cpu, .chosen = all || named.has[cpu], .named = named.has[cpu], .offline = !online.has[cpu],
+			.isolated = isolated.has[cpu], .spared = isolated.has[cpu] && !named.has[cpu],
+			.demand = NAN, .running = NAN,
 		};
 	}
-}
-
-/* The monitor ends the program where nothing can measure, but sysfs may still have an answer. */
-static bool can_measure(void)
-{
-	struct cpuclk_machine *machine;
-	struct method_choice choice;
-
-	if (machine_open(&machine, MACHINE_NEEDS_COUNTERS, METHOD_AUTO, &choice))
-		return false;
-	cpuclk_machine_close(machine);
-	return true;
-}
-
-static void watch(struct tables *tables, uint64_t interval_ns)
-{
-	static struct monitor_request request;
-	bool measuring = can_measure();
-	struct refusal unused;
-
-	request.interval_ns = interval_ns;
-	if (measuring)
-		monitor_start(&tables->monitor, &request);
-	tables->limits_error = limits_read(tables->limits_before, &tables->no_limits);
-	/* Limits are sampled once in each of the module's intervals, so wait for one at least. */
-	if (measuring && !tables->limits_error && interval_ns < 2 * tables->monitor.timebase.interval_ns)
-		interval_ns = 2 * tables->monitor.timebase.interval_ns;
-	nanosleep(&(struct timespec){ interval_ns / NS_PER_S, interval_ns % NS_PER_S }, NULL);
-	if (measuring)
-		monitor_update(&tables->monitor, false);
-	if (!tables->limits_error)
-		tables->limits_error = limits_read(tables->limits, &tables->no_limits);
-	clocks_read(tables->clocks, &unused);
-	settings_read(tables->settings, &unused);
-}
-
-/* 0 where a total has started again, with a new load of the module. */
-static uint64_t gain(uint64_t before, uint64_t after)
-{
-	return after > before ? after - before : 0;
-}
-
-static void take_measurement(struct evidence *evidence, const struct monitor *monitor)
-{
-	const struct cpu *cpu = monitor->by_number[evidence->cpu];
-
-	if (!cpu || !cpu->track.rates.known)
-		return;
-	evidence->measured = true;
-	evidence->busy = cpu->track.rates.busy;
-	/* A CPU that slept throughout still has the clock at which it last ran. */
-	evidence->khz = evidence->busy ? cpu->track.rates.busy_hz / 1000 : 0;
-	/* Some of cpufreq's drivers leave turbo out of their top clock. */
-	if (evidence->khz > 1.05 * evidence->clocks.max_khz)
-		evidence->clocks.max_khz = 0;
-	/* Where all cores are alike, MPERF runs at their base clock. */
-	if (!evidence->clocks.base_khz && !strcmp(cpu->topology.core_type, "uniform"))
-		evidence->clocks.base_khz = monitor->timebase.mperf_hz / 1000;
-}
-
-/* Returns the kernel's count of thermal episodes since boot. */
-static uint64_t gather(struct evidence *evidence, const struct tables *tables)
-{
-	const struct cpu_limits *before = &tables->limits_before[evidence->cpu];
-	struct thermal_counts thermal = thermal_counts_read(evidence->cpu);
-
-	evidence->clocks = tables->clocks[evidence->cpu];
-	clocks_complete(evidence->cpu, &evidence->clocks);
-	take_measurement(evidence, &tables->monitor);
-	evidence->limits = tables->limits[evidence->cpu];
-	evidence->limits.busy_ns = gain(before->busy_ns, evidence->limits.busy_ns);
-	for (int i = 0; i < LIMITS; i++)
-		evidence->limits.limited_ns[i] = gain(before->limited_ns[i],
-						      evidence->limits.limited_ns[i]);
-	evidence->thermal.episodes = gain(evidence->thermal.episodes, thermal.episodes);
-	evidence->thermal.ms = gain(evidence->thermal.ms, thermal.ms);
-	evidence->settings = tables->settings[evidence->cpu];
-	cpufreq_read(evidence->cpu, &evidence->policy);
-	return thermal.episodes;
-}
-
-static void note(struct why_report *report, json_t *sentence)
-{
-	json_array_append_new(report->notes, sentence);
-}
-
-static void note_blind_spots(struct why_report *report, const struct tables *tables)
-{
-	bool told = false, unmeasured = false;
-
-	for (int i = 0; i < report->count; i++) {
-		told |= tables->limits[report->cpus[i].evidence.cpu].known;
-		unmeasured |= report->cpus[i].pace == PACE_UNMEASURED;
+	if (!scene.count)
+		die("/sys/devices/system/cpu/online lists no CPU; mount the real sysfs");
+	for_each_cpu(cpu, &scene) {
+		scene.by_number[cpu->cpu] = cpu;
+		topology_read(cpu->cpu, &cpu->place);
 	}
-	if (!report->method)
-		note(report, json_string("No counter can be read by this user here; 'cpuclk measure' times the clock without one."));
-	else if (unmeasured)
-		note(report, json_string("Some CPUs gave no figure, as isolated ones do; 'cpuclk stat' shows their state."));
+}
 
-	if (tables->limits_error == -EACCES)
-		note(report, json_string("With sudo, this also sees firmware's caps, and on Intel heat, power limits, PROCHOT and clock modulation."));
-	else if (tables->limits_error == -ENODEV && !strcmp(absence_diagnose()->kind, "no_counters"))
-		note(report, json_string("Heat and power limits cannot be seen on this machine; in a guest, ask on the host."));
-	else if (tables->limits_error == -ENODEV)
-		note(report, json_sprintf("The module would add past dips and firmware's caps, and on Intel heat, power limits, PROCHOT and clock modulation, but %s.",
-					  tables->no_limits.text));
-	else if (tables->limits_error)
-		note(report, json_sprintf("Limits are unknown: %s.", tables->no_limits.text));
-	else if (report->method != METHOD_MODULE)
-		note(report, json_string("The module has no counters, and so samples no limits; 'cpuclk info' says why."));
-	else if (!told)
-		note(report, json_string("This processor does not report heat or power limits (AMD's and virtual ones never do), so those are unknown."));
+/* The types of chassis are those of SMBIOS. */
+static enum machine_kind kind_of_machine(void)
+{
+	double chassis = file_value_at("/sys/class/dmi/id/chassis_type");
+
+	if (scene.processor.identity.guest)
+		return MACHINE_GUEST;
+	if ((chassis >= 8 && chassis <= 11) || chassis == 14 || (chassis >= 30 && chassis <= 32) ||
+	    file_inode("/sys/class/power_supply/BAT0") || file_inode("/sys/class/power_supply/BAT1"))
+		return MACHINE_LAPTOP;
+	if (chassis == 17 || chassis == 23 || chassis == 25 || chassis == 28 || chassis == 29 || file_inode("/sys/class/ipmi/ipmi0"))
+		return MACHINE_SERVER;
+	return MACHINE_OTHER;
+}
+
+/* The kernel's accounts are read outside the counters at both ends, and the module's tables just after them. */
+static void gather(enum phase phase)
+{
+	if (phase == BEGIN) {
+		gather_firmware(&scene, phase);
+		gather_time(&scene, phase);
+		gather_clocks(&scene, phase);
+		gather_registers(&scene, phase);
+		gather_program(&scene, phase);
+	} else {
+		gather_program(&scene, phase);
+		gather_clocks(&scene, phase);
+		gather_time(&scene, phase);
+		gather_registers(&scene, phase);
+		gather_firmware(&scene, phase);
+	}
+}
+
+/* False once the program has ended. */
+static bool pause_for(struct child *child, uint64_t ns)
+{
+	if (child)
+		return !child_wait(child, ns);
+	nanosleep(&(struct timespec){ ns / NS_PER_S, ns % NS_PER_S }, NULL);
+	return !scene.program || !kill(scene.program, 0) || errno != ESRCH;
+}
+
+/* Returns whether the command still runs. */
+static bool watch(struct child *child)
+{
+	uint64_t start_ns, passed_ns = 0, look_ns = 0;
+	bool runs;
+
+	if (scene.loads)
+		start_load(&scene);
+	gather(BEGIN);
+	if (child)
+		child_release(child);
+	for (start_ns = clock_ns(CLOCK_MONOTONIC);; passed_ns += look_ns) {
+		uint64_t pause_ns = MIN(MAX((child ? passed_ns : scene.watch_ns) / LOOKS, MIN_PAUSE_NS), MAX_PAUSE_NS);
+		uint64_t left_ns = scene.watch_ns ? scene.watch_ns - MIN(passed_ns, scene.watch_ns) : FOREVER_NS;
+
+		runs = pause_for(child, MIN(MAX(pause_ns, look_ns * PAUSE_PER_LOOK), left_ns));
+		passed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
+		if (!runs || (scene.watch_ns && passed_ns >= scene.watch_ns))
+			break;
+		look_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+		gather(MEANWHILE);
+		look_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - look_ns;
+	}
+	gather(END);
+	for_each_cpu(cpu, &scene)
+		if (!cpu->spared)
+			cpufreq_read(cpu->cpu, &cpu->policy);
+	reckon_clocks(&scene);
+	reckon_program(&scene);
+	reckon_lost_time(&scene);
+	return runs && child;
+}
+
+/* The command's orphans come to cpuclk, and so stay in sight. Its output must not get into the JSON. */
+static void fork_command(struct child *child)
+{
+	int errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
+
+	if (scene.program)
+		errx(EXIT_USAGE, "give either --pid or a command");
+	scene.program = getpid();
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	child_fork(child, operands.words, as_json ? (int []){ STDIN_FILENO, errors, errors } : NULL);
 }
 
 static int run_why(void)
 {
-	static struct why_report report;
-	static struct tables tables;
-	uint64_t dip_percent, dips = 0, hot = 0;
+	static struct why_report report = { .scene = &scene };
+	struct child command, *child = operands.words ? &command : NULL;
+	struct account *accounts;
 
-	choose_cpus(&report, &chosen_cpus);
-	watch(&tables, watch_ns);
-	report.method = tables.monitor.choice.method;
-	if (!file_number(PARAMETER_DIR "dip_percent", &dip_percent) || !dip_percent)
-		dip_percent = DEFAULT_DIP_PERCENT;
-	for (struct diagnosis *cpu = report.cpus; cpu < report.cpus + report.count; cpu++) {
-		hot += gather(&cpu->evidence, &tables);
-		dips += cpu->evidence.clocks.dips;
-		cpu->evidence.slow_share = dip_percent / 100.0;
-		diagnose(cpu);
+	list_cpus();
+	if (child)
+		fork_command(child);
+	else if (scene.program && kill(scene.program, 0) && errno == ESRCH)
+		die("no process %d; give the PID that \"ps\" shows", scene.program);
+	else if (scene.program && isnan(file_value_at("/proc/%d/oom_score", scene.program)))
+		die("process %d is hidden from this user; use sudo", scene.program);
+	scene.watch_ns = scene.watch_ns ?: child ? 0 : NS_PER_S;
+	processor_read(&scene.processor);
+	scene.kind = kind_of_machine();
+	if (watch(child))
+		child_wait(child, FOREVER_NS);
+	scene.privileged = !scene.limits_error || (!geteuid() && scene.limits_error != -EACCES);
+	report.notes = json_array();
+	if (child) {
+		child_finish(child);
+		if (child->wait_status)
+			json_array_append_new(report.notes, json_sprintf("The command failed, with status %d.",
+				WIFEXITED(child->wait_status) ? WEXITSTATUS(child->wait_status) : 128 + WTERMSIG(child->wait_status)));
 	}
 
-	report.notes = json_array();
-	if (dips)
-		note(&report, json_sprintf("Dips since the module was loaded: %" PRIu64 "; 'cpuclk dips' says when.", dips));
-	if (hot)
-		note(&report, json_string("The kernel has counted throttling for heat since boot, in cpuN/thermal_throttle."));
-	note_blind_spots(&report, &tables);
+	accounts = resize_array(NULL, scene.count, sizeof(*accounts));
+	report.accounts = accounts;
+	expect_clocks(&scene, accounts);
+	for (int i = 0; i < scene.count; i++)
+		settle_account(&scene, &accounts[i]);
+	reach_verdict(&scene, accounts, &report.answer);
+	why_add_notes(&report);
 	(as_json ? why_print_json : why_print_text)(&report);
-	return 0;
+	if (!checks || report.answer.verdict == VERDICT_HEALTHY)
+		return 0;
+	return report.answer.verdict == VERDICT_SLOW ? EXIT_SLOW : EXIT_UNKNOWN;
 }
 
 const struct command why_command = {
 	.name = "why",
-	.summary = "what holds the clock back",
-	.usage = "cpuclk why [OPTION]...\n"
-		"Says at what clock the CPUs run, what holds them back, and what to do about it.\n",
+	.summary = "whether speed is being lost, and where it goes",
+	.usage = "cpuclk why [OPTION]... [-p PID | -- COMMAND]\n"
+		"Says whether the CPUs, or one program, get the speed that they should, where the\n"
+		"rest goes, and what to do about it.\n",
 	.epilogue = "Examples:\n"
 		"  sudo cpuclk why\n"
-		"  sudo cpuclk why -i 10 --json | jq '.cpus[].reasons'\n",
+		"  cpuclk why --load --check\n"
+		"  cpuclk why -- make\n"
+		"  sudo cpuclk why -i 10 --json | jq .reasons\n",
 	.options = options,
+	.operands = &operands,
 	.main = run_why,
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,7 @@
 
 #define DASH UINT64_MAX
 
-const char *const limit_names[LIMITS] = { "thermal", "prochot", "power", "current", "modulation" };
+const char *const limit_names[LIMITS + 1] = { "thermal", "prochot", "power", "current", "modulation", "capped" };
 
 /* The first column is the CPU. Each of the first @numbers holds a number or a dash. */
 struct layout {
@@ -79,6 +80,9 @@ static bool take_clocks(void *cpus, const uint64_t *numbers, char *const *cells)
 		.has_dips = numbers[3] != DASH,
 		.dips = or_zero(numbers[3]),
 		.dip_ns = or_zero(numbers[4]),
+		.expected_khz = or_zero(numbers[5]),
+		.has_smis = numbers[6] != DASH,
+		.smis = numbers[6],
 	};
 	return true;
 }
@@ -86,7 +90,8 @@ static bool take_clocks(void *cpus, const uint64_t *numbers, char *const *cells)
 int clocks_read(struct cpu_clocks cpus[MAX_CPUS], struct refusal *refusal)
 {
 	static const struct layout layout = {
-		PROC_DIR "clocks", { "cpu", "base_khz", "max_khz", "dips", "dip_ns" }, 5, take_clocks
+		PROC_DIR "clocks", { "cpu", "base_khz", "max_khz", "dips", "dip_ns", "?expected_khz", "?smis" },
+		7, take_clocks
 	};
 
 	return read_cpus(&layout, cpus, sizeof(*cpus), refusal);
@@ -122,22 +127,38 @@ int limits_read(struct cpu_limits cpus[MAX_CPUS], struct refusal *refusal)
 	return read_cpus(&layout, cpus, sizeof(*cpus), refusal);
 }
 
+/* A later module may have more words, which are passed over. */
+static unsigned int scan_limits(char *text)
+{
+	unsigned int limits = 0;
+
+	for (const char *word; (word = strsep(&text, ","));)
+		for (size_t i = 0; i < ARRAY_SIZE(limit_names); i++)
+			limits |= !strcmp(word, limit_names[i]) << i;
+	return limits;
+}
+
 static bool take_settings(void *cpus, const uint64_t *numbers, char *const *cells)
 {
-	(void)cells;
-	((struct cpu_settings *)cpus)[numbers[0]] = (struct cpu_settings){
-		.turbo_off = !numbers[1],
-		.cap_percent = or_zero(numbers[2]),
-		.pstate_limit = or_zero(numbers[3]),
-	};
+	struct cpu_settings *cpu = (struct cpu_settings *)cpus + numbers[0];
+	char *steps = cells[5];
+
+	cpu->turbo_off = !numbers[1];
+	cpu->cap_percent = or_zero(numbers[2]);
+	cpu->pstate_limit = or_zero(numbers[3]);
+	cpu->has_limits = strcmp(cells[4], "-");
+	cpu->limits = scan_limits(cells[4]);
+	for (size_t i = 0; steps && i < ARRAY_SIZE(cpu->turbo_table); i++)
+		if (sscanf(strsep(&steps, ","), "%u:%u", &cpu->turbo_table[i].cores, &cpu->turbo_table[i].khz) != 2)
+			break;
 	return true;
 }
 
 int settings_read(struct cpu_settings cpus[MAX_CPUS], struct refusal *refusal)
 {
 	static const struct layout layout = {
-		PROC_DIR "settings", { "cpu", "turbo", "cap_percent", "pstate_limit" }, 4,
-		take_settings
+		PROC_DIR "settings", { "cpu", "turbo", "cap_percent", "pstate_limit", "?limits", "?turbo_table" },
+		4, take_settings
 	};
 
 	return read_cpus(&layout, cpus, sizeof(*cpus), refusal);
@@ -147,17 +168,6 @@ struct dip_list {
 	struct dip *dips;
 	int count, room;
 };
-
-/* A later module may have more words, which are passed over. */
-static unsigned int scan_limits(char *text)
-{
-	unsigned int limits = 0;
-
-	for (const char *word; (word = strsep(&text, ","));)
-		for (int i = 0; i < LIMITS; i++)
-			limits |= !strcmp(word, limit_names[i]) << i;
-	return limits;
-}
 
 static bool take_dip(void *result, const uint64_t *numbers, char *const *cells)
 {

@@ -8,7 +8,10 @@
 
 enum limit { LIMIT_THERMAL, LIMIT_PROCHOT, LIMIT_POWER, LIMIT_CURRENT, LIMIT_MODULATION, LIMITS };
 
-extern const char *const limit_names[LIMITS];
+/* Only a dip has this one: its clock stood at a cap that software had set. */
+#define LIMIT_CAPPED LIMITS
+
+extern const char *const limit_names[LIMITS + 1];
 
 struct cpu_clocks {
 	/* 0 where unknown. They are the processor's own claims, and no measurements. */
@@ -17,6 +20,11 @@ struct cpu_clocks {
 	bool has_dips;
 	/* These never fall while the module is loaded, and include a dip that still lasts. */
 	uint64_t dips, dip_ns;
+	/* What the CPU's own history and its base clock lead to expect now, or 0. */
+	uint64_t expected_khz;
+	/* Since boot, as of its latest busy sample. */
+	bool has_smis;
+	uint64_t smis;
 };
 
 struct cpu_limits {
@@ -33,6 +41,13 @@ struct cpu_settings {
 	unsigned int cap_percent;
 	/* AMD's fastest P-state allowed: 0 is no limit. */
 	unsigned int pstate_limit;
+	/* A bit for each enum limit that acts at this moment, where the processor says. */
+	bool has_limits;
+	unsigned int limits;
+	/* The highest clock with up to so many active cores. Zeroes end it. */
+	struct {
+		unsigned int cores, khz;
+	} turbo_table[8];
 };
 
 struct dip {

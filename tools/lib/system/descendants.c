@@ -44,10 +44,8 @@ bool is_listed(const char *list, long pid)
 unsigned int traits_of(pid_t pid)
 {
 	unsigned int uid, euid, gid, egid, traits = 0;
-	char path[32], *status, *line;
+	char *status = file_text_at("/proc/%d/status", pid), *line;
 
-	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	status = file_text(path);
 	line = strstr(status ?: "", "\nUid:");
 	if (line && sscanf(line, " Uid: %u %u %*u %*u Gid: %u %u", &uid, &euid, &gid, &egid) == 4 &&
 	    (uid != euid || gid != egid || (getuid() && uid != getuid())))

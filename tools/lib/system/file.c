@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +38,43 @@ char *file_text_from(int fd)
 char *file_text(const char *path)
 {
 	return file_text_from(file_open(path));
+}
+
+static char *text_at(const char *format, va_list arguments)
+{
+	char *path, *text = NULL;
+
+	if (vasprintf(&path, format, arguments) >= 0) {
+		text = file_text(path);
+		free(path);
+	}
+	return text;
+}
+
+char *file_text_at(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = text_at(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+double file_value_at(const char *format, ...)
+{
+	va_list arguments;
+	uint64_t number;
+	char *text;
+	bool found;
+
+	va_start(arguments, format);
+	text = text_at(format, arguments);
+	va_end(arguments);
+	found = text && !scan_number(text, &number);
+	free(text);
+	return found ? (double)number : NAN;
 }
 
 bool file_number(const char *path, uint64_t *number)

@@ -3,6 +3,7 @@
 #ifndef CPUCLK_FILE_H
 #define CPUCLK_FILE_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -12,6 +13,10 @@ int file_open(const char *path);
 char *file_text(const char *path);
 /* The same, and closes @fd, which may be an error. */
 char *file_text_from(int fd);
+
+/* These two take the path as printf() does. The second is NAN where the file holds no number. */
+char *file_text_at(const char *format, ...) __attribute__((format(printf, 1, 2)));
+double file_value_at(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* False, with errno set, where the file cannot be read or holds no number. */
 bool file_number(const char *path, uint64_t *number);

@@ -52,14 +52,10 @@ static uint64_t usage_ns(const struct rusage *usage)
 /* The field "cminflt" of proc(5), which grows with every child that is reaped. 0 if unknown. */
 static uint64_t faults_of_children(pid_t pid)
 {
-	char path[32], *stat, *fields;
+	char *stat = file_text_at("/proc/%d/stat", pid), *fields = strrchr(stat ?: "", ')');
 	unsigned long long faults;
-	bool found;
+	bool found = fields && sscanf(fields, ") %*c %*d %*d %*d %*d %*d %*u %*u %llu", &faults) == 1;
 
-	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	stat = file_text(path);
-	fields = strrchr(stat ?: "", ')');
-	found = fields && sscanf(fields, ") %*c %*d %*d %*d %*d %*d %*u %*u %llu", &faults) == 1;
 	free(stat);
 	return found ? faults : 0;
 }

@@ -17,11 +17,11 @@ void table_open(struct table *table, char *text, const char *const names[])
 		const char *name = strsep(&header, " ");
 
 		for (int i = 0; names[i]; i++)
-			if (table->places[i] < 0 && !strcmp(name, names[i]))
+			if (table->places[i] < 0 && !strcmp(name, names[i] + (*names[i] == '?')))
 				table->places[i] = place;
 	}
 	for (int i = 0; names[i] && !*table->fault; i++)
-		if (table->places[i] < 0)
+		if (table->places[i] < 0 && *names[i] != '?')
 			snprintf(table->fault, sizeof(table->fault), "has no column '%s'",
 				 names[i]);
 }
@@ -34,6 +34,10 @@ bool table_next(struct table *table, char *cells[])
 	if (*table->fault || !table->rest || !*table->rest)
 		return false;
 	row = strsep(&table->rest, "\n");
+	for (int i = 0; i < table->count; i++) {
+		cells[i] = "-";
+		taken += table->places[i] < 0;
+	}
 	for (int place = 0; row; place++) {
 		char *cell = strsep(&row, " ");
 

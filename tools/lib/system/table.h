@@ -16,7 +16,7 @@ struct table {
 	char fault[64];
 };
 
-/* The names end with NULL. */
+/* The names end with NULL. A column whose name starts with "?" may be missing, and is then "-". */
 void table_open(struct table *table, char *text, const char *const names[]);
 
 /* Sets a cell for each name, in their order. False at the end and after a fault. */

@@ -50,11 +50,9 @@ void cpus_isolated(struct cpu_list *cpus)
 
 static int read_id(int cpu, const char *name)
 {
-	char path[96];
-	uint64_t id;
+	double id = file_value_at(CPU_DIR "cpu%d/topology/%s", cpu, name);
 
-	snprintf(path, sizeof(path), CPU_DIR "cpu%d/topology/%s", cpu, name);
-	return file_number(path, &id) && id <= INT_MAX ? (int)id : -1;
+	return id <= INT_MAX ? id : -1;
 }
 
 /* The CPU's folder has a link to its NUMA node. A kernel without NUMA has one node. */
@@ -104,14 +102,12 @@ static const char *core_type_by_pmu(int cpu)
 
 void topology_read(int cpu, struct topology *topology)
 {
-	char path[64], *type;
+	char *type = file_text_at("/sys/kernel/cpuclk/cpu%d/core_type", cpu);
 
 	topology->package = read_id(cpu, "physical_package_id");
 	topology->die = read_id(cpu, "die_id");
 	topology->core = read_id(cpu, "core_id");
 	topology->node = find_node(cpu);
-	snprintf(path, sizeof(path), "/sys/kernel/cpuclk/cpu%d/core_type", cpu);
-	type = file_text(path);
 	if (!type || sscanf(type, "%23[a-z_]", topology->core_type) != 1)
 		strcpy(topology->core_type, core_type_by_pmu(cpu));
 	free(type);

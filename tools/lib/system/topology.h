@@ -14,6 +14,11 @@ struct topology {
 
 void topology_read(int cpu, struct topology *topology);
 
+static inline bool topology_shares_core(const struct topology *a, const struct topology *b)
+{
+	return a->core >= 0 && a->core == b->core && a->die == b->die && a->package == b->package;
+}
+
 /* These two are false, with errno set, where sysfs cannot be read. */
 bool cpus_present(struct cpu_list *cpus);
 bool cpus_online(struct cpu_list *cpus);

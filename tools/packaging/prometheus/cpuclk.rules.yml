@@ -41,30 +41,33 @@ groups:
           sum without (cpu) (rate(cpuclk_aperf_estimated_cycles_total[5m]))
             / (sum without (cpu) (rate(cpuclk_aperf_cycles_total[5m])) > 0)
 
-      # The clock under which a busy CPU counts as slow: 90% of its own base clock, as for the
+      # The clock under which a saturated CPU counts as slow: 90% of its expected clock, as for the
       # module's dips. Where that is not known, MPERF's rate stands in with a wider margin. On a
       # hybrid it is the performance cores' base clock, which an efficiency core is well under.
       - record: cpu:cpuclk_slow_hertz:threshold
         expr: |
-          0.9 * cpuclk_base_hertz
+          0.9 * (cpuclk_expected_hertz or cpuclk_base_hertz)
             or (
               0 * cpuclk_mperf_cycles_total + ignoring (cpu) group_left 0.5 * cpuclk_mperf_hertz
                 and on (job, instance, cpu) cpuclk_cpu_info{type="efficiency"}
             )
             or 0 * cpuclk_mperf_cycles_total + ignoring (cpu) group_left 0.75 * cpuclk_mperf_hertz
 
-      # A governor may keep a CPU slow that is under half busy.
-      - alert: CpuclkSlowClock
+      # 1 for a CPU that was in a dip for over half of the time. Where the module cannot find its
+      # dips, the same rule is applied to the mean clock.
+      - record: cpu:cpuclk_slow:bool_rate5m
         expr: |
-          count without (cpu) (
-            cpu:cpuclk_busy_hertz:rate5m < cpu:cpuclk_slow_hertz:threshold
-              and cpu:cpuclk_busy:ratio_rate5m >= 0.5
-          )
+          rate(cpuclk_dip_seconds_total[5m]) > bool 0.5
+            or (cpu:cpuclk_busy_hertz:rate5m < bool cpu:cpuclk_slow_hertz:threshold)
+              * (cpu:cpuclk_busy:ratio_rate5m >= bool 0.9)
+
+      - alert: CpuclkSlowClock
+        expr: count without (cpu) (cpu:cpuclk_slow:bool_rate5m == 1)
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: "Busy CPUs well under their base clock on {{ $labels.instance }}: {{ $value }}"
+          summary: "Busy CPUs well under their expected clock on {{ $labels.instance }}: {{ $value }}"
           description: Run "sudo cpuclk why" there. Check the cooling, the power limits and the cpufreq governor.
 
       # Turbo rises until it meets the power or the current limit, so those two are news only on a
@@ -75,7 +78,7 @@ groups:
             rate(cpuclk_limited_seconds_total{limit!~"power|current"}[5m]) > 0.1
               or (
                 rate(cpuclk_limited_seconds_total{limit=~"power|current"}[5m]) > 0.1
-                  unless ignoring (limit) cpu:cpuclk_busy_hertz:rate5m >= cpu:cpuclk_slow_hertz:threshold
+                  unless ignoring (limit) cpu:cpuclk_slow:bool_rate5m == 0
               )
           )
         for: 15m

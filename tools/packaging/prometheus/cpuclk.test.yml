@@ -63,9 +63,9 @@ tests:
     input_series:
       - { series: 'cpuclk_tsc_hertz{instance="a"}', values: 2.1e9x20 }
       - { series: 'cpuclk_mperf_hertz{instance="a"}', values: 2e9x20 }
-      # 800 MHz at 70% busy, 1400 MHz at 100%, and just under 90% of the base clock.
-      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+33.6e9x20 }
-      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+84e9x20 }
+      # 800 MHz at 95% busy, 1400 MHz at 100%, and just under 90% of the base clock.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+45.6e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+114e9x20 }
       - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="0"}', values: 0+126e9x20 }
       - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="0"}', values: 0x20 }
       - { series: 'cpuclk_base_hertz{instance="a",cpu="0"}', values: 2e9x20 }
@@ -86,7 +86,7 @@ tests:
         exp_alerts:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations:
-              summary: "Busy CPUs well under their base clock on a: 3"
+              summary: "Busy CPUs well under their expected clock on a: 3"
               description: Run "sudo cpuclk why" there. Check the cooling, the power limits and the cpufreq governor.
 
   - name: slow clock, where the base clock is not known
@@ -94,9 +94,9 @@ tests:
     input_series:
       - { series: 'cpuclk_tsc_hertz{instance="a"}', values: 2.1e9x20 }
       - { series: 'cpuclk_mperf_hertz{instance="a"}', values: 2e9x20 }
-      # 800 MHz at 70% busy, 1400 MHz at 100%, and an efficiency core at 800 MHz.
-      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+33.6e9x20 }
-      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+84e9x20 }
+      # 800 MHz at 95% busy, 1400 MHz at 100%, and an efficiency core at 800 MHz.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+45.6e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+114e9x20 }
       - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="0"}', values: 0+126e9x20 }
       - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="0"}', values: 0x20 }
       - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="1"}', values: 0+84e9x20 }
@@ -115,7 +115,21 @@ tests:
         exp_alerts:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations:
-              summary: "Busy CPUs well under their base clock on a: 3"
+              summary: "Busy CPUs well under their expected clock on a: 3"
+              description: Run "sudo cpuclk why" there. Check the cooling, the power limits and the cpufreq governor.
+
+  - name: slow clock, by the module's dips
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_dip_seconds_total{instance="a",cpu="0"}', values: 0+40x20 }
+      - { series: 'cpuclk_dip_seconds_total{instance="a",cpu="1"}', values: 0+20x20 }
+    alert_rule_test:
+      - alertname: CpuclkSlowClock
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations:
+              summary: "Busy CPUs well under their expected clock on a: 1"
               description: Run "sudo cpuclk why" there. Check the cooling, the power limits and the cpufreq governor.
 
   - name: clocks that are not slow
@@ -123,9 +137,9 @@ tests:
     input_series:
       - { series: 'cpuclk_tsc_hertz{instance="a"}', values: 2.1e9x20 }
       - { series: 'cpuclk_mperf_hertz{instance="a"}', values: 2e9x20 }
-      # 800 MHz at 40% busy.
-      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+19.2e9x20 }
-      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+48e9x20 }
+      # 800 MHz at 81% busy, as schedutil would have it.
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",cpu="0"}', values: 0+38.88e9x20 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",cpu="0"}', values: 0+97.2e9x20 }
       - { series: 'cpuclk_tsc_cycles_total{instance="a",cpu="0"}', values: 0+126e9x20 }
       - { series: 'cpuclk_sample_age_seconds{instance="a",cpu="0"}', values: 0x20 }
       - { series: 'cpuclk_base_hertz{instance="a",cpu="0"}', values: 2e9x20 }

@@ -2,13 +2,16 @@
 /*
  * Linked into the sanitized command only. Where FAKE_ROOT names a folder, the kernel's files
  * come from there. For a file F, F.denied makes it privileged, and F.1, F.2 and so on are its
- * contents at each open; the last of them stays.
+ * contents at each open; the last of them stays. In F.grows, each {N} is N times the seconds since
+ * the program's start. The file "processor" stands for CPUID, and holds: vendor (1 Intel, 2 AMD),
+ * and 0 or 1 each for a guest and for APERF.
  *
  * Unless there is a file for it, the map is made from the table "stat", and anew from the table
  * "now" at each request for new samples.
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,6 +20,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/processor.h"
+#include "lib/system/clock.h"
 #include "uapi/cpuclk.h"
 
 #define PROC "/proc/cpuclk/"
@@ -24,6 +29,8 @@
 
 __typeof__(open) __real_open, __wrap_open;
 __typeof__(pread) __real_pread, __wrap_pread;
+__typeof__(glob) __real_glob, __wrap_glob;
+__typeof__(processor_read) __real_processor_read, __wrap_processor_read;
 
 static struct {
 	struct cpuclk_map_header header;
@@ -31,11 +38,38 @@ static struct {
 } *map;
 static int now_fd = -1;
 
+static int open_growing(FILE *pattern)
+{
+	static uint64_t start_ns;
+	int fd = memfd_create("grows", MFD_CLOEXEC), letter;
+	double rate, seconds;
+
+	start_ns = start_ns ?: clock_ns(CLOCK_MONOTONIC);
+	seconds = (clock_ns(CLOCK_MONOTONIC) - start_ns) / 1e9;
+	while ((letter = getc(pattern)) != EOF) {
+		if (letter == '{' && fscanf(pattern, "%lf}", &rate) == 1)
+			dprintf(fd, "%.0f", rate * seconds);
+		else
+			dprintf(fd, "%c", letter);
+	}
+	fclose(pattern);
+	lseek(fd, 0, SEEK_SET);
+	return fd;
+}
+
 static int open_fake(const char *root, const char *path, int flags)
 {
 	static int turn;
-	char fake[PATH_MAX];
+	char fake[PATH_MAX], own[64];
+	int length = sprintf(own, "/proc/%d/", getpid());
 
+	if (!strncmp(path, own, length)) {
+		snprintf(own, sizeof(own), "/proc/self/%s", path + length);
+		path = own;
+	}
+	snprintf(fake, sizeof(fake), "%s%s.grows", root, path);
+	if (!access(fake, F_OK))
+		return open_growing(fopen(fake, "r"));
 	snprintf(fake, sizeof(fake), "%s%s.denied", root, path);
 	if (!access(fake, F_OK)) {
 		errno = EACCES;
@@ -146,6 +180,32 @@ ssize_t __wrap_pread(int fd, void *buffer, size_t size, off_t offset)
 	if (fd == now_fd && !size && map)
 		return fill_map(PROC "now");
 	return __real_pread(fd, buffer, size, offset);
+}
+
+int __wrap_glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)
+{
+	const char *root = getenv("FAKE_ROOT") ?: "";
+	char fake[PATH_MAX];
+	int error;
+
+	snprintf(fake, sizeof(fake), "%s%s", root, pattern);
+	error = __real_glob(fake, flags, on_error, found);
+	for (size_t i = 0; !error && i < found->gl_pathc; i++)
+		memmove(found->gl_pathv[i], found->gl_pathv[i] + strlen(root), strlen(found->gl_pathv[i]) - strlen(root) + 1);
+	return error;
+}
+
+void __wrap_processor_read(struct processor *processor)
+{
+	FILE *file = getenv("FAKE_ROOT") ? open_text("/processor") : NULL;
+	int vendor, guest, has_aperf;
+
+	if (!file || fscanf(file, "%d %d %d", &vendor, &guest, &has_aperf) != 3)
+		__real_processor_read(processor);
+	else
+		*processor = (struct processor){ .identity = { .vendor = vendor, .guest = guest }, .has_aperf = has_aperf };
+	if (file)
+		fclose(file);
 }
 
 int __wrap_open(const char *path, int flags, ...)

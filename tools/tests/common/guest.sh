@@ -141,7 +141,7 @@ guest_end() {
 		echo 0 >$TRACING/events/kprobes/enable
 		: >$TRACING/kprobe_events
 	fi
-	for module in meddler nmi_reader saboteur cpuclk; do
+	for module in meddler nmi_reader saboteur cpuclk model_cpufreq model_powerclamp; do
 		[ ! -d /sys/module/$module ] || rmmod $module || status=1
 	done
 	[ -d /sys/module/msr ] || [ ! -e /msr.ko ] || insmod /msr.ko allow_writes=on

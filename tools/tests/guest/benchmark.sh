@@ -18,7 +18,7 @@ expect_multiplications() {
 	note "$1: $cycles cycles for $(($2 / 1000)), in $took_ms ms"
 }
 
-# machines: base
+# machines: tools
 test_any_takes_the_best_method() {
 	from region any cpu0 open settle begin work100 sleep1 end
 	expect_region 0

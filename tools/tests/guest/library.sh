@@ -66,7 +66,7 @@ nests() {
 	expect_burnt "its reference cycles" "$other_ref_cycles" "$other_own_ref"
 }
 
-# machines: base
+# machines: tools
 test_says_what_is_missing() {
 	from region module open
 	expect_refusal 19 'modprobe cpuclk'

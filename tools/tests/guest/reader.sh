@@ -43,7 +43,7 @@ test_the_obvious_script_is_right_500_times() {
 	rounds as-nobody 20 1
 }
 
-# machines: base
+# machines: tools
 # With so short an interval, a sample falls between the two cats in every round.
 test_two_cats_20_ms_apart_give_one_sample() {
 	stay_on_cpu0

@@ -86,7 +86,7 @@ attach() {
 	expect_burnt "cycles" "$(figure cycles)" $((700 * 3900000))
 }
 
-# machines: base
+# machines: tools
 test_counts_a_benchmark_that_shares_its_cpu() {
 	load
 	shares_its_cpu module

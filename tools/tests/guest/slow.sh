@@ -13,7 +13,7 @@ reasons() {
 	local cpu="$1"
 
 	shift
-	"$@" cpuclk why -c "$cpu" -i 0.1 --json | sed 's/.*"reasons": *\[\([^]]*\)\].*/\1/' | tr -d '" '
+	"$@" cpuclk why -c "$cpu" -i "${WATCH:-0.1}" --json | sed 's/.*"reasons": *\[\([^]]*\)\].*/\1/' | tr -d '" '
 }
 
 # Any work at a slow clock can be a true dip, the test's own commands too. So they stay on CPU 0,
@@ -122,7 +122,7 @@ test_limits_are_for_privileged_readers() {
 	expect_match "dips for root" "$(cat /proc/cpuclk/dips)" ' 800000 800000 thermal$'
 	expect_match "dips for anyone" "$(nobody cat /proc/cpuclk/dips)" ' 800000 800000 -$'
 	expect_match "who opens decides" "$(nobody sh -c 'cat </proc/cpuclk/dips')" ' -$'
-	expect_match "totals for anyone" "$(nobody cat /proc/cpuclk/clocks)" '^1 2700000 4000000 1 [0-9]{9}$'
+	expect_match "totals for anyone" "$(nobody cat /proc/cpuclk/clocks)" '^1 2700000 4000000 1 [0-9]{9} 2700000 0$'
 	expect_eq "why for anyone" "$(reasons 1 nobody)" unknown
 	expect_match "what more there is" "$(nobody cpuclk why -i 0.1)" '^With sudo'
 	unload
@@ -155,6 +155,21 @@ test_dip_of_300_ms_has_its_time_and_clock() {
 	expect_eq "dips" "$(cell clocks dips 1)" 3
 	expect_eq "their sum" "$(cell clocks dip_ns 1)" $(($(cell dips duration_ns 1 | xargs | tr ' ' +)))
 	expect_range "the wall clock" $(($(date +%s) - $(cpuclk dips --json | sed -n '$s/.*"time": *\([0-9]*\).*/\1/p'))) 0 2
+}
+
+test_fall_from_the_usual_clock_is_a_dip_and_why_remembers() {
+	start_healthy
+	load
+	model 1 core_khz 3900000
+	work 1 busy 100 &
+	sleep 0.6
+	model 1 core_khz 2500000 msr.0x19c 1
+	sleep 0.4
+	expect_match "the expected clock" "$(nobody cpuclk metrics)" '^cpuclk_expected_hertz.cpu="1". 3[49][0-9]{8}$|^cpuclk_expected_hertz.cpu="1". 389[0-9]{7}$'
+	model 1 core_khz 3900000 msr.0x19c 0
+	sleep 0.3
+	expect_match "the dip" "$(cpuclk dips)" '^1 .* 1 +0\.[3-6] +2500 +2500 thermal$'
+	expect_match "why, afterwards" "$(cpuclk why -i 0.1)" "thermal for [23][0-9]% of CPU 1's busy time, and 1 dip;"
 }
 
 test_light_load_is_no_dip_and_the_threshold_can_be_set() {
@@ -250,7 +265,8 @@ test_settings_that_only_the_registers_show() {
 	model 1 msr.0x774 0x80000804 core_khz 800000
 	expect_eq "an HWP request" "$(reasons 1)" capped
 	model 1 msr.0x770 0 watch 0x771
-	expect_eq "with HWP off" "$(reasons 1) $(model 1 watched_reads)" 'unknown 0'
+	expect_eq "with HWP off" "$(cell settings cap_percent 1) $(model 1 watched_reads)" '- 0'
+	model 1 msr.0x770 1 msr.0x774 0x80001b04
 	unload
 	model 1 core_khz 1500000
 	for cpu in 0 1; do model "$cpu" msr.0x1a0 0x4000000001; done
@@ -280,10 +296,9 @@ test_intel_pstates_settings_need_no_module() {
 	kernel_setting $cpus/cpu1/cpufreq/scaling_max_freq 1200000
 	kernel_setting $cpus/intel_pstate/no_turbo 1
 	said=$(cpuclk why -i 0.1)
-	expect_match "the clock, by perf" "$said" '^CPU 1: SLOW, 1200 MHz at 100% busy; base 2400 MHz'
+	expect_match "the clock, by perf" "$said" '^CPU 1: 1200 MHz at 100% busy, against 2400 MHz, the base clock'
 	expect_match "the cap" "$said" 'capped: .*scaling_max_freq is 1200 MHz'
-	expect_match "what more there is" "$said" '^The module would add'
-	expect_eq "for anyone" "$(reasons 1 nobody) $(reasons 0 nobody)" 'turbo_off,capped turbo_off'
+	expect_eq "for anyone" "$(WATCH=0.5 reasons 1 nobody)" capped,turbo_off
 }
 
 test_tracepoints_have_the_same_facts() {

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The sources of evidence. Each is called as the watch begins, several times during it, and as
+ * it ends. A file that is missing, unreadable or garbled leaves only its own evidence out.
+ */
+#ifndef CPUCLK_GATHER_H
+#define CPUCLK_GATHER_H
+
+#include "evidence.h"
+
+enum phase { BEGIN, MEANWHILE, END };
+
+/* Each is in the file of its name. */
+void gather_time(struct scene *scene, enum phase phase);
+void gather_clocks(struct scene *scene, enum phase phase);
+void gather_registers(struct scene *scene, enum phase phase);
+void gather_firmware(struct scene *scene, enum phase phase);
+void gather_program(struct scene *scene, enum phase phase);
+
+/* Once all have ended, in this order: each CPU's clock, the program's waits, and the other lost time. */
+void reckon_clocks(struct scene *scene);
+void reckon_program(struct scene *scene);
+void reckon_lost_time(struct scene *scene);
+
+/* In clocks.c: keeps the chosen CPUs busy until reckon_clocks(). */
+void start_load(struct scene *scene);
+
+/* In program.c: how long the thread of this folder in /proc has run and waited; zeroes where it fails. */
+bool read_task_times(const char *task, double *run_s, double *wait_s);
+
+/* In registers.c: through the msr device, so it interrupts the CPU. */
+bool read_msr_of(const struct evidence *cpu, uint32_t msr, uint64_t *value);
+
+/* In quota.c: adds the cgroups of a process and those above them; reads all that were added. */
+void quota_follow(pid_t pid);
+void quota_look(void);
+/* Sets the scene's quota, for a program that has run for @program_s. */
+void quota_reckon(struct scene *scene, double program_s);
+/* The threads in the caller's cgroup, as a new string with blanks between; or NULL. */
+char *quota_own_threads(void);
+
+#endif

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where a program's threads ran and how long they waited, its quotas, and who competed with it. */
+#include <glob.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/cli.h"
+#include "common/text.h"
+#include "gather.h"
+#include "lib/system/clock.h"
+#include "lib/system/descendants.h"
+#include "lib/system/file.h"
+
+/* One look covers no more, and the search for a rival lasts no longer. */
+#define MAX_PROCESSES	4096
+#define MAX_SEARCH_NS	(NS_PER_S / 2)
+/* A thread is held up by its CPU if it is runnable in nearly all of at least so many looks. */
+#define MIN_LOOKS	2
+/* A CPU counts for the program if it has this share of its running time. */
+#define MIN_SHARE	0.02
+#define MIN_WAITING	0.1
+
+struct task_state {
+	char state;
+	int cpu;
+};
+
+struct thread {
+	pid_t tid;
+	double run_s, wait_s;
+	/* The kernel books a wait as it ends. This much of one that goes on is booked here already. */
+	double advance_s;
+	int looks, runnable;
+	/* Its time since it was last known to be held up. */
+	double unjudged_s;
+};
+
+static void *threads;
+static struct {
+	double run_s, wait_s, held_up_s;
+} cpus[MAX_CPUS];
+static double look_s;
+
+/* @name, unless NULL, gets a new string. The CPU is field 39 of proc(5). */
+static bool read_state(const char *task, struct task_state *state, char **name)
+{
+	char *text = file_text_at("%s/stat", task), *end = strrchr(text ?: "", ')'), *field = end;
+	bool found;
+
+	for (int number = 2; field && number < 39; number++)
+		field = strchr(field + 1, ' ');
+	found = field && strchr(text, '(') && sscanf(field, "%d", &state->cpu) == 1 && state->cpu >= 0 && state->cpu < MAX_CPUS;
+	if (found) {
+		state->state = end[2];
+		*end = '\0';
+		if (name)
+			*name = text_for_terminal(strchr(text, '(') + 1);
+	}
+	free(text);
+	return found;
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	return ((const struct thread *)a)->tid - ((const struct thread *)b)->tid;
+}
+
+static struct thread key_of(const char *task)
+{
+	return (struct thread){ .tid = atoi(strrchr(task, '/') + 1) };
+}
+
+bool read_task_times(const char *task, double *run_s, double *wait_s)
+{
+	char *text = file_text_at("%s/schedstat", task);
+	unsigned long long run_ns, wait_ns;
+	bool found = text && sscanf(text, "%llu %llu", &run_ns, &wait_ns) == 2;
+
+	*run_s = found ? run_ns / 1e9 : 0;
+	*wait_s = found ? wait_ns / 1e9 : 0;
+	free(text);
+	return found;
+}
+
+/* A thread that is new after the beginning has had all its time within the watch. */
+static void look_at_thread(const char *task, enum phase phase)
+{
+	struct thread key = key_of(task), **known = tfind(&key, &threads, compare_threads), *thread;
+	double run_s, wait_s, ran, waited;
+	struct task_state now;
+
+	if (!read_task_times(task, &run_s, &wait_s) || !read_state(task, &now, NULL))
+		return;
+	thread = known ? *known : memcpy(resize_array(NULL, 1, sizeof(key)), &key, sizeof(key));
+	if (!known)
+		tsearch(thread, &threads, compare_threads);
+	ran = fmax(run_s - thread->run_s, 0);
+	waited = fmax(wait_s - thread->wait_s, 0);
+	thread->run_s = run_s;
+	thread->wait_s = wait_s;
+	if (phase == BEGIN)
+		return;
+	if (known && now.state == 'R' && !ran && !waited) {
+		thread->advance_s += look_s;
+		waited = look_s;
+	} else {
+		waited = fmax(waited - thread->advance_s, 0);
+		thread->advance_s = 0;
+	}
+	thread->looks++;
+	thread->runnable += now.state == 'R';
+	cpus[now.cpu].run_s += ran;
+	cpus[now.cpu].wait_s += waited;
+	thread->unjudged_s += ran + waited;
+	if (thread->looks >= MIN_LOOKS && thread->runnable * 100 >= thread->looks * CPUCLK_SATURATED_PERCENT) {
+		cpus[now.cpu].held_up_s += thread->unjudged_s;
+		thread->unjudged_s = 0;
+	}
+}
+
+static void list_threads(pid_t pid, glob_t *tasks)
+{
+	char pattern[32];
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", pid);
+	*tasks = (glob_t){};
+	glob(pattern, GLOB_NOSORT, NULL, tasks);
+}
+
+/* Of cpuclk itself only the threads of the load are work, and they are not looked at beside a program. */
+static void look_at_family(const struct scene *scene, enum phase phase)
+{
+	pid_t queue[MAX_PROCESSES] = { scene->program ?: getpid() };
+	glob_t tasks;
+
+	for (int at = 0, count = 1; at < count; at++) {
+		char *children = scene->program ? children_of(queue[at]) : NULL, *next = children;
+
+		while (children && count < MAX_PROCESSES && (queue[count] = strtol(next, &next, 10)))
+			count++;
+		free(children);
+		if (queue[at] == getpid() && scene->program)
+			continue;
+		quota_follow(queue[at]);
+		if (!scene->program && !scene->loads)
+			return;
+		list_threads(queue[at], &tasks);
+		for (size_t i = 0; i < tasks.gl_pathc; i++)
+			if (key_of(tasks.gl_pathv[i]).tid != getpid())
+				look_at_thread(tasks.gl_pathv[i], phase);
+		globfree(&tasks);
+	}
+}
+
+/* A thread of another program that wants @cpu at this moment. */
+static char *find_rival(int cpu)
+{
+	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + MAX_SEARCH_NS;
+	glob_t processes = {}, tasks;
+	char *rival = NULL, *name;
+	struct task_state now;
+
+	glob("/proc/[1-9]*", GLOB_NOSORT, NULL, &processes);
+	/* The newest are the likeliest. */
+	for (size_t at = processes.gl_pathc; at-- && !rival && clock_ns(CLOCK_MONOTONIC) < end_ns;) {
+		pid_t pid = key_of(processes.gl_pathv[at]).tid;
+
+		list_threads(pid, &tasks);
+		for (size_t i = 0; pid != getpid() && !rival && i < tasks.gl_pathc; i++) {
+			struct thread key = key_of(tasks.gl_pathv[i]);
+
+			if (tfind(&key, &threads, compare_threads) || !read_state(tasks.gl_pathv[i], &now, &name))
+				continue;
+			if (now.state == 'R' && now.cpu == cpu && asprintf(&rival, "%s (pid %d)", name, pid) < 0)
+				rival = NULL;
+			free(name);
+		}
+		globfree(&tasks);
+	}
+	globfree(&processes);
+	return rival;
+}
+
+/* Without a program, the quota is booked where the caller's cgroup has work that wants to run. */
+static void place_callers_quota(struct scene *scene)
+{
+	char *list = quota_own_threads(), *next = list, task[32];
+	struct task_state now;
+
+	for (long tid, count = 0; list && count < MAX_PROCESSES && (tid = strtol(next, &next, 10)); count++) {
+		snprintf(task, sizeof(task), "/proc/%ld", tid);
+		if (tid != getpid() && read_state(task, &now, NULL) && now.state == 'R' && scene->by_number[now.cpu])
+			scene->by_number[now.cpu]->quota = scene->quota;
+	}
+	free(list);
+}
+
+/* A wait is a loss only as far as the machine had time that the program did not get. */
+void reckon_program(struct scene *scene)
+{
+	double run_s = 0, wait_s = 0, spare_s = 0, most_s = 0;
+	int crowded_cpu = -1;
+
+	for_each_cpu(cpu, scene) {
+		run_s += cpus[cpu->cpu].run_s;
+		wait_s += cpus[cpu->cpu].wait_s;
+		spare_s += (cpu->spared || cpu->offline ? 0 : scene->seconds) - cpus[cpu->cpu].run_s;
+	}
+	quota_reckon(scene, run_s);
+	if (!scene->program && !scene->loads && scene->quota)
+		place_callers_quota(scene);
+	for_each_cpu(cpu, scene) {
+		double ran = cpus[cpu->cpu].run_s, waited = cpus[cpu->cpu].wait_s;
+		double lost = waited * fmin(fmax(spare_s, 0) / wait_s, 1);
+		/* The scheduler books these two as waiting too. */
+		double allowed = (1 - scene->quota) * (1 - cpu->injected);
+
+		if (!(ran + waited > MIN_SHARE * (run_s + wait_s) / scene->count)) {
+			cpu->chosen &= !is_about_program(scene) || !(run_s + wait_s);
+			continue;
+		}
+		cpu->program_s = ran + lost;
+		cpu->holds_up_program = cpus[cpu->cpu].held_up_s >= (ran + waited) / 2;
+		cpu->quota = scene->quota;
+		cpu->waiting = fmax(waited / (ran + waited) - (1 - allowed), 0);
+		if (is_about_program(scene) && cpu->program_s)
+			cpu->crowded = fmax(1 - ran / cpu->program_s / allowed, 0);
+		if (cpu->waiting >= MIN_WAITING && waited > most_s) {
+			most_s = waited;
+			crowded_cpu = cpu->cpu;
+		}
+	}
+	if (crowded_cpu >= 0)
+		scene->rival = find_rival(crowded_cpu);
+}
+
+void gather_program(struct scene *scene, enum phase phase)
+{
+	static uint64_t looked_ns;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	look_s = (now_ns - looked_ns) / 1e9;
+	looked_ns = now_ns;
+	look_at_family(scene, phase);
+	quota_look();
+}

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The processor's limits, settings and SMIs: from the module, or else from the msr device by the module's rules. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gather.h"
+#include "lib/cpuclk.h"
+#include "lib/system/clock.h"
+#include "lib/system/file.h"
+#include "rules/settings.h"
+
+/* A CPU's limits say something only if it was seen to work for so long. */
+#define MIN_BUSY_NS 20000000
+
+static struct cpu_clocks first_clocks[MAX_CPUS], clocks[MAX_CPUS];
+static struct cpu_limits first_limits[MAX_CPUS], limits[MAX_CPUS];
+static struct cpu_settings settings[MAX_CPUS];
+static struct cpuclk_limit_plan plan;
+
+static struct {
+	int looks, limited[LIMITS];
+	uint64_t first_smis;
+	bool has_smis;
+} by_device[MAX_CPUS];
+
+/* One device is open at a time, as there may be more CPUs than files. */
+static int device = -1, device_cpu = -1;
+static bool is_denied;
+
+static bool read_msr(u32 msr, u64 *value)
+{
+	return pread(device, value, sizeof(*value), msr) == sizeof(*value);
+}
+
+static bool open_device(const struct evidence *cpu)
+{
+	char path[32];
+
+	if (cpu->spared || cpu->offline || is_denied)
+		return false;
+	if (device_cpu != cpu->cpu) {
+		if (device >= 0)
+			close(device);
+		snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu->cpu);
+		device = file_open(path);
+		device_cpu = cpu->cpu;
+		is_denied = device < 0 && errno != ENXIO;
+	}
+	return device >= 0;
+}
+
+bool read_msr_of(const struct evidence *cpu, uint32_t msr, uint64_t *value)
+{
+	return open_device(cpu) && read_msr(msr, (u64 *)value);
+}
+
+/* -1 where the first of them is absent, or faults. */
+static int read_limits(const struct cpuclk_limit_register *registers)
+{
+	int found = 0;
+	u64 value;
+
+	for (int i = 0; i < CPUCLK_LIMIT_REGISTERS; i++) {
+		if (registers[i].msr && read_msr(registers[i].msr, &value))
+			found |= cpuclk_limits_decode(&registers[i], value);
+		else if (!i)
+			return -1;
+	}
+	return found;
+}
+
+/* A package's registers are slow, so they are read once for each run of its CPUs. */
+static void look_by_device(struct scene *scene)
+{
+	const struct topology *read_for = NULL;
+	int of_package = 0, own;
+
+	for_each_cpu(cpu, scene) {
+		if (!cpu->chosen || !is_active(cpu) || limits[cpu->cpu].known || !plan.cpu[0].msr || !open_device(cpu))
+			continue;
+		if (!read_for || read_for->package != cpu->place.package || read_for->die != cpu->place.die)
+			of_package = read_limits(plan.package);
+		read_for = &cpu->place;
+		own = read_limits(plan.cpu);
+		by_device[cpu->cpu].looks += own >= 0;
+		for (int i = 0; own >= 0 && i < LIMITS; i++)
+			by_device[cpu->cpu].limited[i] += (own | (of_package < 0 ? 0 : of_package)) >> i & 1;
+	}
+}
+
+/* What the module's tables "clocks" and "settings" would hold. Leaf 0x16 is only this CPU's. */
+static void read_by_device(const struct scene *scene, struct evidence *cpu)
+{
+	bool uniform = !strcmp(cpu->place.core_type, "uniform");
+	const struct cpuclk_core core = {
+		&scene->processor.identity, !strcmp(cpu->place.core_type, "efficiency"),
+		uniform * scene->processor.top_mhz, read_msr,
+	};
+	struct cpuclk_settings read = cpuclk_core_settings(&core);
+	int own = read_limits(plan.cpu), of_package = read_limits(plan.package);
+	static uint64_t tsc_hz;
+
+	cpu->settings = (struct cpu_settings){
+		.turbo_off = !read.turbo,
+		.cap_percent = read.cap_percent > 0 ? read.cap_percent : 0,
+		.pstate_limit = read.pstate_limit > 0 ? read.pstate_limit : 0,
+		.has_limits = own >= 0,
+		.limits = own < 0 ? 0 : own | (of_package < 0 ? 0 : of_package),
+	};
+	if (strcmp(cpu->place.core_type, "unknown"))
+		memcpy(cpu->settings.turbo_table, read.turbo_table, sizeof(read.turbo_table));
+	if (uniform && !cpu->base_khz && (tsc_hz || !cpuclk_tsc_hz(&tsc_hz))) {
+		struct cpuclk_clocks claimed = cpuclk_core_clocks(&core, 1000 * (scene->processor.base_mhz ?: tsc_hz / 1000000));
+
+		cpu->base_khz = claimed.base_khz;
+		cpu->top_khz = claimed.max_khz;
+	}
+}
+
+/* The shares of the busy time where there are such, and else the limits of this moment. */
+static void take_limits(struct evidence *cpu)
+{
+	const struct cpu_limits *first = &first_limits[cpu->cpu], *last = &limits[cpu->cpu];
+	double busy_ns = (double)last->busy_ns - first->busy_ns;
+
+	cpu->has_limits |= cpu->settings.has_limits || last->known;
+	for (int i = 0; i < LIMITS; i++) {
+		double share = cpu->settings.limits >> i & 1;
+
+		if (busy_ns >= MIN_BUSY_NS)
+			share = ((double)last->limited_ns[i] - first->limited_ns[i]) / busy_ns;
+		else if (by_device[cpu->cpu].looks)
+			share = (double)by_device[cpu->cpu].limited[i] / by_device[cpu->cpu].looks;
+		cpu->limited[i] = fmax(cpu->limited[i], fmin(share, 1));
+	}
+}
+
+/* The module's count is as old as the CPU's last busy sample. The counter has 32 bits. */
+static void take_smis(struct evidence *cpu, double seconds)
+{
+	uint64_t smis;
+
+	if (by_device[cpu->cpu].has_smis && read_msr_of(cpu, plan.smi_count, &smis))
+		cpu->smis_per_s = (uint32_t)(smis - by_device[cpu->cpu].first_smis) / seconds;
+	else if (first_clocks[cpu->cpu].has_smis && clocks[cpu->cpu].has_smis && is_saturated(cpu))
+		cpu->smis_per_s = (uint32_t)(clocks[cpu->cpu].smis - first_clocks[cpu->cpu].smis) / seconds;
+	else
+		cpu->smis_per_s = NAN;
+}
+
+void gather_registers(struct scene *scene, enum phase phase)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	static uint64_t begun_ns;
+	struct refusal unused;
+	bool has_settings;
+	static int looks;
+
+	clocks_read(phase == BEGIN ? first_clocks : clocks, &unused);
+	if (phase == BEGIN) {
+		begun_ns = now_ns;
+		cpuclk_limits_plan(&scene->processor.identity, &plan);
+		limits_read(first_limits, &unused);
+		memcpy(limits, first_limits, sizeof(limits));
+		for_each_cpu(cpu, scene)
+			by_device[cpu->cpu].has_smis = plan.smi_count && cpu->chosen &&
+						       read_msr_of(cpu, plan.smi_count, &by_device[cpu->cpu].first_smis);
+		return;
+	}
+	/* It follows the load, which may be over by the end. */
+	if (phase == MEANWHILE || !looks) {
+		looks++;
+		for_each_cpu(cpu, scene)
+			cpu->history_khz += (clocks[cpu->cpu].expected_khz - cpu->history_khz) / looks;
+	}
+	if (phase == MEANWHILE) {
+		look_by_device(scene);
+		return;
+	}
+	scene->limits_error = limits_read(limits, &unused);
+	has_settings = !settings_read(settings, &unused);
+	for_each_cpu(cpu, scene) {
+		take_smis(cpu, (now_ns - begun_ns) / 1e9);
+		cpu->base_khz = clocks[cpu->cpu].base_khz;
+		cpu->top_khz = clocks[cpu->cpu].max_khz;
+		/* Without a history the module expects the base clock. */
+		cpu->history_khz *= cpu->history_khz > 1.001 * cpu->base_khz;
+		cpu->settings = settings[cpu->cpu];
+		if ((!has_settings || !cpu->base_khz) && open_device(cpu))
+			read_by_device(scene, cpu);
+		take_limits(cpu);
+	}
+}
