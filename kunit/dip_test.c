@@ -25,7 +25,8 @@ static enum cpuclk_dip_news window(struct story *story, u32 ms, u32 busy_percent
 	};
 
 	story->now_ns = span.end_ns;
-	return cpuclk_dip_add(&story->finder, &span, cpuclk_is_slow(khz, BASE_KHZ, CPUCLK_SLOW_PERCENT));
+	return cpuclk_dip_add(&story->finder, &span,
+			      cpuclk_is_slow(khz, BASE_KHZ, CPUCLK_SLOW_PERCENT));
 }
 
 static void dip_begins_lasts_and_ends(struct kunit *test)
@@ -105,7 +106,7 @@ static void brief_lull_does_not_cut_a_dip_or_lengthen_it(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, window(&story, 100, 24, 800000), CPUCLK_DIP_ENDED);
 }
 
-static void run_at(struct cpuclk_usual_clocks *usual, unsigned int windows, u32 khz, unsigned int level)
+static void run_at(struct cpuclk_usual_clocks *usual, int windows, u32 khz, unsigned int level)
 {
 	while (windows--)
 		cpuclk_usual_add(usual, khz, 100 * MS, level);

@@ -304,7 +304,8 @@ static void speed_select_gives_a_core_its_own_base_clock(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cpuclk_core_clocks(&core, 2300000).base_khz, 1725000);
 }
 
-static void expect_step(struct kunit *test, const struct cpuclk_core *core, int index, u32 cores, u32 khz)
+static void expect_step(struct kunit *test, const struct cpuclk_core *core, int index, u32 cores,
+			u32 khz)
 {
 	struct cpuclk_settings settings = cpuclk_core_settings(core);
 

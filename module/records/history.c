@@ -90,11 +90,10 @@ void cpuclk_history_look_for_cap(void)
 }
 
 /* The masks are written only where a bit changes, so that their cache lines stay shared. */
-static bool mark_if_busy(unsigned int cpu, struct cpumask *mask, bool busy)
+static void mark_if_busy(unsigned int cpu, struct cpumask *mask, bool busy)
 {
 	if (busy != cpumask_test_cpu(cpu, mask))
 		change_bit(cpu, cpumask_bits(mask));
-	return busy;
 }
 
 /* The load level of @cpu's package, if @cpu and those in @busy work. */
@@ -118,12 +117,16 @@ u32 cpuclk_history_expected_khz(unsigned int cpu, const struct cpuclk_history_to
 static bool judge_clock(unsigned int cpu, struct cpuclk_history_totals *totals,
 			const struct cpuclk_span *span)
 {
-	bool slow = mark_if_busy(cpu, &active_cpus, cpuclk_span_is_busy(span, CPUCLK_ACTIVE_PERCENT)) &&
-		    cpuclk_is_slow(span->khz, cpuclk_history_expected_khz(cpu, totals),
-				   READ_ONCE(cpuclk_params.dip_percent));
+	bool active = cpuclk_span_is_busy(span, CPUCLK_ACTIVE_PERCENT);
+	bool saturated = cpuclk_span_is_busy(span, CPUCLK_SATURATED_PERCENT), slow;
 
-	if (mark_if_busy(cpu, &saturated_cpus, cpuclk_span_is_busy(span, CPUCLK_SATURATED_PERCENT)) && !slow)
-		cpuclk_usual_add(&totals->usual, span->khz, span->elapsed_ns, load_level(cpu, &saturated_cpus));
+	mark_if_busy(cpu, &active_cpus, active);
+	mark_if_busy(cpu, &saturated_cpus, saturated);
+	slow = active && cpuclk_is_slow(span->khz, cpuclk_history_expected_khz(cpu, totals),
+					READ_ONCE(cpuclk_params.dip_percent));
+	if (saturated && !slow)
+		cpuclk_usual_add(&totals->usual, span->khz, span->elapsed_ns,
+				 load_level(cpu, &saturated_cpus));
 	else
 		cpuclk_usual_add(&totals->usual, 0, 0, 0);
 	return slow;

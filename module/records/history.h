@@ -38,7 +38,7 @@ void cpuclk_history_exit(void);
 /* These three are for the calling CPU. The first also reads its rated clocks now and then. */
 void cpuclk_history_read_limits(u64 time_ns, u32 mperf_khz);
 void cpuclk_history_take_news(struct cpuclk_history_news *news);
-/* During a dip, finds out whether software has capped the clock. From a timer, with no lock held. */
+/* During a dip, finds out whether software has capped the clock. From a timer, under no lock. */
 void cpuclk_history_look_for_cap(void);
 /* @has_limits says that they were read in @span, and @after_gap that nothing is known of it. */
 void cpuclk_history_add(unsigned int cpu, const struct cpuclk_span *span, bool has_limits,

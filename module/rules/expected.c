@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <linux/kernel.h>
 #include <linux/math64.h>
 #include <linux/string.h>
@@ -45,7 +45,10 @@ u32 cpuclk_expected_khz(const struct cpuclk_usual_clocks *usual, unsigned int le
 	u32 khz = base_khz;
 	unsigned int i;
 
-	for (i = 0; i < CPUCLK_LOAD_LEVELS; i++)
-		khz = max(khz, usual->khz[i] - usual->khz[i] / LEVEL_DIVISOR * (level - min(i, level)));
+	for (i = 0; i < CPUCLK_LOAD_LEVELS; i++) {
+		u32 further_levels = level - min(i, level);
+
+		khz = max(khz, usual->khz[i] - usual->khz[i] / LEVEL_DIVISOR * further_levels);
+	}
 	return khz;
 }

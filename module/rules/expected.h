@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * The one rule for a clock, which the dips, "cpuclk why" and "cpuclk top" share: a clock is slow
  * where it holds work up, and is under a share of the clock that is expected. Pure.
@@ -24,7 +24,9 @@ static inline bool cpuclk_is_slow(u32 khz, u32 expected_khz, unsigned int percen
 
 static inline unsigned int cpuclk_load_level(unsigned int busy_cpus, unsigned int cpus)
 {
-	return busy_cpus < cpus ? (busy_cpus * CPUCLK_LOAD_LEVELS - 1) / cpus : CPUCLK_LOAD_LEVELS - 1;
+	if (busy_cpus >= cpus)
+		return CPUCLK_LOAD_LEVELS - 1;
+	return (busy_cpus * CPUCLK_LOAD_LEVELS - 1) / cpus;
 }
 
 /* One CPU's own history. Starts as zeroes. */

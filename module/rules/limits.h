@@ -16,7 +16,7 @@ enum cpuclk_limit {
 };
 
 /* Only in a dip's set: the clock stood at a cap that software had set. */
-#define CPUCLK_CAPPED		(1 << CPUCLK_LIMITS)
+#define CPUCLK_CAPPED		0x20
 /* In a set, where the processor does not say. */
 #define CPUCLK_LIMITS_UNKNOWN	0x80
 #define CPUCLK_LIMITS_ROOM	sizeof("thermal,prochot,power,current,modulation,capped")

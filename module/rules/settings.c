@@ -143,11 +143,13 @@ static void read_turbo_table(const struct cpuclk_core *core, struct cpuclk_turbo
 	    cpuclk_is_intel_model(identity, odd_turbo_tables) ||
 	    !core->read_msr(core->efficient ? EFFICIENT_TURBO_RATIOS : TURBO_RATIOS, &ratios))
 		return;
-	if ((cpuclk_is_intel_model(identity, servers) || cpuclk_is_intel_model(identity, goldmonts)) &&
-	    !core->read_msr(TURBO_CORES, &cores))
+	if ((cpuclk_is_intel_model(identity, servers) ||
+	     cpuclk_is_intel_model(identity, goldmonts)) && !core->read_msr(TURBO_CORES, &cores))
 		return;
 	for (i = 0; i < CPUCLK_TURBO_STEPS && byte_of(ratios, i) && byte_of(cores, i); i++)
-		table[i] = (struct cpuclk_turbo_step) { byte_of(cores, i), byte_of(ratios, i) * BUS_KHZ };
+		table[i] = (struct cpuclk_turbo_step) {
+			byte_of(cores, i), byte_of(ratios, i) * BUS_KHZ
+		};
 }
 
 static s8 percent(u32 allowed, u32 possible)
@@ -189,7 +191,8 @@ static void read_amd(const struct cpuclk_core *core, struct cpuclk_settings *set
 	if ((identity->ext7_edx & EXT7_EDX_PSTATES) && core->read_msr(AMD_PSTATE_LIMIT, &value))
 		settings->pstate_limit = value & 7;
 	if (read_cppc_levels(core, &highest, &nominal) && core->read_msr(AMD_CPPC_REQ, &value))
-		settings->cap_percent = percent(byte_of(value, 0), settings->turbo ? highest : nominal);
+		settings->cap_percent = percent(byte_of(value, 0),
+						settings->turbo ? highest : nominal);
 }
 
 struct cpuclk_settings cpuclk_core_settings(const struct cpuclk_core *core)

@@ -37,7 +37,8 @@ struct cpuclk_settings {
 	} turbo_table[CPUCLK_TURBO_STEPS];
 };
 
-#define CPUCLK_NO_SETTINGS ((struct cpuclk_settings) { CPUCLK_NOT_TOLD, CPUCLK_NOT_TOLD, CPUCLK_NOT_TOLD })
+#define CPUCLK_NO_SETTINGS \
+	((struct cpuclk_settings) { CPUCLK_NOT_TOLD, CPUCLK_NOT_TOLD, CPUCLK_NOT_TOLD })
 
 struct cpuclk_clocks cpuclk_core_clocks(const struct cpuclk_core *core, u32 mperf_khz);
 struct cpuclk_settings cpuclk_core_settings(const struct cpuclk_core *core);

@@ -59,7 +59,8 @@ static inline bool cpuclk_backlog_is_full(struct cpuclk_backlog *backlog)
 	u64 tsc = rdtsc();
 
 	return tsc >= backlog->check_tsc &&
-	       !(cpuclk_choice.source->read(&raw) && cpuclk_backlog_has_room(backlog, tsc, raw.mperf));
+	       !(cpuclk_choice.source->read(&raw) &&
+		 cpuclk_backlog_has_room(backlog, tsc, raw.mperf));
 }
 
 /* False where it is surely not. This is the way of most sleeps, and each instruction counts. */

@@ -27,8 +27,13 @@ void die(const char *format, ...)
 
 void flush_output(void)
 {
-	if (fflush(stdout) || ferror(stdout))
-		die("cannot write the output: %s; check where it is sent", strerror(errno));
+	if (!fflush(stdout) && !ferror(stdout))
+		return;
+	/* The write that failed may lie long back, so errno comes from a new one. */
+	errno = EIO;
+	putchar('\n');
+	fflush(stdout);
+	die("cannot write the output: %s; check where it is sent", strerror(errno));
 }
 
 bool keep_following(void)

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/processor.h"
 #include "lib/system/file.h"
 #include "registers.h"
 
@@ -81,28 +80,28 @@ static void read_amd(struct cpuclk_tsc_regs *regs, int device)
 
 void registers_read(struct cpuclk_tsc_regs *regs)
 {
-	struct processor processor;
+	struct leaf first = cpuid(0), identity = cpuid(1);
+	u32 vendor[] = { first.ebx, first.edx, first.ecx }, signature = identity.eax;
 	char path[32];
 	int device;
 
 	/* This CPU's, so that no other is interrupted. */
 	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", sched_getcpu());
 	device = file_open(path);
-	processor_read(&processor);
 	*regs = (struct cpuclk_tsc_regs){
-		.family = processor.identity.family,
-		.model = processor.identity.model,
-		.max_leaf = cpuid(0).eax,
+		.family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff),
+		.model = (signature >> 4 & 0xf) | (signature >> 12 & 0xf0),
+		.max_leaf = first.eax,
 		.max_ext_leaf = cpuid(0x80000000).eax,
-		.ext7_edx = processor.identity.ext7_edx,
-		.guest = processor.identity.guest,
+		.ext7_edx = cpuid(0x80000007).edx,
+		.guest = identity.ecx >> 31,
 		.msrs_denied = device < 0,
 	};
 	if (regs->guest)
 		read_hypervisor(regs, device);
-	if (processor.identity.vendor == CPUCLK_INTEL)
+	if (!memcmp(vendor, "GenuineIntel", 12))
 		read_intel(regs, device);
-	else if (processor.identity.vendor == CPUCLK_AMD)
+	else if (!memcmp(vendor, "AuthenticAMD", 12) || !memcmp(vendor, "HygonGenuine", 12))
 		read_amd(regs, device);
 	if (device >= 0)
 		close(device);

@@ -199,8 +199,9 @@ static void tell_of_columns(const struct table_writer *table, uint64_t without_s
 		if (without_sensor >> i & 1 && !request.wants_all)
 			note_lacking(table->columns[i].heading);
 	if (watch.request.quiet ? request.lacking && !has_figures : request.lacking || request.wants_all)
-		warnx("left out, since only turbostat itself measures them%s: %s%s%s", without_sensor ? " here" : "",
-		      request.wants_all && without_sensor ? "power and temperature that sysfs does not show, " : "",
+		warnx("left out, since only turbostat itself measures them: %s%s%s%s",
+		      request.wants_all && !(table->shown & table_find(table, TURBOSTAT_WATTS)) ? "power, " : "",
+		      request.wants_all && !(table->shown & table_find(table, "CoreTmp PkgTmp")) ? "temperature, " : "",
 		      request.wants_all ? "C-states, interrupts" : "",
 		      request.lacking ? request.lacking + (request.wants_all ? 0 : strlen(", ")) : "");
 }

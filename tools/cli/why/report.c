@@ -107,10 +107,15 @@ static void print_verdict(const struct why_report *report)
 {
 	const struct answer *answer = &report->answer;
 	static struct group slow;
+	const char *about = "";
 
-	for_each_chosen(account, report)
-		if (account->pace == PACE_SLOW)
-			add_to_group(&slow, account);
+	for_each_chosen(account, report) {
+		if (account->pace != PACE_SLOW)
+			continue;
+		add_to_group(&slow, account);
+		if (account->expected_from == FROM_TOP || account->cpu->is_sampled || account->findings[REASON_SMI].seen)
+			about = "an estimated ";
+	}
 	if (answer->verdict == VERDICT_UNKNOWN) {
 		printf("Unknown: %s.\n", answer->doubt);
 	} else if (answer->verdict == VERDICT_HEALTHY) {
@@ -118,12 +123,13 @@ static void print_verdict(const struct why_report *report)
 		       is_about_program(report->scene) ? "the program gets" : "the busy CPUs deliver",
 		       is_about_program(report->scene) ? "its CPUs" : "they");
 	} else if (is_about_program(report->scene) || !slow.count) {
-		printf("Slow: %s loses %.0f%% of its speed.\n", report->scene->program ? "the program" : "this cgroup",
-		       answer->loss * 100);
+		printf("Slow: %s loses %s%.0f%% of its speed.\n", report->scene->program ? "the program" : "this cgroup",
+		       about, answer->loss * 100);
 	} else {
 		fputs("Slow: ", stdout);
 		print_cpus(&slow);
-		printf(" lose%s %.0f%% of %s speed.\n", slow.count > 1 ? "" : "s", answer->loss * 100, slow.count > 1 ? "their" : "its");
+		printf(" lose%s %s%.0f%% of %s speed.\n", slow.count > 1 ? "" : "s", about, answer->loss * 100,
+		       slow.count > 1 ? "their" : "its");
 	}
 }
 

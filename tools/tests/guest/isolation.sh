@@ -28,6 +28,7 @@ test_isolated_cpus_are_left_alone() {
 		poll_everything
 		cpuclk stat -i 0.1 -n 1 >/dev/null
 		cpuclk metrics >/dev/null
+		cpuclk why --load -i 0.1 >/dev/null
 		# By Linux 7.3 the scheduler's remote tick makes one a second. Ours would change the sample.
 		expect_range "cpu$cpu: cross-CPU calls" $(($(interrupts $cpu CAL) - calls)) 0 3
 		ticks=$(($(interrupts $cpu LOC) - ticks))
@@ -38,6 +39,15 @@ test_isolated_cpus_are_left_alone() {
 		expect_error "cpu$cpu: freq_khz" 'No data available' value cpu$cpu/freq_khz
 	done
 	expect_range "timer interrupts without a tick" "$ticks" 0 5
+}
+
+test_why_loads_an_isolated_cpu_only_if_it_is_named() {
+	stay_on_cpu0
+	sleep 1
+	wakes=$(model 2 wakes)
+	taskset f cpuclk why --load -i 0.2 >said
+	expect_range "its wakes, with that of this test's own read" $(($(model 2 wakes) - wakes)) 1 2
+	expect_match "named" "$(cpuclk why --load -i 0.2 -c 2)" '^CPU 2: 2[12][0-9]{2} MHz at [0-9]+% busy, against'
 }
 
 test_owner_gets_a_new_sample_on_its_own_cpu() {

@@ -29,7 +29,8 @@ governor() {
 	local cpu
 
 	[ -d /sys/module/model_cpufreq ] || insmod /work/model_cpufreq.ko
-	[ ! -e "/work/cpufreq_$1.ko.xz" ] || { unxz "/work/cpufreq_$1.ko.xz" && insmod "/work/cpufreq_$1.ko"; }
+	[ ! -e "/work/cpufreq_$1.ko.xz" ] || unxz "/work/cpufreq_$1.ko.xz"
+	[ ! -e "/work/cpufreq_$1.ko" ] || [ -d "/sys/module/cpufreq_$1" ] || insmod "/work/cpufreq_$1.ko"
 	for cpu in $CPUS; do echo "$1" >"$CPU_DIR/cpu$cpu/cpufreq/scaling_governor"; done
 }
 
@@ -38,6 +39,11 @@ quota() {
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir -p "/sys/fs/cgroup/$2/below"
 	echo "${1}00 10000" >"/sys/fs/cgroup/$2/cpu.max"
+}
+
+inject() {
+	[ -e /work/model_powerclamp.ko ] || skip "this kernel cannot inject idle time"
+	insmod /work/model_powerclamp.ko "percent=$1"
 }
 
 # pretend FILE TEXT: until the test ends.
@@ -128,7 +134,7 @@ test_powersave_under_full_load() { governor powersave; busy - 1; judge Ru slow g
 test_halted_core() { busy 3900 1; model 1 halt_ns 1000000 halt_every_us 2000; judge RU slow halted 50 -c 1; judge ru unknown - - -c 1; }
 test_smis() { busy 3900 1; model 1 smi_ns 2000000 smi_every_us 4000; judge RUr slow smi 50 -c 1; }
 test_long_and_rare_smis() { busy 3900 1; model 1 smi_ns 60000000 smi_every_us 240000; WATCH=2 judge R slow smi 25 -c 1; }
-test_idle_injection() { insmod /work/model_powerclamp.ko percent=50; busy 3900 1; judge RU slow idle_injection 50 -c 1; }
+test_idle_injection() { inject 50; busy 3900 1; judge RU slow idle_injection 50 -c 1; }
 test_quota_of_the_caller() { quota 20 tight; busy 3900 1; join tight/below $!; join tight; WATCH=1 judge U slow quota 80; }
 test_quota_under_load() { quota 50 half; join half/below; judge U slow quota 50 --load -c 1; }
 test_quota_above_a_program() { quota 20 tight; busy 3900 1; join tight/below $!; judge Ru slow quota 80 -p $!; }

@@ -240,6 +240,16 @@ test_no_color_and_ascii() {
 	expect_no_match colours "$(screen -e)" "$colour"
 }
 
+test_only_a_slow_cpu_is_red() {
+	fake_machine 4
+	printf 'running %s\n' '100 3900' '100 2500' '70 800' '100 1900' | fake_load 3
+	put proc/cpuclk/clocks 'cpu base_khz max_khz dips dip_ns expected_khz smis' {0,1}' 2000000 4000000 0 0 3900000 -' \
+		{2,3}' 2000000 4000000 0 0 2000000 -'
+	start 80 24 'cpuclk top -i 0.05'
+	expect_screen '2500 100.0'
+	expect_eq "the red rows" "$(screen -e | grep $'\e''\[31m' | grep -oE '[0-9]{3,4} +[0-9]+\.0' | xargs)" '2500 100.0'
+}
+
 test_the_terminal_is_restored() {
 	fake_four
 	for ending in INT:0 TERM:143 HUP:129; do

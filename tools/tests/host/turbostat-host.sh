@@ -131,9 +131,52 @@ test_what_is_left_out_is_said_once() {
 	four
 	said() { turbostat -i 0.001 -n 2 "$@" 2>&1 >/dev/null | cut -d: -f3-; }
 	expect_eq "by default" "$(said)" ' power, temperature, C-states, interrupts'
-	expect_eq "by name" "$(said -s CPU,PkgWatt,idle -e $'\e[2J' -H SMI --add msr16)" ' PkgWatt, idle, \x1b[2J, msr16'
+	expect_eq "by name" "$(said -s CPU,PkgWatt,idle -e $'\e[2J' -H SMI --add msr16)" ' idle, \x1b[2J, msr16, PkgWatt'
 	expect_eq "with --quiet, or nothing to leave out" "$(said -q -s Busy%,PkgWatt; said -s CPU,Busy%)" ''
 	expect_eq "with --quiet, where no figure is left" "$(said -q -s CPU,PkgWatt)" ' PkgWatt'
+}
+
+# zone NUMBER NAME WATTS
+zone() {
+	put "sys/class/powercap/intel-rapl:$1/name" "$2"
+	put "sys/class/powercap/intel-rapl:$1/energy_uj.grows" "{${3}e6}"
+	put "sys/class/powercap/intel-rapl:$1/max_energy_range_uj" 262143328850
+}
+
+test_temperature_and_power_come_from_sysfs() {
+	four
+	for package in 0 1; do
+		chip=sys/class/hwmon/hwmon$((2 - package))
+		put $chip/name coretemp
+		put $chip/temp1_label "Package id $package" && put $chip/temp1_input 7${package}000
+		put $chip/temp2_label 'Core 0' && put $chip/temp2_input 6${package}000
+		zone $package package-$package $((100 + 100 * package))
+		zone $package:0 core 50
+	done
+	zone 1:1 dram 20
+	zone 2 psys 900
+	turbostat -q -i 2 -n 1 -s CPU,power </dev/null >table
+	expect_eq "the layout" "$(sed -E 's/[0-9]+\.[0-9]{2}/W/g' table | xargs -d '\n' printf '%s|' | tr '\t' ' ')" \
+		'CPU CoreTmp PkgTmp PkgWatt CorWatt RAMWatt|- 61 71 W W W|0 60 70 W W -|2|1 61 71 W W W|3|'
+	read -r _ _ _ package cores ram < <(sed -n 2p table)
+	expect_near PkgWatt "$package" 300 50000
+	expect_near CorWatt "$cores" 100 50000
+	expect_near RAMWatt "$ram" 20 50000
+	expect_eq "with --Joules" "$(header -J -s power)" 'CoreTmp PkgTmp'
+	put $CPU_DIR/isolated 1,3
+	expect_eq "an isolated package is not asked, and a sum would lack it" "$(once -s CoreTmp,PkgWatt | sed -n 2p | xargs)" '60 -'
+	for folder in "$FAKE_ROOT"/sys/class/powercap/*; do mv "$folder"/energy_uj.{grows,denied}; done
+	expect_eq "for a user" "$(header -s power)" 'CoreTmp PkgTmp'
+}
+
+test_amd_s_temperature_belongs_to_its_package() {
+	four
+	for node in 0 1; do
+		chip=sys/class/hwmon/hwmon$((5 - node))
+		put $chip/name k10temp && put $chip/temp1_input 5${node}250
+		put $chip/device/uevent DRIVER=k10temp "PCI_SLOT_NAME=0000:00:1$((8 + node)).3"
+	done
+	expect_eq rows "$(once -s CPU,PkgTmp | xargs)" 'CPU PkgTmp - 51 0 50 2 1 51 3'
 }
 
 test_a_table_without_columns_is_a_failure() {

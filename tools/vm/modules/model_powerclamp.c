@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Stands in for intel_powerclamp, which needs MWAIT and package C-states. It has the same cooling
- * device, and from Linux 6.3 injects idle time by the same means, at a share that is set as it loads.
+ * device, and injects idle time as that does from Linux 6.3, at a share that is set as it loads.
  */
 #include <linux/cpumask.h>
 #include <linux/idle_inject.h>
 #include <linux/module.h>
 #include <linux/thermal.h>
-#include <linux/version.h>
 
 #define IDLE_US 6000
 
 static unsigned int percent = 50;
 module_param(percent, uint, 0444);
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0)
 static struct idle_inject_device *injector;
 static struct thermal_cooling_device *device;
 
@@ -60,12 +58,7 @@ static void __exit model_powerclamp_exit(void)
 }
 module_exit(model_powerclamp_exit);
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
-MODULE_IMPORT_NS("IDLE_INJECT");
-#else
-MODULE_IMPORT_NS(IDLE_INJECT);
-#endif
-#endif
-
+/* MODULE_IMPORT_NS() takes a string only from Linux 6.13. */
+MODULE_INFO(import_ns, "IDLE_INJECT");
 MODULE_DESCRIPTION("Idle injection for cpuclk's clock model");
 MODULE_LICENSE("GPL");
