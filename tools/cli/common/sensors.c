@@ -217,8 +217,10 @@ double sensors_value(enum sensor_kind kind, int package, int core)
 		if (would_interrupt(other, ANY_PLACE))
 			return NAN;
 	for (const struct sensor *sensor = sensors; sensor < sensors + sensor_count; sensor++)
-		if (sensor->kind == kind && (package < 0 || sensor->package == package) && (core < 0 || sensor->core == core))
-			result = found++ && kind >= PACKAGE_WATTS ? result + sensor->value : fmax(result, sensor->value);
+		if (sensor->kind == kind && (package < 0 || sensor->package == package) &&
+		    (core < 0 || sensor->core == core))
+			result = found++ && kind >= PACKAGE_WATTS ? result + sensor->value :
+								    fmax(result, sensor->value);
 	return result;
 }
 

@@ -12,13 +12,13 @@ static bool was_slow(const struct marks *marks, const struct cpu *cpu)
 {
 	const struct cpu_clocks *new = &marks->clocks[marks->readings % 2][cpu->number];
 	const struct cpu_clocks *old = &marks->clocks[!(marks->readings % 2)][cpu->number];
+	uint64_t expected_khz = new->expected_khz ?: new->base_khz ?: marks->cpufreq[cpu->number].base_khz;
 	const struct rates *rates = &cpu->track.rates;
 
 	if (old->has_dips && new->dip_ns > old->dip_ns)
 		return true;
 	return rates->known && rates->busy * 100 >= CPUCLK_SATURATED_PERCENT &&
-	       cpuclk_is_slow(rates->busy_hz / 1e3, new->expected_khz ?: new->base_khz ?: marks->cpufreq[cpu->number].base_khz,
-			      marks->slow_percent);
+	       cpuclk_is_slow(rates->busy_hz / 1e3, expected_khz, marks->slow_percent);
 }
 
 void marks_update(struct marks *marks, const struct monitor *monitor)

@@ -49,11 +49,14 @@ static void settle_time(const struct scene *scene, struct account *account)
 	const struct evidence *cpu = account->cpu;
 
 	if (cpu->steal >= MIN_LOSS)
-		find(account, REASON_STEAL, take_time(account, cpu->steal), "the host ran something else in this CPU's place");
+		find(account, REASON_STEAL, take_time(account, cpu->steal),
+		     "the host ran something else in this CPU's place");
 	if (cpu->halted >= MIN_LOSS)
-		find(account, REASON_HALTED, take_time(account, cpu->halted), "the core had work, but stood still or was taken from it");
+		find(account, REASON_HALTED, take_time(account, cpu->halted),
+		     "the core had work, but stood still or was taken from it");
 	if (cpu->injected)
-		find(account, REASON_IDLE_INJECTION, is_saturated(cpu) || cpu->holds_up_program ? take_time(account, cpu->injected) : NAN,
+		find(account, REASON_IDLE_INJECTION,
+		     is_saturated(cpu) || cpu->holds_up_program ? take_time(account, cpu->injected) : NAN,
 		     "intel_powerclamp forces the CPU to idle for %.0f%% of the time", cpu->injected * 100);
 	if (is_active(cpu) && !(cpu->smi < MIN_LOSS))
 		find(account, REASON_SMI, isnan(cpu->smi) ? NAN : take_time(account, cpu->smi),
@@ -65,19 +68,31 @@ static void settle_time(const struct scene *scene, struct account *account)
 		     scene->rival ? ", beside " : "", scene->rival ?: "")->share = cpu->waiting;
 }
 
+static double sum_of_limits(const struct evidence *cpu)
+{
+	double sum = 0;
+
+	for (int i = 0; i < LIMITS; i++)
+		sum += cpu->limited[i] >= MIN_LIMITED ? cpu->limited[i] : 0;
+	return sum;
+}
+
 /* Where the loss has no size, heat and PROCHOT are still news. The other limits only cap turbo. */
 static void find_limits(struct account *account, bool is_sized, double loss)
 {
 	const struct evidence *cpu = account->cpu;
-	double all = 0;
+	double all = sum_of_limits(cpu);
 
-	for (int i = 0; i < LIMITS; i++)
-		all += cpu->limited[i] >= MIN_LIMITED ? cpu->limited[i] : 0;
-	for (int i = 0; i < LIMITS; i++)
-		if (cpu->limited[i] >= MIN_LIMITED && (is_sized || is_saturated(cpu) || (i != LIMIT_POWER && i != LIMIT_CURRENT)))
-			find(account, i, is_sized ? loss * cpu->limited[i] / all : NAN, "%s", limit_texts[i])->share = cpu->limited[i];
+	for (int i = 0; i < LIMITS; i++) {
+		bool is_news = is_sized || is_saturated(cpu) || (i != LIMIT_POWER && i != LIMIT_CURRENT);
+		double share = cpu->limited[i];
+
+		if (share >= MIN_LIMITED && is_news)
+			find(account, i, is_sized ? loss * share / all : NAN, "%s", limit_texts[i])->share = share;
+	}
 	if (cpu->counted_heat && (is_sized || !account->findings[LIMIT_THERMAL].seen))
-		find(account, (enum reason)LIMIT_THERMAL, is_sized ? 0 : NAN, "the kernel's thermal_throttle counts rose meanwhile");
+		find(account, (enum reason)LIMIT_THERMAL, is_sized ? 0 : NAN,
+		     "the kernel's thermal_throttle counts rose meanwhile");
 }
 
 static void find_ceiling(struct account *account, const struct ceiling *ceiling, double loss)
@@ -99,13 +114,15 @@ static void explain_rest(struct account *account, const struct ceiling *lowest, 
 	else if (cpu->counted_heat)
 		account->findings[LIMIT_THERMAL].loss += loss;
 	else if (cpu->settings.pstate_limit && cpu->khz < cpu->base_khz * CPUCLK_UNCAPPED_PERCENT / 100)
-		find(account, REASON_CAPPED, loss, "the processor is limited to P-state %u", cpu->settings.pstate_limit);
+		find(account, REASON_CAPPED, loss, "the processor is limited to P-state %u",
+		     cpu->settings.pstate_limit);
 	else if (sign < LIMITS)
 		find(account, sign, loss, "%s: %s", limit_texts[sign], cpu->signs[sign]);
 	else if (find_saving(cpu, &choice))
 		find_ceiling(account, &choice, loss);
 	else if (!is_saturated(cpu) && follows_load(cpu))
-		find(account, REASON_GOVERNOR, loss, "the governor, %s, lowers the clock between the program's turns", cpu->policy.governor);
+		find(account, REASON_GOVERNOR, loss,
+		     "the governor, %s, lowers the clock between the program's turns", cpu->policy.governor);
 	else if (account->loss >= SLOW_LOSS)
 		find(account, REASON_UNKNOWN, loss, "nothing that can be read here explains the clock");
 }
@@ -114,7 +131,8 @@ static void explain_rest(struct account *account, const struct ceiling *lowest, 
 static void settle_clock(struct account *account)
 {
 	const struct evidence *cpu = account->cpu;
-	double khz = fmax(account->expected_khz, cpu->khz), per_khz = (1 - account->loss) / khz, seen = 0, limited_khz;
+	double khz = fmax(account->expected_khz, cpu->khz), per_khz = (1 - account->loss) / khz;
+	double limited_khz;
 	struct ceiling ceilings[MAX_CEILINGS], *lowest = NULL;
 	int count = find_ceilings(cpu, ceilings);
 
@@ -134,9 +152,7 @@ static void settle_clock(struct account *account)
 			find_ceiling(account, ceiling, NAN);
 		}
 	}
-	for (int i = 0; i < LIMITS; i++)
-		seen += cpu->limited[i] >= MIN_LIMITED ? cpu->limited[i] : 0;
-	limited_khz = fmin(khz - cpu->khz, UNSEEN_FACTOR * seen * account->expected_khz);
+	limited_khz = fmin(khz - cpu->khz, UNSEEN_FACTOR * sum_of_limits(cpu) * account->expected_khz);
 	find_limits(account, true, limited_khz * per_khz);
 	khz -= limited_khz;
 	if (khz - cpu->khz >= MIN_LOSS * account->expected_khz)

@@ -75,6 +75,7 @@ struct answer {
 	enum verdict verdict;
 	/* Of the program; or the mean of the slow CPUs, or else of all that were judged. NAN is unknown. */
 	double loss;
+	bool is_of_program;
 	/* Their parts of that, each with the words of the CPU that lost the most by it. */
 	struct finding findings[REASONS];
 	/* Why the verdict is unknown. */

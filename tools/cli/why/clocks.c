@@ -92,12 +92,14 @@ void start_load(struct scene *scene)
 		struct subject *subject = &subjects[cpu->cpu];
 		int error;
 
-		if (!cpu->chosen || cpu->offline || cpu->spared || !(cpu->named || CPU_ISSET_S(cpu->cpu, sizeof(mask), mask)))
+		if (!cpu->chosen || cpu->offline || cpu->spared ||
+		    !(cpu->named || CPU_ISSET_S(cpu->cpu, sizeof(mask), mask)))
 			continue;
 		error = thread_start_on(cpu->cpu, &subject->thread, keep_busy, subject);
 		if (error && cpu->named)
 			die("cannot load CPU %d: %s", cpu->cpu,
-			    error == EINVAL ? "it is outside this process's cpuset; leave it out of --cpu" : strerror(error));
+			    error == EINVAL ? "it is outside this process's cpuset; leave it out of --cpu" :
+					      strerror(error));
 		subject->is_loaded = !error;
 		loaded += !error;
 	}
@@ -221,7 +223,8 @@ static const char *take_clock(struct evidence *cpu, const struct subject *subjec
 /* The registers have had their say. Some of cpufreq's drivers leave turbo out of their top clock. */
 static void complete_claims(const struct scene *scene, struct evidence *cpu)
 {
-	bool uniform = !strcmp(cpu->place.core_type, "uniform"), states_clocks = uniform && scene->kind != MACHINE_GUEST;
+	bool uniform = !strcmp(cpu->place.core_type, "uniform");
+	bool states_clocks = uniform && scene->kind != MACHINE_GUEST;
 	double stated_khz = cpu->top_khz ?: states_clocks * scene->processor.top_mhz * 1e3;
 
 	cpu->base_khz = cpu->policy.own_base_khz ?: cpu->base_khz ?: cpufreq_base_khz(cpu->cpu) ?:

@@ -58,9 +58,14 @@ static void list_cpus(void)
 			continue;
 		scene.cpus = resize_array(scene.cpus, scene.count + 1, sizeof(*scene.cpus));
 		scene.cpus[scene.count++] = (struct evidence){
-			.cpu = cpu, .chosen = all || named.has[cpu], .named = named.has[cpu], .offline = !online.has[cpu],
-			.isolated = isolated.has[cpu], .spared = isolated.has[cpu] && !named.has[cpu],
-			.demand = NAN, .running = NAN,
+			.cpu = cpu,
+			.chosen = all || named.has[cpu],
+			.named = named.has[cpu],
+			.offline = !online.has[cpu],
+			.isolated = isolated.has[cpu],
+			.spared = isolated.has[cpu] && !named.has[cpu],
+			.demand = NAN,
+			.running = NAN,
 		};
 	}
 	if (!scene.count)
@@ -81,7 +86,8 @@ static enum machine_kind kind_of_machine(void)
 	if ((chassis >= 8 && chassis <= 11) || chassis == 14 || (chassis >= 30 && chassis <= 32) ||
 	    file_inode("/sys/class/power_supply/BAT0") || file_inode("/sys/class/power_supply/BAT1"))
 		return MACHINE_LAPTOP;
-	if (chassis == 17 || chassis == 23 || chassis == 25 || chassis == 28 || chassis == 29 || file_inode("/sys/class/ipmi/ipmi0"))
+	if (chassis == 17 || chassis == 23 || chassis == 25 || chassis == 28 || chassis == 29 ||
+	    file_inode("/sys/class/ipmi/ipmi0"))
 		return MACHINE_SERVER;
 	return MACHINE_OTHER;
 }
@@ -125,7 +131,8 @@ static bool watch(struct child *child)
 	if (child)
 		child_release(child);
 	for (start_ns = clock_ns(CLOCK_MONOTONIC);; passed_ns += look_ns) {
-		uint64_t pause_ns = MIN(MAX((child ? passed_ns : scene.watch_ns) / LOOKS, MIN_PAUSE_NS), MAX_PAUSE_NS);
+		uint64_t pause_ns =
+			MIN(MAX((child ? passed_ns : scene.watch_ns) / LOOKS, MIN_PAUSE_NS), MAX_PAUSE_NS);
 		uint64_t left_ns = scene.watch_ns ? scene.watch_ns - MIN(passed_ns, scene.watch_ns) : FOREVER_NS;
 
 		runs = pause_for(child, MIN(MAX(pause_ns, look_ns * PAUSE_PER_LOOK), left_ns));
@@ -158,6 +165,16 @@ static void fork_command(struct child *child)
 	child_fork(child, operands.words, as_json ? (int []){ STDIN_FILENO, errors, errors } : NULL);
 }
 
+static void note_failure(struct child *child, json_t *notes)
+{
+	int status = child->wait_status;
+
+	child_finish(child);
+	status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	if (status)
+		json_array_append_new(notes, json_sprintf("The command failed, with status %d.", status));
+}
+
 static int run_why(void)
 {
 	static struct why_report report = { .scene = &scene };
@@ -178,12 +195,8 @@ static int run_why(void)
 		child_wait(child, FOREVER_NS);
 	scene.privileged = !scene.limits_error || (!geteuid() && scene.limits_error != -EACCES);
 	report.notes = json_array();
-	if (child) {
-		child_finish(child);
-		if (child->wait_status)
-			json_array_append_new(report.notes, json_sprintf("The command failed, with status %d.",
-				WIFEXITED(child->wait_status) ? WEXITSTATUS(child->wait_status) : 128 + WTERMSIG(child->wait_status)));
-	}
+	if (child)
+		note_failure(child, report.notes);
 
 	accounts = resize_array(NULL, scene.count, sizeof(*accounts));
 	report.accounts = accounts;

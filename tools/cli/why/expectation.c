@@ -34,7 +34,8 @@ struct kind {
 /* Where the type of a core is not known, only its claims can show that it is like another. */
 static bool is_alike(const struct evidence *a, const struct evidence *b)
 {
-	if (strcmp(a->place.core_type, b->place.core_type) || fabs(a->base_khz - b->base_khz) > MIN_LOSS * a->base_khz)
+	if (strcmp(a->place.core_type, b->place.core_type) ||
+	    fabs(a->base_khz - b->base_khz) > MIN_LOSS * a->base_khz)
 		return false;
 	return strcmp(a->place.core_type, "unknown") || a == b || (a->base_khz && a->top_khz == b->top_khz);
 }
@@ -59,7 +60,8 @@ static void count_cores(const struct scene *scene, struct kind *kind)
 		}
 		kind->cores += is_first;
 		kind->active_cores += is_first_active;
-		kind->active_of_kind += is_first_active && !strcmp(cpu->place.core_type, kind->first->place.core_type);
+		kind->active_of_kind += is_first_active &&
+					!strcmp(cpu->place.core_type, kind->first->place.core_type);
 	}
 }
 
@@ -89,13 +91,16 @@ static double from_siblings(const struct evidence *cpu, const struct kind *kind)
 	bool is_alone = kind->siblings == 1 && cpu->khz == kind->siblings_khz;
 	bool is_outranked = cpu->policy.rank && cpu->policy.rank < kind->best_rank;
 
-	return is_alone || (is_outranked && cpu->khz >= PREFERRED_SHARE * kind->siblings_khz) ? 0 : kind->siblings_khz;
+	if (is_alone || (is_outranked && cpu->khz >= PREFERRED_SHARE * kind->siblings_khz))
+		return 0;
+	return kind->siblings_khz;
 }
 
 static double from_turbo_table(const struct evidence *cpu, const struct kind *kind)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cpu->settings.turbo_table); i++)
-		if (cpu->settings.turbo_table[i].cores && (int)cpu->settings.turbo_table[i].cores >= kind->active_of_kind)
+		if (cpu->settings.turbo_table[i].cores &&
+		    (int)cpu->settings.turbo_table[i].cores >= kind->active_of_kind)
 			return cpu->settings.turbo_table[i].khz;
 	return 0;
 }
@@ -104,20 +109,22 @@ static double from_turbo_table(const struct evidence *cpu, const struct kind *ki
 static bool is_held_down(const struct evidence *cpu, const struct kind *kind)
 {
 	double load = kind->cores > 1 ? fmax(kind->active_cores - 1, 0) / (kind->cores - 1) : 0;
+	double least_khz = cpu->top_khz * (LEAST_FOR_ONE - (LEAST_FOR_ONE - LEAST_FOR_ALL) * load);
+	double limited = cpu->limited[LIMIT_THERMAL] + cpu->limited[LIMIT_PROCHOT] + cpu->limited[LIMIT_MODULATION];
 	struct ceiling ceilings[MAX_CEILINGS];
 
 	for (int i = find_ceilings(cpu, ceilings); i--;)
 		if (cpuclk_runs_at_cap(cpu->khz, ceilings[i].khz))
 			return true;
 	return find_saving(cpu, ceilings) || cpu->khz < UNDER_BASE * cpu->base_khz ||
-	       cpuclk_is_slow(cpu->khz, cpu->top_khz * (LEAST_FOR_ONE - (LEAST_FOR_ONE - LEAST_FOR_ALL) * load), CPUCLK_SLOW_PERCENT) ||
-	       cpu->limited[LIMIT_THERMAL] + cpu->limited[LIMIT_PROCHOT] + cpu->limited[LIMIT_MODULATION] >= STEADY_LIMIT;
+	       cpuclk_is_slow(cpu->khz, least_khz, CPUCLK_SLOW_PERCENT) || limited >= STEADY_LIMIT;
 }
 
 /* Of two that agree within 1%, the earlier one is named. */
 static void consider(struct account *account, double khz, enum reference from)
 {
-	khz = fmin(khz, from == FROM_HISTORY || from == FROM_BASE ? khz : account->cpu->top_khz ?: khz);
+	if (account->cpu->top_khz && (from == FROM_SIBLINGS || from == FROM_TURBO_TABLE))
+		khz = fmin(khz, account->cpu->top_khz);
 	if (khz > account->expected_khz * 1.01) {
 		account->expected_khz = khz;
 		account->expected_from = from;
@@ -128,6 +135,7 @@ static void consider(struct account *account, double khz, enum reference from)
 static void expect_clock(struct account *account, const struct kind *kind)
 {
 	const struct evidence *cpu = account->cpu;
+	double turbo_share = 1 - TURBO_LOST_PER_CORE * fmax(kind->active_cores - 1, 0);
 	double table_khz = from_turbo_table(cpu, kind);
 
 	consider(account, cpu->base_khz, FROM_BASE);
@@ -135,10 +143,11 @@ static void expect_clock(struct account *account, const struct kind *kind)
 	consider(account, cpu->history_khz, FROM_HISTORY);
 	consider(account, table_khz, FROM_TURBO_TABLE);
 	if (table_khz || !cpu->khz ||
-	    (account->expected_from > FROM_BASE && cpuclk_is_slow(cpu->khz, account->expected_khz, CPUCLK_SLOW_PERCENT)))
+	    (account->expected_from > FROM_BASE &&
+	     cpuclk_is_slow(cpu->khz, account->expected_khz, CPUCLK_SLOW_PERCENT)))
 		return;
 	if (is_held_down(cpu, kind))
-		consider(account, cpu->top_khz * fmax(1 - TURBO_LOST_PER_CORE * fmax(kind->active_cores - 1, 0), LEAST_TURBO_SHARE), FROM_TOP);
+		consider(account, cpu->top_khz * fmax(turbo_share, LEAST_TURBO_SHARE), FROM_TOP);
 }
 
 void expect_clocks(const struct scene *scene, struct account *accounts)
@@ -149,7 +158,8 @@ void expect_clocks(const struct scene *scene, struct account *accounts)
 	for_each_cpu(cpu, scene) {
 		struct kind *kind = all;
 
-		while (kind < end && !(kind->first->place.package == cpu->place.package && is_alike(kind->first, cpu)))
+		while (kind < end &&
+		       !(kind->first->place.package == cpu->place.package && is_alike(kind->first, cpu)))
 			kind++;
 		if (kind == end) {
 			*end++ = (struct kind){ .first = cpu };

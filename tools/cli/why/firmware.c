@@ -25,7 +25,9 @@ static const uint64_t v2_bits[LIMITS] = {
 };
 
 /* The sixth is the heat of the graphics. */
-static const int v3_counts[] = { LIMIT_PROCHOT, LIMIT_POWER, LIMIT_POWER, LIMIT_POWER, LIMIT_THERMAL, -1, LIMIT_THERMAL };
+static const int v3_counts[] = {
+	LIMIT_PROCHOT, LIMIT_POWER, LIMIT_POWER, LIMIT_POWER, LIMIT_THERMAL, -1, LIMIT_THERMAL,
+};
 
 struct word {
 	const char *text;
@@ -65,7 +67,8 @@ static bool look_at_hsmp(int number)
 	if (found)
 		add_look(&packages[number], limits_in(sources ?: "", words) | (prochot == 1) << LIMIT_PROCHOT);
 	if (sources && strstr(sources, "Agent"))
-		packages[number].agent_cap_khz = fmax(file_value_at(HSMP_DIR "pwr_current_active_freq_limit", number) * 1000, 0);
+		packages[number].agent_cap_khz =
+			fmax(file_value_at(HSMP_DIR "pwr_current_active_freq_limit", number) * 1000, 0);
 	free(sources);
 	return found;
 }
@@ -166,10 +169,11 @@ static void take_package(struct evidence *cpu, const struct package *package, un
 static unsigned int limits_near(int package)
 {
 	double watts = sensors_value(PACKAGE_WATTS, package, ANY_PLACE);
-	double headroom = sensors_value(THROTTLE_CELSIUS, package, ANY_PLACE) - sensors_value(PACKAGE_CELSIUS, package, ANY_PLACE);
+	double headroom = sensors_value(THROTTLE_CELSIUS, package, ANY_PLACE) -
+			  sensors_value(PACKAGE_CELSIUS, package, ANY_PLACE);
+	double load = watts / sensors_power_limit(package, watts, (char [16]){});
 
-	return (headroom <= NEAR_CELSIUS) << LIMIT_THERMAL |
-	       (fabs(watts / sensors_power_limit(package, watts, (char [16]){}) - 1) <= NEAR_WATTS_SHARE) << LIMIT_POWER;
+	return (headroom <= NEAR_CELSIUS) << LIMIT_THERMAL | (fabs(load - 1) <= NEAR_WATTS_SHARE) << LIMIT_POWER;
 }
 
 void gather_firmware(struct scene *scene, enum phase phase)

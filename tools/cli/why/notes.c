@@ -36,10 +36,13 @@ static void note_past(struct why_report *report)
 		}
 	}
 	if (most >= MIN_LIMITED)
-		note(report, "Since the module was loaded: %s for %.0f%% of CPU %d's busy time, and %" PRIu64 " dip%s; see 'cpuclk dips'.",
+		note(report,
+		     "Since the module was loaded: %s for %.0f%% of CPU %d's busy time, and %" PRIu64
+		     " dip%s; see 'cpuclk dips'.",
 		     limit_names[worst], most * 100, worst_cpu, dips, dips == 1 ? "" : "s");
 	else if (dips)
-		note(report, "Since the module was loaded: %" PRIu64 " dip%s; see 'cpuclk dips'.", dips, dips == 1 ? "" : "s");
+		note(report, "Since the module was loaded: %" PRIu64 " dip%s; see 'cpuclk dips'.", dips,
+		     dips == 1 ? "" : "s");
 	else if (heat)
 		note(report, "The kernel has counted throttling for heat since boot, in cpuN/thermal_throttle.");
 }
@@ -77,9 +80,11 @@ static void note_blind_spots(struct why_report *report)
 	if (scene->kind == MACHINE_GUEST)
 		note(report, "A guest cannot see heat or power limits; ask on the host.");
 	else if (!has_limits && !scene->privileged)
-		note(report, "With sudo, this also sees firmware's caps, and on Intel heat, power limits, PROCHOT and SMIs.");
+		note(report,
+		     "With sudo, this also sees firmware's caps, and on Intel heat, power limits, PROCHOT and SMIs.");
 	else if (!has_limits && scene->limits_error && !read_msr_of(scene->cpus, MSR_TSC, &(uint64_t){ 0 }))
-		note(report, "With the module, or after 'modprobe msr', this also sees firmware's caps, and on Intel heat, power limits, PROCHOT and SMIs.");
+		note(report,
+		     "With the module, or after 'modprobe msr', this also sees firmware's caps, and on Intel heat, power limits, PROCHOT and SMIs.");
 	else if (!has_limits)
 		note(report, "This processor does not report heat or power limits here, so those are unknown.");
 	if (has_spared)

@@ -51,7 +51,8 @@ static bool read_state(const char *task, struct task_state *state, char **name)
 
 	for (int number = 2; field && number < 39; number++)
 		field = strchr(field + 1, ' ');
-	found = field && strchr(text, '(') && sscanf(field, "%d", &state->cpu) == 1 && state->cpu >= 0 && state->cpu < MAX_CPUS;
+	found = field && strchr(text, '(') && sscanf(field, "%d", &state->cpu) == 1 && state->cpu >= 0 &&
+		state->cpu < MAX_CPUS;
 	if (found) {
 		state->state = end[2];
 		*end = '\0';

@@ -47,7 +47,8 @@ static char *folder_of(pid_t pid)
 		}
 	}
 	/* One outside the caller's cgroup namespace cannot be read. */
-	if (!path || !strncmp(path, "/..", 3) || asprintf(&folder, "%s%s", is_v1 ? V1_ROOT : V2_ROOT, path[1] ? path : "") < 0)
+	if (!path || !strncmp(path, "/..", 3) ||
+	    asprintf(&folder, "%s%s", is_v1 ? V1_ROOT : V2_ROOT, path[1] ? path : "") < 0)
 		folder = NULL;
 	free(text);
 	return folder;
@@ -68,10 +69,12 @@ static struct usage read_usage(const struct group *group)
 	struct usage usage = { value_of(stat, "usage_usec") / 1e6, value_of(stat, "throttled_usec") / 1e6 };
 
 	if (is_v1) {
-		usage = (struct usage){ file_value_at("%s/cpuacct.usage", group->folder) / 1e9, value_of(stat, "throttled_time") / 1e9 };
+		usage = (struct usage){ file_value_at("%s/cpuacct.usage", group->folder) / 1e9,
+					value_of(stat, "throttled_time") / 1e9 };
 		/* Where the accounts are mounted elsewhere, the whole quota is taken to have been used. */
 		if (isnan(usage.used))
-			usage.used = value_of(stat, "nr_periods") * file_value_at("%s/cpu.cfs_quota_us", group->folder) / 1e6;
+			usage.used = value_of(stat, "nr_periods") *
+				     file_value_at("%s/cpu.cfs_quota_us", group->folder) / 1e6;
 	} else if (!strcmp(group->folder, V2_ROOT)) {
 		local = file_text_at("%s/cpu.stat.local", group->folder);
 		usage.throttled = fmax(usage.throttled, value_of(local, "throttled_usec") / 1e6);
@@ -160,7 +163,8 @@ void quota_reckon(struct scene *scene, double program_s)
 		made = asprintf(&scene->quota_text, "a cgroup above this container has a quota");
 	else
 		made = asprintf(&scene->quota_text, "cgroup %.120s may use %.0f%% of a CPU",
-				worst->folder[root_length()] ? printable(worst->folder + root_length()) : "/", worst->cpus * 100);
+				worst->folder[root_length()] ? printable(worst->folder + root_length()) : "/",
+				worst->cpus * 100);
 	if (made < 0)
 		scene->quota_text = NULL;
 }

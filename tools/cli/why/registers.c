@@ -78,7 +78,8 @@ static void look_by_device(struct scene *scene)
 	int of_package = 0, own;
 
 	for_each_cpu(cpu, scene) {
-		if (!cpu->chosen || !is_active(cpu) || limits[cpu->cpu].known || !plan.cpu[0].msr || !open_device(cpu))
+		if (!cpu->chosen || !is_active(cpu) || limits[cpu->cpu].known || !plan.cpu[0].msr ||
+		    !open_device(cpu))
 			continue;
 		if (!read_for || read_for->package != cpu->place.package || read_for->die != cpu->place.die)
 			of_package = read_limits(plan.package);
@@ -112,7 +113,8 @@ static void read_by_device(const struct scene *scene, struct evidence *cpu)
 	if (strcmp(cpu->place.core_type, "unknown"))
 		memcpy(cpu->settings.turbo_table, read.turbo_table, sizeof(read.turbo_table));
 	if (uniform && !cpu->base_khz && (tsc_hz || !cpuclk_tsc_hz(&tsc_hz))) {
-		struct cpuclk_clocks claimed = cpuclk_core_clocks(&core, 1000 * (scene->processor.base_mhz ?: tsc_hz / 1000000));
+		struct cpuclk_clocks claimed =
+			cpuclk_core_clocks(&core, 1000 * (scene->processor.base_mhz ?: tsc_hz / 1000000));
 
 		cpu->base_khz = claimed.base_khz;
 		cpu->top_khz = claimed.max_khz;
@@ -165,8 +167,9 @@ void gather_registers(struct scene *scene, enum phase phase)
 		limits_read(first_limits, &unused);
 		memcpy(limits, first_limits, sizeof(limits));
 		for_each_cpu(cpu, scene)
-			by_device[cpu->cpu].has_smis = plan.smi_count && cpu->chosen &&
-						       read_msr_of(cpu, plan.smi_count, &by_device[cpu->cpu].first_smis);
+			by_device[cpu->cpu].has_smis =
+				plan.smi_count && cpu->chosen &&
+				read_msr_of(cpu, plan.smi_count, &by_device[cpu->cpu].first_smis);
 		return;
 	}
 	/* It follows the load, which may be over by the end. */

@@ -113,7 +113,8 @@ static void print_verdict(const struct why_report *report)
 		if (account->pace != PACE_SLOW)
 			continue;
 		add_to_group(&slow, account);
-		if (account->expected_from == FROM_TOP || account->cpu->is_sampled || account->findings[REASON_SMI].seen)
+		if (account->expected_from == FROM_TOP || account->cpu->is_sampled ||
+		    account->findings[REASON_SMI].seen)
 			about = "an estimated ";
 	}
 	if (answer->verdict == VERDICT_UNKNOWN) {
@@ -122,9 +123,9 @@ static void print_verdict(const struct why_report *report)
 		printf("Healthy: %s the speed that %s should give.\n",
 		       is_about_program(report->scene) ? "the program gets" : "the busy CPUs deliver",
 		       is_about_program(report->scene) ? "its CPUs" : "they");
-	} else if (is_about_program(report->scene) || !slow.count) {
-		printf("Slow: %s loses %s%.0f%% of its speed.\n", report->scene->program ? "the program" : "this cgroup",
-		       about, answer->loss * 100);
+	} else if (answer->is_of_program || !slow.count) {
+		printf("Slow: %s loses %s%.0f%% of its speed.\n",
+		       report->scene->program ? "the program" : "this cgroup", about, answer->loss * 100);
 	} else {
 		fputs("Slow: ", stdout);
 		print_cpus(&slow);
@@ -194,10 +195,11 @@ static void print_group(const struct group *group, const struct account *first)
 		fputs(": clock not measured", stdout);
 	if (!isnan(group->busy.low))
 		print_range(first->cpu->khz ? " at " : ", ", group->busy, "% busy");
-	if (first->pace == PACE_SLOW && first->cpu->khz && first->expected_khz)
+	if (first->pace == PACE_SLOW && first->cpu->khz && first->expected_khz) {
 		print_range(", against ", group->expected_mhz, " MHz, ");
-	puts(first->pace == PACE_SLOW && first->cpu->khz && first->expected_khz ? references[first->expected_from].words :
-										   remarks[first->pace] ?: "");
+		fputs(references[first->expected_from].words, stdout);
+	}
+	puts(remarks[first->pace] ?: "");
 }
 
 static void print_groups(const struct why_report *report)
@@ -232,8 +234,10 @@ struct package {
 static bool read_package(int number, struct package *package)
 {
 	*package = (struct package){
-		number, sensors_value(PACKAGE_CELSIUS, number, ANY_PLACE), sensors_value(THROTTLE_CELSIUS, number, ANY_PLACE),
-		sensors_value(PACKAGE_WATTS, number, ANY_PLACE), NAN, "",
+		.number = number,
+		.celsius = sensors_value(PACKAGE_CELSIUS, number, ANY_PLACE),
+		.limit_celsius = sensors_value(THROTTLE_CELSIUS, number, ANY_PLACE),
+		.watts = sensors_value(PACKAGE_WATTS, number, ANY_PLACE),
 	};
 	package->limit_watts = sensors_power_limit(number, package->watts, package->limit);
 	return number >= 0 && !(isnan(package->celsius) && isnan(package->watts) && isnan(package->limit_watts));
@@ -242,7 +246,9 @@ static bool read_package(int number, struct package *package)
 /* Of the package that has lost the most to heat, to power or to nothing known. */
 static void print_sensors(const struct why_report *report)
 {
-	static const int reasons[] = { LIMIT_THERMAL, LIMIT_PROCHOT, LIMIT_POWER, LIMIT_CURRENT, REASON_IDLE_INJECTION, REASON_UNKNOWN };
+	static const int reasons[] = {
+		LIMIT_THERMAL, LIMIT_PROCHOT, LIMIT_POWER, LIMIT_CURRENT, REASON_IDLE_INJECTION, REASON_UNKNOWN,
+	};
 	const struct account *worst = NULL;
 	struct package package;
 
@@ -254,11 +260,13 @@ static void print_sensors(const struct why_report *report)
 		return;
 	printf("Package %d:", package.number);
 	if (!isnan(package.celsius))
-		printf(isnan(package.limit_celsius) ? " %.0f C." : " %.0f C, and it throttles at %.0f C.", package.celsius, package.limit_celsius);
+		printf(isnan(package.limit_celsius) ? " %.0f C." : " %.0f C, and it throttles at %.0f C.",
+		       package.celsius, package.limit_celsius);
 	if (!isnan(package.watts))
 		printf(" It draws %.1f W.", package.watts);
 	if (!isnan(package.limit_watts))
-		printf(" Its %s power limit is %s, at %.0f W.", isnan(package.watts) ? "lowest" : "nearest", package.limit, package.limit_watts);
+		printf(" Its %s power limit is %s, at %.0f W.", isnan(package.watts) ? "lowest" : "nearest",
+		       package.limit, package.limit_watts);
 	putchar('\n');
 }
 
@@ -293,8 +301,10 @@ static json_t *json_findings(const struct finding *findings, bool only_reasons)
 
 		json_array_append_new(list, only_reasons ? json_string(reason_name(order[i])) :
 			json_pack("{s:s, s:o, s:o, s:s, s:o}", "reason", reason_name(order[i]),
-				  "evidence", text_for_json(finding->seen), "percent", json_percent(finding->share ?: NAN),
-				  "advice", advice_for(shown_scene, order[i], finding), "lost_percent", json_percent(finding->loss)));
+				  "evidence", text_for_json(finding->seen),
+				  "percent", json_percent(finding->share ?: NAN),
+				  "advice", advice_for(shown_scene, order[i], finding),
+				  "lost_percent", json_percent(finding->loss)));
 	}
 	return list;
 }
@@ -347,9 +357,10 @@ void why_print_json(const struct why_report *report)
 	for (int number = 0; number <= MIN(last_package, report->scene->count); number++)
 		if (read_package(number, &package))
 			table_print_row(&packages, &package);
-	print_json_line(json_pack("{s:s?, s:o, s:O, s:s, s:o, s:o, s:o, s:s?, s:o}", "method", report->scene->method,
-				  "cpus", cpus.array, "notes", report->notes, "verdict", verdict_names[answer->verdict],
-				  "lost_percent", json_percent(answer->loss), "reasons", json_findings(answer->findings, true),
-				  "findings", json_findings(answer->findings, false), "advice", answer->advice,
-				  "packages", packages.array));
+	print_json_line(json_pack("{s:s?, s:o, s:O, s:s, s:o, s:o, s:o, s:s?, s:o}",
+				  "method", report->scene->method, "cpus", cpus.array, "notes", report->notes,
+				  "verdict", verdict_names[answer->verdict], "lost_percent", json_percent(answer->loss),
+				  "reasons", json_findings(answer->findings, true),
+				  "findings", json_findings(answer->findings, false),
+				  "advice", answer->advice, "packages", packages.array));
 }

@@ -51,10 +51,12 @@ static void find_cap(const struct evidence *cpu, bool turbo_off, struct ceiling 
 		offer(cap, policy->allowed_khz, "write 100 to /sys/devices/system/cpu/intel_pstate/max_perf_pct",
 		      "intel_pstate's max_perf_pct allows %.0f MHz", policy->allowed_khz / 1e3);
 	if (is_cap(cpu, policy->allowed_khz, uncapped_khz))
-		offer(cap, policy->allowed_khz, "raise it with 'sudo cpupower frequency-set -u'; if it comes back, see tuned and thermald",
+		offer(cap, policy->allowed_khz,
+		      "raise it with 'sudo cpupower frequency-set -u'; if it comes back, see tuned and thermald",
 		      "cpufreq's scaling_max_freq is %.0f MHz", policy->allowed_khz / 1e3);
 	if (is_cap(cpu, request_khz, top_khz * CPUCLK_UNCAPPED_PERCENT / 100))
-		offer(cap, request_khz, "firmware or another program set it; see the firmware's power profile, tuned and thermald",
+		offer(cap, request_khz,
+		      "firmware or another program set it; see the firmware's power profile, tuned and thermald",
 		      "the processor is asked for at most %u%% of its top level", cpu->settings.cap_percent);
 	if (is_cap(cpu, cpu->agent_cap_khz, INFINITY))
 		offer(cap, cpu->agent_cap_khz, "see the boost limit that the BMC or E-SMI has set",
@@ -75,19 +77,24 @@ static int highest_first(const void *a, const void *b)
 
 int find_ceilings(const struct evidence *cpu, struct ceiling ceilings[MAX_CEILINGS])
 {
-	struct ceiling all[MAX_CEILINGS] = { { .reason = REASON_TURBO_OFF }, { .reason = REASON_CAPPED }, { .reason = REASON_GOVERNOR } };
+	struct ceiling all[MAX_CEILINGS] = { { .reason = REASON_TURBO_OFF },
+					     { .reason = REASON_CAPPED },
+					     { .reason = REASON_GOVERNOR } };
 	const struct cpufreq_policy *policy = &cpu->policy;
 	int count = 0;
 
 	if (policy->turbo_off)
-		offer(&all[0], cpu->base_khz, "change that file; if it refuses, turn turbo on in the firmware's setup",
+		offer(&all[0], cpu->base_khz,
+		      "change that file; if it refuses, turn turbo on in the firmware's setup",
 		      "turbo is off in %s", policy->turbo_off);
 	else if (cpu->settings.turbo_off)
-		offer(&all[0], cpu->base_khz, "turn it on in the firmware's setup, unless a program has turned it off",
+		offer(&all[0], cpu->base_khz,
+		      "turn it on in the firmware's setup, unless a program has turned it off",
 		      "the processor's switch for turbo is off");
 	find_cap(cpu, all[0].advice, &all[1]);
 	if (keeps_lowest_clock(policy))
-		offer(&all[2], policy->lowest_khz ?: cpu->khz, TO_PERFORMANCE, "the governor is powersave, which keeps the lowest clock");
+		offer(&all[2], policy->lowest_khz ?: cpu->khz, TO_PERFORMANCE,
+		      "the governor is powersave, which keeps the lowest clock");
 	for (int i = 0; i < MAX_CEILINGS; i++)
 		if (all[i].advice)
 			ceilings[count++] = all[i];
@@ -103,11 +110,14 @@ bool find_saving(const struct evidence *cpu, struct ceiling *choice)
 	*choice = (struct ceiling){ .reason = REASON_GOVERNOR };
 	if (!strcmp(policy->governor, "userspace"))
 		offer(choice, 1, TO_PERFORMANCE, "the governor is userspace, so a program chooses the clock");
-	if (!strcmp(policy->profile, "low-power") || !strcmp(policy->profile, "quiet") || !strcmp(policy->profile, "cool"))
+	if (!strcmp(policy->profile, "low-power") || !strcmp(policy->profile, "quiet") ||
+	    !strcmp(policy->profile, "cool"))
 		offer(choice, 1, "write balanced or performance to /sys/firmware/acpi/platform_profile",
 		      "the platform profile is '%s'", policy->profile);
-	if (!strcmp(policy->preference, "power") || !strcmp(policy->preference, "balance_power") || atoi(policy->preference) > 160)
-		offer(choice, 1, "run 'powerprofilesctl set performance', or write that to cpufreq's energy_performance_preference",
+	if (!strcmp(policy->preference, "power") || !strcmp(policy->preference, "balance_power") ||
+	    atoi(policy->preference) > 160)
+		offer(choice, 1,
+		      "run 'powerprofilesctl set performance', or write that to cpufreq's energy_performance_preference",
 		      "the energy preference is '%s'", policy->preference);
 	return choice->advice;
 }
@@ -116,5 +126,6 @@ bool follows_load(const struct evidence *cpu)
 {
 	const char *governor = cpu->policy.governor;
 
-	return *governor && strcmp(governor, "performance") && strcmp(governor, "userspace") && !keeps_lowest_clock(&cpu->policy);
+	return *governor && strcmp(governor, "performance") && strcmp(governor, "userspace") &&
+	       !keeps_lowest_clock(&cpu->policy);
 }

@@ -38,7 +38,8 @@ static void *find_gaps(void *argument)
 		loop->gaps_ns += now_ns - before_ns;
 		if (loop->gaps)
 			loop->gaps[loop->count++] = now_ns - before_ns;
-	} while (loop->count < MAX_GAPS && (loop->gaps ? now_ns - start_ns < loop->seconds * 1e9 : clock_ns(CLOCK_MONOTONIC) < end_ns));
+	} while (loop->gaps ? loop->count < MAX_GAPS && now_ns - start_ns < loop->seconds * 1e9 :
+			      clock_ns(CLOCK_MONOTONIC) < end_ns);
 	loop->ran_ns = now_ns - start_ns;
 	return NULL;
 }

@@ -32,8 +32,10 @@ static void read_stat(struct times *times)
 	unsigned int cpu;
 
 	for (const char *line; (line = strsep(&rest, "\n")) && !strncmp(line, "cpu", 3);)
-		if (line[3] != ' ' && sscanf(line, "cpu%u %llu %llu %llu %llu %llu %llu %llu %llu", &cpu, t, t + 1, t + 2,
-					     t + 3, t + 4, t + 5, t + 6, t + 7) == 9 && cpu < MAX_CPUS)
+		if (line[3] != ' ' &&
+		    sscanf(line, "cpu%u %llu %llu %llu %llu %llu %llu %llu %llu", &cpu, t, t + 1, t + 2, t + 3,
+			   t + 4, t + 5, t + 6, t + 7) == 9 &&
+		    cpu < MAX_CPUS)
 			times[cpu] = (struct times){
 				(t[0] + t[1] + t[2] + t[3] + t[4] + t[5] + t[6] + t[7]) * TICK_S,
 				(t[3] + t[4]) * TICK_S, t[7] * TICK_S, NAN, times[cpu].shallow,
@@ -115,7 +117,8 @@ void gather_time(struct scene *scene, enum phase phase)
 	struct times *times = phase == BEGIN ? first : last;
 
 	for_each_cpu(cpu, scene)
-		times[cpu->cpu] = (struct times){ NAN, NAN, NAN, NAN, phase == MEANWHILE ? NAN : shallow_idle_s(cpu->cpu) };
+		times[cpu->cpu] = (struct times){ NAN, NAN, NAN, NAN,
+						  phase == MEANWHILE ? NAN : shallow_idle_s(cpu->cpu) };
 	scene->seconds = (clock_ns(CLOCK_MONOTONIC) - begun_ns) / 1e9;
 	read_stat(times);
 	if (phase == BEGIN) {

@@ -57,11 +57,11 @@ const char *advice_for(const struct scene *scene, enum reason reason, const stru
 	return finding->advice ?: reasons[reason].advice[scene->kind] ?: reasons[reason].advice[MACHINE_OTHER];
 }
 
-static double weight_of(const struct scene *scene, const struct account *account, bool any_slow)
+static double weight_of(const struct answer *answer, const struct account *account, bool any_slow)
 {
 	if (!account->cpu->chosen)
 		return 0;
-	if (is_about_program(scene))
+	if (answer->is_of_program)
 		return account->cpu->program_s;
 	return any_slow ? account->pace == PACE_SLOW : !isnan(account->loss);
 }
@@ -153,7 +153,8 @@ static int advise_in_doubt(const struct scene *scene, const struct account *acco
 		}
 	}
 	for (int i = 0; i < REASONS; i++)
-		if (answer->findings[i].seen && isnan(answer->findings[i].loss) && (scene->loads || answer->findings[i].advice))
+		if (answer->findings[i].seen && isnan(answer->findings[i].loss) &&
+		    (scene->loads || answer->findings[i].advice))
 			return asprintf(&answer->advice, "%s", advice_for(scene, i, &answer->findings[i]));
 	if (!scene->loads && count == 1)
 		return asprintf(&answer->advice, "run 'cpuclk why --load -c %d'", named->cpu);
@@ -161,8 +162,9 @@ static int advise_in_doubt(const struct scene *scene, const struct account *acco
 		return asprintf(&answer->advice, "run 'cpuclk why --load'%s", count ? " with the same --cpu" : "");
 	if (scene->kind == MACHINE_GUEST)
 		return asprintf(&answer->advice, "run 'cpuclk measure', which says why the clock cannot be timed");
-	return asprintf(&answer->advice, scene->privileged ? "run 'cpuclk info', which says what keeps the module from measuring" :
-							     "run 'sudo cpuclk why --load'");
+	if (scene->privileged)
+		return asprintf(&answer->advice, "run 'cpuclk info', which says what keeps the module from measuring");
+	return asprintf(&answer->advice, "run 'sudo cpuclk why --load'");
 }
 
 /* The caller's quota counts even where none of its cgroup's work was found on a chosen CPU. */
@@ -176,37 +178,56 @@ static void add_callers_quota(const struct scene *scene, struct answer *answer)
 	answer->loss = 1 - (1 - fmax(answer->loss, 0)) * (1 - scene->quota);
 }
 
-void reach_verdict(const struct scene *scene, const struct account *accounts, struct answer *answer)
+static void add_up(const struct scene *scene, const struct account *accounts, bool of_program, struct answer *answer)
 {
 	const struct account *account, *end = accounts + scene->count;
 	double weights = 0, largest[REASONS] = {};
 	bool any_slow = false;
-	int worst = 0, made = 0;
 
-	*answer = (struct answer){ .loss = NAN };
+	*answer = (struct answer){ .loss = NAN, .is_of_program = of_program };
 	for (account = accounts; account < end; account++)
 		any_slow |= account->cpu->chosen && account->pace == PACE_SLOW;
 	for (account = accounts; account < end; account++)
-		weights += weight_of(scene, account, any_slow);
+		weights += weight_of(answer, account, any_slow);
 	for (account = accounts; account < end; account++) {
-		double weight = weight_of(scene, account, any_slow) / (weights ?: 1);
+		double weight = weight_of(answer, account, any_slow) / (weights ?: 1);
 
 		if (account->cpu->chosen)
 			add_findings(answer, account, weight, largest);
 		if (weight && !isnan(account->loss))
 			answer->loss = fmax(answer->loss, 0) + account->loss * weight;
 	}
+}
+
+/* One slow CPU of many hardly shows in the mean, but all threads may be waiting for the one that it runs. */
+static bool has_straggler(const struct scene *scene, const struct account *accounts)
+{
+	for (const struct account *account = accounts; account < accounts + scene->count; account++)
+		if (account->cpu->chosen && account->pace == PACE_SLOW &&
+		    account->cpu->program_s >= scene->seconds / 2)
+			return true;
+	return false;
+}
+
+void reach_verdict(const struct scene *scene, const struct account *accounts, struct answer *answer)
+{
+	int worst = 0, made = 0;
+
+	add_up(scene, accounts, is_about_program(scene), answer);
+	if (answer->is_of_program && !(answer->loss >= SLOW_LOSS) && has_straggler(scene, accounts))
+		add_up(scene, accounts, false, answer);
 	add_callers_quota(scene, answer);
 	for (int i = 0; i < REASONS; i++)
 		worst = answer->findings[i].loss > fmax(answer->findings[worst].loss, 0) ? i : worst;
 
 	answer->doubt = answer->loss >= SLOW_LOSS ? NULL : find_doubt(scene, accounts, answer);
-	answer->verdict = answer->loss >= SLOW_LOSS ? VERDICT_SLOW : answer->doubt ? VERDICT_UNKNOWN : VERDICT_HEALTHY;
-	if (answer->verdict == VERDICT_SLOW)
+	if (answer->loss >= SLOW_LOSS) {
+		answer->verdict = VERDICT_SLOW;
 		made = asprintf(&answer->advice, "%s", advice_for(scene, worst, &answer->findings[worst]));
-	if (answer->verdict == VERDICT_UNKNOWN) {
-		made = advise_in_doubt(scene, accounts, answer);
+	} else if (answer->doubt) {
+		answer->verdict = VERDICT_UNKNOWN;
 		answer->loss = answer->loss >= MIN_LOSS ? answer->loss : NAN;
+		made = advise_in_doubt(scene, accounts, answer);
 	}
 	if (made < 0)
 		answer->advice = NULL;

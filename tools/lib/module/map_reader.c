@@ -142,7 +142,8 @@ static void publish_if_alone(const struct cpuclk_map_header *header, int64_t asl
 		return;
 	for (unsigned int cpu = 0; cpu < header->slots; cpu++) {
 		const struct cpuclk_map_slot *slot = slot_of(header, cpu);
-		const struct cpuclk_map_sample *sample = (const void *)slot->samples + LOAD(slot->seq) % 2 * header->sample_size;
+		const struct cpuclk_map_sample *sample =
+			(const void *)slot->samples + LOAD(slot->seq) % 2 * header->sample_size;
 
 		if (is_left_alone(slot) || (sample->state != CPUCLK_RUNNING && sample->state != CPUCLK_IDLE))
 			continue;

@@ -61,7 +61,8 @@ static uint64_t turbo_khz(int cpu, bool turbo_off)
 	khz = MAX(cpufreq_max_khz(cpu), number_of(cpu, "cpufreq/amd_pstate_max_freq"));
 	if (khz > nominal_khz * 1.03 || !number_of(cpu, "acpi_cppc/nominal_perf"))
 		return khz;
-	return nominal_khz * (number_of(cpu, "cpufreq/amd_pstate_highest_perf") ?: number_of(cpu, "acpi_cppc/highest_perf")) /
+	return nominal_khz *
+	       (number_of(cpu, "cpufreq/amd_pstate_highest_perf") ?: number_of(cpu, "acpi_cppc/highest_perf")) /
 	       (number_of(cpu, "acpi_cppc/nominal_perf") ?: 1);
 }
 
@@ -75,7 +76,8 @@ void cpufreq_read(int cpu, struct cpufreq_policy *policy)
 		/* Under acpi-cpufreq boost lies above the table, where no policy can reach. */
 		.ceiling_khz = table_khz ?: cpufreq_max_khz(cpu),
 		.own_base_khz = number_of(cpu, "cpufreq/base_frequency"),
-		.rank = number_of(cpu, "cpufreq/amd_pstate_prefcore_ranking") ?: number_of(cpu, "acpi_cppc/highest_perf"),
+		.rank = number_of(cpu, "cpufreq/amd_pstate_prefcore_ranking") ?:
+				number_of(cpu, "acpi_cppc/highest_perf"),
 		.has_table = table_khz,
 		.firmware_khz = number_of(cpu, "cpufreq/bios_limit"),
 	};

@@ -11,7 +11,7 @@ count() { awk -F, -v event="$1" '$3 == event { print $1 }' counts; }
 agrees() {
 	what=$1
 	shift
-	perf stat -x, -o counts "$@"
+	${AHEAD:-} perf stat -x, -o counts "$@"
 	expect_range "$what: cycles" "$(count cycles)" 100000000 100000000000
 	expect_near "$what: aperf" "$(count cpuclk/aperf/)" "$(count cycles)" 5000
 	expect_near "$what: mperf" "$(count cpuclk/mperf/)" "$(count ref-cycles)" 5000
@@ -38,6 +38,8 @@ test_thread_tree_cpu_and_cgroup_under_resets() {
 		'work 1 busy 4 & while taskset -p 4 $! && sleep 0.1 && taskset -p 2 $! && sleep 0.1; do :; done >/dev/null 2>&1'
 	agrees "a tree, in a group" -e '{cpuclk/aperf/,cpuclk/mperf/}' -e cycles,ref-cycles \
 		sh -c 'work 1 mixed 1 & work 2 busy 1; wait'
+	# perf starts a CPU's events one by one, and must not be preempted in between.
+	AHEAD='chrt -f 1'
 	agrees "a CPU" -C 2 -e $EVENTS,cpuclk/aperf_estimated/,cpuclk/mperf_estimated/ sleep 1
 	expect_range estimated "$(count cpuclk/aperf_estimated/)" 1 $(($(count cycles) / 10))
 	expect_range estimated "$(count cpuclk/mperf_estimated/)" 1 $(($(count ref-cycles) / 10))

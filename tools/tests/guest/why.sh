@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2016 # the commands that are run have their own variables
 # The scenarios of "cpuclk why": what is done to the machine, and then the verdict, the causes and the
 # loss that follow from that. Also the kernel's real governors on a healthy machine.
 # drivers: cpufreq_ondemand cpufreq_powersave
@@ -140,6 +140,7 @@ test_quota_under_load() { quota 50 half; join half/below; judge U slow quota 50 
 test_quota_above_a_program() { quota 20 tight; busy 3900 1; join tight/below $!; judge Ru slow quota 80 -p $!; }
 test_quota_that_a_command_enters() { quota 40 later; WATCH=9 judge R slow quota 60 -- sh -c 'echo 0 >/sys/fs/cgroup/later/below/cgroup.procs; work 1 busy 0.6'; }
 test_rival_of_a_program() { busy 3900 1 1; judge Ur slow crowded 50 -p $!; }
+test_one_slow_cpu_of_a_program() { at 3300 1 2; at 2650 3; WATCH=9 judge R slow unknown 20 -- sh -c 'for cpu in 1 2 3; do work $cpu busy 0.6 & done; wait'; }
 test_command_on_a_slow_cpu() { at 1300 2; WATCH=9 judge RU slow unknown 67 -- work 2 busy 0.4; }
 
 test_heat_and_a_cap() { governor performance; echo 3000000 >$CPU_DIR/cpu1/cpufreq/scaling_max_freq; sleep 0.05; busy 1500 1; model 1 msr.0x19c 1; judge Rr slow thermal,capped 62 -c 1; }
