@@ -32,7 +32,7 @@ test-programs: lib build/guest/example $(patsubst tools/tests/programs/with-libr
 
 build/guest/%: tools/tests/programs/with-library/%.c tools/tests/programs/model.h build/libcpuclk.a
 	@mkdir -p $(@D)
-	$(CC) $(TOOL_CFLAGS) -Werror -static -pthread -Itools/lib -Itools/tests/programs -o $@ $< \
+	$(CC) $(TOOL_CFLAGS) -Werror -static -Wl,--strip-debug -pthread -Itools/lib -Itools/tests/programs -o $@ $< \
 		build/libcpuclk.a
 
 build/guest/example: tools/lib/examples/example.c build/libcpuclk.a
@@ -57,7 +57,7 @@ test-programs: build/guest/old-program build/guest/program-0.2.0
 test-programs: build/guest/cpuclk
 build/guest/cpuclk: build/cpuclk
 	@mkdir -p $(@D)
-	cp $< $@
+	strip --strip-debug -o $@ $<
 
 # For the tests: the same sources under ASan and UBSan, and able to read a made-up machine.
 SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all

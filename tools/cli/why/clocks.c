@@ -82,11 +82,15 @@ static void *keep_busy(void *argument)
 void start_load(struct scene *scene)
 {
 	cpu_set_t mask[MAX_CPUS / CPU_SETSIZE];
+	enum method method = METHOD_AUTO;
 	int loaded = 0;
 
 	sched_getaffinity(0, sizeof(mask), mask);
 	load_ns = scene->watch_ns ?: NS_PER_S;
-	if (measure_choose(&plan, METHOD_AUTO))
+	/* To count a thread, the kernel patches its own code, and for that interrupts every CPU. */
+	for_each_cpu(cpu, scene)
+		method = cpu->spared ? METHOD_TIMED : method;
+	if (measure_choose(&plan, method))
 		plan.source = NULL;
 	for_each_cpu(cpu, scene) {
 		struct subject *subject = &subjects[cpu->cpu];

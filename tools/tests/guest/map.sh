@@ -47,7 +47,7 @@ test_a_read_makes_no_system_call() {
 	expect "at most room" nobody map-check room
 }
 
-# machines: base small
+# machines: tools small
 test_no_mapping_is_writable() {
 	load
 	expect "even for root" map-check read-only

@@ -3,7 +3,7 @@
 # The module's parameters, and its version.
 # files: dkms.conf
 
-# machines: base
+# machines: tools
 test_bad_values_are_refused_with_a_message() {
 	allow_warning 'is refused|invalid for parameter'
 	for bad in interval_ms=9 interval_ms=10001 interval_ms=-5 interval_ms=1s interval_ms= \

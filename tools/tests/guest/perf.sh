@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
 # The module's perf events. The model's own PMU counts true cycles whatever is reset.
-# programs: perf
+# programs: perf chrt
 # packages: linux-perf
 EVENTS=cpuclk/aperf/,cpuclk/mperf/,cycles,ref-cycles
 

@@ -4,7 +4,7 @@
 # programs: dash bash
 # packages: dash
 
-# machines: base
+# machines: tools
 test_match_the_truth_on_every_cpu() {
 	load
 	expect_eq source "$(value source)" msr

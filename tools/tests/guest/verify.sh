@@ -237,8 +237,10 @@ test_no_counters_is_inconclusive() {
 
 # machines: rig
 test_wrong_module_fails() {
-	mkdir wrong
-	(cd "$TOP" && cp -r --parents Kbuild dkms.conf module kunit tools/vm tools/*/modules tools/packaging/version \
+	# Its objects stay from run to run.
+	mkdir -p "$TOP/build/wrong-module" && ln -s "$TOP/build/wrong-module" wrong
+	rm -rf wrong/module
+	(cd "$TOP" && cp -rp --parents Kbuild dkms.conf module kunit tools/vm tools/*/modules tools/packaging/version \
 		"$SCRATCH/wrong")
 	sed -i 's/^\traw->aperf <<= .*/\traw->aperf += raw->aperf \/ 32;/' wrong/module/hardware/source_msr.c
 	sed -i 's/show_rate(text, cpuclk_tsc_hz())/show_rate(text, 2694000000)/' wrong/module/views/sysfs.c
