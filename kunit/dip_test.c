@@ -141,7 +141,9 @@ static void more_busy_cores_expect_less_turbo(struct kunit *test)
 	run_at(&usual, 3, 4800000, 0);
 	KUNIT_EXPECT_EQ(test, cpuclk_expected_khz(&usual, 1, 1400000), 4500000);
 	KUNIT_EXPECT_EQ(test, cpuclk_expected_khz(&usual, 7, 1400000), 2700000);
+	KUNIT_EXPECT_EQ(test, cpuclk_usual_khz(&usual, 1), 0);
 	run_at(&usual, 3, 4000000, 7);
+	KUNIT_EXPECT_EQ(test, cpuclk_usual_khz(&usual, 1), 4000000);
 	KUNIT_EXPECT_EQ(test, cpuclk_expected_khz(&usual, 5, 1400000), 4000000);
 }
 

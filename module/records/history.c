@@ -107,10 +107,9 @@ static unsigned int load_level(unsigned int cpu, const struct cpumask *busy)
 	return cpuclk_load_level(count, cpumask_weight(package));
 }
 
-u32 cpuclk_history_expected_khz(unsigned int cpu, const struct cpuclk_history_totals *totals)
+unsigned int cpuclk_history_load_level(unsigned int cpu)
 {
-	return cpuclk_expected_khz(&totals->usual, load_level(cpu, &active_cpus),
-				   totals->clocks.base_khz);
+	return load_level(cpu, &active_cpus);
 }
 
 /* Returns whether the clock of @span is slow, and learns from one that is not. */
@@ -119,11 +118,14 @@ static bool judge_clock(unsigned int cpu, struct cpuclk_history_totals *totals,
 {
 	bool active = cpuclk_span_is_busy(span, CPUCLK_ACTIVE_PERCENT);
 	bool saturated = cpuclk_span_is_busy(span, CPUCLK_SATURATED_PERCENT), slow;
+	u32 expected_khz = 0;
 
 	mark_if_busy(cpu, &active_cpus, active);
 	mark_if_busy(cpu, &saturated_cpus, saturated);
-	slow = active && cpuclk_is_slow(span->khz, cpuclk_history_expected_khz(cpu, totals),
-					READ_ONCE(cpuclk_params.dip_percent));
+	if (active)
+		expected_khz = cpuclk_expected_khz(&totals->usual, cpuclk_history_load_level(cpu),
+						   totals->clocks.base_khz);
+	slow = cpuclk_is_slow(span->khz, expected_khz, READ_ONCE(cpuclk_params.dip_percent));
 	if (saturated && !slow)
 		cpuclk_usual_add(&totals->usual, span->khz, span->elapsed_ns,
 				 load_level(cpu, &saturated_cpus));

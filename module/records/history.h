@@ -47,8 +47,8 @@ void cpuclk_history_add(unsigned int cpu, const struct cpuclk_span *span, bool h
 void cpuclk_history_add_early(unsigned int cpu, u32 khz, u64 ns);
 
 void cpuclk_history_totals(unsigned int cpu, struct cpuclk_history_totals *totals);
-/* The clock that @cpu should reach under its package's present load, or 0. */
-u32 cpuclk_history_expected_khz(unsigned int cpu, const struct cpuclk_history_totals *totals);
+/* The present load of @cpu's package, as a level for cpuclk_expected_khz(). */
+unsigned int cpuclk_history_load_level(unsigned int cpu);
 u64 cpuclk_history_time_in_step(enum cpuclk_audience audience, unsigned int cpu, unsigned int step);
 /* Returns how many there are, in no order. */
 unsigned int cpuclk_history_dips(unsigned int cpu, struct cpuclk_dip dips[CPUCLK_DIPS_KEPT]);

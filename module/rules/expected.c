@@ -40,15 +40,21 @@ void cpuclk_usual_add(struct cpuclk_usual_clocks *usual, u32 khz, u64 ns, unsign
 	memset(&usual->run, 0, sizeof(usual->run));
 }
 
+u32 cpuclk_usual_khz(const struct cpuclk_usual_clocks *usual, unsigned int level)
+{
+	u32 khz = 0;
+
+	for (; level < CPUCLK_LOAD_LEVELS; level++)
+		khz = max(khz, usual->khz[level]);
+	return khz;
+}
+
 u32 cpuclk_expected_khz(const struct cpuclk_usual_clocks *usual, unsigned int level, u32 base_khz)
 {
-	u32 khz = base_khz;
+	u32 khz = max(base_khz, cpuclk_usual_khz(usual, level));
 	unsigned int i;
 
-	for (i = 0; i < CPUCLK_LOAD_LEVELS; i++) {
-		u32 further_levels = level - min(i, level);
-
-		khz = max(khz, usual->khz[i] - usual->khz[i] / LEVEL_DIVISOR * further_levels);
-	}
+	for (i = 0; i < level; i++)
+		khz = max(khz, usual->khz[i] - usual->khz[i] / LEVEL_DIVISOR * (level - i));
 	return khz;
 }

@@ -42,7 +42,9 @@ struct cpuclk_usual_clocks {
 
 /* Adds a window of @ns. @khz is 0 unless the CPU was saturated, and not slow. */
 void cpuclk_usual_add(struct cpuclk_usual_clocks *usual, u32 khz, u64 ns, unsigned int level);
-/* The clock to expect at @level: at least @base_khz, and 0 where nothing is known. */
+/* The clock that it has kept at @level or above, or 0. */
+u32 cpuclk_usual_khz(const struct cpuclk_usual_clocks *usual, unsigned int level);
+/* The least clock to expect at @level: no less than @base_khz, and 0 where nothing is known. */
 u32 cpuclk_expected_khz(const struct cpuclk_usual_clocks *usual, unsigned int level, u32 base_khz);
 
 #endif

@@ -32,26 +32,28 @@ int cpuclk_write_clocks(struct cpuclk_text *text, void *unused)
 {
 	struct cpuclk_history_totals totals;
 	struct cpuclk_view view;
-	unsigned int cpu;
+	unsigned int cpu, level;
 	u32 expected_khz;
 
 	cpuclk_view_public(&view);
-	cpuclk_put(text, "cpu base_khz max_khz dips dip_ns expected_khz smis\n");
+	cpuclk_put(text, "cpu base_khz max_khz dips dip_ns expected_khz smis usual_khz\n");
 	for_each_present_cpu(cpu) {
 		cpuclk_history_totals(cpu, &totals);
 		cpuclk_put_number(text, cpu);
 		cpuclk_put_known(text, totals.clocks.base_khz);
 		cpuclk_put_known(text, totals.clocks.max_khz);
 		if (!is_sampled(&view, cpu)) {
-			cpuclk_put(text, "- - - -\n");
+			cpuclk_put(text, "- - - - -\n");
 			continue;
 		}
+		level = cpuclk_history_load_level(cpu);
+		expected_khz = cpuclk_expected_khz(&totals.usual, level, totals.clocks.base_khz);
 		/* Without a base clock, only a CPU with a history can have a dip. */
-		expected_khz = cpuclk_history_expected_khz(cpu, &totals);
 		put_if_told(text, expected_khz ? totals.dips : CPUCLK_NOT_TOLD);
 		put_if_told(text, expected_khz ? totals.dip_ns : CPUCLK_NOT_TOLD);
 		cpuclk_put_known(text, expected_khz);
 		put_if_told(text, totals.smis);
+		cpuclk_put_known(text, cpuclk_usual_khz(&totals.usual, level));
 		cpuclk_end_row(text);
 	}
 	return 0;

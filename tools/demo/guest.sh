@@ -93,7 +93,7 @@ show cpuclk why
 wait
 model 0 msr.0x1b1 0
 sleep 0.3
-printf '\n%s\n' "It is over, and the module remembers. The first dips are the slow clocks from above:"
+printf '\n%s\n' "It is over, and the module remembers:"
 show cpuclk dips
 
 printf '\n%s\n' "Last, what it is all for: an ordinary user's script, while the counters of CPU 1 are being reset."

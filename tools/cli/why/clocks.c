@@ -14,6 +14,7 @@
 #include "lib/measure.h"
 #include "lib/system/clock.h"
 #include "lib/system/file.h"
+#include "lib/system/tsc_timing.h"
 #include "stalls.h"
 
 #define MSR_MPERF		0xe7
@@ -52,13 +53,12 @@ static struct plan plan;
 static uint64_t load_ns;
 static _Atomic enum phase load_phase = BEGIN;
 
-static double mperf_khz(void)
+/* The TSC's rate is timed, since to ask perf for it would interrupt every CPU. */
+double mperf_khz(void)
 {
 	static uint64_t hz;
 
-	hz = hz ?: monitor.timebase.mperf_hz;
-	if (!hz)
-		cpuclk_tsc_hz(&hz);
+	hz = hz ?: monitor.timebase.mperf_hz ?: tsc_measure_hz();
 	return hz / 1e3;
 }
 

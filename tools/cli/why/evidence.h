@@ -40,7 +40,9 @@ struct evidence {
 
 	/* Whether @khz is only the mean of a few moments, which can show a fault but not its absence. */
 	bool is_sampled;
-	double khz, base_khz, top_khz, history_khz;
+	double khz, base_khz, top_khz;
+	/* By the module: the clock that it has kept under such a load, and the least that its history allows. */
+	double usual_khz, least_khz;
 	struct cpufreq_policy policy;
 	struct cpu_settings settings;
 	/* What the BMC or another agent allows an EPYC. */

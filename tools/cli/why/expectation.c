@@ -117,7 +117,8 @@ static bool is_held_down(const struct evidence *cpu, const struct kind *kind)
 		if (cpuclk_runs_at_cap(cpu->khz, ceilings[i].khz))
 			return true;
 	return find_saving(cpu, ceilings) || cpu->khz < UNDER_BASE * cpu->base_khz ||
-	       cpuclk_is_slow(cpu->khz, least_khz, CPUCLK_SLOW_PERCENT) || limited >= STEADY_LIMIT;
+	       cpuclk_is_slow(cpu->khz, fmax(least_khz, cpu->least_khz), CPUCLK_SLOW_PERCENT) ||
+	       limited >= STEADY_LIMIT;
 }
 
 /* Of two that agree within 1%, the earlier one is named. */
@@ -137,17 +138,18 @@ static void expect_clock(struct account *account, const struct kind *kind)
 	const struct evidence *cpu = account->cpu;
 	double turbo_share = 1 - TURBO_LOST_PER_CORE * fmax(kind->active_cores - 1, 0);
 	double table_khz = from_turbo_table(cpu, kind);
+	bool is_sized;
 
 	consider(account, cpu->base_khz, FROM_BASE);
 	consider(account, from_siblings(cpu, kind), FROM_SIBLINGS);
-	consider(account, cpu->history_khz, FROM_HISTORY);
+	consider(account, cpu->usual_khz, FROM_HISTORY);
 	consider(account, table_khz, FROM_TURBO_TABLE);
-	if (table_khz || !cpu->khz ||
-	    (account->expected_from > FROM_BASE &&
-	     cpuclk_is_slow(cpu->khz, account->expected_khz, CPUCLK_SLOW_PERCENT)))
-		return;
-	if (is_held_down(cpu, kind))
+	is_sized = account->expected_from > FROM_BASE &&
+		   cpuclk_is_slow(cpu->khz, account->expected_khz, CPUCLK_SLOW_PERCENT);
+	if (cpu->khz && !table_khz && !is_sized && is_held_down(cpu, kind))
 		consider(account, cpu->top_khz * fmax(turbo_share, LEAST_TURBO_SHARE), FROM_TOP);
+	/* Whatever is a dip is slow here too. */
+	consider(account, cpu->least_khz, FROM_HISTORY);
 }
 
 void expect_clocks(const struct scene *scene, struct account *accounts)

@@ -24,6 +24,8 @@ void reckon_lost_time(struct scene *scene);
 
 /* In clocks.c: keeps the chosen CPUs busy until reckon_clocks(). */
 void start_load(struct scene *scene);
+/* MPERF's rate, or failing that the TSC's, which is near it. 0 where neither is known. */
+double mperf_khz(void);
 
 /* In program.c: how long the thread of this folder in /proc has run and waited; zeroes where it fails. */
 bool read_task_times(const char *task, double *run_s, double *wait_s);

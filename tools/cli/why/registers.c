@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "gather.h"
-#include "lib/cpuclk.h"
 #include "lib/system/clock.h"
 #include "lib/system/file.h"
 #include "rules/settings.h"
@@ -18,6 +17,7 @@ static struct cpu_clocks first_clocks[MAX_CPUS], clocks[MAX_CPUS];
 static struct cpu_limits first_limits[MAX_CPUS], limits[MAX_CPUS];
 static struct cpu_settings settings[MAX_CPUS];
 static struct cpuclk_limit_plan plan;
+static int history_looks, usual_looks[MAX_CPUS];
 
 static struct {
 	int looks, limited[LIMITS];
@@ -99,9 +99,9 @@ static void read_by_device(const struct scene *scene, struct evidence *cpu)
 		&scene->processor.identity, !strcmp(cpu->place.core_type, "efficiency"),
 		uniform * scene->processor.top_mhz, read_msr,
 	};
+	double stated_khz = 1e3 * scene->processor.base_mhz;
 	struct cpuclk_settings read = cpuclk_core_settings(&core);
 	int own = read_limits(plan.cpu), of_package = read_limits(plan.package);
-	static uint64_t tsc_hz;
 
 	cpu->settings = (struct cpu_settings){
 		.turbo_off = !read.turbo,
@@ -112,9 +112,8 @@ static void read_by_device(const struct scene *scene, struct evidence *cpu)
 	};
 	if (strcmp(cpu->place.core_type, "unknown"))
 		memcpy(cpu->settings.turbo_table, read.turbo_table, sizeof(read.turbo_table));
-	if (uniform && !cpu->base_khz && (tsc_hz || !cpuclk_tsc_hz(&tsc_hz))) {
-		struct cpuclk_clocks claimed =
-			cpuclk_core_clocks(&core, 1000 * (scene->processor.base_mhz ?: tsc_hz / 1000000));
+	if (uniform && !cpu->base_khz) {
+		struct cpuclk_clocks claimed = cpuclk_core_clocks(&core, stated_khz ?: mperf_khz());
 
 		cpu->base_khz = claimed.base_khz;
 		cpu->top_khz = claimed.max_khz;
@@ -152,13 +151,25 @@ static void take_smis(struct evidence *cpu, double seconds)
 		cpu->smis_per_s = NAN;
 }
 
+/* Keeps the means of the looks. */
+static void look_at_history(struct scene *scene)
+{
+	history_looks++;
+	for_each_cpu(cpu, scene) {
+		const struct cpu_clocks *now = &clocks[cpu->cpu];
+
+		cpu->least_khz += (now->expected_khz - cpu->least_khz) / history_looks;
+		if (now->usual_khz)
+			cpu->usual_khz += (now->usual_khz - cpu->usual_khz) / ++usual_looks[cpu->cpu];
+	}
+}
+
 void gather_registers(struct scene *scene, enum phase phase)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	static uint64_t begun_ns;
 	struct refusal unused;
 	bool has_settings;
-	static int looks;
 
 	clocks_read(phase == BEGIN ? first_clocks : clocks, &unused);
 	if (phase == BEGIN) {
@@ -172,12 +183,9 @@ void gather_registers(struct scene *scene, enum phase phase)
 				read_msr_of(cpu, plan.smi_count, &by_device[cpu->cpu].first_smis);
 		return;
 	}
-	/* It follows the load, which may be over by the end. */
-	if (phase == MEANWHILE || !looks) {
-		looks++;
-		for_each_cpu(cpu, scene)
-			cpu->history_khz += (clocks[cpu->cpu].expected_khz - cpu->history_khz) / looks;
-	}
+	/* The history follows the load, which may be over by the end. */
+	if (phase == MEANWHILE || !history_looks)
+		look_at_history(scene);
 	if (phase == MEANWHILE) {
 		look_by_device(scene);
 		return;
@@ -189,7 +197,8 @@ void gather_registers(struct scene *scene, enum phase phase)
 		cpu->base_khz = clocks[cpu->cpu].base_khz;
 		cpu->top_khz = clocks[cpu->cpu].max_khz;
 		/* Without a history the module expects the base clock. */
-		cpu->history_khz *= cpu->history_khz > 1.001 * cpu->base_khz;
+		cpu->least_khz *= cpu->least_khz > 1.001 * cpu->base_khz;
+		cpu->usual_khz *= 2 * usual_looks[cpu->cpu] >= history_looks;
 		cpu->settings = settings[cpu->cpu];
 		if ((!has_settings || !cpu->base_khz) && open_device(cpu))
 			read_by_device(scene, cpu);

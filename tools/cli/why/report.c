@@ -30,7 +30,7 @@ static const struct {
 } references[] = {
 	[FROM_BASE] = { "base", "the base clock" },
 	[FROM_SIBLINGS] = { "siblings", "the clock of the siblings" },
-	[FROM_HISTORY] = { "history", "the usual clock under this load" },
+	[FROM_HISTORY] = { "history", "the usual clock" },
 	[FROM_TURBO_TABLE] = { "turbo_table", "the turbo table" },
 	[FROM_TOP] = { "top", "an estimate from the top clock" },
 };

@@ -83,6 +83,7 @@ static bool take_clocks(void *cpus, const uint64_t *numbers, char *const *cells)
 		.expected_khz = or_zero(numbers[5]),
 		.has_smis = numbers[6] != DASH,
 		.smis = numbers[6],
+		.usual_khz = or_zero(numbers[7]),
 	};
 	return true;
 }
@@ -90,8 +91,9 @@ static bool take_clocks(void *cpus, const uint64_t *numbers, char *const *cells)
 int clocks_read(struct cpu_clocks cpus[MAX_CPUS], struct refusal *refusal)
 {
 	static const struct layout layout = {
-		PROC_DIR "clocks", { "cpu", "base_khz", "max_khz", "dips", "dip_ns", "?expected_khz", "?smis" },
-		7, take_clocks
+		PROC_DIR "clocks",
+		{ "cpu", "base_khz", "max_khz", "dips", "dip_ns", "?expected_khz", "?smis", "?usual_khz" },
+		8, take_clocks
 	};
 
 	return read_cpus(&layout, cpus, sizeof(*cpus), refusal);

@@ -20,8 +20,8 @@ struct cpu_clocks {
 	bool has_dips;
 	/* These never fall while the module is loaded, and include a dip that still lasts. */
 	uint64_t dips, dip_ns;
-	/* What the CPU's own history and its base clock lead to expect now, or 0. */
-	uint64_t expected_khz;
+	/* The least that its history and its base clock lead to expect now, and what it has kept under such a load; or 0. */
+	uint64_t expected_khz, usual_khz;
 	/* Since boot, as of its latest busy sample. */
 	bool has_smis;
 	uint64_t smis;

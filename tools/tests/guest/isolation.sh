@@ -45,7 +45,7 @@ test_why_loads_an_isolated_cpu_only_if_it_is_named() {
 	stay_on_cpu0
 	sleep 1
 	wakes=$(model 2 wakes)
-	taskset f cpuclk why --load -i 0.2 >said
+	taskset 7 cpuclk why --load -i 0.2 >said
 	expect_range "its wakes, with that of this test's own read" $(($(model 2 wakes) - wakes)) 1 2
 	expect_match "named" "$(cpuclk why --load -i 0.2 -c 2)" '^CPU 2: 2[12][0-9]{2} MHz at [0-9]+% busy, against'
 }

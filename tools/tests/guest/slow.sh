@@ -122,7 +122,7 @@ test_limits_are_for_privileged_readers() {
 	expect_match "dips for root" "$(cat /proc/cpuclk/dips)" ' 800000 800000 thermal$'
 	expect_match "dips for anyone" "$(nobody cat /proc/cpuclk/dips)" ' 800000 800000 -$'
 	expect_match "who opens decides" "$(nobody sh -c 'cat </proc/cpuclk/dips')" ' -$'
-	expect_match "totals for anyone" "$(nobody cat /proc/cpuclk/clocks)" '^1 2700000 4000000 1 [0-9]{9} 2700000 [0-9]+$'
+	expect_match "totals for anyone" "$(nobody cat /proc/cpuclk/clocks)" '^1 2700000 4000000 1 [0-9]{9} 2700000 [0-9]+ -$'
 	expect_eq "why for anyone" "$(reasons 1 nobody)" unknown
 	expect_match "what more there is" "$(nobody cpuclk why -i 0.1)" '^With sudo'
 	unload

@@ -121,7 +121,8 @@ test_quota_of_another_cgroup() { quota 20 other; busy 3900 2; join other/below $
 test_program_with_a_cpu_of_its_own() { busy 3900 1; pid=$!; busy 800 2; judge Ur healthy - 0 -p $pid; }
 
 test_one_slow_core_among_fast_ones() { busy 3900 1 2; busy 2450 3; judge RUr slow unknown 37; expect_from 3 '(3900|3899)' siblings; }
-test_fall_to_near_the_base_clock() { load; busy 3900 1; sleep 0.6; at 2600 1; sleep 0.1; judge U slow unknown 33; expect_from 1 '3[789][0-9]{2}' history; }
+test_fall_to_near_the_base_clock() { load; busy 3900 1; sleep 0.6; at 2600 1; sleep 0.1; judge U slow unknown 33; expect_from 1 '(3900|3899)' history; }
+test_fall_as_more_cores_start() { load; busy 3900 1; sleep 0.6; at 2600 1; busy 2600 2; sleep 0.1; judge U slow unknown 33; }
 test_below_the_turbo_table() { busy 3000 1; judge Rr slow unknown 23 -c 1; expect_from 1 3900 turbo_table; }
 test_heat() { busy 2500 1; model 1 msr.0x19c 1; judge Rr slow thermal 36 -c 1; judge U slow unknown 36 -c 1; }
 test_prochot() { busy 800 1 2; model 1 msr.0x1b1 4; judge Rr slow prochot 78 -c 1-2; }
