@@ -23,7 +23,7 @@ const char *cpuclk_state_name(enum cpuclk_state state)
  * all the groups of digits at once: a group becomes its quotient, with its
  * remainder above it. The multipliers divide by 100 and by 10, exactly in range.
  */
-static __always_inline u64 digits_of(u32 value)
+static inline u64 digits_of(u32 value)
 {
 	u64 groups = value, quotients = value / 10000;
 
@@ -34,7 +34,7 @@ static __always_inline u64 digits_of(u32 value)
 	return (groups << 8) - quotients * ((10 << 8) - 1);
 }
 
-static __always_inline char *put_8_digits(char *text, u32 value)
+static inline char *put_8_digits(char *text, u32 value)
 {
 	u64 ascii = digits_of(value) + ASCII_ZEROS;
 
@@ -43,7 +43,7 @@ static __always_inline char *put_8_digits(char *text, u32 value)
 }
 
 /* The first digits of a number: @value is not 0, and its leading zeros go. */
-static __always_inline char *put_head(char *text, u32 value)
+static inline char *put_head(char *text, u32 value)
 {
 	u64 digits = digits_of(value), zero_bits = __ffs(digits) & ~7UL;
 	u64 ascii = (digits + ASCII_ZEROS) >> zero_bits;
@@ -52,7 +52,7 @@ static __always_inline char *put_head(char *text, u32 value)
 	return text + 8 - zero_bits / 8;
 }
 
-static noinline char *put_large(char *text, u64 value)
+static char *put_large(char *text, u64 value)
 {
 	u64 head = value / TEN_TO_THE_8;
 
@@ -65,7 +65,7 @@ static noinline char *put_large(char *text, u64 value)
 	return put_8_digits(text, value % TEN_TO_THE_8);
 }
 
-static __always_inline char *put_number(char *text, u64 value)
+static inline char *put_number(char *text, u64 value)
 {
 	if (value < 10)
 		*text++ = '0' + value;

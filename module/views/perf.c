@@ -60,7 +60,7 @@ static int event_init(struct perf_event *event)
 /* Set while perf reads the events of a group, which one reading serves. */
 static DEFINE_PER_CPU(bool, in_group_read);
 
-static __always_inline u64 event_total(const struct perf_event *event)
+static inline u64 event_total(const struct perf_event *event)
 {
 	return this_cpu_read(*(u64 __percpu __force *)event->hw.event_base);
 }

@@ -14,4 +14,7 @@ for mode in module rdpmc; do
 	eval "$(region $mode cpu0 open cost)"
 	[ "$open_error" = 0 ] || { region $mode open >&2 && exit 1; }
 	echo "| $mode | $instructions | $((overhead_cycles * 1000000 / khz)) |"
+	echo "$instructions" >$mode
 done
+target "a region by the module" "$(cat module)" 2200
+target "a region by RDPMC" "$(cat rdpmc)" 150

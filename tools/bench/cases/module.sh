@@ -14,7 +14,9 @@ sleep 2
 
 task-cost work | awk -v without="$work" '{
 	printf "background sampler: %.4f%% of a busy CPU, %d instructions for each sample\n",
-		($1 - without) / without * 100, ($1 - without) / (without / 1e8) }'
+		($1 - without) / without * 100, ($1 - without) / (without / 1e8) }' | tee table
+# On a larger machine the figure also holds the publishing for the CPUs that sleep.
+[ "$(nproc)" -gt 2 ] || target "the sampler, in percent of a busy CPU" "$(awk '{ print $3 + 0 }' table)" 0.01
 
 echo "$(task-cost burst) $burst" | awk '{
 	printf "a burst of one tick, which takes a sample as it ends: %d instructions (%.3f%%), %d counter reads\n",

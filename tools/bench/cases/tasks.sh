@@ -30,10 +30,10 @@ sleep 2
 added "one of them counted by /proc/cpuclk/thread" "$(exec task-cost switch 3</proc/cpuclk/thread)"
 added "both counted by /proc/cpuclk/tree" "$(exec task-cost switch 3</proc/cpuclk/tree)"
 sleep 99 3</proc/cpuclk/tree &
-added "neither, while another task is" "$(task-cost switch)"
+added "neither, while another task is" "$(task-cost switch)" | tee others
 kill $!
 echo 1 >/sys/module/cpuclk/parameters/tasks
-added "tasks=1" "$(task-cost switch)"
+added "tasks=1" "$(task-cost switch)" | tee tables
 rows=$(wc -l </proc/cpuclk/processes)
 each=$(($(counter-cost table processes) / rows))
 echo 0 >/sys/module/cpuclk/parameters/tasks
@@ -41,3 +41,5 @@ sleep 2
 added "after all is closed, with tasks=0" "$(task-cost switch)"
 echo
 row "instructions for each of $rows rows of processes" $each
+target "a switch of tasks that are not counted" "$(awk '{ print $(NF - 1) }' others)" 170
+target "a switch with tasks=1" "$(awk '{ print $(NF - 1) }' tables)" 400

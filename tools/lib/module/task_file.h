@@ -28,7 +28,7 @@ static inline int task_file_open(const char *path)
  * Returns 0, -ENODEV once the module has gone, or -ENODATA or -ENOMEM if the count has a gap.
  * The C library's ioctl() would add a tenth to what a region costs outside the kernel.
  */
-static __always_inline int task_file_read(int fd, struct cpuclk_task_counts *counts)
+static inline int task_file_read(int fd, struct cpuclk_task_counts *counts)
 {
 	long error = SYS_ioctl;
 
