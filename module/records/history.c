@@ -53,7 +53,7 @@ void cpuclk_history_exit(void)
 	free_percpu(histories);
 }
 
-void cpuclk_history_read_limits(u64 time_ns, u32 mperf_khz)
+void cpuclk_history_read_limits(u64 time_ns, u32 mperf_khz, bool is_due)
 {
 	struct history *history = this_cpu_ptr(histories);
 
@@ -63,7 +63,10 @@ void cpuclk_history_read_limits(u64 time_ns, u32 mperf_khz)
 		history->clocks_due_ns = time_ns + CLOCKS_PERIOD_NS;
 	}
 	history->totals.limits = cpuclk_read_limits(time_ns);
-	history->totals.smis = cpuclk_read_smis();
+	if (is_due) {
+		history->totals.smis = cpuclk_read_smis();
+		history->totals.smis_ns = time_ns;
+	}
 	write_seqcount_end(&history->seq);
 }
 

@@ -19,7 +19,8 @@
 struct cpuclk_history_totals {
 	struct cpuclk_clocks clocks;
 	struct cpuclk_usual_clocks usual;
-	s64 smis;		/* at the latest busy sample, or CPUCLK_NOT_TOLD */
+	s64 smis;		/* or CPUCLK_NOT_TOLD */
+	u64 smis_ns;		/* when they were counted */
 	u64 dips, dip_ns;
 	u64 busy_ns, limited_ns[CPUCLK_LIMITS];
 	u8 limits;		/* at the latest busy sample */
@@ -35,8 +36,11 @@ struct cpuclk_history_news {
 int cpuclk_history_init(void);
 void cpuclk_history_exit(void);
 
-/* These three are for the calling CPU. The first also reads its rated clocks now and then. */
-void cpuclk_history_read_limits(u64 time_ns, u32 mperf_khz);
+/*
+ * These three are for the calling CPU. The first also reads its rated clocks now and then, and
+ * counts its SMIs, which anyone may see, only in a sample that @is_due to be published.
+ */
+void cpuclk_history_read_limits(u64 time_ns, u32 mperf_khz, bool is_due);
 void cpuclk_history_take_news(struct cpuclk_history_news *news);
 /* During a dip, finds out whether software has capped the clock. From a timer, under no lock. */
 void cpuclk_history_look_for_cap(void);

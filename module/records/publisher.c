@@ -100,7 +100,8 @@ static void keep(struct publisher *publisher, const struct cpuclk_pace *pace,
 	bool published = true;
 
 	if (wants_limits(publisher, pace, record, how)) {
-		cpuclk_history_read_limits(record->sample.time_ns, pace->mperf_khz);
+		cpuclk_history_read_limits(record->sample.time_ns, pace->mperf_khz,
+					   how & CPUCLK_DUE);
 		publisher->has_limits = true;
 	}
 	if (unlikely(how & (CPUCLK_FORGET_CLOCK | CPUCLK_STUCK)))

@@ -36,14 +36,14 @@ int cpuclk_write_clocks(struct cpuclk_text *text, void *unused)
 	u32 expected_khz;
 
 	cpuclk_view_public(&view);
-	cpuclk_put(text, "cpu base_khz max_khz dips dip_ns expected_khz smis usual_khz\n");
+	cpuclk_put(text, "cpu base_khz max_khz dips dip_ns expected_khz usual_khz smis smis_ns\n");
 	for_each_present_cpu(cpu) {
 		cpuclk_history_totals(cpu, &totals);
 		cpuclk_put_number(text, cpu);
 		cpuclk_put_known(text, totals.clocks.base_khz);
 		cpuclk_put_known(text, totals.clocks.max_khz);
 		if (!is_sampled(&view, cpu)) {
-			cpuclk_put(text, "- - - - -\n");
+			cpuclk_put(text, "- - - - - -\n");
 			continue;
 		}
 		level = cpuclk_history_load_level(cpu);
@@ -52,8 +52,9 @@ int cpuclk_write_clocks(struct cpuclk_text *text, void *unused)
 		put_if_told(text, expected_khz ? totals.dips : CPUCLK_NOT_TOLD);
 		put_if_told(text, expected_khz ? totals.dip_ns : CPUCLK_NOT_TOLD);
 		cpuclk_put_known(text, expected_khz);
-		put_if_told(text, totals.smis);
 		cpuclk_put_known(text, cpuclk_usual_khz(&totals.usual, level));
+		put_if_told(text, totals.smis);
+		cpuclk_put_known(text, totals.smis == CPUCLK_NOT_TOLD ? 0 : totals.smis_ns);
 		cpuclk_end_row(text);
 	}
 	return 0;

@@ -92,7 +92,7 @@ static enum machine_kind kind_of_machine(void)
 	return MACHINE_OTHER;
 }
 
-/* The kernel's accounts are read outside the counters at both ends, and the module's tables just after them. */
+/* The kernel's accounts are read outside the counters at both ends. */
 static void gather(enum phase phase)
 {
 	if (phase == BEGIN) {

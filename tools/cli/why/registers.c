@@ -11,7 +11,8 @@
 #include "rules/settings.h"
 
 /* A CPU's limits say something only if it was seen to work for so long. */
-#define MIN_BUSY_NS 20000000
+#define MIN_BUSY_NS		20000000
+#define MAX_COUNT_AGE_NS	200000000
 
 static struct cpu_clocks first_clocks[MAX_CPUS], clocks[MAX_CPUS];
 static struct cpu_limits first_limits[MAX_CPUS], limits[MAX_CPUS];
@@ -138,15 +139,16 @@ static void take_limits(struct evidence *cpu)
 	}
 }
 
-/* The module's count is as old as the CPU's last busy sample. The counter has 32 bits. */
+/* The counter has 32 bits. */
 static void take_smis(struct evidence *cpu, double seconds)
 {
+	const struct cpu_clocks *first = &first_clocks[cpu->cpu], *last = &clocks[cpu->cpu];
 	uint64_t smis;
 
 	if (by_device[cpu->cpu].has_smis && read_msr_of(cpu, plan.smi_count, &smis))
 		cpu->smis_per_s = (uint32_t)(smis - by_device[cpu->cpu].first_smis) / seconds;
-	else if (first_clocks[cpu->cpu].has_smis && clocks[cpu->cpu].has_smis && is_saturated(cpu))
-		cpu->smis_per_s = (uint32_t)(clocks[cpu->cpu].smis - first_clocks[cpu->cpu].smis) / seconds;
+	else if (first->smis_ns && last->smis_ns > first->smis_ns)
+		cpu->smis_per_s = (uint32_t)(last->smis - first->smis) * 1e9 / (last->smis_ns - first->smis_ns);
 	else
 		cpu->smis_per_s = NAN;
 }
@@ -158,6 +160,9 @@ static void look_at_history(struct scene *scene)
 	for_each_cpu(cpu, scene) {
 		const struct cpu_clocks *now = &clocks[cpu->cpu];
 
+		/* A CPU that slept has no count of SMIs, or an old one. */
+		if (now->smis_ns - first_clocks[cpu->cpu].smis_ns > MAX_COUNT_AGE_NS + scene->seconds * 1e9)
+			first_clocks[cpu->cpu] = *now;
 		cpu->least_khz += (now->expected_khz - cpu->least_khz) / history_looks;
 		if (now->usual_khz)
 			cpu->usual_khz += (now->usual_khz - cpu->usual_khz) / ++usual_looks[cpu->cpu];

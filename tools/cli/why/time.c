@@ -20,7 +20,9 @@
 
 /* In seconds since boot. NAN is unknown. */
 static struct times {
-	double ticked, idle, stolen, waited, shallow;
+	double ticked, idle, stolen, waited;
+	/* By cpuidle, which books a sleep as it ends: in all its states, and in the shallow ones. */
+	double slept, shallow;
 } first[MAX_CPUS], last[MAX_CPUS];
 static double first_pressure, last_pressure;
 static uint64_t begun_ns;
@@ -38,7 +40,7 @@ static void read_stat(struct times *times)
 		    cpu < MAX_CPUS)
 			times[cpu] = (struct times){
 				(t[0] + t[1] + t[2] + t[3] + t[4] + t[5] + t[6] + t[7]) * TICK_S,
-				(t[3] + t[4]) * TICK_S, t[7] * TICK_S, NAN, times[cpu].shallow,
+				(t[3] + t[4]) * TICK_S, t[7] * TICK_S, NAN, NAN, NAN,
 			};
 	free(text);
 }
@@ -59,15 +61,17 @@ static void read_waits(struct times *times, double *pressure)
 	free(text);
 }
 
-/* The time in shallow idle states, less that in deep ones. */
-static double shallow_idle_s(int cpu)
+static void read_idle_states(int cpu, struct times *times)
 {
 	static const char format[] = "/sys/devices/system/cpu/cpu%d/cpuidle/state%d/%s";
-	double latency_us, sum = 0;
+	double latency_us;
 
-	for (int state = 0; !isnan(latency_us = file_value_at(format, cpu, state, "latency")); state++)
-		sum += file_value_at(format, cpu, state, "time") / (latency_us > MAX_SHALLOW_US ? -1e6 : 1e6);
-	return sum;
+	for (int state = 0; !isnan(latency_us = file_value_at(format, cpu, state, "latency")); state++) {
+		double seconds = file_value_at(format, cpu, state, "time") / 1e6;
+
+		times->slept = (state ? times->slept : 0) + seconds;
+		times->shallow = (state ? times->shallow : 0) + (latency_us > MAX_SHALLOW_US ? 0 : seconds);
+	}
 }
 
 /* The mask is in hexadecimal, with commas. Without one, all CPUs are clamped. */
@@ -117,8 +121,7 @@ void gather_time(struct scene *scene, enum phase phase)
 	struct times *times = phase == BEGIN ? first : last;
 
 	for_each_cpu(cpu, scene)
-		times[cpu->cpu] = (struct times){ NAN, NAN, NAN, NAN,
-						  phase == MEANWHILE ? NAN : shallow_idle_s(cpu->cpu) };
+		times[cpu->cpu] = (struct times){ NAN, NAN, NAN, NAN, NAN, NAN };
 	scene->seconds = (clock_ns(CLOCK_MONOTONIC) - begun_ns) / 1e9;
 	read_stat(times);
 	if (phase == BEGIN) {
@@ -138,7 +141,9 @@ void gather_time(struct scene *scene, enum phase phase)
 		cpu->demand = NAN;
 		if (seconds >= MIN_WATCH_S && b->ticked >= a->ticked && b->idle >= a->idle - TICK_S)
 			cpu->demand = fmin(1 - (b->idle - a->idle) / seconds, 1);
-		cpu->stays_awake = b->shallow > a->shallow;
+		if (phase != MEANWHILE)
+			read_idle_states(cpu->cpu, &times[cpu->cpu]);
+		cpu->stays_awake = 2 * (b->shallow - a->shallow) > b->slept - a->slept;
 	}
 }
 
@@ -180,6 +185,7 @@ void reckon_lost_time(struct scene *scene)
 		const struct times *a = &first[cpu->cpu], *b = &last[cpu->cpu];
 		double seconds = fmax(scene->seconds, b->ticked - a->ticked), stolen_s = b->stolen - a->stolen;
 		double waited_s = isnan(b->waited) ? last_pressure - first_pressure : b->waited - a->waited;
+		double slept_s = b->slept - a->slept;
 
 		if (isnan(cpu->demand)) {
 			cpu->demand = cpu->running;
@@ -188,7 +194,11 @@ void reckon_lost_time(struct scene *scene)
 		/* A few ticks may be the rounding, or the wakes of a CPU that has little to do. */
 		if (stolen_s > (is_saturated(cpu) ? 1.5 : 4.5) * TICK_S)
 			cpu->steal = fmin(stolen_s / (cpu->demand * seconds), 1);
-		cpu->halted = halted_share(cpu, seconds, cpu->counted_s);
+		/* Some kernels only sample short sleeps, at the tick. A load in step with that looks higher. */
+		if (!isnan(slept_s) && !isnan(cpu->running))
+			cpu->demand = fmin(cpu->demand, fmax(cpu->running, 1 - slept_s / seconds));
+		if (!isnan(slept_s) || cpu->demand * 100 >= CPUCLK_SATURATED_PERCENT)
+			cpu->halted = halted_share(cpu, seconds, cpu->counted_s);
 		waited_s -= scene->own_run_s + scene->own_wait_s;
 		if (!scene->program && !scene->loads && is_saturated(cpu) && !cpu->injected && waited_s > 0)
 			cpu->waiting = waited_s / (waited_s + seconds);

@@ -81,9 +81,9 @@ static bool take_clocks(void *cpus, const uint64_t *numbers, char *const *cells)
 		.dips = or_zero(numbers[3]),
 		.dip_ns = or_zero(numbers[4]),
 		.expected_khz = or_zero(numbers[5]),
-		.has_smis = numbers[6] != DASH,
-		.smis = numbers[6],
-		.usual_khz = or_zero(numbers[7]),
+		.usual_khz = or_zero(numbers[6]),
+		.smis = or_zero(numbers[7]),
+		.smis_ns = or_zero(numbers[8]),
 	};
 	return true;
 }
@@ -92,8 +92,8 @@ int clocks_read(struct cpu_clocks cpus[MAX_CPUS], struct refusal *refusal)
 {
 	static const struct layout layout = {
 		PROC_DIR "clocks",
-		{ "cpu", "base_khz", "max_khz", "dips", "dip_ns", "?expected_khz", "?smis", "?usual_khz" },
-		8, take_clocks
+		{ "cpu", "base_khz", "max_khz", "dips", "dip_ns", "?expected_khz", "?usual_khz", "?smis", "?smis_ns" },
+		9, take_clocks
 	};
 
 	return read_cpus(&layout, cpus, sizeof(*cpus), refusal);

@@ -22,9 +22,8 @@ struct cpu_clocks {
 	uint64_t dips, dip_ns;
 	/* The least that its history and its base clock lead to expect now, and what it has kept under such a load; or 0. */
 	uint64_t expected_khz, usual_khz;
-	/* Since boot, as of its latest busy sample. */
-	bool has_smis;
-	uint64_t smis;
+	/* The SMIs since boot, and when they were counted; 0 for never. */
+	uint64_t smis, smis_ns;
 };
 
 struct cpu_limits {

@@ -235,7 +235,7 @@ test_an_isolated_cpu_has_no_figure_and_no_zero() {
 	expect_error limits 'No data available' value cpu2/limits
 	expect_match stat "$(nobody cat /proc/cpuclk/stat)" '^2 stale( -){8}$'
 	expect_match "the map" "$(nobody map-check rows)" '^2 stale( -){8}$'
-	expect_match dips "$(nobody cat /proc/cpuclk/clocks)" '^2 [0-9]+ [0-9]+( -){5}$'
+	expect_match dips "$(nobody cat /proc/cpuclk/clocks)" '^2 [0-9]+ [0-9]+( -){6}$'
 	expect_match limits "$(cat /proc/cpuclk/limits)" '^2( -){6}$'
 	expect_no_match metrics "$(cpuclk metrics)" '_(total|seconds)\{cpu="2"'
 }

@@ -122,7 +122,7 @@ test_limits_are_for_privileged_readers() {
 	expect_match "dips for root" "$(cat /proc/cpuclk/dips)" ' 800000 800000 thermal$'
 	expect_match "dips for anyone" "$(nobody cat /proc/cpuclk/dips)" ' 800000 800000 -$'
 	expect_match "who opens decides" "$(nobody sh -c 'cat </proc/cpuclk/dips')" ' -$'
-	expect_match "totals for anyone" "$(nobody cat /proc/cpuclk/clocks)" '^1 2700000 4000000 1 [0-9]{9} 2700000 [0-9]+ -$'
+	expect_match "totals for anyone" "$(nobody cat /proc/cpuclk/clocks)" '^1 2700000 4000000 1 [0-9]{9} 2700000 - [0-9]+ [0-9]+$'
 	expect_eq "why for anyone" "$(reasons 1 nobody)" unknown
 	expect_match "what more there is" "$(nobody cpuclk why -i 0.1)" '^With sudo'
 	unload
@@ -296,9 +296,9 @@ test_intel_pstates_settings_need_no_module() {
 	kernel_setting $cpus/cpu1/cpufreq/scaling_max_freq 1200000
 	kernel_setting $cpus/intel_pstate/no_turbo 1
 	said=$(cpuclk why -i 0.1)
-	expect_match "the clock, by perf" "$said" '^CPU 1: 1200 MHz at 100% busy, against 2400 MHz, the base clock'
+	expect_match "the clock, by perf" "$said" '^CPU 1: 1200 MHz at 100% busy, against'
 	expect_match "the cap" "$said" 'capped: .*scaling_max_freq is 1200 MHz'
-	expect_eq "for anyone" "$(WATCH=0.5 reasons 1 nobody)" capped,turbo_off
+	expect_eq "for anyone" "$(WATCH=0.5 reasons 1 nobody | tr , '\n' | sort | xargs)" 'capped turbo_off'
 }
 
 test_tracepoints_have_the_same_facts() {

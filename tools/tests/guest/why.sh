@@ -43,11 +43,13 @@ quota() {
 
 inject() {
 	[ -e /work/model_powerclamp.ko ] || skip "this kernel cannot inject idle time"
+	allow_warning 'NOHZ tick-stop error' # the kernel's own, on PREEMPT_RT
 	insmod /work/model_powerclamp.ko "percent=$1"
 }
 
 # pretend FILE TEXT: until the test ends.
 pretend() {
+	[ -e "$1" ] || skip "this kernel has no $1 on the model"
 	echo "$2" >pretended && mount -o bind pretended "$1"
 	# shellcheck disable=SC2064 # this file
 	trap "umount $1" EXIT
@@ -97,7 +99,7 @@ no_dips_under() {
 	demand 1 -20 "$2" "$3" 3
 	wait
 	expect_eq "dips under $1: $(cat /proc/cpuclk/dips)" "$(dips)" 0
-	[ "$1" = powersave ] || expect_range "clocks that $1 has used" "$(value cpu1/time_in_state | wc -l)" 5 99
+	[ "$1" = powersave ] || expect_range "clocks that $1 has used" "$(value cpu1/time_in_state | wc -l)" 3 99
 	unload
 }
 

@@ -154,6 +154,14 @@ test_cores_that_do_not_sleep_deeply_take_turbo() {
 	expect_why "in C1" 'healthy - 0'
 }
 
+test_sleeps_between_the_ticks_are_no_halts() {
+	machine 50 3900
+	put proc/stat.grows 'cpu0 {100} 0 0 0 0 0 0 0'
+	WATCH=1 expect_why "a core that stands still" 'slow halted 50'
+	files $CPUS/cpu0/cpuidle state0/latency 2 state0/time.grows '{6e5}'
+	WATCH=1 expect_why "one that sleeps" 'healthy - 0'
+}
+
 test_top_clock_that_was_passed_is_not_shown() {
 	machine 100 4500
 	expect_eq "the top clock" "$(cpuclk why -i 1ms --json | jq '.cpus[0].max_mhz')" null
