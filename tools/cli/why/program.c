@@ -198,6 +198,17 @@ static void place_callers_quota(struct scene *scene)
 	free(list);
 }
 
+/* The cgroup's figure is a mean. Work that waits while its CPU is idle was held by the quota too. */
+static double quota_on(const struct scene *scene, const struct evidence *cpu)
+{
+	double ran = cpus[cpu->cpu].run_s, waited = cpus[cpu->cpu].wait_s;
+	double others = fmax(cpu->demand - ran / scene->seconds, 0);
+
+	if (!scene->quota || cpu->injected || !(cpu->demand < 1))
+		return scene->quota;
+	return fmax(scene->quota, fmin(waited / (ran + waited) - others, 1 - cpu->demand));
+}
+
 /* A wait is a loss only as far as the machine had time that the program did not get. */
 void reckon_program(struct scene *scene)
 {
@@ -215,8 +226,7 @@ void reckon_program(struct scene *scene)
 	for_each_cpu(cpu, scene) {
 		double ran = cpus[cpu->cpu].run_s, waited = cpus[cpu->cpu].wait_s;
 		double lost = waited * fmin(fmax(spare_s, 0) / wait_s, 1);
-		/* The scheduler books these two as waiting too. */
-		double allowed = (1 - scene->quota) * (1 - cpu->injected);
+		double allowed;
 
 		if (!(ran + waited > MIN_SHARE * (run_s + wait_s) / scene->count)) {
 			cpu->chosen &= !is_about_program(scene) || !(run_s + wait_s);
@@ -224,7 +234,9 @@ void reckon_program(struct scene *scene)
 		}
 		cpu->program_s = ran + lost;
 		cpu->holds_up_program = cpus[cpu->cpu].held_up_s >= (ran + waited) / 2;
-		cpu->quota = scene->quota;
+		cpu->quota = quota_on(scene, cpu);
+		/* The scheduler books these two as waiting too. */
+		allowed = (1 - cpu->quota) * (1 - cpu->injected);
 		cpu->waiting = fmax(waited / (ran + waited) - (1 - allowed), 0);
 		if (is_about_program(scene) && cpu->program_s)
 			cpu->crowded = fmax(1 - ran / cpu->program_s / allowed, 0);

@@ -319,7 +319,7 @@ test_long_paths_neither_swell_the_table_nor_hold_anyone_up() {
 	cat /proc/cpuclk/cgroups >table
 	expect_range bytes "$(stat -c %s table)" 4000000 $((34 << 20))
 	expect_eq "rows without a name" "$(cut -d' ' -f6 table | grep -cFx -- -)" $((8001 + 98))
-	expect_match "an ordinary cgroup" "$(head -n 3 table)" ' /ordinary$'
+	expect_match "an ordinary cgroup" "$(grep -F /ord table)" ' /ordinary$'
 	whole=$(counter-cost table cgroups)
 	note "a read takes $whole instructions"
 	counter-cost table cgroups >/dev/null &

@@ -139,7 +139,7 @@ test_smis() { busy 3900 1; model 1 smi_ns 2000000 smi_every_us 4000; judge RUr s
 test_long_and_rare_smis() { busy 3900 1; model 1 smi_ns 60000000 smi_every_us 240000; WATCH=2 judge R slow smi 25 -c 1; }
 test_idle_injection() { inject 50; busy 3900 1; judge RU slow idle_injection 50 -c 1; }
 test_quota_of_the_caller() { quota 20 tight; busy 3900 1; join tight/below $!; join tight; WATCH=1 judge U slow quota 80; }
-test_quota_under_load() { quota 50 half; join half/below; judge U slow quota 50 --load -c 1; }
+test_quota_under_load() { quota 50 half; join half/below; WATCH=0.6 judge U slow quota 50 --load -c 1; }
 test_quota_above_a_program() { quota 20 tight; busy 3900 1; join tight/below $!; judge Ru slow quota 80 -p $!; }
 test_quota_that_a_command_enters() { quota 40 later; WATCH=9 judge R slow quota 60 -- sh -c 'echo 0 >/sys/fs/cgroup/later/below/cgroup.procs; work 1 busy 0.6'; }
 test_rival_of_a_program() { busy 3900 1 1; judge Ur slow crowded 50 -p $!; }
