@@ -42,6 +42,8 @@ static struct {
 	double run_s, wait_s, held_up_s;
 } cpus[MAX_CPUS];
 static double look_s;
+/* What the program gained in CPU time, with the processes that no look has seen. */
+static double family_s;
 
 /* @name, unless NULL, gets a new string. The CPU is field 39 of proc(5). */
 static bool read_state(const char *task, struct task_state *state, char **name)
@@ -130,6 +132,19 @@ static void list_threads(pid_t pid, glob_t *tasks)
 	glob(pattern, GLOB_NOSORT, NULL, tasks);
 }
 
+/* With that of the children that it has reaped, so the sum over a family loses nothing as they end. */
+static double process_time_s(pid_t pid)
+{
+	char *text = file_text_at("/proc/%d/stat", pid), *fields = strrchr(text ?: "", ')');
+	unsigned long long ticks[4] = {};
+
+	if (!fields || sscanf(fields, ") %*c %*d %*d %*d %*d %*d %*u %*u %*u %*u %*u %llu %llu %llu %llu",
+			      ticks, ticks + 1, ticks + 2, ticks + 3) != 4)
+		memset(ticks, 0, sizeof(ticks));
+	free(text);
+	return (double)(ticks[0] + ticks[1] + ticks[2] + ticks[3]) / sysconf(_SC_CLK_TCK);
+}
+
 /* Of cpuclk itself only the threads of the load are work, and they are not looked at beside a program. */
 static void look_at_family(const struct scene *scene, enum phase phase)
 {
@@ -142,6 +157,8 @@ static void look_at_family(const struct scene *scene, enum phase phase)
 		while (children && count < MAX_PROCESSES && (queue[count] = strtol(next, &next, 10)))
 			count++;
 		free(children);
+		if (phase != MEANWHILE && scene->program)
+			family_s += process_time_s(queue[at]) * (phase == BEGIN ? -1 : 1);
 		if (queue[at] == getpid() && scene->program)
 			continue;
 		quota_follow(queue[at]);
@@ -218,9 +235,12 @@ void reckon_program(struct scene *scene)
 	for_each_cpu(cpu, scene) {
 		run_s += cpus[cpu->cpu].run_s;
 		wait_s += cpus[cpu->cpu].wait_s;
-		spare_s += (cpu->spared || cpu->offline ? 0 : scene->seconds) - cpus[cpu->cpu].run_s;
+		spare_s += cpu->spared || cpu->offline ? 0 : scene->seconds;
 	}
-	quota_reckon(scene, run_s);
+	family_s = fmax(family_s, run_s);
+	/* Only a part of the running time was seen, so the spare time is scaled to that. */
+	spare_s = family_s ? (spare_s - family_s) * run_s / family_s : spare_s;
+	quota_reckon(scene, family_s);
 	if (!scene->program && !scene->loads && scene->quota)
 		place_callers_quota(scene);
 	for_each_cpu(cpu, scene) {

@@ -172,7 +172,7 @@ static void print_causes(const struct why_report *report)
 
 static bool agree(const struct account *a, const struct account *b)
 {
-	if (a->pace != b->pace || !a->cpu->khz != !b->cpu->khz)
+	if (a->pace != b->pace || (a->pace != PACE_IDLE && !a->cpu->khz != !b->cpu->khz))
 		return false;
 	return a->pace > PACE_PARTIAL || (!strcmp(a->cpu->place.core_type, b->cpu->place.core_type) &&
 					  (a->pace != PACE_SLOW || a->expected_from == b->expected_from));
@@ -195,7 +195,7 @@ static void print_group(const struct group *group, const struct account *first)
 		fputs(": clock not measured", stdout);
 	if (!isnan(group->busy.low))
 		print_range(first->cpu->khz ? " at " : ", ", group->busy, "% busy");
-	if (first->pace == PACE_SLOW && first->cpu->khz && first->expected_khz) {
+	if (first->pace == PACE_SLOW && first->cpu->khz && group->mhz.low < (1 - MIN_LOSS) * group->expected_mhz.high) {
 		print_range(", against ", group->expected_mhz, " MHz, ");
 		fputs(references[first->expected_from].words, stdout);
 	}

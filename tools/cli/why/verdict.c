@@ -53,7 +53,7 @@ const char *reason_name(enum reason reason)
 const char *advice_for(const struct scene *scene, enum reason reason, const struct finding *finding)
 {
 	if (reason == REASON_UNKNOWN && !scene->privileged && scene->kind != MACHINE_GUEST)
-		return "ask again with sudo, which also reads the processor's own reasons";
+		return "run 'sudo cpuclk why'";
 	return finding->advice ?: reasons[reason].advice[scene->kind] ?: reasons[reason].advice[MACHINE_OTHER];
 }
 

@@ -199,6 +199,7 @@ test_zen_with_a_cppc_cap() { busy - 0; busy 2700 1; model 1 msr.0xc00102b3 0x0c4
 
 # A KVM guest with counters, whose base clock is 2394 MHz.
 # machines: host-counters
+test_build_that_fills_the_machine() { WATCH=9 judge R healthy crowded 0 -- sh -c 'for job in 1 2 3; do for step in $(seq 12); do work - busy 0.15; done & done; wait'; }
 test_guest_on_a_quiet_host() { busy - 0; judge Ur healthy - 0; }
 test_guest_with_steal() { busy - 0; model 0 steal_ns 2000000 steal_every_us 4000; WATCH=0.6 judge Uru slow steal 50; }
 test_guest_with_steal_on_a_slow_host() { busy 1200 0; model 0 steal_ns 1000000 steal_every_us 2000; WATCH=0.6 judge R slow steal,unknown 75; }
