@@ -8,7 +8,10 @@
 
 #include "options.h"
 
-#define EXIT_USAGE 2
+#define EXIT_USAGE	2
+/* For a check that has found a loss of speed, and for one that cannot tell. */
+#define EXIT_SLOW	3
+#define EXIT_UNKNOWN	4
 
 /* As errx(1, ...), but first calls before_dying, with which top gives the terminal back. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <err.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 
 #include "cli.h"
 #include "parse.h"
@@ -28,6 +30,18 @@ uint64_t parse_interval(const char *option, const char *text)
 		errx(EXIT_USAGE, "%s: '%s' %s; give a time such as 0.5, 2s, 250ms, 1min or 1h",
 		     option, printable(text), fault);
 	return interval_ns;
+}
+
+double parse_percent(const char *option, const char *text, double low)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (end == text || !(is_name(end, "") || is_name(end, "%")) || !isfinite(percent) || percent < low)
+		errx(EXIT_USAGE, "%s: '%s' %s; give a percentage of %g or more, such as 0.5 or 2%%", option, printable(text),
+		     *end == ',' ? "has a comma for a decimal point" :
+		     end > text && percent < low ? "is too small" : "is not a number", low);
+	return percent / 100;
 }
 
 const char *parse_output(const char *text)

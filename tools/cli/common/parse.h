@@ -7,6 +7,8 @@
 
 uint64_t parse_number(const char *option, const char *text, uint64_t low, uint64_t high);
 uint64_t parse_interval(const char *option, const char *text);
+/* Of at least @low percent. Returns it as a share, so 0.02 for "2". */
+double parse_percent(const char *option, const char *text, double low);
 const char *parse_output(const char *text);
 /* Adds to the list. */
 void parse_cpus(const char *option, const char *text, struct cpu_list *cpus);

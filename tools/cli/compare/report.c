@@ -11,12 +11,13 @@
 
 #define MAX_DECIMALS 5
 
-/* Two, or as many as show on which side of 1 the interval lies, and three digits of a small one. */
-static int decimals_of(const struct contender *c)
+/* Two, or as many as show the precision, the interval's side of 1, and three digits of a small one. */
+static int decimals_of(const struct goal *goal, const struct contender *c)
 {
 	double gap = c->different ? fmin(fabs(c->ratio.low - 1), fabs(c->ratio.high - 1)) : 1;
 	int decimals = 2;
 
+	gap = fmin(gap, goal->precision ?: 1);
 	while (decimals < MAX_DECIMALS && fmin(gap, c->ratio.median / 10) < pow(10, -decimals))
 		decimals++;
 	return decimals;
@@ -31,7 +32,7 @@ static void print_sentence(const struct contest *contest, int i)
 {
 	char *name = label_of(contest, i), *first = label_of(contest, 0);
 	const struct contender *c = &contest->contenders[i];
-	int decimals = decimals_of(c);
+	int decimals = decimals_of(&contest->goal, c);
 
 	if (c->has_verdict)
 		printf("%s takes %.*f times the cycles of %s (%.*f to %.*f)%s.\n", name, decimals,
@@ -44,6 +45,58 @@ static void print_sentence(const struct contest *contest, int i)
 	free(name);
 	free(first);
 }
+
+static void print_conditions(const struct contest *contest, int i)
+{
+	char *name = label_of(contest, i), *first = label_of(contest, 0);
+	const struct contender *c = &contest->contenders[i];
+
+	if (c->failed_runs)
+		printf("%s failed in %d runs, at last with status %d, so it may not have done its work.\n",
+		       name, c->failed_runs, c->failed_status);
+	if (c->waiting)
+		printf("%s waits for %.0f%% of its time, asleep or for a CPU, and cycles leave that out.\n",
+		       name, fmin(100 * c->waiting, 99));
+	if (i && (c->waiting || contest->contenders->waiting))
+		printf("%s takes %.2f times the wall time of %s (%.2f to %.2f).\n", name, c->time_ratio.median,
+		       first, c->time_ratio.low, c->time_ratio.high);
+	if (c->slow_khz.count)
+		printf("%s had a slow clock in %zu runs: %.0f MHz, where %.0f are expected. See 'cpuclk why --load'.\n",
+		       name, c->slow_khz.count, c->slow_khz.median / 1e3, contest->expected_khz / 1e3);
+	free(name);
+	free(first);
+}
+
+static void print_goal(const struct contest *contest)
+{
+	const struct goal *goal = &contest->goal;
+	double percent = 100 * (goal->most - 1), widest = 0;
+
+	for (int i = 1; i < contest->count; i++)
+		widest = fmax(widest, 100 * half_width(&contest->contenders[i].ratio));
+	if (contest->rounds >= MIN_SURE_ROUNDS && count_is_complete(contest->sum) &&
+	    (goal->needs_precision || contest->gate == GATE_OPEN))
+		printf("The precision of %g%% was %s: it is %.3g%% after %d rounds.\n", 100 * goal->precision,
+		       contest->precise ? "reached" : "not reached", widest, contest->rounds);
+	for (int i = 1; i < contest->count; i++) {
+		char *name = label_of(contest, i), *first = label_of(contest, 0);
+
+		if (contest->gate == GATE_FAILED && contest->contenders[i].gate == GATE_FAILED)
+			printf("Failed: %s takes over %g%% more than %s.\n", name, percent, first);
+		free(name);
+		free(first);
+	}
+	if (contest->gate == GATE_PASSED)
+		printf("Passed: no command is shown to take over %g%% more than the first.\n", percent);
+	else if (contest->gate == GATE_OPEN)
+		puts("Undecided: these runs cannot tell. Allow more with --max-time, and without -r or -M.");
+	else if (contest->gate == GATE_BROKEN)
+		puts("Failed: the gate needs runs that succeed, and complete counts.");
+}
+
+static const char *const gate_names[] = {
+	[GATE_PASSED] = "passed", [GATE_OPEN] = "undecided", [GATE_FAILED] = "failed", [GATE_BROKEN] = "broken",
+};
 
 struct row {
 	const struct contest *contest;
@@ -88,6 +141,10 @@ static void command_columns(struct table_writer *table, const void *data)
 	COLUMN(table, ratio(row, row->c->ratio.low), NULL, "ratio_low", .decimals = 6);
 	COLUMN(table, ratio(row, row->c->ratio.high), NULL, "ratio_high", .decimals = 6);
 	COLUMN(table, cell_json(json_boolean(row->c->different)), NULL, "different");
+	COLUMN(table, cell_integer(row->c->failed_runs), NULL, "failed_runs");
+	COLUMN(table, cell_json(json_boolean(row->c->waiting > 0)), NULL, "waits");
+	COLUMN(table, row->contest->expected_khz ? cell_integer(row->c->slow_khz.count) : UNKNOWN, NULL, "slow_clock_runs");
+	COLUMN(table, cell_text(gate_names[row->c->gate]), NULL, "gate");
 	COLUMN(table, cell_json(json_runs(row)), NULL, "cycles");
 }
 
@@ -106,8 +163,11 @@ void contest_print(const struct contest *contest)
 		free(row.line);
 	}
 	putchar('\n');
+	for (int i = 0; i < contest->count; i++)
+		print_conditions(contest, i);
 	for (int i = 1; i < contest->count; i++)
 		print_sentence(contest, i);
+	print_goal(contest);
 }
 
 void contest_print_json(const struct contest *contest)
@@ -122,6 +182,8 @@ void contest_print_json(const struct contest *contest)
 		json_array_append_new(commands, quality_json(table_json_row(&table, &row), row.c->sum));
 	}
 	json_object_set_new(root, "shell_cycles", json_count(shell_cycles(contest)));
+	json_object_update_new(root, json_pack("{ss?so}", "gate", gate_names[contest->gate], "precise",
+					       contest->goal.precision ? json_boolean(contest->precise) : json_null()));
 	json_object_set_new(root, "commands", commands);
 	print_json_line(root);
 }

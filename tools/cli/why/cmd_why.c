@@ -18,8 +18,6 @@
 #include "lib/system/file.h"
 #include "report.h"
 
-#define EXIT_SLOW	3
-#define EXIT_UNKNOWN	4
 /* The looks come about so many to a watch, within these pauses, and take at most a sixteenth of the time. */
 #define LOOKS		20
 #define MIN_PAUSE_NS	5000000

@@ -17,6 +17,14 @@ test_twice_the_work_is_twice_the_cycles_at_a_sweeping_clock() {
 	expect_eq different "$(last different)" true
 }
 
+test_a_throttled_clock_is_told() {
+	load
+	expect_no_match healthy "$(taskset 1 cpuclk compare -N -r 2 'spend-cycles 20' 'spend-cycles 20')" 'slow clock|waits'
+	model 0 core_khz 400000
+	expect_match throttled "$(taskset 1 cpuclk compare -N -r 2 'spend-cycles 20' 'spend-cycles 20')" \
+		'^B had a slow clock in 2 runs: 400 MHz'
+}
+
 test_without_a_method_nothing_runs() {
 	expect_error timed 'emulated' cpuclk compare --method timed 'touch ran' true
 	expect "nothing ran" [ ! -e ran ]

@@ -18,11 +18,17 @@ test_commands_take_turns_after_their_warmups() {
 	needs_silicon
 	cpuclk compare --json -w 1 -r 3 -p 'printf p >>log' -n '%s"' 'printf a >>log; echo noise' 'cat; printf b >>log' \
 		<<<input >json
-	expect_eq "the order" "$(<log)" pbpapapbpbpapapb
+	expect_match "the order" "$(<log)" '^(papb|pbpa){4}$'
 	expect_eq JSON "$(jq -c '[.commands[] | .name, .runs, (.cycles | length), .different]' json)" \
 		'["%s\"",3,3,false,null,3,3,false]'
 	expect_eq "the first against itself" "$(jq -c '.commands[0] | [.command, (.ratio, .ratio_low, .ratio_high) * 1]' json)" \
 		'["printf a >>log; echo noise",1,1,1]'
+}
+
+test_the_order_is_drawn_at_random() {
+	needs_silicon
+	cpuclk compare -r 100 'printf a >>log' 'printf b >>log' 'printf c >>log' >out
+	expect_eq orders "$(fold -w 3 log | sort -u | xargs)" 'abc acb bac bca cab cba'
 }
 
 # runs OPTION...: how many "compare" makes of each command.
@@ -49,10 +55,48 @@ test_it_ends_with_a_sentence() {
 	expect_match "a command that is all shell" "$(<out)" 'costs less than starting the shell'
 }
 
+# reports STATUS REGEX OPTION...: how "compare" ends, and what its report says.
+reports() {
+	local status=0
+
+	cpuclk compare "${@:3}" >out || status=$?
+	expect_eq "status of ${*:3}, which said $(<out)" $status "$1"
+	expect_match "${*:3}" "$(<out)" "$2"
+}
+
+test_a_gate_passes_fails_or_stays_open() {
+	needs_silicon
+	small=$(loop 50000) large=$(loop 500000)
+	reports 3 '^Failed: B takes over 50% more than A' -N --fail-above ' 50 %' "$small" "$large"
+	reports 0 '^Passed' -N --fail-above 0 "$large" "$small"
+	reports 4 'precision of 0.001% was not reached' -N --fail-above 500 --precision 0.001 -M 10 "$small" "$small"
+	reports 4 '"gate":"undecided","precise":false' -N --json --fail-above 500 --max-time 1ms "$small" "$small"
+	reports 0 'precision of 50% was reached' -N --precision 50 "$small" "$small"
+	expect_eq "runs in no time" "$(runs -r 50 --max-time 1ms true true)" 1
+}
+
+test_no_gate_passes_a_command_that_fails() {
+	needs_silicon
+	expect_status 1 'killed by signal 11' cpuclk compare --fail-above 5 : 'kill -SEGV $$'
+	reports 1 '^B failed in 7 runs, at last with status 3' -i -w 1 -r 6 --fail-above 900 : 'exit 3'
+	expect_status 1 'cannot find a command' cpuclk compare -i : no-such-command
+	for broken in 'kill -SEGV $$' false ''; do
+		cpuclk compare --json : "$broken" >json || true
+		expect "jq does not pass '$broken'" not jq -e '.commands[1].ratio_low < 1.05' json
+	done
+}
+
+test_it_tells_of_waiting() {
+	needs_silicon
+	cpuclk compare -N -r 3 'sleep 0.02' 'sleep 0.4' >out
+	expect_match waiting "$(<out)" '^B waits for 9[0-9]% of its time'
+	expect_match "wall time" "$(<out)" '^B takes ([3-9]|[12][0-9])\.[0-9]+ times the wall time of A'
+}
+
 test_a_failing_command_stops_it() {
 	needs_silicon
 	expect_status 1 "'echo why; exit 3' failed with status 3" cpuclk compare 'echo >>log' 'echo why; exit 3'
-	expect_eq "runs of the other" "$(wc -l <log)" 1
+	expect_match "runs of the other" "$(touch log && wc -l <log)" '^[01]$'
 	expect_status 1 '^why' cpuclk compare --show-output : 'echo why; exit 3'
 	expect_status 1 'killed by signal 9' cpuclk compare -i : 'kill -9 $$'
 	expect_status 1 "'false' failed" cpuclk compare -i -p false : :
@@ -91,5 +135,8 @@ test_wrong_usage_names_its_cause() {
 	expect_status 2 'once for each' cpuclk compare -p : -p : true true true
 	expect_status 2 'more names' cpuclk compare -n a -n b -n c true true
 	expect_status 2 'leave out -N' cpuclk compare -N true 'touch ran | cat'
+	expect_status 2 "fail-above: '1,5' has a comma" cpuclk compare --fail-above 1,5 'touch ran' true
+	expect_status 2 "fail-above: 'nan' is not a number" cpuclk compare --fail-above nan 'touch ran' true
+	expect_status 2 "precision: '0' is too small" cpuclk compare --precision 0 'touch ran' true
 	expect "nothing ran" [ ! -e ran ]
 }

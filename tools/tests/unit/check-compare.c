@@ -6,11 +6,20 @@
 #include "compare/compare.h"
 
 #define MOST_ROUNDS	40
+#define GATE_ROUNDS	400
 #define TRIALS		1000
 
-static double cycles[3][MOST_ROUNDS];
+static double cycles[3][GATE_ROUNDS], none[GATE_ROUNDS];
 static struct contest contest;
 static const struct contender *const second = &contest.contenders[1];
+
+static void start(int rounds)
+{
+	contest = (struct contest){ .shell.cycles = cycles[2], .count = 2, .rounds = rounds };
+	for (int c = 0; c < 2; c++)
+		contest.contenders[c] = (struct contender){ .cycles = cycles[c], .elapsed_ns = cycles[c],
+							    .cpu_ns = cycles[c], .khz = none };
+}
 
 /* Runs of @a and @b cycles in a shell of @shell, on a machine that drifts and has outliers. */
 static void judge(int rounds, double a, double b, double shell, double noise)
@@ -21,13 +30,8 @@ static void judge(int rounds, double a, double b, double shell, double noise)
 		for (int c = 0; c < 3; c++)
 			cycles[c][i] = (shell + (c == 0 ? a : c == 1 ? b : 0)) * (1 + noise * i) *
 				       (1 + noise * drand48() * (below(10) ? 1 : 30));
-	contest = (struct contest){
-		.contenders = { { .cycles = cycles[0], .elapsed_ns = cycles[0] },
-				{ .cycles = cycles[1], .elapsed_ns = cycles[1] } },
-		.shell = { .cycles = cycles[2], .words = shell ? &word : NULL },
-		.count = 2,
-		.rounds = rounds,
-	};
+	start(rounds);
+	contest.shell.words = shell ? &word : NULL;
 	contest_judge(&contest);
 }
 
@@ -45,6 +49,67 @@ static void check_rates_of_error(void)
 		CHECK(false_alarms <= TRIALS / 10);
 		CHECK(rounds < MIN_SURE_ROUNDS ? !found : found > TRIALS * 0.85);
 	}
+}
+
+/* Near a normal distribution with a deviation of 1, and one value in 20 is far too high. */
+static double scatter(void)
+{
+	return 2 * (drand48() + drand48() + drand48() - 1.5) + (below(20) ? 0 : 20 * drand48());
+}
+
+/* Runs until the goal is met, as the command does. Each run scatters by the share @noise. */
+static enum gate run_gate(struct goal goal, double ratio, double noise)
+{
+	start(0);
+	contest.goal = goal;
+	do {
+		cycles[0][contest.rounds] = 1e9 * (1 + noise * scatter());
+		cycles[1][contest.rounds] = 1e9 * ratio * (1 + noise * scatter());
+	} while (++contest.rounds < 10 || (contest.rounds < GATE_ROUNDS && !contest_may_stop(&contest)));
+	contest_judge(&contest);
+	return contest.gate;
+}
+
+static void check_gate(void)
+{
+	const struct goal any_loss = { true, 1, 0.005, false }, five = { true, 1.05, 0.005, false };
+	const struct goal exact = { true, 1.05, 0.0001, true };
+
+	/* An interval that is not stopped early misses in 5% of the trials, half of them on each side. */
+	for (double noise = 0.002; noise < 0.02; noise *= 2) {
+		int false_alarms = 0, misses = 0, found = 0;
+
+		for (int trial = 0; trial < TRIALS; trial++) {
+			false_alarms += run_gate(any_loss, 1, noise) == GATE_FAILED;
+			found += run_gate(any_loss, 1.01, noise) == GATE_FAILED;
+			run_gate((struct goal){ .precision = 0.005, .needs_precision = true }, 1, noise);
+			misses += second->different;
+		}
+		CHECK(false_alarms <= TRIALS * 0.035 && misses <= TRIALS * 0.06 && found >= TRIALS * 0.95);
+	}
+	CHECK(run_gate(five, 1, 0.01) == GATE_PASSED && contest.rounds < 40);
+	CHECK(run_gate(five, 2, 0.01) == GATE_FAILED && contest.rounds < 40);
+	CHECK(run_gate(exact, 1, 0.01) == GATE_OPEN && contest.rounds == GATE_ROUNDS);
+	CHECK(run_gate(exact, 2, 0.01) == GATE_FAILED && !contest.precise);
+	CHECK(run_gate(five, 1, 0) == GATE_PASSED);
+	contest.rounds = MIN_SURE_ROUNDS - 1;
+	contest_judge(&contest);
+	CHECK(contest.gate == GATE_OPEN && !contest.precise);
+}
+
+/* Whatever a run leaves behind, each command meets it equally often. */
+static void check_order(void)
+{
+	int follows[3][3] = {}, order[3], last = 0;
+
+	for (int round = 0; round < 9000; round++) {
+		draw_order(order, 3);
+		CHECK((1 << order[0] | 1 << order[1] | 1 << order[2]) == 7);
+		for (int i = 0; i < 3; last = order[i++])
+			follows[order[i]][last]++;
+	}
+	for (int c = 0; c < 3; c++)
+		CHECK(abs(follows[(c + 1) % 3][c] - follows[(c + 2) % 3][c]) < 400);
 }
 
 int main(void)
@@ -68,5 +133,9 @@ int main(void)
 
 	story = "noise";
 	check_rates_of_error();
+	story = "a gate";
+	check_gate();
+	story = "the order";
+	check_order();
 	return 0;
 }
