@@ -95,6 +95,15 @@ void child_fork(struct child *child, char **command, const int *files)
 	recv(link[0], &(char){ 0 }, 1, 0);
 }
 
+pid_t child_fork_helper(struct child *child)
+{
+	take_signals();
+	*child = (struct child){ .pid = fork(), .link = -1 };
+	if (child->pid < 0)
+		err(1, "cannot start the command; see \"ulimit -u\"");
+	return child->pid;
+}
+
 /* Requests to stop that came since the last run are passed on first. Other signals are dropped. */
 void child_release(struct child *child)
 {

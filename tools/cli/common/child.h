@@ -34,6 +34,9 @@ void child_release(struct child *child);
 /* In place of that: ends the process before it has run anything. */
 void child_abandon(struct child *child);
 
+/* fork(), for a copy of cpuclk that runs commands itself. child_wait() works on it. */
+pid_t child_fork_helper(struct child *child);
+
 /* Passes signals on meanwhile. False where the command still runs after so long. */
 bool child_wait(struct child *child, uint64_t timeout_ns);
 

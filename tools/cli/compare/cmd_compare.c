@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 #include <wordexp.h>
 
 #include "common/cli.h"
@@ -30,7 +31,8 @@ static struct {
 static struct operands operands;
 static struct contest contest;
 static struct plan plan;
-static bool has_result;
+/* The process that has yet to print a result. A helper of --together is another. */
+static pid_t owes_result;
 
 static void take_runs(const char *text __attribute__((unused)))
 {
@@ -78,6 +80,7 @@ static const struct command_option options[] = {
 	{ 'N', NULL, NULL, "no shell, as with --shell none", .call = take_shell },
 	{ 'i', "ignore-failure", NULL, "go on if a command ends with a status other than 0",
 	  .flag = &schedule.ignore_failure },
+	{ 0, "together", NULL, "run them at the same time on one CPU, where all meet the same noise", .flag = &contest.together },
 	{ 0, "fail-above", "PERCENT", "end with status 3 if a command takes over this much more than the first, and 4 if that stays open",
 	  .call = take_limit, .suggest = "0 1 2 5" },
 	{ 0, "precision", "PERCENT", "run until each ratio is known to within this much", .call = take_precision,
@@ -165,7 +168,7 @@ static void print_result(void)
 	if (!warn_of_gaps())
 		die("a command has no run with a count, so nothing is compared");
 	(request.json ? contest_print_json : contest_print)(&contest);
-	has_result = true;
+	owes_result = 0;
 	flush_output();
 }
 
@@ -175,10 +178,10 @@ static void print_result(void)
  */
 static void print_lack_of_result(void)
 {
-	if (request.json && !has_result)
+	if (request.json && owes_result == getpid())
 		puts("{\"complete\":false,\"commands\":false}");
 	fflush(stdout);
-	has_result = true;
+	owes_result = 0;
 }
 
 static int exit_status(void)
@@ -190,6 +193,7 @@ static int exit_status(void)
 
 static int run_compare(void)
 {
+	owes_result = getpid();
 	atexit(print_lack_of_result);
 	check_request();
 	for (int i = 0; i < contest.count; i++) {

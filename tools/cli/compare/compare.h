@@ -22,6 +22,8 @@ struct contender {
 	struct count sum;	/* of the runs that have a count, which tells how good they are */
 	/* Warm-ups too, and the status of the last such run. */
 	int failed_runs, failed_status;
+	/* With --together, one run before the rounds: its cycles, and how many CPUs it kept busy. */
+	struct { double cycles, cpus; } alone;
 
 	/* Set by contest_judge(). The ratio is of this command's cycles to the first one's. */
 	struct summary net_cycles, time_ns, ratio, time_ratio;
@@ -29,6 +31,9 @@ struct contender {
 	enum gate gate;
 	/* The share of a typical run's time in which it did not run; 0 unless that is most of it. */
 	double waiting;
+	/* With --together: it would use several CPUs, and how much more it takes for sharing one, if that is much. */
+	bool parallel;
+	double sharing_cost;
 	/* The runs at a clock that was held back, and their median clock. */
 	struct summary slow_khz;
 };
@@ -59,6 +64,7 @@ struct contest {
 	/* The sum of all counts; incomplete also where the user has stopped the rounds early. */
 	struct count sum;
 	struct goal goal;
+	bool together;
 	/* The least clock that the commands should meet, or 0. */
 	uint64_t expected_khz;
 	/* Set by contest_judge(): whether all ratios are precise, and the worst of their gates. */

@@ -19,6 +19,8 @@
 #define GOOD_LOOKS	4
 #define LOOK_GROWTH	8
 #define MOSTLY		0.5
+/* What one run alone shows must be well above its noise. */
+#define CLEARLY_MORE	1.3
 
 /*
  * A run leaves the caches warm or cold for the next. In any fixed pattern, some command would
@@ -73,6 +75,13 @@ static void judge_conditions(const struct contest *contest, struct contender *c)
 	double *slow = resize_array(NULL, contest->rounds, sizeof(*slow));
 	int count = 0;
 
+	if (contest->together) {
+		double cost = summarize_rounds(c->cycles, NULL, 0, contest->rounds).median / c->alone.cycles;
+
+		running.median = c->alone.cpus;
+		c->parallel = c->alone.cpus > CLEARLY_MORE;
+		c->sharing_cost = isfinite(cost) && cost > CLEARLY_MORE ? cost - 1 : 0;
+	}
 	c->waiting = running.count && running.median < MOSTLY ? 1 - running.median : 0;
 	for (int i = 0; i < contest->rounds; i++)
 		if (cpuclk_is_slow(c->khz[i], contest->expected_khz, CPUCLK_SLOW_PERCENT))

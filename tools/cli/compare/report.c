@@ -57,7 +57,12 @@ static void print_conditions(const struct contest *contest, int i)
 	if (c->waiting)
 		printf("%s waits for %.0f%% of its time, asleep or for a CPU, and cycles leave that out.\n",
 		       name, fmin(100 * c->waiting, 99));
-	if (i && (c->waiting || contest->contenders->waiting))
+	if (c->parallel)
+		printf("%s keeps %.1f CPUs busy when alone, and --together has given it one.\n", name, c->alone.cpus);
+	if (c->sharing_cost)
+		printf("%s takes %.0f%% more cycles than in a run alone, so the ratio may differ without --together.\n",
+		       name, 100 * c->sharing_cost);
+	if (i && !contest->together && (c->waiting || contest->contenders->waiting))
 		printf("%s takes %.2f times the wall time of %s (%.2f to %.2f).\n", name, c->time_ratio.median,
 		       first, c->time_ratio.low, c->time_ratio.high);
 	if (c->slow_khz.count)
@@ -89,7 +94,8 @@ static void print_goal(const struct contest *contest)
 	if (contest->gate == GATE_PASSED)
 		printf("Passed: no command is shown to take over %g%% more than the first.\n", percent);
 	else if (contest->gate == GATE_OPEN)
-		puts("Undecided: these runs cannot tell. Allow more with --max-time, and without -r or -M.");
+		printf("Undecided: these runs cannot tell. Allow more with --max-time, and without -r or -M%s.\n",
+		       contest->together ? "" : "; or try --together");
 	else if (contest->gate == GATE_BROKEN)
 		puts("Failed: the gate needs runs that succeed, and complete counts.");
 }
@@ -143,6 +149,7 @@ static void command_columns(struct table_writer *table, const void *data)
 	COLUMN(table, cell_json(json_boolean(row->c->different)), NULL, "different");
 	COLUMN(table, cell_integer(row->c->failed_runs), NULL, "failed_runs");
 	COLUMN(table, cell_json(json_boolean(row->c->waiting > 0)), NULL, "waits");
+	COLUMN(table, cell_json(json_boolean(row->c->parallel || row->c->sharing_cost)), NULL, "changed_by_sharing");
 	COLUMN(table, row->contest->expected_khz ? cell_integer(row->c->slow_khz.count) : UNKNOWN, NULL, "slow_clock_runs");
 	COLUMN(table, cell_text(gate_names[row->c->gate]), NULL, "gate");
 	COLUMN(table, cell_json(json_runs(row)), NULL, "cycles");

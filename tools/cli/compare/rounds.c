@@ -12,10 +12,9 @@
 
 #include "common/cli.h"
 #include "common/text.h"
-#include "compare.h"
 #include "lib/module/history.h"
 #include "lib/system/clock.h"
-#include "run/run.h"
+#include "together.h"
 
 /* After the least number of rounds, more follow for this long: without a goal, and with one. */
 #define DEFAULT_NS	NS_PER_S
@@ -30,6 +29,7 @@ struct runner {
 	const struct plan *plan;
 	int files[3];
 	bool shows_progress;
+	struct turn last_turn;
 };
 
 static int progress_width;
@@ -107,29 +107,69 @@ static void record(struct contest *contest, struct contender *c, int round, cons
 	}
 }
 
-/* @round is negative for a warm-up. False if the rounds cannot go on. */
-static bool take_turn(struct runner *runner, struct contender *c, int round)
+/* @round is negative for a run that does not count. False if the rounds cannot go on. */
+static bool accept_turn(struct runner *runner, struct contender *c, int round, const struct turn *turn)
 {
-	struct refusal refusal;
-	struct outcome run;
+	const struct outcome *run = &turn->outcome;
 
-	if (c->prepare && !prepare(runner, c))
-		return false;
-	if (!run_command_once(c->words, runner->plan, 0, runner->files, &run, &refusal)) {
+	if (!turn->counted) {
 		clear_progress();
-		warnx("cannot count the command: %s", refusal.text);
+		warnx("cannot count the command: %s", turn->refusal.text);
 		runner->contest->stop_status = W_EXITCODE(EXIT_FAILURE, 0);
 		return false;
 	}
-	if (run.exec_status)
-		exit(run.exec_status);
-	if (!check_end(runner, c->line, runner->schedule->ignore_failure, run.wait_status, run.interrupted))
+	if (run->exec_status)
+		exit(run->exec_status);
+	if (!check_end(runner, c->line, runner->schedule->ignore_failure, run->wait_status, run->interrupted))
 		return false;
-	c->failed_runs += !!run.wait_status;
-	c->failed_status = WEXITSTATUS(run.wait_status) ?: c->failed_status;
+	c->failed_runs += !!run->wait_status;
+	c->failed_status = WEXITSTATUS(run->wait_status) ?: c->failed_status;
 	if (round >= 0)
-		record(runner->contest, c, round, &run);
+		record(runner->contest, c, round, run);
 	return true;
+}
+
+static bool take_turn(struct runner *runner, struct contender *c, int round)
+{
+	struct turn *turn = &runner->last_turn;
+
+	if (c->prepare && !prepare(runner, c))
+		return false;
+	turn->counted = run_command_once(c->words, runner->plan, 0, runner->files, &turn->outcome, &turn->refusal);
+	return accept_turn(runner, c, round, turn);
+}
+
+static bool take_turns_together(struct runner *runner, const int *order, int round)
+{
+	struct contest *contest = runner->contest;
+	struct turn *turns;
+	bool interrupted = false;
+
+	for (int i = 0; i < contest->count; i++)
+		if (contest->contenders[i].prepare && !prepare(runner, &contest->contenders[i]))
+			return false;
+	turns = run_together(contest, order, runner->plan, runner->files);
+	for (int i = 0; i < contest->count; i++)
+		interrupted |= turns[i].outcome.interrupted;
+	for (int i = 0; i < contest->count; i++)
+		if (turns[i].outcome.interrupted == interrupted && !accept_turn(runner, &contest->contenders[i], round, &turns[i]))
+			return false;
+	return true;
+}
+
+/* This shows what sharing a CPU hides: threads, sleep, and what it costs. */
+static void run_each_alone(struct runner *runner)
+{
+	const struct outcome *run = &runner->last_turn.outcome;
+	struct contest *contest = runner->contest;
+
+	for (struct contender *c = contest->contenders; c < contest->contenders + contest->count; c++) {
+		if (!take_turn(runner, c, -1))
+			return;
+		c->alone.cycles = count_is_known(run->counts[CYCLES]) ? run->counts[CYCLES].value : 0;
+		c->alone.cpus = (double)run->result.cpu_ns / run->result.elapsed_ns;
+	}
+	stay_on_this_cpu();
 }
 
 static bool run_round(struct runner *runner, int round)
@@ -142,6 +182,8 @@ static bool run_round(struct runner *runner, int round)
 	if (contest->shell.words && !take_turn(runner, &contest->shell, round))
 		return false;
 	draw_order(order, contest->count);
+	if (contest->together)
+		return take_turns_together(runner, order, round);
 	for (int i = 0; i < contest->count; i++)
 		if (!take_turn(runner, &contest->contenders[order[i]], round))
 			return false;
@@ -183,8 +225,10 @@ static bool needs_a_round(struct contest *contest, const struct schedule *schedu
 
 void contest_run(struct contest *contest, const struct schedule *schedule, const struct plan *plan)
 {
-	struct runner runner = { contest, schedule, plan, { open("/dev/null", O_RDWR | O_CLOEXEC) },
-				 isatty(STDERR_FILENO) && !schedule->show_output };
+	struct runner runner = {
+		contest, schedule, plan, { open("/dev/null", O_RDWR | O_CLOEXEC) },
+		.shows_progress = isatty(STDERR_FILENO) && !schedule->show_output,
+	};
 	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC), warm_ns, now_ns;
 
 	if (runner.files[0] < 0)
@@ -194,6 +238,8 @@ void contest_run(struct contest *contest, const struct schedule *schedule, const
 	contest->expected_khz = least_expected_khz();
 	srand48(start_ns);
 
+	if (contest->together)
+		run_each_alone(&runner);
 	for (int round = -schedule->warmups; round < 0 && !contest->stop_status; round++)
 		run_round(&runner, round);
 	warm_ns = now_ns = clock_ns(CLOCK_MONOTONIC);

@@ -17,6 +17,20 @@ test_twice_the_work_is_twice_the_cycles_at_a_sweeping_clock() {
 	expect_eq different "$(last different)" true
 }
 
+test_together_each_has_its_own_cycles() {
+	set -- "awk 'BEGIN { while (i++ < 30000); }'" "awk 'BEGIN { while (i++ < 90000); }'"
+	for best in perf module; do
+		taskset 1 cpuclk compare --json -N -r 2 "$@" >json
+		ratio=$(last ratio) cycles=$(last median_cycles)
+		taskset 1 cpuclk compare --together --json -N -r 2 "$@" >json
+		note "by $best $(last ratio), and in turns $ratio"
+		expect_match method "$(cat json)" "^.\"method\":\"$best\",\"complete\":true"
+		expect_near ratio "$(last ratio)" "$ratio" 10000
+		expect_near cycles "$(last median_cycles)" "$cycles" 10000
+		[ $best = module ] || load
+	done
+}
+
 test_a_throttled_clock_is_told() {
 	load
 	expect_no_match healthy "$(taskset 1 cpuclk compare -N -r 2 'spend-cycles 20' 'spend-cycles 20')" 'slow clock|waits'

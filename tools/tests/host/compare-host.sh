@@ -86,6 +86,43 @@ test_no_gate_passes_a_command_that_fails() {
 	done
 }
 
+test_together_they_share_one_cpu_at_one_time() {
+	needs_silicon
+	line='printf "(" >>log; grep Cpus_allowed_list /proc/self/status >>cpus; sleep 0.5; printf ")" >>log'
+	reports 0 '^A waits for' --together -r 1 -p 'printf p >>prepared' "$line" "$line"
+	expect_match "alone, and then together" "$(<log)" '^\(\)\(\)\(\(\)'
+	expect_match "one CPU" "$(tail -n +3 cpus | sort -u | xargs)" '^Cpus_allowed_list: [0-9]+$'
+	expect_eq "a preparation for each run" "$(wc -c <prepared)" "$(wc -l <cpus)"
+}
+
+test_together_no_long_command_ends_alone() {
+	needs_silicon
+	cpuclk compare --together --json -r 2 "printf a >>log; $(loop 10000)" "$(loop 5000000); printf b >>log" >json
+	expect_match "fillers" "$(<log)" '^ab(aa+b){2}a*$'
+	expect_eq "counted runs" "$(jq -c '[.complete, .commands[].runs]' json)" '[true,2,2]'
+}
+
+# later COMMAND: a line that does nothing in its first run, which is alone.
+later() { echo "if [ -e seen ]; then $1; fi; : >seen"; }
+
+test_together_faults_are_the_right_commands() {
+	needs_silicon
+	expect_status 1 "'if .* killed by signal 11" cpuclk compare --together : "$(later 'kill -SEGV $$')"
+	rm seen
+	reports 1 '"gate":"broken"' --together --json --fail-above 5 -r 1 : "$(later '(sleep 2 &)')"
+	expect_eq complete "$(jq -c '[.commands[].complete]' out)" '[true,false]'
+	rm seen
+	expect_status 1 'helper process has died' cpuclk compare --together : "$(later 'kill -9 $PPID')"
+	rm seen
+	cpuclk compare --together : "$(later 'echo $$ >pid; exec sleep 600')" &
+	eventually "the round begins" test -s pid
+	kill $!
+	status=0
+	wait $! || status=$?
+	expect_eq "status after a signal" $status 143
+	expect "the command has ended" not kill -0 "$(<pid)"
+}
+
 test_it_tells_of_waiting() {
 	needs_silicon
 	cpuclk compare -N -r 3 'sleep 0.02' 'sleep 0.4' >out

@@ -131,6 +131,15 @@ int main(void)
 	CHECK(second->net_cycles.count == 5 && second->ratio.count == 4);
 	CHECK(second->ratio.median == 3 && !second->different);
 
+	story = "what sharing a CPU changes";
+	judge(6, 1e6, 3e6, 0, 0);
+	contest.together = true;
+	contest.contenders[0].alone = (typeof(second->alone)){ 0.9e6, 1 };
+	contest.contenders[1].alone = (typeof(second->alone)){ 2e6, 4 };
+	contest_judge(&contest);
+	CHECK(!contest.contenders->parallel && !contest.contenders->sharing_cost && !contest.contenders->waiting);
+	CHECK(second->parallel && second->sharing_cost == 0.5);
+
 	story = "noise";
 	check_rates_of_error();
 	story = "a gate";
