@@ -171,7 +171,8 @@ static unsigned int limits_near(int package)
 	double watts = sensors_value(PACKAGE_WATTS, package, ANY_PLACE);
 	double headroom = sensors_value(THROTTLE_CELSIUS, package, ANY_PLACE) -
 			  sensors_value(PACKAGE_CELSIUS, package, ANY_PLACE);
-	double load = watts / sensors_power_limit(package, watts, (char [16]){ 0 });
+	char limit_name[16];
+	double load = watts / sensors_power_limit(package, watts, limit_name);
 
 	return (headroom <= NEAR_CELSIUS) << LIMIT_THERMAL | (fabs(load - 1) <= NEAR_WATTS_SHARE) << LIMIT_POWER;
 }
