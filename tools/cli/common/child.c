@@ -76,25 +76,6 @@ static bool asks_to_stop(int signal)
 	       (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT);
 }
 
-void child_fork(struct child *child, char **command, const int *files)
-{
-	int link[2];
-
-	take_signals();
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link))
-		err(1, "cannot start the command; see \"ulimit -n\"");
-	*child = (struct child){ .command = command, .pid = fork(), .link = link[0] };
-	if (child->pid < 0)
-		err(1, "cannot start the command; see \"ulimit -u\"");
-	if (!child->pid) {
-		close(link[0]);
-		become(command, files, link[1]);
-	}
-	close(link[1]);
-	/* So that no method counts the rest of the fork, whichever process the scheduler runs first. */
-	recv(link[0], &(char){ 0 }, 1, 0);
-}
-
 pid_t child_fork_helper(struct child *child)
 {
 	take_signals();
@@ -102,6 +83,23 @@ pid_t child_fork_helper(struct child *child)
 	if (child->pid < 0)
 		err(1, "cannot start the command; see \"ulimit -u\"");
 	return child->pid;
+}
+
+void child_fork(struct child *child, char **command, const int *files)
+{
+	int link[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link))
+		err(1, "cannot start the command; see \"ulimit -n\"");
+	if (!child_fork_helper(child)) {
+		close(link[0]);
+		become(command, files, link[1]);
+	}
+	child->command = command;
+	child->link = link[0];
+	close(link[1]);
+	/* So that no method counts the rest of the fork, whichever process the scheduler runs first. */
+	recv(link[0], &(char){ 0 }, 1, 0);
 }
 
 /* Requests to stop that came since the last run are passed on first. Other signals are dropped. */

@@ -7,8 +7,6 @@
 #include "account.h"
 #include "rules/settings.h"
 
-/* Work that waits for less of its time is the kernel's ordinary business. */
-#define MIN_WAITING	0.1
 /* A limit is seen only at moments, so it may have acted for up to twice the share that was seen. */
 #define UNSEEN_FACTOR	2
 

@@ -12,6 +12,9 @@
 #include "lib/system/topology.h"
 #include "rules/expected.h"
 
+/* Work that waits for less of its time is the kernel's ordinary business. */
+#define MIN_WAITING	0.1
+
 /* Shares are from 0 to 1. A clock is 0 where it is unknown. */
 struct evidence {
 	int cpu;

@@ -20,7 +20,6 @@
 #define MIN_LOOKS	2
 /* A CPU counts for the program if it has this share of its running time. */
 #define MIN_SHARE	0.02
-#define MIN_WAITING	0.1
 
 struct task_state {
 	char state;
