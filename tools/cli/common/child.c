@@ -127,7 +127,7 @@ bool child_wait(struct child *child, uint64_t timeout_ns)
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + timeout_ns;
 	siginfo_t info;
 
-	while (waitpid(child->pid, &child->wait_status, WNOHANG) != child->pid) {
+	while (wait4(child->pid, &child->wait_status, WNOHANG, &child->usage) != child->pid) {
 		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 		uint64_t left_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
 		struct timespec left = { left_ns / NS_PER_S, left_ns % NS_PER_S };

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "lib/cpuclk.h"
@@ -23,6 +24,7 @@ struct child {
 	struct cpuclk *counted_by;
 	/* Once it has ended. */
 	int wait_status;
+	struct rusage usage;
 };
 
 /*

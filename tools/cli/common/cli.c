@@ -46,6 +46,18 @@ bool keep_following(void)
 	return poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, FOLLOW_MS) <= 0;
 }
 
+char *format_text(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		die("out of memory");
+	va_end(arguments);
+	return text;
+}
+
 void *resize_array(void *array, size_t count, size_t size)
 {
 	array = reallocarray(array, count ?: 1, size);

@@ -29,6 +29,9 @@ bool keep_following(void);
 /* The bare command where no counter can be watched. It is in cmd_measure.c. */
 int measure_overview(void);
 
+/* asprintf(), which dies where there is no memory. */
+char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* reallocarray(), which dies where there is no memory. */
 void *resize_array(void *array, size_t count, size_t size);
 

@@ -21,6 +21,7 @@
 /* The current command's table with --help added, and the same as getopt wants it. */
 static struct {
 	const struct command *command;
+	char **argv;
 	struct command_option rows[MAX_OPTIONS + 2];
 	struct option names[MAX_OPTIONS + 2];
 	char letters[3 * MAX_OPTIONS + 8];
@@ -68,18 +69,30 @@ static void load_table(const struct command *command, bool quiet)
 	}
 }
 
-static int call_getopt(int argc, char **argv)
-{
-	return (parser.command->single_dash ? getopt_long_only : getopt_long)
-		(argc, argv, parser.letters, parser.names, NULL);
-}
-
 static const struct command_option *find_row(int code)
 {
 	for_each_row(row)
 		if (code == FIRST_ROW + (row - parser.rows) || code == row->letter)
 			return resolve_alias(row);
 	return NULL;
+}
+
+static int call_getopt(int argc, char **argv)
+{
+	int code = (parser.command->single_dash ? getopt_long_only : getopt_long)
+		(argc, argv, parser.letters, parser.names, NULL);
+
+	if (!parser.command->equals_after_letters || code >= FIRST_ROW || !optarg || optarg == argv[optind - 1])
+		return code;
+	if (*optarg == '=') {
+		optarg++;
+	} else if (*find_row(code)->argument == '[') {
+		/* What follows the letter is more options, which getopt must read again. */
+		*--optarg = '-';
+		argv[--optind] = optarg;
+		optarg = NULL;
+	}
+	return code;
 }
 
 /* getopt's message quotes the option as it was typed, so catch that and make it safe to print. */
@@ -137,7 +150,7 @@ static void store(const struct command_option *row, const char *text)
 	if (row->text)
 		*row->text = text;
 	if (row->output)
-		*row->output = parse_output(text);
+		*row->output = parse_output(name, text);
 	if (row->interval_ns)
 		*row->interval_ns = parse_interval(name, text);
 	if (row->cpus)
@@ -154,6 +167,13 @@ static void store(const struct command_option *row, const char *text)
 		row->call(text);
 }
 
+const char *options_next_argument(const char *form)
+{
+	if (!parser.argv[optind])
+		errx(EXIT_USAGE, "an argument is missing; give %s", form);
+	return parser.argv[optind++];
+}
+
 static bool follows_dashes(char **argv)
 {
 	return !strcmp(argv[optind - 1], "--");
@@ -165,6 +185,7 @@ void options_parse(const struct command *command, int argc, char **argv)
 	const struct command_option *row;
 
 	load_table(command, false);
+	parser.argv = argv;
 	while ((row = next_row(argc, argv)))
 		store(row, optarg ?: row->implied);
 	if (optind >= argc)

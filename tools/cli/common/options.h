@@ -86,12 +86,17 @@ struct command {
 	struct operands *operands;
 	/* As in turbostat, a long option may have a single dash. */
 	bool single_dash;
+	/* As in hyperfine, "-r=3" is "-r 3", and an optional argument needs its "=". */
+	bool equals_after_letters;
 	/* Runs once the options are stored, and returns the exit status. */
 	int (*main)(void);
 };
 
 /* Ends the program after --help, and with status 2 on wrong usage. argv[0] starts the messages. */
 void options_parse(const struct command *command, int argc, char **argv);
+
+/* For the .call of an option with several arguments: takes the next. @form is for the message if there is none. */
+const char *options_next_argument(const char *form);
 
 /* Prints the help and ends the program. As an option's .call it serves for the current command. */
 void options_help(const char *unused);

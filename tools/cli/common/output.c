@@ -23,7 +23,7 @@ FILE *output_open(const char *path)
 	FILE *file = strcmp(path, "-") ? fopen(path, "ae") : fdopen(STDOUT_FILENO, "w");
 
 	if (!file)
-		err(1, "cannot write to '%s'; name another file with -o", text_for_terminal(path));
+		err(1, "cannot write to '%s'; name another file", text_for_terminal(path));
 	return file;
 }
 

@@ -44,10 +44,10 @@ double parse_percent(const char *option, const char *text, double low)
 	return percent / 100;
 }
 
-const char *parse_output(const char *text)
+const char *parse_output(const char *option, const char *text)
 {
 	if (!*text)
-		errx(EXIT_USAGE, "--output: the name is empty; name a file, or leave it out");
+		errx(EXIT_USAGE, "%s: the name is empty; name a file, or leave it out", option);
 	return text;
 }
 

@@ -9,7 +9,7 @@ uint64_t parse_number(const char *option, const char *text, uint64_t low, uint64
 uint64_t parse_interval(const char *option, const char *text);
 /* Of at least @low percent. Returns it as a share, so 0.02 for "2". */
 double parse_percent(const char *option, const char *text, double low);
-const char *parse_output(const char *text);
+const char *parse_output(const char *option, const char *text);
 /* Adds to the list. */
 void parse_cpus(const char *option, const char *text, struct cpu_list *cpus);
 

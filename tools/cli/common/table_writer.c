@@ -91,8 +91,10 @@ static void put_blanks(struct table_writer *table, int count)
 
 static void put_in_line(struct table_writer *table, const struct column *column, struct cell cell)
 {
-	char *escaped = cell.kind == CELL_TEXT ? text_for_terminal(cell.text) : NULL;
-	const char *text = escaped ?: cell.kind != CELL_UNKNOWN ? format_number(cell, column->decimals) :
+	bool escapes = cell.kind == CELL_TEXT && !(table->keeps_utf8 && text_is_printable(cell.text));
+	char *escaped = escapes ? text_for_terminal(cell.text) : NULL;
+	const char *text = escaped ?: cell.kind == CELL_TEXT ? cell.text :
+			   cell.kind != CELL_UNKNOWN ? format_number(cell, column->decimals) :
 			   table->format == FORMAT_TEXT ? "-" : "";
 	int length = strlen(text);
 
@@ -131,26 +133,10 @@ static json_t *cell_to_json(struct cell cell, int decimals)
 	}
 }
 
-/* UTF-8, which Prometheus demands, with no control character of either range. */
-static bool is_valid_label(const char *text)
-{
-	bool ascii = true;
-	json_t *string;
-
-	for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
-		if (*byte < ' ' || *byte == 0x7f || (*byte == 0xc2 && byte[1] < 0xa0))
-			return false;
-		ascii &= *byte < 0x80;
-	}
-	string = ascii ? json_true() : json_string(text);
-	json_decref(string);
-	return string;
-}
-
 /* The prefix keeps an escaped name apart from one that really has "\x", as systemd's do. */
 static void put_label(struct table_writer *table, const struct column *column, struct cell cell)
 {
-	char *escaped = cell.kind != CELL_TEXT || is_valid_label(cell.text) ? NULL :
+	char *escaped = cell.kind != CELL_TEXT || text_is_printable(cell.text) ? NULL :
 			text_for_terminal(cell.text);
 
 	put_char(table, table->separator);
@@ -253,7 +239,7 @@ static inline void end_line(struct table_writer *table)
 		table_flush(table);
 }
 
-/* The headings are the program's own words, and need no escaping. */
+/* The headings of a plain table are the program's own words, and need no escaping. */
 void table_print_header(struct table_writer *table)
 {
 	for (uint64_t left = table->format == FORMAT_JSON ? 0 : table->shown; left; left &= left - 1) {

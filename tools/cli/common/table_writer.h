@@ -85,6 +85,7 @@ struct table_writer {
 	FILE *out;		/* NULL for stdout */
 	json_t *array;		/* collects rows of JSON, which are else printed a line each */
 	bool batches;		/* lines wait for table_flush(), which is cheaper than a write each */
+	bool keeps_utf8;	/* in text and CSV, where it is printable */
 
 	enum format format;
 	columns_t list_columns;
@@ -106,10 +107,16 @@ struct table_writer {
 /* Takes a struct cell, the heading or NULL, and then any other members of a struct column. */
 #define COLUMN(table, value, ...) do {						\
 	static const struct column column_ = { .heading = __VA_ARGS__ };	\
+										\
+	COLUMN_OF(table, value, &column_);					\
+} while (0)
+
+/* The same for a column whose names are not constants. */
+#define COLUMN_OF(table, value, column) do {					\
 	struct table_writer *table_ = (table);					\
 										\
-	if (table_wants(table_, &column_))					\
-		table_put(table_, &column_, value);				\
+	if (table_wants(table_, column))					\
+		table_put(table_, column, value);				\
 } while (0)
 
 /* Only for the functions below. */
@@ -117,7 +124,6 @@ void table_learn(struct table_writer *table, const struct column *column);
 void table_put_any(struct table_writer *table, const struct column *column, struct cell cell);
 extern const char table_digit_pairs[];
 
-/* With table_put(), what COLUMN() does: for a column whose names are not constants. */
 static inline bool table_wants(struct table_writer *table, const struct column *column)
 {
 	bool wanted = (table->pending >>= 1) & 1;

@@ -58,6 +58,26 @@ void print_wrapped(const char *label, int indent, const char *text)
 	putchar('\n');
 }
 
+bool text_is_printable(const char *text)
+{
+	bool ascii = true;
+	json_t *string;
+
+	for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
+		if (*byte < ' ' || *byte == 0x7f || (*byte == 0xc2 && byte[1] < 0xa0))
+			return false;
+		ascii &= *byte < 0x80;
+	}
+	string = ascii ? json_true() : json_string(text);
+	json_decref(string);
+	return string;
+}
+
+const char *text_if_printable(const char *bytes)
+{
+	return text_is_printable(bytes) ? bytes : printable(bytes);
+}
+
 void print_json_line(json_t *value)
 {
 	/* With 17 digits, 0.1 would be printed as 0.10000000000000001. */

@@ -4,6 +4,7 @@
 #define CPUCLK_TEXT_H
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "escape.h"
@@ -13,6 +14,11 @@
 
 /* text_for_terminal() that needs no free(). Valid until the next call. */
 const char *printable(const char *bytes);
+
+/* Whether it is UTF-8, with no control character of either range. */
+bool text_is_printable(const char *text);
+/* The bytes if they are that, and else printable() of them. */
+const char *text_if_printable(const char *bytes);
 
 /* text_for_terminal() of a file's first line, or NULL with errno set. */
 char *text_from_file(const char *path);

@@ -6,22 +6,38 @@
 #include "lib/count.h"
 #include "lib/system/statistics.h"
 
-/* They are called A to Z. */
-#define MAX_CONTENDERS 26
+#define MAX_CONTENDERS	10000
+#define MAX_TOGETHER	64
+#define MAX_PARAMETERS	16
 /* The range of five values holds their true median 15 times in 16; that of four, 7 in 8. */
 #define MIN_SURE_ROUNDS 5
 
 /* From best to worst. A gate is open where the runs cannot tell, and broken where they do not count. */
 enum gate { GATE_NONE, GATE_PASSED, GATE_OPEN, GATE_FAILED, GATE_BROKEN };
 
+/* What is run for a contender. Only its command is counted. */
+enum run_step { STEP_SETUP, STEP_PREPARE, STEP_COMMAND, STEP_CONCLUDE, STEP_CLEANUP, STEPS };
+
+/* What is kept of a run. Its status is as a shell gives it, and its memory in bytes. */
+enum run_figure {
+	RUN_CYCLES, RUN_ELAPSED_NS, RUN_CPU_NS, RUN_USER_NS, RUN_SYSTEM_NS, RUN_KHZ, RUN_MEMORY, RUN_STATUS, RUN_FIGURES
+};
+
 struct contender {
-	const char *line, *name, *prepare;
-	char **words, **prepare_words;
+	/* NULL for a step that it lacks. */
+	const char *lines[STEPS];
+	char **words[STEPS];
+	/* The letters are A to Z, and then AA. The aside has the parameters that its line does not show. */
+	char letters[4];
+	const char *name, *aside, *output, *values[MAX_PARAMETERS];
+
 	/* One for each round. NAN is a run without a count. */
-	double *cycles, *elapsed_ns, *cpu_ns, *khz;
+	double *figures[RUN_FIGURES];
+	int rounds;
 	struct count sum;	/* of the runs that have a count, which tells how good they are */
-	/* Warm-ups too, and the status of the last such run. */
+	/* Warm-ups too; the status of the last such run; and whether the shell ever could not start it. */
 	int failed_runs, failed_status;
+	bool not_started;
 	/* With --together, one run before the rounds: its cycles, and how many CPUs it kept busy. */
 	struct { double cycles, cpus; } alone;
 
@@ -50,21 +66,30 @@ struct goal {
 struct schedule {
 	int warmups, min_rounds, max_rounds;
 	uint64_t max_ns;	/* or 0 */
-	bool ignore_failure, show_output;
+	/* By a shell's number for it. */
+	bool ignores_status[256];
+	const char *input;
+	/* Where the output goes that is shown. */
+	int shown_fd;
+	bool shows_progress;
 };
 
 struct contest {
-	struct contender contenders[MAX_CONTENDERS];
-	int count, rounds;
+	struct contender *contenders;
+	int count;
+	/* In the order of their names. */
+	const char *parameters[MAX_PARAMETERS];
+	int parameter_count;
 	/* The shell with an empty command. It has no words where no shell is used. */
 	struct contender shell;
-	/* Set by contest_judge(): the shell's median, and whether it was taken off the others. */
-	double shell_cycles;
+	/* Set by contest_judge(): the shell's typical figures, and whether they are taken off the others. */
+	double shell_figures[RUN_FIGURES];
 	bool shell_subtracted;
 	/* The sum of all counts; incomplete also where the user has stopped the rounds early. */
 	struct count sum;
 	struct goal goal;
-	bool together;
+	/* Without either, the commands take turns. In blocks, one has all its runs before the next. */
+	bool together, in_blocks;
 	/* The least clock that the commands should meet, or 0. */
 	uint64_t expected_khz;
 	/* Set by contest_judge(): whether all ratios are precise, and the worst of their gates. */
@@ -74,9 +99,19 @@ struct contest {
 	int next_look, good_looks;
 	/* Why the last run without a count had none. */
 	const char *failure;
-	/* Where the rounds have ended early, the wait status to end with. */
+	/* Where the rounds have ended early, the wait status to end with, and whether a command is to blame. */
 	int stop_status;
+	bool broke_off;
 };
+
+#define for_each_contender(c, contest) \
+	for (struct contender *c = (contest)->contenders; c < (contest)->contenders + (contest)->count; c++)
+
+/* What is taken off a figure of each run. */
+static inline double shell_share(const struct contest *contest, enum run_figure figure)
+{
+	return contest->shell_subtracted ? contest->shell_figures[figure] : 0;
+}
 
 /* Half the width of the median's interval, as a share of the median. */
 static inline double half_width(const struct summary *summary)
@@ -86,7 +121,7 @@ static inline double half_width(const struct summary *summary)
 
 struct plan;
 
-/* Ends the program if a command fails. */
+/* Afterwards the contest has only the commands that can be reported, which may be none. */
 void contest_run(struct contest *contest, const struct schedule *schedule, const struct plan *plan);
 
 /* These are pure, but that the first draws from lrand48(). It shuffles the numbers below @count. */
@@ -94,9 +129,5 @@ void draw_order(int *order, int count);
 void contest_judge(struct contest *contest);
 /* Call it after each round. True once the goal is met. */
 bool contest_may_stop(struct contest *contest);
-
-/* Every command has a ratio. */
-void contest_print(const struct contest *contest);
-void contest_print_json(const struct contest *contest);
 
 #endif

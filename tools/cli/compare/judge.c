@@ -2,7 +2,8 @@
 /*
  * Two runs of one round are close in time, so whatever drifts on the machine touches both alike.
  * Each round therefore gives a ratio of its own. Their median is the result, and its interval
- * comes from their ranks, which assumes nothing of how run times are distributed.
+ * comes from their ranks, which assumes nothing of how run times are distributed. Blocks have no
+ * such pairs, so their interval comes from the drift that each of them shows.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -36,9 +37,8 @@ void draw_order(int *order, int count)
 	}
 }
 
-/* Of (@values - @less) / (@over - @less), or without @over of the first difference. */
-static struct summary summarize_rounds(const double *values, const double *over, double less,
-				       int rounds)
+/* Of (@values - @less) / (@over - @less), or without @over of the first difference. @drift may be NULL. */
+static struct summary summarize_rounds(const double *values, const double *over, double less, int rounds, double *drift)
 {
 	double *kept = resize_array(NULL, rounds, sizeof(*kept));
 	struct summary summary;
@@ -48,44 +48,71 @@ static struct summary summarize_rounds(const double *values, const double *over,
 		kept[count] = (values[i] - less) / (over ? over[i] - less : 1);
 		count += isfinite(kept[count]) && kept[count] > 0;
 	}
+	if (drift)
+		*drift = drift_margin(kept, count, LEVEL_MEDIAN);
 	summary = summarize(kept, count);
 	free(kept);
 	return summary;
 }
 
+static struct summary summary_of(const struct contender *c, enum run_figure figure, double less)
+{
+	return summarize_rounds(c->figures[figure], NULL, less, c->rounds, NULL);
+}
+
+/* Of a figure of @c to that of the first command. */
+static struct summary ratio_of(const struct contest *contest, const struct contender *c, enum run_figure figure, double less)
+{
+	const struct contender *first = contest->contenders;
+	double own_drift, first_drift, ratio, margin;
+	struct summary own, other;
+
+	if (!contest->in_blocks || c == first)
+		return summarize_rounds(c->figures[figure], first->figures[figure], less, c->rounds, NULL);
+	own = summarize_rounds(c->figures[figure], NULL, less, c->rounds, &own_drift);
+	other = summarize_rounds(first->figures[figure], NULL, less, first->rounds, &first_drift);
+	ratio = own.median / other.median;
+	margin = 1 + hypot(own_drift / own.median, first_drift / other.median);
+	return (struct summary){
+		.count = MIN(own.count, other.count), .median = ratio, .low = ratio / margin, .high = ratio * margin,
+	};
+}
+
 /* Of a command that costs less than its shell does, little but the shell's noise would be left. */
 static void judge_shell(struct contest *contest)
 {
-	int rounds = contest->rounds;
-
-	if (!contest->shell.words)
+	if (!contest->shell.rounds)
 		return;
-	contest->shell_cycles = summarize_rounds(contest->shell.cycles, NULL, 0, rounds).median;
+	for (enum run_figure figure = RUN_CYCLES; figure <= RUN_SYSTEM_NS; figure++) {
+		struct summary runs = summary_of(&contest->shell, figure, 0);
+
+		/* The kernel books all of so short a run as the one or the other. */
+		contest->shell_figures[figure] = figure < RUN_USER_NS ? runs.median : runs.mean * runs.count / contest->shell.rounds;
+	}
 	contest->shell_subtracted = true;
-	for (int i = 0; i < contest->count; i++)
-		if (summarize_rounds(contest->contenders[i].cycles, NULL, 0, rounds).median <
-		    2 * contest->shell_cycles)
+	for_each_contender(c, contest)
+		if (summary_of(c, RUN_CYCLES, 0).median < 2 * contest->shell_figures[RUN_CYCLES])
 			contest->shell_subtracted = false;
 }
 
 /* What makes cycles a poor guide to a command's speed. */
 static void judge_conditions(const struct contest *contest, struct contender *c)
 {
-	struct summary running = summarize_rounds(c->cpu_ns, c->elapsed_ns, 0, contest->rounds);
-	double *slow = resize_array(NULL, contest->rounds, sizeof(*slow));
+	struct summary running = summarize_rounds(c->figures[RUN_CPU_NS], c->figures[RUN_ELAPSED_NS], 0, c->rounds, NULL);
+	double *slow = resize_array(NULL, c->rounds, sizeof(*slow));
 	int count = 0;
 
 	if (contest->together) {
-		double cost = summarize_rounds(c->cycles, NULL, 0, contest->rounds).median / c->alone.cycles;
+		double cost = summary_of(c, RUN_CYCLES, 0).median / c->alone.cycles;
 
 		running.median = c->alone.cpus;
 		c->parallel = c->alone.cpus > CLEARLY_MORE;
 		c->sharing_cost = isfinite(cost) && cost > CLEARLY_MORE ? cost - 1 : 0;
 	}
 	c->waiting = running.count && running.median < MOSTLY ? 1 - running.median : 0;
-	for (int i = 0; i < contest->rounds; i++)
-		if (cpuclk_is_slow(c->khz[i], contest->expected_khz, CPUCLK_SLOW_PERCENT))
-			slow[count++] = c->khz[i];
+	for (int i = 0; i < c->rounds; i++)
+		if (cpuclk_is_slow(c->figures[RUN_KHZ][i], contest->expected_khz, CPUCLK_SLOW_PERCENT))
+			slow[count++] = c->figures[RUN_KHZ][i];
 	c->slow_khz = summarize(slow, count);
 	free(slow);
 }
@@ -109,17 +136,18 @@ void contest_judge(struct contest *contest)
 	double less;
 
 	judge_shell(contest);
-	less = contest->shell_subtracted ? contest->shell_cycles : 0;
+	less = shell_share(contest, RUN_CYCLES);
 	contest->precise = true;
 	contest->gate = GATE_NONE;
-	for (struct contender *c = first; c < first + contest->count; c++) {
-		c->net_cycles = summarize_rounds(c->cycles, NULL, less, contest->rounds);
-		c->time_ns = summarize_rounds(c->elapsed_ns, NULL, 0, contest->rounds);
-		c->ratio = summarize_rounds(c->cycles, first->cycles, less, contest->rounds);
-		c->has_verdict = !(count_ratio(c->sum, first->sum).flags & CPUCLK_INCOMPLETE);
+	for_each_contender(c, contest) {
+		c->net_cycles = summary_of(c, RUN_CYCLES, less);
+		c->time_ns = summary_of(c, RUN_ELAPSED_NS, 0);
+		c->ratio = ratio_of(contest, c, RUN_CYCLES, less);
+		c->has_verdict = !(count_ratio(c->sum, first->sum).flags & CPUCLK_INCOMPLETE) &&
+				 !c->not_started && !first->not_started;
 		c->different = c->has_verdict && c->ratio.count >= MIN_SURE_ROUNDS &&
 			       (c->ratio.low > 1 || c->ratio.high < 1);
-		c->time_ratio = summarize_rounds(c->elapsed_ns, first->elapsed_ns, 0, contest->rounds);
+		c->time_ratio = ratio_of(contest, c, RUN_ELAPSED_NS, 0);
 		judge_conditions(contest, c);
 		if (c == first)
 			continue;
@@ -142,11 +170,12 @@ static bool meets_goal(const struct goal *goal, const struct contender *c)
 
 bool contest_may_stop(struct contest *contest)
 {
+	int rounds = contest->contenders->rounds;
 	bool met = true;
 
-	if (contest->rounds < contest->next_look)
+	if (rounds < contest->next_look)
 		return false;
-	contest->next_look = contest->rounds + 1 + contest->rounds / LOOK_GROWTH;
+	contest->next_look = rounds + 1 + rounds / LOOK_GROWTH;
 	contest_judge(contest);
 	for (int i = 1; i < contest->count; i++)
 		met &= meets_goal(&contest->goal, &contest->contenders[i]);

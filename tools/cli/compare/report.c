@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 #include "common/cli.h"
-#include "common/table_writer.h"
-#include "compare.h"
+#include "report.h"
 #include "run/quality.h"
 
 #define MAX_DECIMALS 5
@@ -25,7 +24,7 @@ static int decimals_of(const struct goal *goal, const struct contender *c)
 
 static char *label_of(const struct contest *contest, int i)
 {
-	return text_for_terminal(contest->contenders[i].name ?: (char []){ 'A' + i, '\0' });
+	return text_for_terminal(contest->contenders[i].name ?: contest->contenders[i].letters);
 }
 
 static void print_sentence(const struct contest *contest, int i)
@@ -41,7 +40,9 @@ static void print_sentence(const struct contest *contest, int i)
 		       "; these runs are too few to tell that from noise" :
 		       "; the difference is within the noise");
 	else
-		printf("%s cannot be compared with %s, as a count is incomplete.\n", name, first);
+		printf("%s cannot be compared with %s, as %s.\n", name, first,
+		       c->not_started || contest->contenders->not_started ?
+		       "the shell could not find or run a command" : "a count is incomplete");
 	free(name);
 	free(first);
 }
@@ -62,7 +63,7 @@ static void print_conditions(const struct contest *contest, int i)
 	if (c->sharing_cost)
 		printf("%s takes %.0f%% more cycles than in a run alone, so the ratio may differ without --together.\n",
 		       name, 100 * c->sharing_cost);
-	if (i && !contest->together && (c->waiting || contest->contenders->waiting))
+	if (i && c->has_verdict && !contest->together && (c->waiting || contest->contenders->waiting))
 		printf("%s takes %.2f times the wall time of %s (%.2f to %.2f).\n", name, c->time_ratio.median,
 		       first, c->time_ratio.low, c->time_ratio.high);
 	if (c->slow_khz.count)
@@ -76,13 +77,14 @@ static void print_goal(const struct contest *contest)
 {
 	const struct goal *goal = &contest->goal;
 	double percent = 100 * (goal->most - 1), widest = 0;
+	int rounds = contest->contenders->rounds;
 
 	for (int i = 1; i < contest->count; i++)
 		widest = fmax(widest, 100 * half_width(&contest->contenders[i].ratio));
-	if (contest->rounds >= MIN_SURE_ROUNDS && count_is_complete(contest->sum) &&
+	if (rounds >= MIN_SURE_ROUNDS && count_is_complete(contest->sum) &&
 	    (goal->needs_precision || contest->gate == GATE_OPEN))
 		printf("The precision of %g%% was %s: it is %.3g%% after %d rounds.\n", 100 * goal->precision,
-		       contest->precise ? "reached" : "not reached", widest, contest->rounds);
+		       contest->precise ? "reached" : "not reached", widest, rounds);
 	for (int i = 1; i < contest->count; i++) {
 		char *name = label_of(contest, i), *first = label_of(contest, 0);
 
@@ -95,7 +97,8 @@ static void print_goal(const struct contest *contest)
 		printf("Passed: no command is shown to take over %g%% more than the first.\n", percent);
 	else if (contest->gate == GATE_OPEN)
 		printf("Undecided: these runs cannot tell. Allow more with --max-time, and without -r or -M%s.\n",
-		       contest->together ? "" : "; or try --together");
+		       contest->together ? "" : contest->in_blocks ? "; or set up beforehand, so that the commands can take turns" :
+		       "; or try --together");
 	else if (contest->gate == GATE_BROKEN)
 		puts("Failed: the gate needs runs that succeed, and complete counts.");
 }
@@ -104,48 +107,45 @@ static const char *const gate_names[] = {
 	[GATE_PASSED] = "passed", [GATE_OPEN] = "undecided", [GATE_FAILED] = "failed", [GATE_BROKEN] = "broken",
 };
 
-struct row {
-	const struct contest *contest;
-	const struct contender *c;
-	char letter[2], *line;
-};
+/* The columns that depend on the contest and on the unit of time. */
+static struct column letters_column = { .heading = " " }, time_column = { .width = 10 };
+static double time_unit_ns;
 
-static double shell_cycles(const struct contest *contest)
-{
-	return contest->shell_subtracted ? contest->shell_cycles : 0;
-}
-
-static json_t *json_runs(const struct row *row)
+static json_t *json_runs(const struct contest_row *row)
 {
 	json_t *cycles = json_array();
 
-	for (int i = 0; i < row->contest->rounds; i++)
-		json_array_append_new(cycles, json_count(row->c->cycles[i] - shell_cycles(row->contest)));
+	for (int i = 0; i < row->c->rounds; i++)
+		json_array_append_new(cycles, json_count(row->c->figures[RUN_CYCLES][i] - shell_share(row->contest, RUN_CYCLES)));
 	return cycles;
 }
 
-static struct cell ratio(const struct row *row, double value)
+static const char *line_and_quality(const struct contender *c)
 {
-	return row->c->has_verdict ? cell_number(value) : UNKNOWN;
+	static char *text;
+
+	free(text);
+	text = format_text("%s%s%s", c->lines[STEP_COMMAND], c->aside, quality_text(c->sum));
+	return text;
 }
 
 static void command_columns(struct table_writer *table, const void *data)
 {
-	const struct row *row = data;
+	const struct contest_row *row = data;
 
-	COLUMN(table, cell_text(row->letter), " ", .width = 1);
-	COLUMN(table, cell_text(row->c->line), NULL, "command");
+	COLUMN_OF(table, cell_text(row->c->letters), &letters_column);
+	COLUMN(table, cell_text(row->c->lines[STEP_COMMAND]), NULL, "command");
 	COLUMN(table, cell_text(row->c->name), NULL, "name");
 	COLUMN(table, cell_number(row->c->net_cycles.median), "median cycles", "median_cycles", .width = 15);
 	COLUMN(table, cell_number(row->c->net_cycles.min), "least", "min_cycles", .width = 15);
 	COLUMN(table, cell_number(row->c->net_cycles.max), "most", "max_cycles", .width = 15);
-	COLUMN(table, cell_number(row->c->time_ns.median / 1e6), "ms", .decimals = 2, .width = 10);
+	COLUMN_OF(table, cell_number(row->c->time_ns.median / time_unit_ns), &time_column);
 	COLUMN(table, cell_number(row->c->time_ns.median), NULL, "median_elapsed_ns");
 	COLUMN(table, cell_integer(row->c->net_cycles.count), "runs", "runs", .width = 5);
-	COLUMN(table, cell_text(row->line), "command", .gap = 1);
-	COLUMN(table, ratio(row, row->c->ratio.median), NULL, "ratio", .decimals = 6);
-	COLUMN(table, ratio(row, row->c->ratio.low), NULL, "ratio_low", .decimals = 6);
-	COLUMN(table, ratio(row, row->c->ratio.high), NULL, "ratio_high", .decimals = 6);
+	COLUMN(table, cell_text(line_and_quality(row->c)), "command", .gap = 1);
+	COLUMN(table, ratio_cell(row->c, median), NULL, "ratio", .decimals = 6);
+	COLUMN(table, ratio_cell(row->c, low), NULL, "ratio_low", .decimals = 6);
+	COLUMN(table, ratio_cell(row->c, high), NULL, "ratio_high", .decimals = 6);
 	COLUMN(table, cell_json(json_boolean(row->c->different)), NULL, "different");
 	COLUMN(table, cell_integer(row->c->failed_runs), NULL, "failed_runs");
 	COLUMN(table, cell_json(json_boolean(row->c->waiting > 0)), NULL, "waits");
@@ -155,20 +155,20 @@ static void command_columns(struct table_writer *table, const void *data)
 	COLUMN(table, cell_json(json_runs(row)), NULL, "cycles");
 }
 
-void contest_print(const struct contest *contest)
+void contest_print(const struct presentation *presentation)
 {
+	enum time_unit unit = presentation->unit ?: UNIT_MILLISECOND;
+	const struct contest *contest = presentation->contest;
 	struct table_writer table;
 
+	letters_column.width = -(int)strlen(contest->contenders[contest->count - 1].letters);
+	time_column.heading = unit == UNIT_SECOND ? "s" : unit == UNIT_MILLISECOND ? "ms" : "us";
+	time_column.decimals = unit;
+	time_unit_ns = pow(1000, unit);
 	table_init(&table, FORMAT_TEXT, command_columns);
 	table_print_header(&table);
-	for (int i = 0; i < contest->count; i++) {
-		struct row row = { contest, &contest->contenders[i], { 'A' + i }, NULL };
-
-		if (asprintf(&row.line, "%s%s", row.c->line, quality_text(row.c->sum)) < 0)
-			die("out of memory");
-		table_print_row(&table, &row);
-		free(row.line);
-	}
+	for_each_contender(c, contest)
+		table_print_row(&table, &(struct contest_row){ contest, c });
 	putchar('\n');
 	for (int i = 0; i < contest->count; i++)
 		print_conditions(contest, i);
@@ -177,18 +177,28 @@ void contest_print(const struct contest *contest)
 	print_goal(contest);
 }
 
-void contest_print_json(const struct contest *contest)
+json_t *contender_json(const struct contest *contest, const struct contender *c)
 {
-	json_t *commands = json_array(), *root = quality_json(json_object(), contest->sum);
+	json_t *object, *values = json_object();
 	struct table_writer table;
 
 	table_init(&table, FORMAT_JSON, command_columns);
-	for (int i = 0; i < contest->count; i++) {
-		struct row row = { .contest = contest, .c = &contest->contenders[i] };
+	object = quality_json(table_json_row(&table, &(struct contest_row){ contest, c }), c->sum);
+	for (int i = 0; c->values[0] && i < contest->parameter_count; i++)
+		json_object_set_new(values, text_if_printable(contest->parameters[i]), text_for_json(c->values[i]));
+	if (c->values[0])
+		json_object_set(object, "parameters", values);
+	json_decref(values);
+	return object;
+}
 
-		json_array_append_new(commands, quality_json(table_json_row(&table, &row), row.c->sum));
-	}
-	json_object_set_new(root, "shell_cycles", json_count(shell_cycles(contest)));
+void contest_print_json(const struct contest *contest)
+{
+	json_t *commands = json_array(), *root = quality_json(json_object(), contest->sum);
+
+	for_each_contender(c, contest)
+		json_array_append_new(commands, contender_json(contest, c));
+	json_object_set_new(root, "shell_cycles", json_count(shell_share(contest, RUN_CYCLES)));
 	json_object_update_new(root, json_pack("{ss?so}", "gate", gate_names[contest->gate], "precise",
 					       contest->goal.precision ? json_boolean(contest->precise) : json_null()));
 	json_object_set_new(root, "commands", commands);

@@ -20,7 +20,7 @@
 
 struct shared {
 	atomic_int counted_runs_left;
-	struct turn turns[MAX_CONTENDERS];
+	struct turn turns[MAX_TOGETHER];
 };
 
 void stay_on_this_cpu(void)
@@ -35,58 +35,52 @@ void stay_on_this_cpu(void)
 /* By the sums so far, and before the first round by the runs alone. */
 static bool ends_early(const struct contest *contest, const struct contender *c)
 {
-	for (const struct contender *other = contest->contenders; other < contest->contenders + contest->count; other++)
+	for_each_contender(other, contest)
 		if (c->sum.value + c->alone.cycles < (1 - ALONE_SHARE) * (other->sum.value + other->alone.cycles))
 			return true;
 	return false;
-}
-
-/* False once the user has asked to stop. */
-static bool run_uncounted(char **words, const int *files, struct outcome *outcome)
-{
-	struct child child;
-
-	child_fork(&child, words, files);
-	child_release(&child);
-	child_wait(&child, FOREVER_NS);
-	close(child.link);
-	outcome->interrupted |= child.interrupted;
-	return !child.interrupted;
 }
 
 /*
  * Sharing costs cycles, for switches and cold caches. So that the longer commands pay as much of
  * that as the others, a short one goes on running as a filler, uncounted, until they have ended.
  */
-static _Noreturn void help(const struct contest *contest, int i, const struct plan *plan, const int *files,
-			   struct shared *shared)
+static _Noreturn void help(const struct contest *contest, int i, struct shared *shared)
 {
+	static const enum run_step again[] = { STEP_CONCLUDE, STEP_PREPARE, STEP_COMMAND };
 	const struct contender *c = &contest->contenders[i];
-	struct turn *turn = &shared->turns[i];
+	struct turn *turn = &shared->turns[i], filler;
 	bool fills;
 
-	turn->counted = run_command_once(c->words, plan, 0, files, &turn->outcome, &turn->refusal);
-	fills = turn->counted && !turn->outcome.interrupted && !turn->outcome.exec_status && ends_early(contest, c);
+	launch(c, STEP_COMMAND, true, &filler);
+	*turn = filler;
+	fills = !turn->refused && !turn->outcome.exec_status && ends_early(contest, c);
 	shared->counted_runs_left--;
-	while (fills && shared->counted_runs_left > 0)
-		fills = (!c->prepare || run_uncounted(c->prepare_words, files, &turn->outcome)) &&
-			run_uncounted(c->words, files, &turn->outcome);
+	while (fills && shared->counted_runs_left > 0) {
+		for (size_t step = 0; step < ARRAY_SIZE(again) && fills && !turn->outcome.interrupted; step++) {
+			launch(c, again[step], false, &filler);
+			turn->outcome.interrupted = filler.outcome.interrupted;
+			fills = !filler.outcome.exec_status;
+		}
+		fills &= !turn->outcome.interrupted;
+	}
 	_exit(0);
 }
 
-/* An estimate is CPU time times a clock that each helper has timed by itself. They all met the same one. */
-static void share_the_clock(struct turn *turns, int count)
+/* An estimate is CPU time times a clock that each helper has timed by itself. Runs of one length met the same one. */
+static void share_the_clock(const struct contest *contest, struct turn *turns)
 {
 	double khz = 0;
 
-	for (int i = 0; i < count; i++) {
+	for (int i = 0; i < contest->count; i++) {
 		const struct outcome *run = &turns[i].outcome;
 
-		if (run->counts[CYCLES].estimated != run->counts[CYCLES].value || !run->result.freq_khz)
+		if (run->counts[CYCLES].estimated != run->counts[CYCLES].value || !run->result.freq_khz ||
+		    ends_early(contest, &contest->contenders[i]))
 			return;
-		khz += (double)run->result.freq_khz / count;
+		khz += (double)run->result.freq_khz / contest->count;
 	}
-	for (int i = 0; i < count; i++) {
+	for (int i = 0; i < contest->count; i++) {
 		struct count *cycles = &turns[i].outcome.counts[CYCLES];
 
 		cycles->estimated = cycles->value = khz * turns[i].outcome.result.cpu_ns / 1e6;
@@ -112,9 +106,9 @@ static void wait_for_helpers(struct child *helpers, int count, struct shared *sh
 	}
 }
 
-struct turn *run_together(const struct contest *contest, const int *order, const struct plan *plan, const int *files)
+struct turn *run_together(const struct contest *contest, const int *order)
 {
-	struct child helpers[MAX_CONTENDERS];
+	struct child helpers[MAX_TOGETHER];
 	static struct shared *shared;
 
 	shared = shared ?: mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -122,11 +116,11 @@ struct turn *run_together(const struct contest *contest, const int *order, const
 		err(EXIT_FAILURE, "--together: cannot map memory");
 	shared->counted_runs_left = contest->count;
 	for (int i = 0; i < contest->count; i++) {
-		shared->turns[order[i]] = (struct turn){ .refusal.text = "its helper process has died" };
+		shared->turns[order[i]] = (struct turn){ .refused = true, .refusal.text = "its helper process has died" };
 		if (!child_fork_helper(&helpers[order[i]]))
-			help(contest, order[i], plan, files, shared);
+			help(contest, order[i], shared);
 	}
 	wait_for_helpers(helpers, contest->count, shared);
-	share_the_clock(shared->turns, contest->count);
+	share_the_clock(contest, shared->turns);
 	return shared->turns;
 }

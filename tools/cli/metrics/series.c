@@ -80,8 +80,7 @@ static void total_columns(struct table_writer *table, const void *row)
 	for (const struct field *field = fields; field < fields + FIELD_COUNT; field++) {
 		const struct column column = { .metric = field->metric, .help = field->help };
 
-		if (table_wants(table, &column))
-			table_put(table, &column, if_counted(sample, field_get(field, sample)));
+		COLUMN_OF(table, if_counted(sample, field_get(field, sample)), &column);
 	}
 	METRIC(table, if_counted(sample, (MAX(now_ns, sample->time_ns) - sample->time_ns) / 1000),
 	       "sample_age_seconds", "Age of the sample when it was read.", .decimals = 6);

@@ -22,6 +22,14 @@ static void end_and_close(struct cpuclk *clk, struct outcome *outcome)
 	cpuclk_close(clk);
 }
 
+void outcome_take_end(struct outcome *outcome, struct child *child)
+{
+	outcome->exec_status = child_exec_status(child);
+	outcome->wait_status = child->wait_status;
+	outcome->interrupted = child->interrupted;
+	outcome->usage = child->usage;
+}
+
 bool run_command_once(char **command, const struct plan *plan, int pass, const int *files,
 		      struct outcome *outcome, struct refusal *refusal)
 {
@@ -41,9 +49,7 @@ bool run_command_once(char **command, const struct plan *plan, int pass, const i
 	while (!child_wait(&child, (unsigned int)handle_poll_ms(clk) * 1000000ULL))
 		cpuclk_poll(clk);
 	end_and_close(clk, outcome);
-	outcome->exec_status = child_exec_status(&child);
-	outcome->wait_status = child.wait_status;
-	outcome->interrupted = child.interrupted;
+	outcome_take_end(outcome, &child);
 	return true;
 }
 

@@ -16,7 +16,11 @@ struct outcome {
 	int exec_status;		/* as from child_exec_status() */
 	int wait_status;
 	bool interrupted;		/* a signal has asked cpuclk to stop */
+	struct rusage usage;
 };
+
+/* Sets the last four, once the child has ended. */
+void outcome_take_end(struct outcome *outcome, struct child *child);
 
 /*
  * @files are the command's input, output and errors; with NULL it keeps cpuclk's. False, with

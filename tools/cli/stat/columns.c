@@ -66,8 +66,7 @@ void stat_columns(struct table_writer *table, const void *data)
 	for (const struct field *field = fields; table->pending > 1 && field < fields + FIELD_COUNT; field++) {
 		const struct column column = { field->name, field->name, .hidden_in = UNLESS_NAMED };
 
-		if (table_wants(table, &column))
-			table_put(table, &column, field_cell(field, row->cpu));
+		COLUMN_OF(table, field_cell(field, row->cpu), &column);
 	}
 }
 

@@ -4,8 +4,11 @@
 
 #include "statistics.h"
 
-/* sqrt() would make every user of the library link libm. */
-static double square_root(double value)
+#define DRIFT_PARTS		5
+/* Student's t for five parts is 2.8. This much also covers a steady trend and a random walk. */
+#define DRIFT_DEVIATIONS	3
+
+double square_root(double value)
 {
 	return _mm_cvtsd_f64(_mm_sqrt_pd(_mm_set1_pd(value)));
 }
@@ -54,4 +57,18 @@ struct summary summarize(double *values, size_t count)
 		.low = values[values_outside(count)],
 		.high = values[count - 1 - values_outside(count)],
 	};
+}
+
+double drift_margin(double *values, size_t count, enum level level)
+{
+	size_t parts = count < DRIFT_PARTS ? count : DRIFT_PARTS;
+	double levels[DRIFT_PARTS];
+
+	for (size_t i = 0; i < parts; i++) {
+		size_t start = count * i / parts;
+		struct summary part = summarize(values + start, count * (i + 1) / parts - start);
+
+		levels[i] = level == LEVEL_MEAN ? part.mean : part.median;
+	}
+	return DRIFT_DEVIATIONS * summarize(levels, parts).stddev;
 }

@@ -17,9 +17,21 @@ struct summary {
 	double low, high;
 };
 
+/* sqrt() would make every user of the library link libm. */
+double square_root(double value);
+
 void sort_ascending(double *values, size_t count);
 
 /* Sorts the values. */
 struct summary summarize(double *values, size_t count);
+
+enum level { LEVEL_MEAN, LEVEL_MEDIAN };
+
+/*
+ * Half the 95% interval of a series' level, where the machine may drift. More values tell nothing
+ * of the time before and after, so this is how far a fifth of the series can lie from the whole.
+ * @values are in the order of time, and are reordered. 0 for fewer than two.
+ */
+double drift_margin(double *values, size_t count, enum level level);
 
 #endif

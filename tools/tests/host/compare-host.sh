@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016 # the commands that are run have their own variables
 # "cpuclk compare" on the host's own processor, by whichever method works there.
-# packages: jq mandoc bsdutils
+# packages: git jq mandoc bsdutils
 # machines: host
 # shellcheck source=tools/tests/common/fake.sh
 . "$TESTS/common/fake.sh"
@@ -79,7 +79,9 @@ test_no_gate_passes_a_command_that_fails() {
 	needs_silicon
 	expect_status 1 'killed by signal 11' cpuclk compare --fail-above 5 : 'kill -SEGV $$'
 	reports 1 '^B failed in 7 runs, at last with status 3' -i -w 1 -r 6 --fail-above 900 : 'exit 3'
-	expect_status 1 'cannot find a command' cpuclk compare -i : no-such-command
+	expect_status 1 'cannot find a command' cpuclk compare : no-such-command
+	reports 0 '^B cannot be compared with A, as the shell could not find' -i -r 6 : no-such-command
+	reports 1 '^Failed: the gate needs runs that succeed' -i -r 6 --fail-above 900 : 'kill -SEGV $$'
 	for broken in 'kill -SEGV $$' false ''; do
 		cpuclk compare --json : "$broken" >json || true
 		expect "jq does not pass '$broken'" not jq -e '.commands[1].ratio_low < 1.05' json
@@ -134,8 +136,9 @@ test_a_failing_command_stops_it() {
 	needs_silicon
 	expect_status 1 "'echo why; exit 3' failed with status 3" cpuclk compare 'echo >>log' 'echo why; exit 3'
 	expect_match "runs of the other" "$(touch log && wc -l <log)" '^[01]$'
-	expect_status 1 '^why' cpuclk compare --show-output : 'echo why; exit 3'
-	expect_status 1 'killed by signal 9' cpuclk compare -i : 'kill -9 $$'
+	reports 1 '^why' --show-output : 'echo why; exit 3'
+	expect_eq "output beside JSON" "$(cpuclk compare --json --show-output -r 1 'echo noise' | jq .complete)" true
+	expect_status 1 'killed by signal 9' cpuclk compare -i=1,2 : 'kill -9 $$'
 	expect_status 1 "'false' failed" cpuclk compare -i -p false : :
 	expect_status 127 "cannot run 'no-such'" cpuclk compare -N true no-such
 	expect "-i goes on" cpuclk compare -i -r 2 --shell 'bash --norc' '[[ a ]]' false
@@ -159,19 +162,64 @@ test_finished_rounds_are_reported_after_a_signal() {
 	expect_eq report "$status $(jq -c '[.complete, (.commands[].cycles | length)]' json)" '143 [false,2,2]'
 }
 
+test_finished_blocks_are_reported_after_a_failure() {
+	needs_silicon
+	echo old >kept
+	reports 1 '^AB .* : 27 ' -r 1 -s : --export-json json -P n 0 29 '[ {n} != 28 ] && : {n}'
+	expect_eq exported "$(jq -c '[.complete, (.results | length)]' json)" '[false,28]'
+	expect_status 1 'failed with status 1' cpuclk compare --export-csv kept true false
+	expect_eq "an export with nothing new" "$(<kept)" old
+	expect_status 1 "cannot write to 'no/such'" cpuclk compare --export-csv no/such 'touch ran'
+	expect_status 1 "cannot write '/dev/full'" cpuclk compare -r 1 --style none --export-csv /dev/full :
+	expect "nothing ran" [ ! -e ran ]
+}
+
+test_exports_keep_a_name_as_text() {
+	needs_silicon
+	cpuclk compare -r 1 -n 'é,"`|' -n $'a\n\e' --export-csv csv --export-markdown table : : >out
+	expect_match CSV "$(<csv)" '^"é,""`\|",'
+	expect_match Markdown "$(<table)" '^\| `` é,"`\\\| `` \| [0-9]'
+	expect_eq "control characters" "$(grep -cF 'a\x0a\x1b' csv table | xargs)" 'csv:1 table:1'
+}
+
+# The recipe is the block of shell in the manual. The change makes the program do ten times the work.
+test_the_recipe_gates_a_pull_request() {
+	needs_silicon
+	sed -n '/^```sh$/,/^```$/ { /^```/!p }' "$TOP/docs/compare.md" >gate
+	export GIT_{AUTHOR,COMMITTER}_{NAME,EMAIL}=test GIT_CONFIG_GLOBAL=/dev/null
+	git init -qb main project && cd project || return
+	printf 'bench: bench.sh\n\tinstall bench.sh bench\n' >Makefile
+	for turns in 50000 500000 50000; do
+		printf '#!/bin/sh\n%s\n' "$(loop $turns)" >bench.sh
+		git add Makefile bench.sh && git commit -qm $turns
+		[ $turns = 50000 ] || BASE=HEAD^ sh -e ../gate >out 2>&1 || status=$?
+	done
+	expect_eq "a slower change, which said $(<out)" "${status:-0}" 3
+	expect_match summary "$(<speed.md)" '^\| `new` '
+	expect "a faster change" env BASE=HEAD^ sh -e ../gate
+}
+
 test_a_closed_output_is_a_failure() {
 	needs_silicon
 	expect_status 1 'cannot write' sh -c 'cpuclk compare -r 1 : : >&-'
 }
 
 test_wrong_usage_names_its_cause() {
-	expect_status 2 '2 to 26 commands' cpuclk compare true
-	expect_status 2 '2 to 26 commands' cpuclk compare {1..27}
+	expect_status 2 '1 to 10000 commands' cpuclk compare
+	expect_status 2 '1 to 10000 commands' cpuclk compare -P n 1 100000000000 'touch ran'
+	expect_status 2 'needs two commands' cpuclk compare --fail-above 1 'touch ran'
+	expect_status 2 'one after the other' cpuclk compare --together -s 'touch ran' true true
+	expect_status 2 'is missing' cpuclk compare 'touch ran' -P n 1
+	expect_status 2 "'1e3' is not a number" cpuclk compare -P n 1 1e3 'touch ran'
+	expect_status 2 'needs a step' cpuclk compare -P n 0.5 2 'touch ran'
+	expect_status 2 'a step above 0' cpuclk compare -P n 1 2 -D 0 'touch ran'
+	expect_status 2 'two parameters' cpuclk compare -L n 1 -L n 2 'touch ran'
+	expect_status 2 'needs a slash' cpuclk compare --output pip 'touch ran'
 	expect_status 2 'command B is empty' cpuclk compare true ' '
 	expect_status 2 'runs' cpuclk compare -r 0 true true
 	expect_status 2 'once for each' cpuclk compare -p : -p : true true true
 	expect_status 2 'more names' cpuclk compare -n a -n b -n c true true
-	expect_status 2 'leave out -N' cpuclk compare -N true 'touch ran | cat'
+	expect_status 2 'not closed' cpuclk compare -N 'touch ran' 'echo "a'
 	expect_status 2 "fail-above: '1,5' has a comma" cpuclk compare --fail-above 1,5 'touch ran' true
 	expect_status 2 "fail-above: 'nan' is not a number" cpuclk compare --fail-above nan 'touch ran' true
 	expect_status 2 "precision: '0' is too small" cpuclk compare --precision 0 'touch ran' true

@@ -128,7 +128,7 @@ flags() {
 		compare -r 2 -w 1 -p true -n one -n other -S sh true true
 		compare -r 2 -N true false
 		compare -r 2 -N -i true false
-		compare true
+		compare -r 2
 	EOF
 	for command in stat top info resets metrics run events tsc measure compare why dips turbostat; do
 		cpuclk $command --help | sed -nE 's/^ +(-., )?(--[A-Za-z_-]+).*/\1\2/p' | sed "s/^/option $command /"

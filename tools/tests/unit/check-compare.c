@@ -10,28 +10,36 @@
 #define TRIALS		1000
 
 static double cycles[3][GATE_ROUNDS], none[GATE_ROUNDS];
+static struct contender contenders[2], *const second = &contenders[1];
 static struct contest contest;
-static const struct contender *const second = &contest.contenders[1];
+
+static void set_rounds(int rounds)
+{
+	contenders[0].rounds = second->rounds = rounds;
+}
+
+static struct contender made_up(double *values)
+{
+	return (struct contender){ .figures = { values, values, values, none, none, none } };
+}
 
 static void start(int rounds)
 {
-	contest = (struct contest){ .shell.cycles = cycles[2], .count = 2, .rounds = rounds };
+	contest = (struct contest){ .contenders = contenders, .count = 2, .shell = made_up(cycles[2]) };
 	for (int c = 0; c < 2; c++)
-		contest.contenders[c] = (struct contender){ .cycles = cycles[c], .elapsed_ns = cycles[c],
-							    .cpu_ns = cycles[c], .khz = none };
+		contenders[c] = made_up(cycles[c]);
+	set_rounds(rounds);
 }
 
 /* Runs of @a and @b cycles in a shell of @shell, on a machine that drifts and has outliers. */
 static void judge(int rounds, double a, double b, double shell, double noise)
 {
-	static char *word;
-
 	for (int i = 0; i < rounds; i++)
 		for (int c = 0; c < 3; c++)
 			cycles[c][i] = (shell + (c == 0 ? a : c == 1 ? b : 0)) * (1 + noise * i) *
 				       (1 + noise * drand48() * (below(10) ? 1 : 30));
 	start(rounds);
-	contest.shell.words = shell ? &word : NULL;
+	contest.shell.rounds = shell ? rounds : 0;
 	contest_judge(&contest);
 }
 
@@ -63,9 +71,10 @@ static enum gate run_gate(struct goal goal, double ratio, double noise)
 	start(0);
 	contest.goal = goal;
 	do {
-		cycles[0][contest.rounds] = 1e9 * (1 + noise * scatter());
-		cycles[1][contest.rounds] = 1e9 * ratio * (1 + noise * scatter());
-	} while (++contest.rounds < 10 || (contest.rounds < GATE_ROUNDS && !contest_may_stop(&contest)));
+		cycles[0][second->rounds] = 1e9 * (1 + noise * scatter());
+		cycles[1][second->rounds] = 1e9 * ratio * (1 + noise * scatter());
+		set_rounds(second->rounds + 1);
+	} while (second->rounds < 10 || (second->rounds < GATE_ROUNDS && !contest_may_stop(&contest)));
 	contest_judge(&contest);
 	return contest.gate;
 }
@@ -87,14 +96,44 @@ static void check_gate(void)
 		}
 		CHECK(false_alarms <= TRIALS * 0.035 && misses <= TRIALS * 0.06 && found >= TRIALS * 0.95);
 	}
-	CHECK(run_gate(five, 1, 0.01) == GATE_PASSED && contest.rounds < 40);
-	CHECK(run_gate(five, 2, 0.01) == GATE_FAILED && contest.rounds < 40);
-	CHECK(run_gate(exact, 1, 0.01) == GATE_OPEN && contest.rounds == GATE_ROUNDS);
+	CHECK(run_gate(five, 1, 0.01) == GATE_PASSED && second->rounds < 40);
+	CHECK(run_gate(five, 2, 0.01) == GATE_FAILED && second->rounds < 40);
+	CHECK(run_gate(exact, 1, 0.01) == GATE_OPEN && second->rounds == GATE_ROUNDS);
 	CHECK(run_gate(exact, 2, 0.01) == GATE_FAILED && !contest.precise);
 	CHECK(run_gate(five, 1, 0) == GATE_PASSED);
-	contest.rounds = MIN_SURE_ROUNDS - 1;
+	set_rounds(MIN_SURE_ROUNDS - 1);
 	contest_judge(&contest);
 	CHECK(contest.gate == GATE_OPEN && !contest.precise);
+}
+
+/* Of so many trials in blocks, how often the commands are called different. The machine's speed has a @trend and a @walk. */
+static int differ_in_blocks(int rounds, double ratio, double noise, double trend, double walk)
+{
+	int different = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		double level = 1e9;
+
+		start(rounds);
+		contest.in_blocks = true;
+		for (int run = 0; run < 2 * rounds; run++) {
+			level *= 1 + trend + walk * (drand48() - 0.5);
+			cycles[run / rounds][run % rounds] = level * (run < rounds ? 1 : ratio) * (1 + noise * scatter());
+		}
+		contest_judge(&contest);
+		different += second->different;
+	}
+	return different;
+}
+
+static void check_blocks(void)
+{
+	for (int rounds = 10; rounds <= 160; rounds *= 4) {
+		CHECK(differ_in_blocks(rounds, 1, 0.01, 0, 0) <= TRIALS * 0.05);
+		CHECK(differ_in_blocks(rounds, 1, 0.001, 0.001, 0) <= TRIALS * 0.05);
+		CHECK(differ_in_blocks(rounds, 1, 0.001, 0, 0.01) <= TRIALS * 0.07);
+		CHECK(differ_in_blocks(rounds, 1.2, 0.01, 0, 0.001) >= TRIALS * 0.8);
+	}
 }
 
 /* Whatever a run leaves behind, each command meets it equally often. */
@@ -144,6 +183,8 @@ int main(void)
 	check_rates_of_error();
 	story = "a gate";
 	check_gate();
+	story = "blocks";
+	check_blocks();
 	story = "the order";
 	check_order();
 	return 0;
