@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where a program's threads ran and how long they waited, its quotas, and who competed with it. */
-#include <glob.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,11 +20,6 @@
 /* A CPU counts for the program if it has this share of its running time. */
 #define MIN_SHARE	0.02
 
-struct task_state {
-	char state;
-	int cpu;
-};
-
 struct thread {
 	pid_t tid;
 	double run_s, wait_s;
@@ -43,26 +37,6 @@ static struct {
 static double look_s;
 /* What the program gained in CPU time, with the processes that no look has seen. */
 static double family_s;
-
-/* @name, unless NULL, gets a new string. The CPU is field 39 of proc(5). */
-static bool read_state(const char *task, struct task_state *state, char **name)
-{
-	char *text = file_text_at("%s/stat", task), *end = strrchr(text ?: "", ')'), *field = end;
-	bool found;
-
-	for (int number = 2; field && number < 39; number++)
-		field = strchr(field + 1, ' ');
-	found = field && strchr(text, '(') && sscanf(field, "%d", &state->cpu) == 1 && state->cpu >= 0 &&
-		state->cpu < MAX_CPUS;
-	if (found) {
-		state->state = end[2];
-		*end = '\0';
-		if (name)
-			*name = text_for_terminal(strchr(text, '(') + 1);
-	}
-	free(text);
-	return found;
-}
 
 static int compare_threads(const void *a, const void *b)
 {
@@ -91,9 +65,9 @@ static void look_at_thread(const char *task, enum phase phase)
 {
 	struct thread key = key_of(task), **known = tfind(&key, &threads, compare_threads), *thread;
 	double run_s, wait_s, ran, waited;
-	struct task_state now;
+	struct task_stat now;
 
-	if (!read_task_times(task, &run_s, &wait_s) || !read_state(task, &now, NULL))
+	if (!read_task_times(task, &run_s, &wait_s) || !task_stat_at(&now, "%s", task))
 		return;
 	thread = known ? *known : memcpy(resize_array(NULL, 1, sizeof(key)), &key, sizeof(key));
 	if (!known)
@@ -122,48 +96,24 @@ static void look_at_thread(const char *task, enum phase phase)
 	}
 }
 
-static void list_threads(pid_t pid, glob_t *tasks)
-{
-	char pattern[32];
-
-	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", pid);
-	*tasks = (glob_t){};
-	glob(pattern, GLOB_NOSORT, NULL, tasks);
-}
-
-/* With that of the children that it has reaped, so the sum over a family loses nothing as they end. */
-static double process_time_s(pid_t pid)
-{
-	char *text = file_text_at("/proc/%d/stat", pid), *fields = strrchr(text ?: "", ')');
-	unsigned long long ticks[4] = {};
-
-	if (!fields || sscanf(fields, ") %*c %*d %*d %*d %*d %*d %*u %*u %*u %*u %*u %llu %llu %llu %llu",
-			      ticks, ticks + 1, ticks + 2, ticks + 3) != 4)
-		memset(ticks, 0, sizeof(ticks));
-	free(text);
-	return (double)(ticks[0] + ticks[1] + ticks[2] + ticks[3]) / sysconf(_SC_CLK_TCK);
-}
-
 /* Of cpuclk itself only the threads of the load are work, and they are not looked at beside a program. */
 static void look_at_family(const struct scene *scene, enum phase phase)
 {
-	pid_t queue[MAX_PROCESSES] = { scene->program ?: getpid() };
+	pid_t queue[MAX_PROCESSES];
+	int count = family_of(scene->program ?: getpid(), NULL, queue, scene->program ? MAX_PROCESSES : 1);
+	struct task_stat stat;
 	glob_t tasks;
 
-	for (int at = 0, count = 1; at < count; at++) {
-		char *children = scene->program ? children_of(queue[at]) : NULL, *next = children;
-
-		while (children && count < MAX_PROCESSES && (queue[count] = strtol(next, &next, 10)))
-			count++;
-		free(children);
-		if (phase != MEANWHILE && scene->program)
-			family_s += process_time_s(queue[at]) * (phase == BEGIN ? -1 : 1);
+	for (int at = 0; at < count; at++) {
+		/* Each has the time of the children that it has reaped, so the sum loses nothing as they end. */
+		if (phase != MEANWHILE && scene->program && task_stat_at(&stat, "/proc/%d", queue[at]))
+			family_s += (double)stat.ticks / sysconf(_SC_CLK_TCK) * (phase == BEGIN ? -1 : 1);
 		if (queue[at] == getpid() && scene->program)
 			continue;
 		quota_follow(queue[at]);
 		if (!scene->program && !scene->loads)
 			return;
-		list_threads(queue[at], &tasks);
+		threads_of(queue[at], &tasks);
 		for (size_t i = 0; i < tasks.gl_pathc; i++)
 			if (key_of(tasks.gl_pathv[i]).tid != getpid())
 				look_at_thread(tasks.gl_pathv[i], phase);
@@ -172,27 +122,25 @@ static void look_at_family(const struct scene *scene, enum phase phase)
 }
 
 /* A thread of another program that wants @cpu at this moment. */
-static char *find_rival(int cpu)
+static char *find_rival(unsigned int cpu)
 {
 	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + MAX_SEARCH_NS;
 	glob_t processes = {}, tasks;
-	char *rival = NULL, *name;
-	struct task_state now;
+	char *rival = NULL;
+	struct task_stat now;
 
 	glob("/proc/[1-9]*", GLOB_NOSORT, NULL, &processes);
 	/* The newest are the likeliest. */
 	for (size_t at = processes.gl_pathc; at-- && !rival && clock_ns(CLOCK_MONOTONIC) < end_ns;) {
 		pid_t pid = key_of(processes.gl_pathv[at]).tid;
 
-		list_threads(pid, &tasks);
+		threads_of(pid, &tasks);
 		for (size_t i = 0; pid != getpid() && !rival && i < tasks.gl_pathc; i++) {
 			struct thread key = key_of(tasks.gl_pathv[i]);
 
-			if (tfind(&key, &threads, compare_threads) || !read_state(tasks.gl_pathv[i], &now, &name))
-				continue;
-			if (now.state == 'R' && now.cpu == cpu && asprintf(&rival, "%s (pid %d)", name, pid) < 0)
-				rival = NULL;
-			free(name);
+			if (!tfind(&key, &threads, compare_threads) && task_stat_at(&now, "%s", tasks.gl_pathv[i]) &&
+			    now.state == 'R' && now.cpu == cpu)
+				rival = format_text("%s (pid %d)", printable(now.name), pid);
 		}
 		globfree(&tasks);
 	}
@@ -203,14 +151,12 @@ static char *find_rival(int cpu)
 /* Without a program, the quota is booked where the caller's cgroup has work that wants to run. */
 static void place_callers_quota(struct scene *scene)
 {
-	char *list = quota_own_threads(), *next = list, task[32];
-	struct task_state now;
+	char *list = quota_own_threads(), *next = list;
+	struct task_stat now;
 
-	for (long tid, count = 0; list && count < MAX_PROCESSES && (tid = strtol(next, &next, 10)); count++) {
-		snprintf(task, sizeof(task), "/proc/%ld", tid);
-		if (tid != getpid() && read_state(task, &now, NULL) && now.state == 'R' && scene->by_number[now.cpu])
+	for (long tid, count = 0; list && count < MAX_PROCESSES && (tid = strtol(next, &next, 10)); count++)
+		if (tid != getpid() && task_stat_at(&now, "/proc/%ld", tid) && now.state == 'R' && scene->by_number[now.cpu])
 			scene->by_number[now.cpu]->quota = scene->quota;
-	}
 	free(list);
 }
 

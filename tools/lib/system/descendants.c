@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <glob.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,6 @@
 
 #include "descendants.h"
 #include "file.h"
-#include "scan.h"
 
 /* One look covers no more processes, which take some 30 ms. */
 #define MAX_PROCESSES 512
@@ -40,6 +40,62 @@ bool is_listed(const char *list, long pid)
 	return false;
 }
 
+int family_of(pid_t pid, const char *left_out, pid_t *family, int room)
+{
+	int count = 1;
+
+	family[0] = pid;
+	for (int at = 0; at < count && count < room; at++) {
+		char *list = children_of(family[at]), *next = list;
+
+		while (list && count < room && (family[count] = strtol(next, &next, 10)))
+			count += at || !is_listed(left_out, family[count]);
+		free(list);
+	}
+	return count;
+}
+
+void threads_of(pid_t pid, glob_t *folders)
+{
+	char pattern[32];
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", pid);
+	*folders = (glob_t){};
+	glob(pattern, GLOB_NOSORT, NULL, folders);
+}
+
+bool task_stat_at(struct task_stat *stat, const char *format, ...)
+{
+	char folder[64], *text, *name, *field;
+	va_list arguments;
+	int number = 2;
+
+	va_start(arguments, format);
+	vsnprintf(folder, sizeof(folder), format, arguments);
+	va_end(arguments);
+	*stat = (struct task_stat){};
+	text = file_text_at("%s/stat", folder);
+	name = strchr(text ?: "", '(');
+	field = name ? strrchr(name, ')') : NULL;
+	if (field)
+		snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(field - name - 1), name + 1);
+	while (field && (field = strchr(field + 1, ' '))) {
+		uint64_t value = strtoull(field, NULL, 10);
+
+		number++;
+		stat->state = number == 3 ? field[1] : stat->state;
+		stat->child_faults += number == 11 ? value : 0;
+		stat->ticks += number >= 14 && number <= 17 ? value : 0;
+		stat->cpu += number == 39 ? value : 0;
+		stat->policy += number == 41 ? value : 0;
+	}
+	free(text);
+	if (number >= 39 && stat->cpu < MAX_CPUS)
+		return true;
+	*stat = (struct task_stat){};
+	return false;
+}
+
 /* Only root can change its IDs without a set-user-ID program. */
 unsigned int traits_of(pid_t pid)
 {
@@ -59,16 +115,26 @@ unsigned int traits_of(pid_t pid)
 
 unsigned int traits_below(pid_t pid, const char *left_out)
 {
-	pid_t queue[MAX_PROCESSES] = { pid };
+	pid_t family[MAX_PROCESSES];
 	unsigned int traits = 0;
 
-	for (int at = 0, count = 1; at < count; at++) {
-		char *list = children_of(queue[at]), *next = list;
-
-		while (list && count < MAX_PROCESSES && (queue[count] = strtol(next, &next, 10)))
-			if (at || !is_listed(left_out, queue[count]))
-				traits |= traits_of(queue[count++]);
-		free(list);
-	}
+	for (int at = family_of(pid, left_out, family, MAX_PROCESSES); --at;)
+		traits |= traits_of(family[at]);
 	return traits;
+}
+
+void family_cpus(pid_t pid, const char *left_out, struct cpu_list *cpus)
+{
+	pid_t family[MAX_PROCESSES];
+	struct task_stat stat;
+	glob_t threads;
+
+	for (int at = family_of(pid, left_out, family, MAX_PROCESSES); at-- && family[at] != getpid();) {
+		threads_of(family[at], &threads);
+		for (size_t i = 0; i < threads.gl_pathc; i++)
+			if (task_stat_at(&stat, "%s", threads.gl_pathv[i]) && stat.state == 'R' &&
+			    (stat.policy == SCHED_OTHER || stat.policy == SCHED_BATCH || stat.policy == SCHED_IDLE))
+				cpus->has[stat.cpu] = true;
+		globfree(&threads);
+	}
 }

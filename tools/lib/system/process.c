@@ -5,9 +5,7 @@
  * ended, and any that still runs is its child or lies below one.
  */
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -15,7 +13,6 @@
 
 #include "clock.h"
 #include "descendants.h"
-#include "file.h"
 #include "process.h"
 
 /* A writer to a pipe ends a moment after its reader has, and on a busy machine some turns later. */
@@ -49,15 +46,13 @@ static uint64_t usage_ns(const struct rusage *usage)
 	       (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1000;
 }
 
-/* The field "cminflt" of proc(5), which grows with every child that is reaped. 0 if unknown. */
+/* This grows with every child that is reaped. 0 if unknown. */
 static uint64_t faults_of_children(pid_t pid)
 {
-	char *stat = file_text_at("/proc/%d/stat", pid), *fields = strrchr(stat ?: "", ')');
-	unsigned long long faults;
-	bool found = fields && sscanf(fields, ") %*c %*d %*d %*d %*d %*d %*u %*u %llu", &faults) == 1;
+	struct task_stat stat;
 
-	free(stat);
-	return found ? faults : 0;
+	task_stat_at(&stat, "/proc/%d", pid);
+	return stat.child_faults;
 }
 
 void process_prepare_command(struct process *process)
@@ -133,6 +128,14 @@ static void follow(struct process *process)
 	while ((child = peek_at_children()) > 0 && child != process->pid)
 		if (wait4(child, NULL, WNOHANG, &usage) > 0 && is_listed(process->first_children, child))
 			process->other_ns += usage_ns(&usage);
+}
+
+void process_cpus(const struct process *process, struct cpu_list *cpus)
+{
+	if (process->is_command)
+		family_cpus(getpid(), process->first_children, cpus);
+	else
+		family_cpus(process->pid, process->first_children, cpus);
 }
 
 void process_poll(struct process *process, bool notes_traits)

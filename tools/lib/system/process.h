@@ -38,6 +38,9 @@ int process_begin(struct process *process, pid_t pid);
  */
 void process_poll(struct process *process, bool notes_traits);
 
+/* As family_cpus(). */
+void process_cpus(const struct process *process, struct cpu_list *cpus);
+
 /* The caller has reaped a command by now. */
 void process_end(struct process *process);
 void process_close(struct process *process);
