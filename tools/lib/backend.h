@@ -43,6 +43,8 @@ struct source {
 	 */
 	int (*open)(struct cpuclk *clk, struct refusal *refusal);
 	void (*close)(struct cpuclk *clk);
+	/* NULL, or its part of cpuclk_poll(). Returns when it wants the next, by CLOCK_MONOTONIC. */
+	uint64_t (*poll)(struct cpuclk *clk);
 	/*
 	 * @begin sets the handle's @begun to whether it succeeded. @end sets the result, from the
 	 * handle's @blank on; or it leaves that alone, and returns handle_fail().
@@ -60,7 +62,7 @@ struct cpuclk {
 	struct region_ends ends, read_clocks;
 	bool begun, details, has_gains;
 	struct cpuclk_result blank;	/* the fields that are the same for every region */
-	uint64_t start_ns;
+	uint64_t start_ns, next_poll_ns;
 
 	const struct plan *plan;
 	struct plan *own_plan;		/* to be freed with the handle */

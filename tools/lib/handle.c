@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "handle.h"
@@ -239,7 +240,7 @@ int cpuclk_begin_command(struct cpuclk *clk, int child)
 
 int handle_poll_ms(const struct cpuclk *clk)
 {
-	int64_t left_ms = (int64_t)(clk->process.next_look_ns - clock_ns(CLOCK_MONOTONIC)) / 1000000 + 1;
+	int64_t left_ms = (int64_t)(clk->next_poll_ns - clock_ns(CLOCK_MONOTONIC)) / 1000000 + 1;
 
 	if (clk->source->sees_every_task)
 		return -1;
@@ -250,10 +251,14 @@ int handle_poll_ms(const struct cpuclk *clk)
 int cpuclk_poll(struct cpuclk *clk)
 {
 	int error = check_owner(clk);
+	uint64_t wanted_ns;
 
-	if (!error && clk->begun && clk->process.pid)
-		process_poll(&clk->process, !clk->source->sees_every_task);
-	return error;
+	if (error || !clk->begun || !clk->process.pid)
+		return error;
+	process_poll(&clk->process, !clk->source->sees_every_task);
+	wanted_ns = clk->source->poll ? clk->source->poll(clk) : UINT64_MAX;
+	clk->next_poll_ns = MIN(clk->process.next_look_ns, wanted_ns);
+	return 0;
 }
 
 int cpuclk_events(const struct cpuclk *clk, uint64_t *counts, unsigned int room)

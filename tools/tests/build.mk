@@ -76,6 +76,7 @@ build/sanitized/check-%: tools/tests/unit/check-%.c tools/tests/unit/check.h $(S
 	$(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Werror $(SANITIZE) $(WRAPPED:%=-Wl,--wrap=%) -iquote tools/cli -o $@ \
 		$(filter-out %.h %/main.o,$^) $(CLI_LIBS)
 build/sanitized/check-drift: WRAPPED := clock_gettime file_open perf_open timed_measure timed_ramp_up
+build/sanitized/check-follow: WRAPPED := timed_glance timed_interruptions timed_measure
 
 # Seeded property tests of the pure parts of "cpuclk run", under ASan and UBSan.
 test-programs: build/unit/names build/unit/pack

@@ -58,7 +58,7 @@ void report_text(const void *data, FILE *file)
 
 	if (plan->source->estimates) {
 		print_row(file, &counts[CYCLES], 1, 0, "cycles");
-		print_row(file, &report->freq_khz, 1e3, 1, "MHz around the run");
+		print_row(file, &report->freq_khz, 1e3, 1, "MHz, less interruptions");
 		print_row(file, &report->cpu_ns, 1e9, 6, "seconds of CPU time");
 	} else {
 		print_clock(file, &counts[CYCLES], &counts[ESTIMATED_CYCLES], "cycles");

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* The method "timed": cycles without a counter, as CPU time times the clock before and after it. */
+/*
+ * The method "timed": cycles without a counter, as CPU time times the clock. That of another
+ * process is followed while it runs. A region, or a run too short for that, has the clock at its ends.
+ */
 #include <errno.h>
+#include <sys/param.h>
 
 #include "backend.h"
-#include "timed.h"
+#include "follow.h"
 
 #define FIRST_RAMP_NS	20000000
 #define FIRST_BUDGET_NS	4000000
-/* After a wait for another process, this CPU must speed up again. */
-#define RAMP_NS		8000000
 /* Short regions share a clock, which takes a millisecond to time. */
 #define CLOCK_AGE_NS	20000000
 /* The chains can disagree for a while, when the clock changes or a sibling thread is busy. */
@@ -16,21 +18,26 @@
 #define RETRY_NS	2000000
 /* Without a first clock nothing can be counted, so that is worth a second. */
 #define FIRST_TRIES	30
+/* Interruptions are measured after the first run that is this long: for as long, or for a share of its time. */
+#define LONG_RUN_NS	24000000
+#define LONG_RUN_DIVISOR 40
 /* Linux's longest tick, five times over. */
 #define MAX_STEP_NS	50000000
 
 /* The handles of a thread share this, so that one can leave out what another has spent on timing. */
 static __thread struct {
 	double hz;		/* the latest clock; 0 if that try gave no figure */
-	double tsc_hz;
+	struct timed_clock good;	/* the latest that had one */
 	uint64_t taken_ns;
 	uint64_t timing_cpu_ns;	/* all that timing has cost the thread */
 	uint64_t cpu_step_ns;
+	double working_share;	/* of CPU time; 0 until it is measured */
 } latest;
 
 struct estimate {
 	double start_hz;
 	uint64_t start_cpu_ns;
+	struct follower follower;
 };
 
 /* Returns why there is no figure, or NULL. */
@@ -45,7 +52,7 @@ static const char *take_clock(uint64_t budget_ns, uint64_t ramp_ns, int tries)
 		if (timed_measure(budget_ns + try * RETRY_NS, &clock) != -EAGAIN)
 			break;
 	latest.hz = clock.hz;
-	latest.tsc_hz = clock.tsc_hz ?: latest.tsc_hz;
+	latest.good = clock.hz ? clock : latest.good;
 	latest.taken_ns = tsc_raw_clock_ns();
 	latest.timing_cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
 	return clock.fault;
@@ -53,8 +60,8 @@ static const char *take_clock(uint64_t budget_ns, uint64_t ramp_ns, int tries)
 
 static double recent_hz(const struct plan *plan)
 {
-	if (plan_has_cycles(plan) && tsc_raw_clock_ns() - latest.taken_ns > (plan->clock_age_ns ?: CLOCK_AGE_NS))
-		take_clock(0, plan->target == TARGET_THREAD ? 0 : RAMP_NS, TRIES);
+	if (plan_has_cycles(plan) && (!latest.hz || tsc_raw_clock_ns() - latest.taken_ns > (plan->clock_age_ns ?: CLOCK_AGE_NS)))
+		take_clock(0, 0, TRIES);
 	return latest.hz;
 }
 
@@ -86,8 +93,32 @@ static int estimate_begin(struct cpuclk *clk)
 	estimate->start_hz = recent_hz(clk->plan);
 	clk->start_ns = clock_ns(CLOCK_MONOTONIC);
 	estimate->start_cpu_ns = own_cpu_ns();
+	if (clk->process.pid)
+		follower_begin(&estimate->follower);
 	clk->begun = true;
 	return 0;
+}
+
+static uint64_t estimate_poll(struct cpuclk *clk)
+{
+	struct estimate *estimate = handle_state(clk, struct estimate);
+
+	if (!latest.good.hz)
+		return UINT64_MAX;
+	follower_poll(&estimate->follower, &clk->process, &latest.good);
+	return estimate->follower.next_ns;
+}
+
+/* In a guest, the ticks of two kernels can take 3% of a process's CPU time. One figure serves all runs, and so moves no ratio. */
+static double working_share(uint64_t cpu_ns)
+{
+	if (!latest.working_share && cpu_ns >= LONG_RUN_NS && !latest.cpu_step_ns) {
+		uint64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+		latest.working_share = 1 - timed_interruptions(MAX(cpu_ns / LONG_RUN_DIVISOR, LONG_RUN_NS), latest.good.tsc_hz);
+		latest.timing_cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
+	}
+	return latest.working_share ?: 1;
 }
 
 static int estimate_end(struct cpuclk *clk, struct cpuclk_result *result)
@@ -95,13 +126,14 @@ static int estimate_end(struct cpuclk *clk, struct cpuclk_result *result)
 	const struct estimate *estimate = handle_state(clk, struct estimate);
 	uint64_t cpu_ns = clk->process.pid ? clk->process.cpu_ns : own_cpu_ns() - estimate->start_cpu_ns;
 	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC), gains[CLOCK_EVENTS];
-	double hz = timed_mean_hz(estimate->start_hz, recent_hz(clk->plan));
+	double hz = follower_hz(&estimate->follower) ?: timed_mean_hz(estimate->start_hz, recent_hz(clk->plan));
 
 	if (!hz)
 		return handle_fail(clk, -EAGAIN, plan_has_cycles(clk->plan) ? "the clock could not be timed" :
 				   clk->plan->choice.why_not[METHOD_TIMED].text);
+	hz *= clk->process.pid ? working_share(cpu_ns) : 1;
 	gains[CYCLES] = gains[ESTIMATED_CYCLES] = hz * cpu_ns / NS_PER_S;
-	gains[REF_CYCLES] = gains[ESTIMATED_REF_CYCLES] = latest.tsc_hz * cpu_ns / NS_PER_S;
+	gains[REF_CYCLES] = gains[ESTIMATED_REF_CYCLES] = latest.good.tsc_hz * cpu_ns / NS_PER_S;
 	handle_result(clk, gains, end_ns, result);
 	result->resolution_cycles = hz * latest.cpu_step_ns / NS_PER_S;
 	if (clk->process.has_new_child || (clk->process.is_command && clk->process.traits & TRAIT_IGNORES_SIGCHLD))
@@ -111,12 +143,13 @@ static int estimate_end(struct cpuclk *clk, struct cpuclk_result *result)
 
 static const struct source estimate_source = {
 	.key = "timed",
-	.description = "CPU time, times the clock before and after",
+	.description = "CPU time, times a timed clock",
 	.estimates = true,
+	.poll = estimate_poll,
 	.ends = { estimate_begin, estimate_end },
 };
 
-/* Takes the first clock, as a rule in 15 to 25 ms. */
+/* Takes the first clock: in 15 to 25 ms for a thread, whose own CPU must speed up, and else in one. */
 static int count_tasks(void *job, struct refusal *refusal)
 {
 	struct plan *plan = job;
@@ -129,7 +162,7 @@ static int count_tasks(void *job, struct refusal *refusal)
 	if (plan->skip_estimate)
 		return 0;
 	latest.cpu_step_ns = cpu_time_step_ns();
-	fault = take_clock(FIRST_BUDGET_NS, FIRST_RAMP_NS, FIRST_TRIES);
+	fault = plan->target == TARGET_THREAD ? take_clock(FIRST_BUDGET_NS, FIRST_RAMP_NS, FIRST_TRIES) : take_clock(0, 0, FIRST_TRIES);
 	return fault ? refuse(refusal, -ETIME, "the clock cannot be timed, as %s", fault) : 0;
 }
 

@@ -17,6 +17,7 @@
 #define MULTIPLY_LOOPS	170
 #define CALLS		256
 #define WINDOWS		8
+#define GLANCE_WINDOWS	3
 #define MIN_ROUNDS	5
 
 /* A 32-bit multiplication takes 3 cycles on most cores, 4 on Bulldozer and 10 on Prescott. */
@@ -30,6 +31,9 @@
  * leaves the additions this much slower, it has cost the multiplications under 3%.
  */
 #define BESIDE_SIBLING		0.05
+/* A piece is as long as Linux's usual tick. */
+#define PIECE_NS		4000000
+#define MAX_PIECES		25
 /* The smallest step of a real clock, 25 MHz in 5 GHz. */
 #define RISE			1.005
 
@@ -77,11 +81,11 @@ static void keep_least(uint64_t *least, uint64_t ticks)
 }
 
 /* The chains take turns, so that both meet the same clock. */
-static struct timed_round run_round(void)
+static struct timed_round run_round(int windows)
 {
 	uint64_t bare = UINT64_MAX, add = bare, multiply = bare, call = bare;
 
-	for (int i = 0; i < WINDOWS; i++) {
+	for (int i = 0; i < windows; i++) {
 		uint64_t start = cpuclk_tsc();
 
 		keep_least(&bare, cpuclk_tsc() - start);
@@ -99,10 +103,10 @@ static struct timed_round run_round(void)
 void timed_ramp_up(uint64_t limit_ns)
 {
 	uint64_t start = tsc_raw_clock_ns(), rose = start, now;
-	float best = run_round().multiply;
+	float best = run_round(WINDOWS).multiply;
 
 	while (now = tsc_raw_clock_ns(), now - start < limit_ns && now - rose < limit_ns / 2) {
-		float ticks = run_round().multiply;
+		float ticks = run_round(WINDOWS).multiply;
 
 		if (ticks * RISE < best) {
 			best = ticks;
@@ -117,26 +121,68 @@ static double percentile(double *values, int count, int percent)
 	return values[((count - 1) * percent + 50) / 100];
 }
 
+/* The clock moves, so each few windows are held against the fastest of them. */
+static double interrupted_piece(double tsc_hz)
+{
+	uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), start = cpuclk_tsc(), now = start, needed = 0;
+
+	while (now - start < PIECE_NS * tsc_hz / 1e9) {
+		uint64_t least = UINT64_MAX;
+
+		for (int i = 0; i < WINDOWS; i++) {
+			uint64_t before = now;
+
+			time_multiplications(MULTIPLY_LOOPS);
+			now = cpuclk_tsc();
+			keep_least(&least, now - before);
+		}
+		needed += WINDOWS * least;
+	}
+	return 1 - needed / tsc_hz * 1e9 / (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+}
+
+double timed_interruptions(uint64_t budget_ns, double tsc_hz)
+{
+	double shares[MAX_PIECES], share;
+	int count = 0;
+
+	do
+		shares[count++] = interrupted_piece(tsc_hz);
+	while (count < MAX_PIECES && budget_ns > count * (uint64_t)PIECE_NS);
+	share = summarize(shares, count).median;
+	return share > 0 ? share : 0;
+}
+
 static int no_figure(struct timed_clock *clock, int error, const char *fault)
 {
 	clock->fault = fault;
 	return error;
 }
 
-/*
- * Sets a clock for each round whose chains agree, with the additions up to @slack slower. Returns
- * their number, or 0 where it is so small that they may agree by chance.
- */
+/* The clock of a round whose chains agree, with the additions up to @slack slower; else 0. */
+static double agreed_hz(struct timed_round round, int cycles, double slack, double tsc_hz)
+{
+	double other = round.multiply / cycles;
+
+	if (other > 0 && other <= round.add * (1 + AGREEMENT) && round.add <= other * (1 + slack))
+		return tsc_hz / (round.add < other ? round.add : other);
+	return 0;
+}
+
+double timed_glance(int multiply_cycles, double tsc_hz)
+{
+	return agreed_hz(run_round(GLANCE_WINDOWS), multiply_cycles, BESIDE_SIBLING, tsc_hz);
+}
+
+/* Sets those clocks. Returns their number, or 0 where it is so small that they may agree by chance. */
 static int keep_agreeing(const struct timed_round *rounds, int count, int cycles, double slack,
 			 double tsc_hz, double *hz)
 {
 	int kept = 0;
 
 	for (const struct timed_round *r = rounds; r < rounds + count; r++) {
-		double other = r->multiply / cycles;
-
-		if (other > 0 && other <= r->add * (1 + AGREEMENT) && r->add <= other * (1 + slack))
-			hz[kept++] = tsc_hz / (r->add < other ? r->add : other);
+		hz[kept] = agreed_hz(*r, cycles, slack, tsc_hz);
+		kept += hz[kept] > 0;
 	}
 	return kept >= 3 && kept >= count / 10 ? kept : 0;
 }
@@ -192,7 +238,7 @@ void timed_begin(struct timed_loop *loop)
 void timed_run(struct timed_loop *loop, uint64_t end_ns)
 {
 	do {
-		struct timed_round round = run_round();
+		struct timed_round round = run_round(WINDOWS);
 
 		if (loop->rounds++ % loop->stride)
 			continue;

@@ -38,7 +38,16 @@ void timed_ramp_up(uint64_t limit_ns);
  */
 int timed_measure(uint64_t budget_ns, struct timed_clock *clock);
 
-/* The same in steps, for a caller who reads counters between them. Too large for a small stack. */
+/* The clock within some 60 us, given two figures of an earlier measurement. 0 if the chains disagree. */
+double timed_glance(int multiply_cycles, double tsc_hz);
+
+/*
+ * The share of a busy thread's CPU time in which interrupts, or a guest's host, have the core.
+ * Keeps the CPU busy for @budget_ns, but at most 0.1 s.
+ */
+double timed_interruptions(uint64_t budget_ns, double tsc_hz);
+
+/* timed_measure() in steps, for a caller who reads counters between them. Too large for a small stack. */
 struct timed_loop {
 	struct timed_round kept[TIMED_ROUNDS];
 	struct tsc_stamp first;
