@@ -4,6 +4,7 @@
 #define CPUCLK_H
 
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,9 +22,12 @@ extern "C" {
 #define CPUCLK_MIGRATED		0x8u	/* the thread ended on another CPU than it began on */
 #define CPUCLK_PREEMPTED	0x10u	/* another task took its CPU for a while */
 #define CPUCLK_EVENTS_USER_ONLY	0x20u	/* the named events in the kernel are left out */
-#define CPUCLK_INCOMPLETE	0x40u	/* work may be missing from the counts; these two say why: */
+#define CPUCLK_INCOMPLETE	0x40u	/* work may be missing from the counts; these three say why: */
 #define CPUCLK_STILL_RUNNING	0x80u	/* a process that the command started has outlived it */
 #define CPUCLK_PRIVILEGED	0x100u	/* a program gained privileges, and was counted no further */
+#define CPUCLK_OTHER_THREADS	0x200u	/* other threads of the process worked during a benchmark */
+#define CPUCLK_BELOW_FLOOR	0x400u	/* too short to tell from an empty call: the figure is a bound */
+#define CPUCLK_UNEVEN		0x800u	/* rare calls carry much of the cost */
 
 /* The method of a result. cpuclk_method_name() gives "module", "perf" or "timed". */
 #define CPUCLK_METHOD_MODULE	1
@@ -53,26 +57,48 @@ struct cpuclk_result {
 
 /* A field that is 0 takes its default. Leave "reserved" 0. */
 struct cpuclk_bench_options {
-	uint64_t time_ns;		/* how long to measure, in each pass: 30 ms */
+	uint64_t time_ns;		/* how long to measure, in each pass: 0.1 s or more */
 	uint64_t warmup_ns;		/* how long to call the function before that: 5 ms */
 	uint64_t method;		/* a CPUCLK_METHOD_: the best that works */
 	const char *events;		/* as for cpuclk_open_events(): none */
 	uint64_t reserved[4];
 };
 
-/* Each figure is the median for one call, less that for a function which does nothing. */
+/* For one call, without the cost of calling. Look at cycles_mean first; the other figures are medians. */
 struct cpuclk_bench_result {
 	double cycles;
-	double cycles_low, cycles_high;	/* the 95% confidence interval of that median */
+	double cycles_low, cycles_high;	/* its 95% interval, which allows for drift */
 	double ns;
 	double instructions_per_cycle;	/* 0 where instructions cannot be counted */
 	uint64_t method, flags;		/* the flags of all the batches together */
 	uint64_t batches;		/* how many the cycles are the median of */
 	uint64_t calls;			/* in one batch */
 	uint64_t passes;		/* that the events needed */
-	uint64_t reserved[6];
+	double cycles_mean;		/* what a caller pays: with rare expensive calls, without interruptions */
+	double cycles_mean_low, cycles_mean_high;
+	uint64_t reserved[3];
 	double events[CPUCLK_MAX_EVENTS];	/* in the order of their names */
 };
+
+/* Of two functions' cycles_mean, with its 95% interval. The size is fixed. */
+struct cpuclk_ratio {
+	double ratio, ratio_low, ratio_high;
+	uint64_t flags, method;
+	uint64_t reserved[7];
+};
+
+/* For cpuclk_bench_table(). Where @argument is NULL, the function gets @size random bytes and a NUL. */
+struct cpuclk_function {
+	const char *name;
+	void (*function)(void *argument, size_t size);
+	void *argument;
+};
+
+#define CPUCLK_FUNCTION(function) { #function, function, NULL }
+
+#define CPUCLK_TABLE_TEXT	0
+#define CPUCLK_TABLE_MARKDOWN	1
+#define CPUCLK_TABLE_JSON	2
 
 /* Belongs to the thread that opened it. */
 struct cpuclk;
@@ -142,6 +168,12 @@ int cpuclk_measure(uint64_t method, uint64_t time_ns, struct cpuclk_clock *clock
 /* The cycles of one call of function(argument), on any machine. @options may be NULL. */
 int cpuclk_bench(void (*function)(void *), void *argument, const struct cpuclk_bench_options *options,
 		 struct cpuclk_bench_result *result);
+/* The cycles of b over those of a, from calls that take turns. */
+int cpuclk_bench_pair(void (*a)(void *), void *a_argument, void (*b)(void *), void *b_argument,
+		      const struct cpuclk_bench_options *options, struct cpuclk_ratio *ratio);
+/* Measures each function at each size, and prints a row for that. @format is a CPUCLK_TABLE_. */
+int cpuclk_bench_table(const struct cpuclk_function *functions, size_t function_count, const size_t *sizes, size_t size_count,
+		       const struct cpuclk_bench_options *options, int format, FILE *out);
 
 const char *cpuclk_method_name(uint64_t method);
 

@@ -30,7 +30,7 @@ int main(void)
 
 	if (error)
 		errx(1, "%s", cpuclk_strerror(error));
-	printf("%.0f cycles (%.0f to %.0f), %.0f ns, by the method %s\n", result.cycles,
-	       result.cycles_low, result.cycles_high, result.ns, cpuclk_method_name(result.method));
+	printf("%.0f cycles (%.0f to %.0f), %.0f ns, by the method %s\n", result.cycles_mean,
+	       result.cycles_mean_low, result.cycles_mean_high, result.ns, cpuclk_method_name(result.method));
 	return 0;
 }

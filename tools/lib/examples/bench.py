@@ -14,7 +14,8 @@ class Result(ctypes.Structure):
         *[(name, ctypes.c_double)
           for name in ("cycles", "cycles_low", "cycles_high", "ns", "instructions_per_cycle")],
         *[(name, ctypes.c_uint64) for name in ("method", "flags", "batches", "calls", "passes")],
-        ("reserved", ctypes.c_uint64 * 6),
+        *[(name, ctypes.c_double) for name in ("cycles_mean", "cycles_mean_low", "cycles_mean_high")],
+        ("reserved", ctypes.c_uint64 * 3),
         ("events", ctypes.c_double * 32),
     ]
 
@@ -37,4 +38,4 @@ def bench(function: Callable[[], object]) -> Result:
 if __name__ == "__main__":
     empty, work = bench(lambda: None), bench(lambda: sum(range(1000)))
     method = lib.cpuclk_method_name(work.method).decode()
-    print(f"{work.cycles - empty.cycles:.0f} cycles, by the method {method}")
+    print(f"{work.cycles_mean - empty.cycles_mean:.0f} cycles, by the method {method}")

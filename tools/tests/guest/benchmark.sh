@@ -13,6 +13,7 @@ DETAILS=8
 expect_multiplications() {
 	expect_eq "error and method" "$error $method" "0 $1"
 	expect_near "cycles" "$cycles" $(($2 / 1000)) 10000
+	expect_near "their median" "$median" $(($2 / 1000)) 10000
 	expect_range "its interval" "$cycles" "$low" "$high"
 	expect_near "nanoseconds" "$ns" 1000 10000
 	note "$1: $cycles cycles for $(($2 / 1000)), in $took_ms ms"
@@ -65,6 +66,16 @@ test_bench_is_right_at_two_clocks() {
 	rival 0
 	from taskset 1 multiply 1 0
 	expect_multiplications module 3900000
+}
+
+# A call of "seldom" also counts, and so takes some five instructions more than its additions.
+test_the_mean_has_the_rare_calls() {
+	load
+	rival 0
+	from taskset 1 bench-cases seldom
+	expect_near "the mean" "$mean" $((410 * 39 / 10)) 20000
+	expect_near "the median" "$median" $((107 * 39 / 10)) 30000
+	expect_eq flags "$flags" $((0x800))
 }
 
 # machines: coarse-counters

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2154 # the variables that "multiply" prints
 # cpuclk_bench() and the recipes on the host's own processor, by whichever method works here.
-# packages: binutils clang cmake g++ libbenchmark-dev pkgconf python3
+# packages: binutils clang cmake g++ jq libbenchmark-dev pkgconf python3
 # machines: host
 # shellcheck source=tools/tests/common/silicon.sh
 . "$TESTS/common/silicon.sh"
@@ -30,6 +30,52 @@ test_bench_finds_the_latency_of_a_multiplication() {
 	kill $! || true
 }
 
+# figure NAME CASE: one of the variables that "bench-cases" prints.
+figure() {
+	eval "$("$TOP/build/guest/bench-cases" "$2")"
+	echo "${!1}"
+}
+
+# A busy sibling thread really slows additions, and nothing speeds them up.
+least() { for _ in 1 2 3 4 5; do "$@"; done | sort -g | head -n 1; }
+
+test_short_chains_are_right_or_flagged() {
+	needs_silicon
+	expect_range "20 additions" "$(least figure mean 20)" 18 23
+	expect_range "100 additions" "$(least figure mean 100)" 95 105
+	eval "$("$TOP/build/guest/bench-cases" 0)"
+	expect_eq "an empty function" "$low $((flags & 0x400))" "0.0 $((0x400))"
+	expect_range "its bound" "$mean" 1 40
+}
+
+test_rare_calls_count_and_are_flagged() {
+	needs_silicon
+	for case in seldom often; do
+		eval "$("$TOP/build/guest/bench-cases" $case)"
+		expect_range "the mean of $case" "$mean" 340 520
+		expect_eq "its flags" "$flags" $((0x800))
+	done
+	expect_range "a pair" "$(figure ratio pair)" 3.4 4.6
+}
+
+test_work_elsewhere_is_flagged() {
+	needs_silicon
+	expect_eq "in a thread" $(($(figure flags thread) & 0x240)) $((0x240))
+	expect_eq "in a child" $(($(figure flags child) & 0x240)) $((0x40))
+	expect_eq "nowhere" $(($(figure flags 1000) & 0x640)) 0
+}
+
+test_a_table_keeps_names_as_text() {
+	needs_silicon
+	"$TOP/build/guest/bench-cases" json >rows
+	expect_eq JSON "$(jq -c 'map([.function, .bytes, (.cycles_per_byte | type)])' rows)" \
+		'[["length",0,"null"],["length",64,"number"],["a|*\"\\\\x1b",0,"null"],["a|*\"\\\\x1b",64,"number"]]'
+	expect_near "for a byte" "$(jq '.[1] | .cycles_per_byte * 64' rows)" "$(jq '.[1].cycles_mean' rows)" 100
+	expect_match Markdown "$("$TOP/build/guest/bench-cases" markdown)" '^\| a\\\|\\\*"\\\\\\x1b \| 64( \| [0-9.]+){4} \| [a-z, ]+ \|$'
+	expect_match text "$("$TOP/build/guest/bench-cases" text)" '^length +0( +[0-9.]+){3} +-  .*below the floor'
+	expect_error "a full disk" '^$' sh -c "$TOP/build/guest/bench-cases text >/dev/full"
+}
+
 # Each prints a count, which is far above 1000 for its work.
 test_recipes_run() {
 	needs_silicon
@@ -38,6 +84,11 @@ test_recipes_run() {
 	recipes=share/doc/libcpuclk
 	# shellcheck disable=SC2046 # flags
 	cc -O2 -Wall -Wextra -Werror $recipes/bench.c $(pkg-config --cflags --libs cpuclk) -o bench
+	# shellcheck disable=SC2046 # flags
+	c++ -xc++ -Wall -Wextra -Werror -c $recipes/table.c $(pkg-config --cflags cpuclk)
+	# shellcheck disable=SC2046 # flags
+	cc -O2 -Wall -Wextra -Werror $recipes/table.c $(pkg-config --cflags --libs cpuclk) -o table
+	expect_range "the lines of a table's main()" "$(sed -n '/^int main/,$p' $recipes/table.c | wc -l)" 3 12
 	cmake -S $recipes -B out -DCMAKE_CXX_FLAGS='-O1 -Wall -Wextra -Werror' >log
 	MAKEFLAGS='' cmake --build out >log
 	counted='^[1-9][0-9]{3,} cycles.*by the method (module|perf|timed)$'
@@ -51,6 +102,16 @@ test_recipes_run() {
 test_arithmetic_of_counts() {
 	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" build/sanitized/check-counts
 	expect "named cases" "$TOP/build/sanitized/check-counts"
+}
+
+test_statistics_of_made_up_batches() {
+	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" build/sanitized/check-batches
+	expect "means, flags and coverage" "$TOP/build/sanitized/check-batches"
+}
+
+test_an_estimate_follows_the_clock_of_a_command() {
+	MAKEFLAGS='' flock "$TOP/build" make -s -C "$TOP" build/sanitized/check-follow
+	expect "a made-up clock" "$TOP/build/sanitized/check-follow"
 }
 
 test_estimates_on_a_made_up_core() {

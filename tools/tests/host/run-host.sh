@@ -52,7 +52,7 @@ test_library_keeps_its_abi() {
 	expect_eq "static" "$(nm -gj --defined-only "$TOP/build/libcpuclk.a" | grep -v : | sort | xargs)" \
 		"$(cut -d@ -f1 <<<"$exported" | sort | xargs)"
 	expect_eq "it needs only libc" "$(readelf -d "$TOP/build/libcpuclk.so" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p')" libc.so.6
-	expect_no_match "it prints nothing" "$(nm -uj "$TOP/build/libcpuclk.so")" '^_*(v?f?printf|f?puts|f?write|perror|v?(err|warn)|std(out|err))x?(_chk)?@'
+	expect_no_match "it prints only to a file that it is given" "$(nm -uj "$TOP/build/libcpuclk.so")" '^_*(v?printf|puts|write|perror|v?(err|warn)|std(out|err))x?(_chk)?@'
 	offset=0
 	{
 		printf '#include <stddef.h>\n#include "cpuclk.h"\n'

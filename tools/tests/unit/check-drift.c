@@ -24,6 +24,7 @@ __typeof__(timed_ramp_up) __wrap_timed_ramp_up;
 
 static double now_ns, core_ghz, ghz_per_ms;
 static uint64_t cpu_tick_ns = 1;
+static bool fails_at_times;
 
 static void spend(double cycles)
 {
@@ -60,10 +61,13 @@ int __wrap_perf_open(struct perf_event_attr *attr __attribute__((unused)), pid_t
 
 int __wrap_timed_measure(uint64_t budget_ns __attribute__((unused)), struct timed_clock *clock)
 {
+	static int tries;
+	bool fails = fails_at_times && tries++ % 8 >= 3;
+
 	spend(TIMING_CYCLES / 2);
-	*clock = (struct timed_clock){ .hz = core_ghz * 1e9, .tsc_hz = 2.7e9 };
+	*clock = (struct timed_clock){ .hz = fails ? 0 : core_ghz * 1e9, .tsc_hz = 2.7e9 };
 	spend(TIMING_CYCLES / 2);
-	return 0;
+	return fails ? -EAGAIN : 0;
 }
 
 void __wrap_timed_ramp_up(uint64_t limit_ns)
@@ -78,17 +82,18 @@ static void work(void *argument __attribute__((unused)))
 
 static void drift_cancels(const char *name, double first_ghz, double slope)
 {
-	const struct cpuclk_bench_options options = { .method = CPUCLK_METHOD_TIMED };
+	const struct cpuclk_bench_options options = { .method = CPUCLK_METHOD_TIMED, .time_ns = 30000000 };
 	struct cpuclk_bench_result result;
 
 	story = name;
 	core_ghz = first_ghz;
 	ghz_per_ms = slope;
 	CHECK(!cpuclk_bench(work, NULL, &options, &result));
-	printf("%s: %.0f cycles, from %.2f to %.2f GHz\n", name, result.cycles, first_ghz, core_ghz);
+	printf("%s: %.0f cycles, from %.2f to %.2f GHz\n", name, result.cycles_mean, first_ghz, core_ghz);
 	CHECK(!slope || fabs(core_ghz / first_ghz - 1) > 0.1);
 	/* A batch lasts at least 20 ticks. */
 	CHECK(fabs(result.cycles / TRUE_CYCLES - 1) < (cpu_tick_ns > 1 ? 0.05 : 0.01));
+	CHECK(fabs(result.cycles_mean / TRUE_CYCLES - 1) < (cpu_tick_ns > 1 ? 0.05 : 0.01));
 	CHECK(result.flags & CPUCLK_ESTIMATED);
 }
 
@@ -130,6 +135,9 @@ int main(void)
 {
 	drift_cancels("steady", 3, 0);
 	a_nested_handle_adds_nothing();
+	fails_at_times = true;
+	drift_cancels("the chains disagree five times in a row", 3, 0);
+	fails_at_times = false;
 	drift_cancels("rising", 2.5, 0.01);
 	drift_cancels("falling", 3.5, -0.012);
 	coarse_cpu_time_is_declared();

@@ -63,7 +63,16 @@ static void benchmarks(void)
 	FIELD(cpuclk_bench_result, batches);
 	FIELD(cpuclk_bench_result, calls);
 	FIELD(cpuclk_bench_result, passes);
+	FIELD(cpuclk_bench_result, cycles_mean);
+	FIELD(cpuclk_bench_result, cycles_mean_low);
+	FIELD(cpuclk_bench_result, cycles_mean_high);
 	FIELD(cpuclk_bench_result, events);
+	SIZE(cpuclk_ratio);
+	FIELD(cpuclk_ratio, ratio);
+	FIELD(cpuclk_ratio, ratio_low);
+	FIELD(cpuclk_ratio, ratio_high);
+	FIELD(cpuclk_ratio, flags);
+	FIELD(cpuclk_ratio, method);
 }
 
 static void machine(void)

@@ -10,7 +10,7 @@
 
 #define MAX_THREADS 8
 
-static struct cpuclk_bench_options options;
+static struct cpuclk_bench_options options = { .time_ns = 30000000 };
 
 static void multiply(void *argument)
 {
@@ -26,9 +26,9 @@ static void *bench(void *argument)
 	int error;
 
 	error = cpuclk_bench(multiply, argument, &options, &result);
-	printf("error=%d method=%s flags=%" PRIu64 " cycles=%.1f low=%.1f high=%.1f ns=%.1f ipc=%.4f passes=%" PRIu64 " took_ms=%" PRIu64 " events='%.1f %.1f %.1f %.1f %.1f %.1f %.1f %.1f %.1f' # %s\n",
-	       -error, cpuclk_method_name(result.method), result.flags, result.cycles, result.cycles_low,
-	       result.cycles_high, result.ns, result.instructions_per_cycle, result.passes,
+	printf("error=%d method=%s flags=%" PRIu64 " cycles=%.1f low=%.1f high=%.1f median=%.1f ns=%.1f ipc=%.4f passes=%" PRIu64 " took_ms=%" PRIu64 " events='%.1f %.1f %.1f %.1f %.1f %.1f %.1f %.1f %.1f' # %s\n",
+	       -error, cpuclk_method_name(result.method), result.flags, result.cycles_mean, result.cycles_mean_low,
+	       result.cycles_mean_high, result.cycles, result.ns, result.instructions_per_cycle, result.passes,
 	       (now_ns() - start_ns) / 1000000, result.events[0], result.events[1], result.events[2],
 	       result.events[3], result.events[4], result.events[5], result.events[6], result.events[7],
 	       result.events[8], cpuclk_strerror(error));
