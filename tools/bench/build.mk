@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 .PHONY: bench
-bench: ## count what reading the clocks costs, beside the other ways; B=... picks one
+bench: ## measure costs and precision, beside the other ways; B=... picks one
 	@tools/vm/enter tools/bench/run $(B)
 
 test-programs: $(patsubst tools/bench/programs/%.c,build/guest/%,$(wildcard tools/bench/programs/*.c))
