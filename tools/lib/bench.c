@@ -18,8 +18,9 @@
 #define DEFAULT_TIME_NS		100000000
 #define DEFAULT_PAIR_NS		400000000
 #define DEFAULT_WARMUP_NS	5000000
-/* Where a mean is not settled, a default time is doubled up to this. */
+/* Where a mean is not settled, or a ratio's ends are further apart, a default time is doubled up to this. */
 #define LONGEST_NS		800000000
+#define SETTLED_RATIO		1.015
 /* The parts that a pair's interval comes from need a round each. */
 #define MIN_ROUNDS		7
 #define MAX_ROUNDS		32768
@@ -78,6 +79,7 @@ struct bench {
 	struct cpuclk *clk;	/* of the present pass */
 	size_t rounds, control_count;
 	struct spikes control;
+	struct interval ratio;
 	double control_cycles[MAX_ROUNDS], scratch[MAX_ROUNDS];
 	int count;
 	struct subject subjects[];
@@ -270,6 +272,10 @@ static bool judge_cycles(struct bench *bench)
 		subject->medians[CYCLES] = subject->cost.median.value;
 		unsettled |= subject->cost.unsettled;
 	}
+	if (bench->count > 1) {
+		bench->ratio = judge_ratio(&bench->subjects[0].cost, &bench->subjects[1].cost, &bench->control);
+		unsettled |= bench->ratio.high > SETTLED_RATIO * bench->ratio.low;
+	}
 	return unsettled;
 }
 
@@ -448,15 +454,13 @@ int cpuclk_bench_pair(void (*a)(void *), void *a_argument, void (*b)(void *), vo
 		      const struct cpuclk_bench_options *options, struct cpuclk_ratio *ratio)
 {
 	const struct call calls[] = { { with_size(a), a_argument, 0, first_loop }, { with_size(b), b_argument, 0, second_loop } };
-	struct interval interval;
 	struct bench *bench;
 	int error = ratio ? measure(calls, 2, options, &bench) : -EINVAL;
 
 	if (error)
 		return error;
-	interval = judge_ratio(&bench->subjects[0].cost, &bench->subjects[1].cost, &bench->control);
 	*ratio = (struct cpuclk_ratio){
-		.ratio = interval.value, .ratio_low = interval.low, .ratio_high = interval.high,
+		.ratio = bench->ratio.value, .ratio_low = bench->ratio.low, .ratio_high = bench->ratio.high,
 		.flags = bench->flags, .method = bench->plan.choice.method,
 	};
 	free(bench);

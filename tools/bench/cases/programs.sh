@@ -31,7 +31,7 @@ echo "The count was off by $(head -n 1 errors | cut -c1-5)% to $(tail -n 1 error
 target "its median error, in percent" "$(tr -d - <errors | median)" 1
 
 echo "Three times the work, with --together, $trials times."
-for _ in $(seq "$trials"); do cpuclk compare -N --together --json -L n 100,300 './work chain {n}'; done |
+for _ in $(seq "$trials"); do cpuclk compare -N --together --json -L n 300,900 './work chain {n}'; done |
 	jq '.commands[1].ratio' | sort -g >ratios
 echo "The ratio was $(head -n 1 ratios) to $(tail -n 1 ratios)."
 target "its median's error, in percent" "$(median <ratios | awk '{ print 100 * sqrt(($1 / 3 - 1) ^ 2) }')" 1
