@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Two runs of one round are close in time, so whatever drifts on the machine touches both alike.
- * Each round therefore gives a ratio of its own. Their median is the result, and its interval
- * comes from their ranks, which assumes nothing of how run times are distributed. Blocks have no
- * such pairs, so their interval comes from the drift that each of them shows.
+ * Each round therefore gives a ratio of its own. The result is their centre by Hodges and Lehmann:
+ * the median of the means of all pairs of them. Like a plain median it shrugs off outliers, and it
+ * needs a third fewer rounds. Blocks have no such ratios, so their interval comes from the drift that each shows.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -19,6 +19,7 @@
  */
 #define GOOD_LOOKS	4
 #define LOOK_GROWTH	8
+#define BISECTIONS	24
 #define MOSTLY		0.5
 /* What one run alone shows must be well above its noise. */
 #define CLEARLY_MORE	1.3
@@ -37,8 +38,45 @@ void draw_order(int *order, int count)
 	}
 }
 
-/* Of (@values - @less) / (@over - @less), or without @over of the first difference. @drift may be NULL. */
-static struct summary summarize_rounds(const double *values, const double *over, double less, int rounds, double *drift)
+/* The mean of a pair, a value with itself included, that has so many below it. @logs are sorted. */
+static double mean_of_rank(const double *logs, int count, double rank)
+{
+	double low = logs[0], high = logs[count - 1];
+
+	for (int step = 0; step < BISECTIONS; step++) {
+		double middle = (low + high) / 2, up_to_middle = 0;
+
+		for (int first = 0, last = count - 1; first <= last; first++) {
+			while (last >= first && logs[first] + logs[last] > 2 * middle)
+				last--;
+			up_to_middle += last - first + 1;
+		}
+		*(up_to_middle > rank ? &high : &low) = middle;
+	}
+	return high;
+}
+
+/* The interval is that of Wilcoxon's signed ranks, for the logarithms. @ratios are sorted, and are overwritten. */
+static void find_centre(double *ratios, struct summary *summary)
+{
+	double count = summary->count, pairs = count * (count + 1) / 2, middle = summary->median;
+	double outside = fmax(floor(pairs / 2 - 1.96 * sqrt(pairs * (2 * count + 1) / 12) - 0.5), 0);
+
+	for (int i = 0; i < count; i++)
+		ratios[i] = log(ratios[i] / middle);
+	summary->low = middle * exp(mean_of_rank(ratios, count, outside));
+	summary->high = middle * exp(mean_of_rank(ratios, count, pairs - 1 - outside));
+	summary->median = middle * exp((mean_of_rank(ratios, count, floor((pairs - 1) / 2)) + mean_of_rank(ratios, count, floor(pairs / 2))) / 2);
+}
+
+/* What summarize_rounds() gives beside the plain median. */
+struct extras {
+	bool wants_centre, wants_drift;
+	double drift;
+};
+
+/* Of (@values - @less) / (@over - @less), or without @over of the first difference. @extras may be NULL. */
+static struct summary summarize_rounds(const double *values, const double *over, double less, int rounds, struct extras *extras)
 {
 	double *kept = resize_array(NULL, rounds, sizeof(*kept));
 	struct summary summary;
@@ -48,9 +86,11 @@ static struct summary summarize_rounds(const double *values, const double *over,
 		kept[count] = (values[i] - less) / (over ? over[i] - less : 1);
 		count += isfinite(kept[count]) && kept[count] > 0;
 	}
-	if (drift)
-		*drift = drift_margin(kept, count, LEVEL_MEDIAN);
+	if (extras && extras->wants_drift)
+		extras->drift = drift_margin(kept, count, LEVEL_MEDIAN);
 	summary = summarize(kept, count);
+	if (extras && extras->wants_centre && count)
+		find_centre(kept, &summary);
 	free(kept);
 	return summary;
 }
@@ -63,16 +103,18 @@ static struct summary summary_of(const struct contender *c, enum run_figure figu
 /* Of a figure of @c to that of the first command. */
 static struct summary ratio_of(const struct contest *contest, const struct contender *c, enum run_figure figure, double less)
 {
+	struct extras of_own = { .wants_drift = true }, of_first = of_own;
 	const struct contender *first = contest->contenders;
-	double own_drift, first_drift, ratio, margin;
 	struct summary own, other;
+	double ratio, margin;
 
 	if (!contest->in_blocks || c == first)
-		return summarize_rounds(c->figures[figure], first->figures[figure], less, c->rounds, NULL);
-	own = summarize_rounds(c->figures[figure], NULL, less, c->rounds, &own_drift);
-	other = summarize_rounds(first->figures[figure], NULL, less, first->rounds, &first_drift);
+		return summarize_rounds(c->figures[figure], first->figures[figure], less, c->rounds,
+					&(struct extras){ .wants_centre = figure == RUN_CYCLES && c != first });
+	own = summarize_rounds(c->figures[figure], NULL, less, c->rounds, &of_own);
+	other = summarize_rounds(first->figures[figure], NULL, less, first->rounds, &of_first);
 	ratio = own.median / other.median;
-	margin = 1 + hypot(own_drift / own.median, first_drift / other.median);
+	margin = 1 + hypot(of_own.drift / own.median, of_first.drift / other.median);
 	return (struct summary){
 		.count = MIN(own.count, other.count), .median = ratio, .low = ratio / margin, .high = ratio * margin,
 	};

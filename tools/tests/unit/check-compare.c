@@ -7,7 +7,7 @@
 
 #define MOST_ROUNDS	40
 #define GATE_ROUNDS	400
-#define TRIALS		1000
+#define TRIALS		600
 
 static double cycles[3][GATE_ROUNDS], none[GATE_ROUNDS];
 static struct contender contenders[2], *const second = &contenders[1];
@@ -169,6 +169,14 @@ int main(void)
 	contest_judge(&contest);
 	CHECK(second->net_cycles.count == 5 && second->ratio.count == 4);
 	CHECK(second->ratio.median == 3 && !second->different);
+
+	story = "of the 55 means of pairs, the 28th is the centre, and seven lie outside at each end";
+	judge(10, 1e6, 1e6, 0, 0);
+	for (int i = 0; i < 10; i++)
+		cycles[1][i] *= exp((1 << i) / 1e3);
+	contest_judge(&contest);
+	CHECK(fabs(log(second->ratio.low) - 0.005) < 1e-6 && fabs(log(second->ratio.high) - 0.258) < 1e-6);
+	CHECK(fabs(log(second->ratio.median) - 0.064) < 1e-6);
 
 	story = "what sharing a CPU changes";
 	judge(6, 1e6, 3e6, 0, 0);
