@@ -102,6 +102,9 @@ static void read_machine(struct monitor *monitor, bool awaits)
 		read_time(monitor);
 		error = snapshot_take(&monitor->snapshot, machine);
 	}
+	monitor->failed |= error < 0;
+	if (error && monitor->survives)
+		return;
 	if (error == -EACCES && machine->flags & CPUCLK_MACHINE_NOW)
 		die("--now needs privilege; use sudo or CAP_PERFMON, or leave it out");
 	if (error)
@@ -148,12 +151,12 @@ static void take_snapshot(struct monitor *monitor, bool awaits)
 	qsort(monitor->cpus, monitor->count, sizeof(*monitor->cpus), compare_cpus);
 }
 
-static void need_counters(const struct monitor *monitor)
+static bool has_counters(const struct monitor *monitor)
 {
 	for (int i = 0; i < monitor->count; i++)
 		if (monitor->cpus[i]->track.sample.flags & CPUCLK_CPU_COUNTED)
-			return;
-	die(NO_SOURCE);
+			return true;
+	return false;
 }
 
 static void check_cpus(const struct monitor *monitor, const struct cpu_list *chosen)
@@ -196,35 +199,58 @@ static void await_first_samples(struct monitor *monitor, const struct monitor_re
 	take_snapshot(monitor, true);
 }
 
-void monitor_start(struct monitor *monitor, const struct monitor_request *request)
+static bool start(struct monitor *monitor, const struct monitor_request *request)
 {
-	if (open_machine(&monitor->machine, request->now ? CPUCLK_MACHINE_NOW : 0, request->method, &monitor->choice))
-		die_without_method("watch the clocks", &monitor->choice);
+	if (open_machine(&monitor->machine, request->now ? CPUCLK_MACHINE_NOW : 0, request->method, &monitor->choice)) {
+		monitor->machine = NULL;
+		return false;
+	}
 	/* New samples wake every CPU, so take them only where the old ones would be too coarse. */
 	if (request->prefers_now || request->interval_ns < MIN_SAMPLES * monitor->machine->interval_ns)
 		monitor->machine->now = true;
 	take_snapshot(monitor, false);
-	need_counters(monitor);
+	if (!has_counters(monitor))
+		return false;
 	check_cpus(monitor, &request->cpus);
 	await_first_samples(monitor, request);
 	monitor->interval_ns = request->interval_ns;
 	monitor->deadline_ns = monitor->timebase.time_ns + request->interval_ns;
+	return true;
+}
+
+void monitor_start(struct monitor *monitor, const struct monitor_request *request)
+{
+	if (start(monitor, request))
+		return;
+	if (!monitor->machine)
+		die_without_method("watch the clocks", &monitor->choice);
+	die(NO_SOURCE);
+}
+
+bool monitor_try_start(struct monitor *monitor, const struct monitor_request *request)
+{
+	monitor->survives = true;
+	return start(monitor, request);
+}
+
+void monitor_stop(struct monitor *monitor)
+{
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		free(monitor->by_number[cpu]);
+	free(monitor->cpus);
+	free(monitor->snapshot.samples);
+	cpuclk_machine_close(monitor->machine);
+	memset(monitor, 0, sizeof(*monitor));
 }
 
 bool monitor_is_possible(void)
 {
-	static struct snapshot snapshot;
-	struct cpuclk_machine *machine;
-	struct method_choice choice;
-	bool counts = false;
+	static struct monitor_request request = { .interval_ns = UINT64_MAX / 2 };
+	static struct monitor monitor;
+	bool possible = monitor_try_start(&monitor, &request);
 
-	if (open_machine(&machine, 0, METHOD_AUTO, &choice))
-		return false;
-	if (!snapshot_take(&snapshot, machine))
-		for_each_sample(cpu, &snapshot)
-			counts |= cpu->flags & CPUCLK_CPU_COUNTED;
-	cpuclk_machine_close(machine);
-	return counts;
+	monitor_stop(&monitor);
+	return possible;
 }
 
 uint64_t monitor_remaining_ns(const struct monitor *monitor)

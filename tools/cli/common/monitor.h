@@ -26,6 +26,8 @@ struct monitor {
 	int count;
 	struct cpu *by_number[MAX_CPUS];
 	uint64_t interval_ns, deadline_ns;
+	/* After monitor_try_start(), a read that fails does not end the program, and sets @failed. */
+	bool survives, failed;
 };
 
 struct monitor_request {
@@ -48,6 +50,11 @@ struct monitor_request {
  * gets new samples where the interval is short.
  */
 void monitor_start(struct monitor *monitor, const struct monitor_request *request);
+
+/* The same, but false where there is nothing to count with. Either way monitor_stop() may follow. */
+bool monitor_try_start(struct monitor *monitor, const struct monitor_request *request);
+/* Leaves it as zeroes. */
+void monitor_stop(struct monitor *monitor);
 
 /* Whether monitor_start() would find something to count with. */
 bool monitor_is_possible(void);

@@ -164,6 +164,9 @@ void sensors_open(unsigned int kinds, const struct cpu_list *spared)
 	glob_t chips = {};
 	int nodes = 0;
 
+	while (sensor_count)
+		free(sensors[--sensor_count].path);
+	spared_count = 0;
 	wanted_kinds = kinds;
 	find_spared(spared);
 	glob("/sys/class/hwmon/hwmon*", 0, NULL, &chips);
@@ -232,7 +235,7 @@ double sensors_power_limit(int package, double watts, char name[16])
 	glob_t zones = {};
 
 	watts = isnan(watts) ? 0 : watts;
-	if (!would_interrupt(package, ANY_PLACE))
+	if (package < packages && !would_interrupt(package, ANY_PLACE))
 		glob("/sys/class/powercap/intel-rapl*:*", 0, NULL, &zones);
 	for (size_t i = 0; i < zones.gl_pathc * ARRAY_SIZE(names); i++) {
 		const char *zone = zones.gl_pathv[i / ARRAY_SIZE(names)];

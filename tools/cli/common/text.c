@@ -9,6 +9,8 @@
 #include "text.h"
 
 #define LINE_WIDTH 80
+/* A longer list of CPUs ends with how many more there are. */
+#define MAX_LIST_WIDTH	48
 
 const char *printable(const char *bytes)
 {
@@ -84,6 +86,38 @@ void print_json_line(json_t *value)
 	json_dumpf(value, stdout, JSON_SAFE | JSON_COMPACT | JSON_REAL_PRECISION(15));
 	putchar('\n');
 	json_decref(value);
+}
+
+static const char *list_cpus(const struct cpu_list *cpus, bool for_people)
+{
+	static char text[5 * MAX_CPUS];
+	char *start = text, *end;
+	int left = 0;
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		left += cpus->has[cpu];
+	end = start = stpcpy(text, !for_people ? "" : left > 1 ? "CPUs " : "CPU ");
+	for (int cpu = 0, first; left && (!for_people || end - text < MAX_LIST_WIDTH); cpu++) {
+		if (!cpus->has[cpu])
+			continue;
+		for (first = cpu; cpu + 1 < MAX_CPUS && cpus->has[cpu + 1];)
+			cpu++;
+		end += sprintf(end, cpu > first ? "%s%d-%d" : "%s%d", end > start ? "," : "", first, cpu);
+		left -= cpu - first + 1;
+	}
+	if (left)
+		sprintf(end, " and %d more", left);
+	return text;
+}
+
+const char *text_of_cpus(const struct cpu_list *cpus)
+{
+	return list_cpus(cpus, false);
+}
+
+const char *name_of_cpus(const struct cpu_list *cpus)
+{
+	return list_cpus(cpus, true);
 }
 
 const char *text_of_time(uint64_t realtime_ns)

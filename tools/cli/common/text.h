@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "escape.h"
+#include "lib/system/scan.h"
 
 /* For json_dump*(): with it no escape code reaches a terminal, not even in UTF-8. */
 #define JSON_SAFE JSON_ENSURE_ASCII
@@ -34,6 +35,10 @@ static inline double epoch_seconds(uint64_t realtime_ns)
 
 /* "2026-01-31T12:00:00.123+0100", in local time. Valid until the next call. */
 const char *text_of_time(uint64_t realtime_ns);
+
+/* "0-3,8", which scan_cpus() reads; and for people "CPUs 0-3,8", cut short where it is long. Valid until the next call. */
+const char *text_of_cpus(const struct cpu_list *cpus);
+const char *name_of_cpus(const struct cpu_list *cpus);
 
 /* Prints the label, and beside it the text, wrapped between column @indent and 80. */
 void print_wrapped(const char *label, int indent, const char *text);

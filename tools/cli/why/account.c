@@ -5,17 +5,19 @@
 #include <string.h>
 
 #include "account.h"
+#include "common/cli.h"
 #include "rules/settings.h"
 
 /* A limit is seen only at moments, so it may have acted for up to twice the share that was seen. */
 #define UNSEEN_FACTOR	2
 
-static const char *const limit_texts[LIMITS] = {
+const char *const limit_texts[LIMIT_CAPPED + 1] = {
 	[LIMIT_THERMAL] = "the processor or its voltage regulator is too hot",
 	[LIMIT_PROCHOT] = "another part of the machine asserts PROCHOT",
 	[LIMIT_POWER] = "the processor is at a power limit",
 	[LIMIT_CURRENT] = "the processor is at an electrical limit",
 	[LIMIT_MODULATION] = "clock modulation (MSR 0x19A) skips cycles",
+	[LIMIT_CAPPED] = "the clock stood at a cap that software had set",
 };
 
 /* Adds @loss to a finding, whose first words stay. */
@@ -27,7 +29,7 @@ struct finding *find(struct account *account, enum reason reason, double loss, c
 
 	va_start(arguments, format);
 	if (!finding->seen && vasprintf(&finding->seen, format, arguments) < 0)
-		finding->seen = "";
+		die("out of memory");
 	va_end(arguments);
 	finding->loss += loss;
 	return finding;

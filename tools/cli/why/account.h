@@ -66,8 +66,19 @@ bool follows_load(const struct evidence *cpu);
 /* In expectation.c. Sets the expected clock in an account for each of the scene's CPUs. */
 void expect_clocks(const struct scene *scene, struct account *accounts);
 
-/* In account.c. Fills in the rest of one. */
+/* In account.c. What each limit means, and the rest of one account. */
+extern const char *const limit_texts[LIMIT_CAPPED + 1];
 void settle_account(const struct scene *scene, struct account *account);
+
+/* The share of its speed that a CPU lost in time, and not by its clock. */
+static inline double lost_time(const struct account *account)
+{
+	double sum = 0;
+
+	for (enum reason reason = REASON_STEAL; reason <= REASON_CROWDED; reason++)
+		sum += fmax(account->findings[reason].loss, 0);
+	return sum;
+}
 
 enum verdict { VERDICT_HEALTHY, VERDICT_SLOW, VERDICT_UNKNOWN };
 

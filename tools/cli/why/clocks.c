@@ -12,6 +12,7 @@
 #include "common/monitor.h"
 #include "gather.h"
 #include "lib/measure.h"
+#include "lib/module/module_files.h"
 #include "lib/system/clock.h"
 #include "lib/system/file.h"
 #include "lib/system/tsc_timing.h"
@@ -43,12 +44,14 @@ static struct subject {
 	int samples;
 	pthread_t thread;
 	bool is_loaded, is_watched;
+	double claimed_base_khz;
 	struct cpuclk_clock by_load;
 	double stalled;
 } subjects[MAX_CPUS];
 
 static struct monitor monitor;
-static bool is_watching;
+/* Each load of the module gives its folder a new one. */
+static uint64_t module_inode;
 static struct plan plan;
 static uint64_t load_ns;
 static _Atomic enum phase load_phase = BEGIN;
@@ -150,36 +153,62 @@ static void sample_kernel_s_clock(const struct scene *scene, const struct eviden
 	}
 }
 
-static void start_monitor(void)
+/* The recorder takes the module's background samples as they are. */
+static void start_monitor(struct scene *scene)
 {
-	static struct monitor_request request = { .interval_ns = FOREVER_NS, .prefers_now = true, .quiet = true };
+	static struct monitor_request request = { .interval_ns = FOREVER_NS, .quiet = true };
 
-	if (!monitor_is_possible())
-		return;
-	monitor_start(&monitor, &request);
-	is_watching = monitor.timebase.sampling_ns <= MAX_SAMPLING_NS;
-	if (is_watching && monitor.timebase.sampling_ns)
+	request.prefers_now = !scene->records;
+	monitor_stop(&monitor);
+	module_inode = file_inode(SYS_DIR);
+	scene->needs_restart = false;
+	scene->is_watching = monitor_try_start(&monitor, &request) && (scene->records || monitor.timebase.sampling_ns <= MAX_SAMPLING_NS);
+	if (scene->is_watching && monitor.timebase.sampling_ns && !scene->records)
 		monitor_update(&monitor, true);
+	scene->lag_s = scene->is_watching && scene->records && monitor.timebase.sampling_ns ? rates_due_ns(&monitor.timebase) / 1e9 : 0;
+}
+
+/* A module that has just been loaded may have no counts yet, and one with restrict=1 none for this user. */
+static bool has_better_way(const struct scene *scene)
+{
+	struct cpuclk_machine *machine;
+	struct method_choice choice;
+
+	if (file_inode(SYS_DIR) != module_inode)
+		return true;
+	if (!module_inode || (scene->is_watching && monitor.choice.method == METHOD_MODULE) ||
+	    machine_open(&machine, MACHINE_NEEDS_COUNTERS, METHOD_MODULE, &choice))
+		return false;
+	cpuclk_machine_close(machine);
+	return scene->is_watching || monitor_is_possible();
 }
 
 void gather_clocks(struct scene *scene, enum phase phase)
 {
+	bool begins = phase == BEGIN || phase == NEXT;
+
 	if (phase == BEGIN)
-		start_monitor();
-	if (phase == END && is_watching)
-		monitor_update(&monitor, true);
+		start_monitor(scene);
+	if (phase == END && scene->is_watching)
+		monitor_update(&monitor, !scene->records);
+	scene->is_watching &= !monitor.failed;
+	scene->needs_restart |= phase == END && scene->records && (monitor.failed || has_better_way(scene));
 	for_each_cpu(cpu, scene) {
 		struct subject *subject = &subjects[cpu->cpu];
-		const struct cpu *watched = is_watching ? monitor.by_number[cpu->cpu] : NULL;
+		const struct cpu *watched = scene->is_watching ? monitor.by_number[cpu->cpu] : NULL;
 
-		if (phase == BEGIN)
+		if (begins || !watched)
 			subject->is_watched = watched && watched->track.sample.flags & CPUCLK_CPU_COUNTED &&
 					      strcmp(watched->track.sample.state, "stale");
+		if (begins)
+			subject->samples = subject->sampled_khz = 0;
 		if (subject->is_watched || cpu->offline)
-			continue;
-		if (phase != MEANWHILE)
+			subject->first = subject->last = (struct pair){};
+		else if (phase == NEXT)
+			subject->first = subject->last;
+		else if (phase != MEANWHILE && (cpu->is_due || subject->first.method))
 			*(phase == BEGIN ? &subject->first : &subject->last) = read_pair(scene, cpu);
-		else if (!subject->first.method)
+		else if (phase == MEANWHILE && !subject->first.method)
 			sample_kernel_s_clock(scene, cpu, subject);
 	}
 	if (phase == BEGIN)
@@ -231,7 +260,9 @@ static void complete_claims(const struct scene *scene, struct evidence *cpu)
 	bool states_clocks = uniform && scene->kind != MACHINE_GUEST;
 	double stated_khz = cpu->top_khz ?: states_clocks * scene->processor.top_mhz * 1e3;
 
-	cpu->base_khz = cpu->policy.own_base_khz ?: cpu->base_khz ?: cpufreq_base_khz(cpu->cpu) ?:
+	if (cpu->is_due && !cpu->policy.own_base_khz && !cpu->base_khz)
+		subjects[cpu->cpu].claimed_base_khz = cpufreq_base_khz(cpu->cpu);
+	cpu->base_khz = cpu->policy.own_base_khz ?: cpu->base_khz ?: subjects[cpu->cpu].claimed_base_khz ?:
 			states_clocks * scene->processor.base_mhz * 1e3;
 	/* Where all cores are alike, MPERF runs at their base clock. */
 	if (!cpu->base_khz && uniform && cpu->khz)

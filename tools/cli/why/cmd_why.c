@@ -13,10 +13,10 @@
 
 #include "common/child.h"
 #include "common/cli.h"
-#include "gather.h"
 #include "lib/system/clock.h"
 #include "lib/system/file.h"
 #include "report.h"
+#include "scene.h"
 
 /* The looks come about so many to a watch, within these pauses, and take at most a sixteenth of the time. */
 #define LOOKS		20
@@ -41,73 +41,6 @@ static const struct command_option options[] = {
 	{}
 };
 
-static void list_cpus(void)
-{
-	bool all = named.all || !memchr(named.has, true, sizeof(named.has));
-	static struct cpu_list present, online, isolated;
-
-	if (!cpus_present(&present) || !cpus_online(&online))
-		die("cannot list the CPUs in /sys/devices/system/cpu: %s; mount sysfs", strerror(errno));
-	cpus_isolated(&isolated);
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (named.has[cpu] && !present.has[cpu])
-			errx(EXIT_USAGE, "--cpu: there is no CPU %d; 'lscpu' lists those here", cpu);
-		if (!named.has[cpu] && !online.has[cpu])
-			continue;
-		scene.cpus = resize_array(scene.cpus, scene.count + 1, sizeof(*scene.cpus));
-		scene.cpus[scene.count++] = (struct evidence){
-			.cpu = cpu,
-			.chosen = all || named.has[cpu],
-			.named = named.has[cpu],
-			.offline = !online.has[cpu],
-			.isolated = isolated.has[cpu],
-			.spared = isolated.has[cpu] && !named.has[cpu],
-			.demand = NAN,
-			.running = NAN,
-		};
-	}
-	if (!scene.count)
-		die("/sys/devices/system/cpu/online lists no CPU; mount the real sysfs");
-	for_each_cpu(cpu, &scene) {
-		scene.by_number[cpu->cpu] = cpu;
-		topology_read(cpu->cpu, &cpu->place);
-	}
-}
-
-/* The types of chassis are those of SMBIOS. */
-static enum machine_kind kind_of_machine(void)
-{
-	double chassis = file_value_at("/sys/class/dmi/id/chassis_type");
-
-	if (scene.processor.identity.guest)
-		return MACHINE_GUEST;
-	if ((chassis >= 8 && chassis <= 11) || chassis == 14 || (chassis >= 30 && chassis <= 32) ||
-	    file_inode("/sys/class/power_supply/BAT0") || file_inode("/sys/class/power_supply/BAT1"))
-		return MACHINE_LAPTOP;
-	if (chassis == 17 || chassis == 23 || chassis == 25 || chassis == 28 || chassis == 29 ||
-	    file_inode("/sys/class/ipmi/ipmi0"))
-		return MACHINE_SERVER;
-	return MACHINE_OTHER;
-}
-
-/* The kernel's accounts are read outside the counters at both ends. */
-static void gather(enum phase phase)
-{
-	if (phase == BEGIN) {
-		gather_firmware(&scene, phase);
-		gather_time(&scene, phase);
-		gather_clocks(&scene, phase);
-		gather_registers(&scene, phase);
-		gather_program(&scene, phase);
-	} else {
-		gather_program(&scene, phase);
-		gather_clocks(&scene, phase);
-		gather_time(&scene, phase);
-		gather_registers(&scene, phase);
-		gather_firmware(&scene, phase);
-	}
-}
-
 /* False once the program has ended. */
 static bool pause_for(struct child *child, uint64_t ns)
 {
@@ -125,7 +58,7 @@ static bool watch(struct child *child)
 
 	if (scene.loads)
 		start_load(&scene);
-	gather(BEGIN);
+	scene_look(&scene, BEGIN);
 	if (child)
 		child_release(child);
 	for (start_ns = clock_ns(CLOCK_MONOTONIC);; passed_ns += look_ns) {
@@ -138,16 +71,10 @@ static bool watch(struct child *child)
 		if (!runs || (scene.watch_ns && passed_ns >= scene.watch_ns))
 			break;
 		look_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-		gather(MEANWHILE);
+		scene_look(&scene, MEANWHILE);
 		look_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - look_ns;
 	}
-	gather(END);
-	for_each_cpu(cpu, &scene)
-		if (!cpu->spared)
-			cpufreq_read(cpu->cpu, &cpu->policy);
-	reckon_clocks(&scene);
-	reckon_program(&scene);
-	reckon_lost_time(&scene);
+	scene_look(&scene, END);
 	return runs && child;
 }
 
@@ -179,7 +106,7 @@ static int run_why(void)
 	struct child command, *child = operands.words ? &command : NULL;
 	struct account *accounts;
 
-	list_cpus();
+	scene_open(&scene, &named);
 	if (child)
 		fork_command(child);
 	else if (scene.program && kill(scene.program, 0) && errno == ESRCH)
@@ -187,20 +114,15 @@ static int run_why(void)
 	else if (scene.program && isnan(file_value_at("/proc/%d/oom_score", scene.program)))
 		die("process %d is hidden from this user; use sudo", scene.program);
 	scene.watch_ns = scene.watch_ns ?: child ? 0 : NS_PER_S;
-	processor_read(&scene.processor);
-	scene.kind = kind_of_machine();
 	if (watch(child))
 		child_wait(child, FOREVER_NS);
-	scene.privileged = !scene.limits_error || (!geteuid() && scene.limits_error != -EACCES);
 	report.notes = json_array();
 	if (child)
 		note_failure(child, report.notes);
 
 	accounts = resize_array(NULL, scene.count, sizeof(*accounts));
 	report.accounts = accounts;
-	expect_clocks(&scene, accounts);
-	for (int i = 0; i < scene.count; i++)
-		settle_account(&scene, &accounts[i]);
+	scene_judge(&scene, accounts);
 	reach_verdict(&scene, accounts, &report.answer);
 	why_add_notes(&report);
 	(as_json ? why_print_json : why_print_text)(&report);

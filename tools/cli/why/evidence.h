@@ -23,6 +23,10 @@ struct evidence {
 	bool chosen, named, offline, isolated;
 	/* It is isolated and not named, so nothing may load or interrupt it. */
 	bool spared;
+	/* What changes seldom and costs much to read, such as its policy, is read in this watch; and was in the last. */
+	bool is_due, was_due;
+	/* The CPU before it on the same core, or NULL. */
+	const struct evidence *core_mate;
 
 	/* The share of the time in which it had work, and in which its counters ran. NAN is unknown. */
 	double demand, running;
@@ -46,6 +50,7 @@ struct evidence {
 	double khz, base_khz, top_khz;
 	/* By the module: the clock that it has kept under such a load, and the least that its history allows. */
 	double usual_khz, least_khz;
+	bool has_dipped;
 	struct cpufreq_policy policy;
 	struct cpu_settings settings;
 	/* What the BMC or another agent allows an EPYC. */
@@ -67,6 +72,13 @@ struct scene {
 	struct processor processor;
 	enum machine_kind kind;
 	bool loads, privileged;
+	/*
+	 * For the recorder, one watch follows another without end. Nothing may then load a CPU or wake
+	 * an idle one, and what is costly is read only in a thorough watch. Any other is thorough.
+	 */
+	bool records, is_thorough;
+	/* The module or perf reads the counters; and that has failed, or a better way to them may have come. */
+	bool is_watching, needs_restart;
 	/* The program that is asked about, or 0. For a command it is cpuclk, without its own threads. */
 	pid_t program;
 	/* How long the watch is to last, or 0 for as long as a command runs; and how long it has. */
@@ -74,6 +86,8 @@ struct scene {
 	double seconds;
 	/* How long cpuclk's first thread ran and waited meanwhile. That is no loss of anyone's. */
 	double own_run_s, own_wait_s;
+	/* The CPU time of the program, and how far the counters' window may lie before that of the watch. */
+	double program_cpu_s, lag_s;
 
 	/* What measured the clocks, or NULL. */
 	const char *method;
@@ -97,6 +111,11 @@ static inline bool is_about_program(const struct scene *scene)
 static inline bool is_active(const struct evidence *cpu)
 {
 	return cpu->demand * 100 >= CPUCLK_ACTIVE_PERCENT || cpu->holds_up_program;
+}
+
+static inline double busy_share(const struct evidence *cpu)
+{
+	return isnan(cpu->running) ? cpu->demand : cpu->running;
 }
 
 static inline bool is_saturated(const struct evidence *cpu)

@@ -48,17 +48,13 @@ static bool takes_turbo(const struct evidence *cpu)
 static void count_cores(const struct scene *scene, struct kind *kind)
 {
 	for_each_cpu(cpu, scene) {
-		bool is_first = true, is_first_active = takes_turbo(cpu);
+		bool is_first_active = takes_turbo(cpu);
 
 		if (cpu->offline || cpu->place.package != kind->first->place.package)
 			continue;
-		for (const struct evidence *earlier = scene->cpus; earlier < cpu; earlier++) {
-			if (topology_shares_core(&earlier->place, &cpu->place)) {
-				is_first = false;
-				is_first_active &= !takes_turbo(earlier);
-			}
-		}
-		kind->cores += is_first;
+		for (const struct evidence *mate = cpu->core_mate; mate; mate = mate->core_mate)
+			is_first_active &= !takes_turbo(mate);
+		kind->cores += !cpu->core_mate;
 		kind->active_cores += is_first_active;
 		kind->active_of_kind += is_first_active &&
 					!strcmp(cpu->place.core_type, kind->first->place.core_type);

@@ -177,28 +177,36 @@ static unsigned int limits_near(int package)
 	return (headroom <= NEAR_CELSIUS) << LIMIT_THERMAL | (fabs(load - 1) <= NEAR_WATTS_SHARE) << LIMIT_POWER;
 }
 
+/* The counts and the watts say something only if they were last read as this watch began. */
 void gather_firmware(struct scene *scene, enum phase phase)
 {
-	static uint64_t first_heat[MAX_CPUS];
+	static uint64_t heat[MAX_CPUS];
 	static struct cpu_list spared;
+	static bool was_thorough;
+	bool has_watts = was_thorough;
 
-	if (scene->processor.identity.vendor != CPUCLK_INTEL)
+	if (phase == BEGIN || phase == NEXT)
+		memset(packages, 0, sizeof(packages));
+	if (scene->processor.identity.vendor != CPUCLK_INTEL && scene->is_thorough)
 		look_at_amd();
-	if (phase == BEGIN) {
-		for_each_cpu(cpu, scene) {
-			first_heat[cpu->cpu] = thermal_throttle_total(cpu->cpu);
-			spared.has[cpu->cpu] = cpu->spared;
-		}
-		sensors_open(1 << PACKAGE_CELSIUS | 1 << THROTTLE_CELSIUS | 1 << PACKAGE_WATTS, &spared);
+	if (phase == MEANWHILE || phase == NEXT)
+		return;
+	for_each_cpu(cpu, scene) {
+		uint64_t before = heat[cpu->cpu];
+
+		heat[cpu->cpu] = cpu->is_due ? thermal_throttle_total(cpu->cpu) : before;
+		cpu->counted_heat = phase == END && cpu->was_due && heat[cpu->cpu] > before;
+		spared.has[cpu->cpu] = cpu->spared;
 	}
-	if (phase != END)
+	was_thorough = scene->is_thorough;
+	if (phase == BEGIN)
+		sensors_open(1 << PACKAGE_CELSIUS | 1 << THROTTLE_CELSIUS | 1 << PACKAGE_WATTS, &spared);
+	if (phase == BEGIN || !scene->is_thorough)
 		return;
 	sensors_update();
 	read_tpmi(scene);
-	for_each_cpu(cpu, scene)
-		cpu->counted_heat = thermal_throttle_total(cpu->cpu) > first_heat[cpu->cpu];
 	for (int number = 0; number < MAX_PACKAGES; number++) {
-		unsigned int near = limits_near(number);
+		unsigned int near = limits_near(number) & ~(!has_watts << LIMIT_POWER);
 
 		for_each_cpu(cpu, scene)
 			if (cpu->place.package == number)

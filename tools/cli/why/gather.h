@@ -8,7 +8,8 @@
 
 #include "evidence.h"
 
-enum phase { BEGIN, MEANWHILE, END };
+/* NEXT begins a watch where the last one has ended. */
+enum phase { BEGIN, MEANWHILE, END, NEXT };
 
 /* Each is in the file of its name. */
 void gather_time(struct scene *scene, enum phase phase);
@@ -36,9 +37,21 @@ bool read_msr_of(const struct evidence *cpu, uint32_t msr, uint64_t *value);
 /* In quota.c: adds the cgroups of a process and those above them; reads all that were added. */
 void quota_follow(pid_t pid);
 void quota_look(void);
+void quota_next(void);
 /* Sets the scene's quota, for a program that has run for @program_s. */
 void quota_reckon(struct scene *scene, double program_s);
 /* The threads in the caller's cgroup, as a new string with blanks between; or NULL. */
 char *quota_own_threads(void);
+
+/* In seconds, summed over the CPUs. NAN is unknown. */
+struct usage {
+	double used, throttled;
+};
+
+/* The folder of the hierarchy that shares out the CPU, and what a cgroup in that has had. */
+const char *cgroup_root(void);
+struct usage cgroup_usage(const char *folder);
+/* Pure: the share of its speed that a quota took from a cgroup which has gained so much in @seconds. */
+double quota_share(struct usage gain, double seconds);
 
 #endif

@@ -183,6 +183,7 @@ void reckon_program(struct scene *scene)
 		spare_s += cpu->spared || cpu->offline ? 0 : scene->seconds;
 	}
 	family_s = fmax(family_s, run_s);
+	scene->program_cpu_s = family_s;
 	/* Only a part of the running time was seen, so the spare time is scaled to that. */
 	spare_s = family_s ? (spare_s - family_s) * run_s / family_s : spare_s;
 	quota_reckon(scene, family_s);
@@ -210,7 +211,7 @@ void reckon_program(struct scene *scene)
 			crowded_cpu = cpu->cpu;
 		}
 	}
-	if (crowded_cpu >= 0)
+	if (crowded_cpu >= 0 && !scene->records)
 		scene->rival = find_rival(crowded_cpu);
 }
 
@@ -221,6 +222,15 @@ void gather_program(struct scene *scene, enum phase phase)
 
 	look_s = (now_ns - looked_ns) / 1e9;
 	looked_ns = now_ns;
-	look_at_family(scene, phase);
+	if (phase == BEGIN || phase == NEXT) {
+		for_each_cpu(cpu, scene)
+			memset(&cpus[cpu->cpu], 0, sizeof(*cpus));
+		tdestroy(threads, free);
+		threads = NULL;
+		family_s = 0;
+	}
+	look_at_family(scene, phase == NEXT ? BEGIN : phase);
 	quota_look();
+	if (phase == BEGIN || phase == NEXT)
+		quota_next();
 }

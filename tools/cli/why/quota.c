@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/cli.h"
 #include "common/text.h"
 #include "gather.h"
 #include "lib/system/file.h"
@@ -14,11 +15,6 @@
 #define MAX_GROUPS	256
 /* A cgroup that wanted less of the time, such as one that holds only cpuclk, has lost nothing worth telling. */
 #define MIN_WANTED	0.1
-
-/* In seconds, summed over the CPUs. NAN is unknown. */
-struct usage {
-	double used, throttled;
-};
 
 static struct group {
 	char *folder;
@@ -63,20 +59,20 @@ static double value_of(const char *text, const char *key)
 }
 
 /* From Linux 6.6, cpu.stat.local also has the time that cgroups above the visible ones have taken. */
-static struct usage read_usage(const struct group *group)
+struct usage cgroup_usage(const char *folder)
 {
-	char *stat = file_text_at("%s/cpu.stat", group->folder), *local = NULL;
+	char *stat = file_text_at("%s/cpu.stat", folder), *local = NULL;
 	struct usage usage = { value_of(stat, "usage_usec") / 1e6, value_of(stat, "throttled_usec") / 1e6 };
 
 	if (is_v1) {
-		usage = (struct usage){ file_value_at("%s/cpuacct.usage", group->folder) / 1e9,
+		usage = (struct usage){ file_value_at("%s/cpuacct.usage", folder) / 1e9,
 					value_of(stat, "throttled_time") / 1e9 };
 		/* Where the accounts are mounted elsewhere, the whole quota is taken to have been used. */
 		if (isnan(usage.used))
 			usage.used = value_of(stat, "nr_periods") *
-				     file_value_at("%s/cpu.cfs_quota_us", group->folder) / 1e6;
-	} else if (!strcmp(group->folder, V2_ROOT)) {
-		local = file_text_at("%s/cpu.stat.local", group->folder);
+				     file_value_at("%s/cpu.cfs_quota_us", folder) / 1e6;
+	} else if (!strcmp(folder, V2_ROOT)) {
+		local = file_text_at("%s/cpu.stat.local", folder);
 		usage.throttled = fmax(usage.throttled, value_of(local, "throttled_usec") / 1e6);
 	}
 	free(stat);
@@ -105,6 +101,12 @@ static bool is_followed(const char *folder)
 	return false;
 }
 
+const char *cgroup_root(void)
+{
+	free(folder_of(getpid()));
+	return is_v1 ? V1_ROOT : V2_ROOT;
+}
+
 static size_t root_length(void)
 {
 	return strlen(is_v1 ? V1_ROOT : V2_ROOT);
@@ -125,7 +127,7 @@ void quota_follow(pid_t pid)
 		group->folder = strdup(folder);
 		if (!group->folder)
 			break;
-		group->last = read_usage(group);
+		group->last = cgroup_usage(group->folder);
 		group->first = group->last;
 		count++;
 	}
@@ -136,37 +138,47 @@ void quota_follow(pid_t pid)
 void quota_look(void)
 {
 	for (struct group *group = groups; group < groups + count; group++) {
-		struct usage usage = read_usage(group);
+		struct usage usage = cgroup_usage(group->folder);
 
 		if (usage.used >= group->last.used && usage.throttled >= group->last.throttled)
 			group->last = usage;
 	}
 }
 
+void quota_next(void)
+{
+	for (struct group *group = groups; group < groups + count; group++)
+		group->first = group->last;
+}
+
+double quota_share(struct usage gain, double seconds)
+{
+	double wanted = gain.throttled + gain.used;
+
+	return gain.throttled > 0 && wanted >= MIN_WANTED * seconds ? gain.throttled / wanted : 0;
+}
+
 void quota_reckon(struct scene *scene, double program_s)
 {
 	const struct group *worst = NULL;
-	int made;
 
 	for (const struct group *group = groups; group < groups + count; group++) {
-		double throttled = group->last.throttled - group->first.throttled - scene->own_wait_s;
-		double wanted = throttled + fmax(group->last.used - group->first.used, program_s);
+		double share = quota_share((struct usage){
+			fmax(group->last.used - group->first.used, program_s),
+			group->last.throttled - group->first.throttled - scene->own_wait_s,
+		}, scene->seconds);
 
-		if (wanted >= MIN_WANTED * scene->seconds && throttled / wanted > scene->quota) {
-			scene->quota = throttled / wanted;
+		if (share > scene->quota) {
+			scene->quota = share;
 			worst = group;
 		}
 	}
-	if (!worst)
-		return;
-	if (isnan(worst->cpus))
-		made = asprintf(&scene->quota_text, "a cgroup above this container has a quota");
-	else
-		made = asprintf(&scene->quota_text, "cgroup %.120s may use %.0f%% of a CPU",
-				worst->folder[root_length()] ? printable(worst->folder + root_length()) : "/",
-				worst->cpus * 100);
-	if (made < 0)
-		scene->quota_text = NULL;
+	if (worst && isnan(worst->cpus))
+		scene->quota_text = format_text("a cgroup above this container has a quota");
+	else if (worst)
+		scene->quota_text = format_text("cgroup %.120s may use %.0f%% of a CPU",
+						worst->folder[root_length()] ? printable(worst->folder + root_length()) : "/",
+						worst->cpus * 100);
 }
 
 char *quota_own_threads(void)

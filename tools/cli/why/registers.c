@@ -24,6 +24,7 @@ static struct {
 	int looks, limited[LIMITS];
 	uint64_t first_smis;
 	bool has_smis;
+	double base_khz, top_khz;
 } by_device[MAX_CPUS];
 
 /* One device is open at a time, as there may be more CPUs than files. */
@@ -79,7 +80,7 @@ static void look_by_device(struct scene *scene)
 	int of_package = 0, own;
 
 	for_each_cpu(cpu, scene) {
-		if (!cpu->chosen || !is_active(cpu) || limits[cpu->cpu].known || !plan.cpu[0].msr ||
+		if (!cpu->chosen || !cpu->is_due || !is_active(cpu) || limits[cpu->cpu].known || !plan.cpu[0].msr ||
 		    !open_device(cpu))
 			continue;
 		if (!read_for || read_for->package != cpu->place.package || read_for->die != cpu->place.die)
@@ -93,7 +94,7 @@ static void look_by_device(struct scene *scene)
 }
 
 /* What the module's tables "clocks" and "settings" would hold. Leaf 0x16 is only this CPU's. */
-static void read_by_device(const struct scene *scene, struct evidence *cpu)
+static void read_by_device(const struct scene *scene, const struct evidence *cpu)
 {
 	bool uniform = !strcmp(cpu->place.core_type, "uniform");
 	const struct cpuclk_core core = {
@@ -104,7 +105,7 @@ static void read_by_device(const struct scene *scene, struct evidence *cpu)
 	struct cpuclk_settings read = cpuclk_core_settings(&core);
 	int own = read_limits(plan.cpu), of_package = read_limits(plan.package);
 
-	cpu->settings = (struct cpu_settings){
+	settings[cpu->cpu] = (struct cpu_settings){
 		.turbo_off = !read.turbo,
 		.cap_percent = read.cap_percent > 0 ? read.cap_percent : 0,
 		.pstate_limit = read.pstate_limit > 0 ? read.pstate_limit : 0,
@@ -112,12 +113,12 @@ static void read_by_device(const struct scene *scene, struct evidence *cpu)
 		.limits = own < 0 ? 0 : own | (of_package < 0 ? 0 : of_package),
 	};
 	if (strcmp(cpu->place.core_type, "unknown"))
-		memcpy(cpu->settings.turbo_table, read.turbo_table, sizeof(read.turbo_table));
-	if (uniform && !cpu->base_khz) {
+		memcpy(settings[cpu->cpu].turbo_table, read.turbo_table, sizeof(read.turbo_table));
+	if (uniform && !clocks[cpu->cpu].base_khz) {
 		struct cpuclk_clocks claimed = cpuclk_core_clocks(&core, stated_khz ?: mperf_khz());
 
-		cpu->base_khz = claimed.base_khz;
-		cpu->top_khz = claimed.max_khz;
+		by_device[cpu->cpu].base_khz = claimed.base_khz;
+		by_device[cpu->cpu].top_khz = claimed.max_khz;
 	}
 }
 
@@ -158,36 +159,56 @@ static void look_at_history(struct scene *scene)
 {
 	history_looks++;
 	for_each_cpu(cpu, scene) {
-		const struct cpu_clocks *now = &clocks[cpu->cpu];
+		struct cpu_clocks *first = &first_clocks[cpu->cpu], *now = &clocks[cpu->cpu];
 
 		/* A CPU that slept has no count of SMIs, or an old one. */
-		if (now->smis_ns - first_clocks[cpu->cpu].smis_ns > MAX_COUNT_AGE_NS + scene->seconds * 1e9)
-			first_clocks[cpu->cpu] = *now;
+		if (now->smis_ns - first->smis_ns > MAX_COUNT_AGE_NS + scene->seconds * 1e9) {
+			first->smis = now->smis;
+			first->smis_ns = now->smis_ns;
+		}
 		cpu->least_khz += (now->expected_khz - cpu->least_khz) / history_looks;
 		if (now->usual_khz)
 			cpu->usual_khz += (now->usual_khz - cpu->usual_khz) / ++usual_looks[cpu->cpu];
 	}
 }
 
+static void begin(struct scene *scene, enum phase phase)
+{
+	struct refusal unused;
+
+	if (phase == BEGIN) {
+		cpuclk_limits_plan(&scene->processor.identity, &plan);
+		clocks_read(clocks, &unused);
+		limits_read(limits, &unused);
+	}
+	history_looks = 0;
+	for_each_cpu(cpu, scene) {
+		typeof(*by_device) *own = &by_device[cpu->cpu];
+
+		first_clocks[cpu->cpu] = clocks[cpu->cpu];
+		first_limits[cpu->cpu] = limits[cpu->cpu];
+		usual_looks[cpu->cpu] = 0;
+		/* The limits of a moment are not those of the next watch. */
+		settings[cpu->cpu].has_limits = false;
+		settings[cpu->cpu].limits = 0;
+		*own = (typeof(*own)){ .base_khz = own->base_khz, .top_khz = own->top_khz };
+		own->has_smis = plan.smi_count && cpu->chosen && !scene->records && read_msr_of(cpu, plan.smi_count, &own->first_smis);
+	}
+}
+
 void gather_registers(struct scene *scene, enum phase phase)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	static bool has_settings;
 	static uint64_t begun_ns;
 	struct refusal unused;
-	bool has_settings;
 
-	clocks_read(phase == BEGIN ? first_clocks : clocks, &unused);
-	if (phase == BEGIN) {
+	if (phase == BEGIN || phase == NEXT) {
 		begun_ns = now_ns;
-		cpuclk_limits_plan(&scene->processor.identity, &plan);
-		limits_read(first_limits, &unused);
-		memcpy(limits, first_limits, sizeof(limits));
-		for_each_cpu(cpu, scene)
-			by_device[cpu->cpu].has_smis =
-				plan.smi_count && cpu->chosen &&
-				read_msr_of(cpu, plan.smi_count, &by_device[cpu->cpu].first_smis);
+		begin(scene, phase);
 		return;
 	}
+	clocks_read(clocks, &unused);
 	/* The history follows the load, which may be over by the end. */
 	if (phase == MEANWHILE || !history_looks)
 		look_at_history(scene);
@@ -196,17 +217,21 @@ void gather_registers(struct scene *scene, enum phase phase)
 		return;
 	}
 	scene->limits_error = limits_read(limits, &unused);
-	has_settings = !settings_read(settings, &unused);
+	if (scene->is_thorough)
+		has_settings = !settings_read(settings, &unused);
 	for_each_cpu(cpu, scene) {
+		const struct cpu_clocks *own = &clocks[cpu->cpu];
+
 		take_smis(cpu, (now_ns - begun_ns) / 1e9);
-		cpu->base_khz = clocks[cpu->cpu].base_khz;
-		cpu->top_khz = clocks[cpu->cpu].max_khz;
+		if (cpu->is_due && (!has_settings || !own->base_khz) && open_device(cpu))
+			read_by_device(scene, cpu);
+		cpu->base_khz = own->base_khz ?: by_device[cpu->cpu].base_khz;
+		cpu->top_khz = (own->base_khz ? 0 : by_device[cpu->cpu].top_khz) ?: own->max_khz;
 		/* Without a history the module expects the base clock. */
-		cpu->least_khz *= cpu->least_khz > 1.001 * cpu->base_khz;
+		cpu->least_khz *= cpu->least_khz > 1.001 * own->base_khz;
 		cpu->usual_khz *= 2 * usual_looks[cpu->cpu] >= history_looks;
 		cpu->settings = settings[cpu->cpu];
-		if ((!has_settings || !cpu->base_khz) && open_device(cpu))
-			read_by_device(scene, cpu);
+		cpu->has_dipped = own->dip_ns != first_clocks[cpu->cpu].dip_ns;
 		take_limits(cpu);
 	}
 }

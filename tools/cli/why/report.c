@@ -13,8 +13,6 @@
 #define MAX_CAUSES	5
 #define MAX_GROUPS	4
 #define MAX_NOTES	2
-/* A longer list of CPUs ends with how many more there are. */
-#define MAX_LIST_WIDTH	48
 
 static const char *const verdict_names[] = {
 	[VERDICT_HEALTHY] = "healthy", [VERDICT_SLOW] = "slow", [VERDICT_UNKNOWN] = "unknown",
@@ -63,11 +61,6 @@ static void widen(struct range *range, double value, bool first)
 	range->high = first ? round(value) : fmax(range->high, round(value));
 }
 
-static double busy_share(const struct evidence *cpu)
-{
-	return isnan(cpu->running) ? cpu->demand : cpu->running;
-}
-
 static void add_to_group(struct group *group, const struct account *account)
 {
 	bool first = !group->count++;
@@ -87,20 +80,7 @@ static int print_range(const char *before, struct range range, const char *after
 
 static void print_cpus(const struct group *group)
 {
-	int width = 0, left = group->count;
-
-	for (int cpu = 0; left && width < MAX_LIST_WIDTH; cpu++) {
-		struct range run = { cpu, cpu };
-
-		if (!group->cpus.has[cpu])
-			continue;
-		while (cpu + 1 < MAX_CPUS && group->cpus.has[cpu + 1])
-			run.high = ++cpu;
-		width += print_range(width ? "," : group->count > 1 ? "CPUs " : "CPU ", run, "");
-		left -= run.high - run.low + 1;
-	}
-	if (left)
-		printf(" and %d more", left);
+	fputs(name_of_cpus(&group->cpus), stdout);
 }
 
 static void print_verdict(const struct why_report *report)

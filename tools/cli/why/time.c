@@ -25,23 +25,23 @@ static struct times {
 	double slept, shallow;
 } first[MAX_CPUS], last[MAX_CPUS];
 static double first_pressure, last_pressure;
-static uint64_t begun_ns;
+static uint64_t begun_ns, read_ns;
 
+/* The first eight numbers of a CPU's line are all its time. sscanf() would take three times as long. */
 static void read_stat(struct times *times)
 {
 	char *text = file_text("/proc/stat"), *rest = text;
-	unsigned long long t[8];
-	unsigned int cpu;
 
-	for (const char *line; (line = strsep(&rest, "\n")) && !strncmp(line, "cpu", 3);)
-		if (line[3] != ' ' &&
-		    sscanf(line, "cpu%u %llu %llu %llu %llu %llu %llu %llu %llu", &cpu, t, t + 1, t + 2, t + 3,
-			   t + 4, t + 5, t + 6, t + 7) == 9 &&
-		    cpu < MAX_CPUS)
-			times[cpu] = (struct times){
-				(t[0] + t[1] + t[2] + t[3] + t[4] + t[5] + t[6] + t[7]) * TICK_S,
-				(t[3] + t[4]) * TICK_S, t[7] * TICK_S, NAN, NAN, NAN,
-			};
+	for (char *line; (line = strsep(&rest, "\n")) && !strncmp(line, "cpu", 3);) {
+		unsigned long cpu = line[3] == ' ' ? MAX_CPUS : strtoul(line + 3, &line, 10);
+		double seconds[8], sum = 0;
+		int count = 0;
+
+		for (char *end; count < 8 && (seconds[count] = strtoull(line, &end, 10) * TICK_S, end > line); line = end)
+			sum += seconds[count++];
+		if (count == 8 && cpu < MAX_CPUS)
+			times[cpu] = (struct times){ sum, seconds[3] + seconds[4], seconds[7], NAN, NAN, NAN };
+	}
 	free(text);
 }
 
@@ -85,24 +85,37 @@ static bool is_in_mask(const char *mask, int cpu)
 	return !place;
 }
 
-static void read_injection(struct scene *scene)
+/* The state of other cooling devices can take an interrupt to read. */
+static char *find_clamp(void)
 {
-	char *mask = file_text("/sys/module/intel_powerclamp/parameters/cpumask");
 	glob_t devices = {};
+	char *clamp = NULL;
 
 	glob("/sys/class/thermal/cooling_device*", 0, NULL, &devices);
-	for (size_t i = 0; i < devices.gl_pathc; i++) {
+	for (size_t i = devices.gl_pathc; i-- && !clamp;) {
 		char *type = file_text_at("%s/type", devices.gl_pathv[i]);
-		/* The state of other devices can take an interrupt to read. */
-		double percent = type && is_name(type, "intel_powerclamp") ?
-				 file_value_at("%s/cur_state", devices.gl_pathv[i]) : 0;
 
-		for_each_cpu(cpu, scene)
-			if (percent > 0 && percent < 100 && is_in_mask(mask ?: "", cpu->cpu))
-				cpu->injected = percent / 100;
+		clamp = type && is_name(type, "intel_powerclamp") ? strdup(devices.gl_pathv[i]) : NULL;
 		free(type);
 	}
 	globfree(&devices);
+	return clamp;
+}
+
+static void read_injection(struct scene *scene)
+{
+	static char *clamp;
+	double percent;
+	char *mask;
+
+	clamp = clamp ?: scene->is_thorough ? find_clamp() : NULL;
+	percent = clamp ? file_value_at("%s/cur_state", clamp) : 0;
+	if (!(percent > 0 && percent < 100))
+		return;
+	mask = file_text("/sys/module/intel_powerclamp/parameters/cpumask");
+	for_each_cpu(cpu, scene)
+		if (is_in_mask(mask ?: "", cpu->cpu))
+			cpu->injected = percent / 100;
 	free(mask);
 }
 
@@ -115,23 +128,41 @@ static void read_own_times(struct scene *scene, int sign)
 	scene->own_wait_s += sign * wait_s;
 }
 
+/* The recorder reads them too seldom to size a loss by them. */
+static void take_idle_states(const struct scene *scene, struct evidence *cpu, struct times *times)
+{
+	static struct times recorded[MAX_CPUS];
+	struct times before = scene->records ? recorded[cpu->cpu] : first[cpu->cpu];
+
+	times = scene->records ? &recorded[cpu->cpu] : times;
+	read_idle_states(cpu->cpu, times);
+	cpu->stays_awake = 2 * (times->shallow - before.shallow) > times->slept - before.slept;
+}
+
 /* The clock is read inside the two reads of the accounts, so a pause of cpuclk's own is no lost tick. */
 void gather_time(struct scene *scene, enum phase phase)
 {
 	struct times *times = phase == BEGIN ? first : last;
+	bool begins = phase == BEGIN || phase == NEXT;
 
-	for_each_cpu(cpu, scene)
+	if (begins)
+		scene->own_run_s = scene->own_wait_s = 0;
+	for_each_cpu(cpu, scene) {
+		first[cpu->cpu] = phase == NEXT ? last[cpu->cpu] : first[cpu->cpu];
 		times[cpu->cpu] = (struct times){ NAN, NAN, NAN, NAN, NAN, NAN };
-	scene->seconds = (clock_ns(CLOCK_MONOTONIC) - begun_ns) / 1e9;
-	read_stat(times);
-	if (phase == BEGIN) {
-		begun_ns = clock_ns(CLOCK_MONOTONIC);
-		scene->seconds = 0;
 	}
-	if (phase != MEANWHILE) {
-		read_waits(times, phase == BEGIN ? &first_pressure : &last_pressure);
-		read_own_times(scene, phase == BEGIN ? -1 : 1);
+	scene->seconds = begins ? 0 : (clock_ns(CLOCK_MONOTONIC) - begun_ns) / 1e9;
+	if (phase != NEXT) {
+		read_stat(times);
+		read_ns = clock_ns(CLOCK_MONOTONIC);
 	}
+	begun_ns = begins ? read_ns : begun_ns;
+	if (phase != MEANWHILE && !scene->records)
+		read_waits(times, begins ? &first_pressure : &last_pressure);
+	if (phase != MEANWHILE && (!scene->records || scene->program))
+		read_own_times(scene, begins ? -1 : 1);
+	if (phase == NEXT)
+		return;
 	if (phase == END)
 		read_injection(scene);
 	for_each_cpu(cpu, scene) {
@@ -141,9 +172,8 @@ void gather_time(struct scene *scene, enum phase phase)
 		cpu->demand = NAN;
 		if (seconds >= MIN_WATCH_S && b->ticked >= a->ticked && b->idle >= a->idle - TICK_S)
 			cpu->demand = fmin(1 - (b->idle - a->idle) / seconds, 1);
-		if (phase != MEANWHILE)
-			read_idle_states(cpu->cpu, &times[cpu->cpu]);
-		cpu->stays_awake = 2 * (b->shallow - a->shallow) > b->slept - a->slept;
+		if (phase != MEANWHILE && cpu->is_due && !(begins && scene->records))
+			take_idle_states(scene, cpu, &times[cpu->cpu]);
 	}
 }
 
@@ -161,20 +191,20 @@ static void reckon_smis(struct scene *scene)
 	}
 	if (!worst)
 		return;
-	smi_s = stalls_time_smi(worst->cpu, worst->smis_per_s);
+	smi_s = scene->records ? NAN : stalls_time_smi(worst->cpu, worst->smis_per_s);
 	for_each_cpu(cpu, scene)
 		if (cpu->smis_per_s > 0)
 			cpu->smi = isnan(smi_s) ? NAN : fmin(cpu->smis_per_s * smi_s, 0.99);
 }
 
-/* The counters' window lies within that of the accounts, so this is the least that was halted. */
-static double halted_share(const struct evidence *cpu, double seconds, double counted_s)
+/* The counters' window lies within that of the accounts, but for @lag_s. So this is the least that was halted. */
+static double halted_share(const struct evidence *cpu, double seconds, double counted_s, double lag_s)
 {
 	double wanted_s = counted_s - (1 - cpu->demand) * seconds;
 	double left_s = wanted_s * (1 - cpu->steal) * (1 - fmax(cpu->injected - (1 - cpu->demand), 0));
 	double halted_s = left_s - cpu->running * counted_s;
 
-	if (wanted_s < counted_s / 2 || !(halted_s > 2 * TICK_S + cpu->steal * counted_s / 10))
+	if (wanted_s < counted_s / 2 || !(halted_s > 2 * TICK_S + lag_s + cpu->steal * counted_s / 10))
 		return 0;
 	return halted_s / left_s;
 }
@@ -198,7 +228,7 @@ void reckon_lost_time(struct scene *scene)
 		if (!isnan(slept_s) && !isnan(cpu->running))
 			cpu->demand = fmin(cpu->demand, fmax(cpu->running, 1 - slept_s / seconds));
 		if (!isnan(slept_s) || cpu->demand * 100 >= CPUCLK_SATURATED_PERCENT)
-			cpu->halted = halted_share(cpu, seconds, cpu->counted_s);
+			cpu->halted = halted_share(cpu, seconds, cpu->counted_s, scene->lag_s + (scene->lag_s ? fabs(cpu->counted_s - seconds) : 0));
 		waited_s -= scene->own_run_s + scene->own_wait_s;
 		if (!scene->program && !scene->loads && is_saturated(cpu) && !cpu->injected && waited_s > 0)
 			cpu->waiting = waited_s / (waited_s + seconds);

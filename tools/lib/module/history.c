@@ -23,6 +23,9 @@ struct layout {
 	bool (*take)(void *result, const uint64_t *numbers, char *const *cells);
 };
 
+/* No array has been written beyond so many. */
+static uint64_t cpus_seen;
+
 static bool scan_row(const struct layout *layout, char *const *cells, uint64_t *numbers)
 {
 	for (int i = 0; i < layout->numbers; i++) {
@@ -30,7 +33,10 @@ static bool scan_row(const struct layout *layout, char *const *cells, uint64_t *
 		if (strcmp(cells[i], "-") && scan_number(cells[i], &numbers[i]))
 			return false;
 	}
-	return numbers[0] < MAX_CPUS;
+	if (numbers[0] >= MAX_CPUS)
+		return false;
+	cpus_seen = numbers[0] < cpus_seen ? cpus_seen : numbers[0] + 1;
+	return true;
 }
 
 static int read_rows(const struct layout *layout, void *result, struct refusal *refusal)
@@ -59,10 +65,10 @@ static int read_rows(const struct layout *layout, void *result, struct refusal *
 
 static int read_cpus(const struct layout *layout, void *cpus, size_t size, struct refusal *refusal)
 {
-	int error = read_rows(layout, memset(cpus, 0, MAX_CPUS * size), refusal);
+	int error = read_rows(layout, memset(cpus, 0, cpus_seen * size), refusal);
 
 	if (error)
-		memset(cpus, 0, MAX_CPUS * size);
+		memset(cpus, 0, cpus_seen * size);
 	return error;
 }
 

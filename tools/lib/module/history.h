@@ -58,8 +58,8 @@ struct dip {
 };
 
 /*
- * Each fills an array that is indexed by CPU, with zeroes where it has nothing to say, also
- * after a failure. Each returns 0, or a negative errno as refuse_unreadable() does. The last two
+ * Each fills an array that is indexed by CPU and starts as zeroes, with zeroes where it has nothing
+ * to say, also after a failure. Each returns 0, or a negative errno as refuse_unreadable() does. The last two
  * need privilege, and settings_read() interrupts each CPU that is not isolated.
  */
 int clocks_read(struct cpu_clocks cpus[MAX_CPUS], struct refusal *refusal);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "descendants.h"
 #include "file.h"
 
@@ -64,6 +65,13 @@ void threads_of(pid_t pid, glob_t *folders)
 	glob(pattern, GLOB_NOSORT, NULL, folders);
 }
 
+static uint64_t time_since_tick(uint64_t tick)
+{
+	uint64_t now_ns = clock_ns(CLOCK_BOOTTIME), then_ns = tick * (NS_PER_S / sysconf(_SC_CLK_TCK));
+
+	return now_ns > then_ns ? now_ns - then_ns : 0;
+}
+
 bool task_stat_at(struct task_stat *stat, const char *format, ...)
 {
 	char folder[64], *text, *name, *field;
@@ -86,6 +94,7 @@ bool task_stat_at(struct task_stat *stat, const char *format, ...)
 		stat->state = number == 3 ? field[1] : stat->state;
 		stat->child_faults += number == 11 ? value : 0;
 		stat->ticks += number >= 14 && number <= 17 ? value : 0;
+		stat->age_ns += number == 22 ? time_since_tick(value + 1) : 0;
 		stat->cpu += number == 39 ? value : 0;
 		stat->policy += number == 41 ? value : 0;
 	}

@@ -33,6 +33,7 @@ struct task_stat {
 	char name[64], state;
 	uint64_t child_faults;
 	uint64_t ticks;		/* its CPU time, with that of the children that it has reaped */
+	uint64_t age_ns;	/* at least */
 	unsigned int cpu, policy;
 };
 
