@@ -8,6 +8,7 @@
 #include "common/cli.h"
 #include "common/table_writer.h"
 #include "common/text.h"
+#include "common/when.h"
 #include "lib/module/history.h"
 #include "lib/module/module_files.h"
 #include "lib/module/wall_clock.h"
@@ -15,14 +16,21 @@
 #include "lib/system/file.h"
 #include "lib/system/topology.h"
 
-#define NS_PER_MS (NS_PER_S / 1000)
-
 static enum format format;
 static bool follow;
+static struct cpu_list chosen;
+static int64_t since_ms = INT64_MIN;
+
+static void take_since(const char *text)
+{
+	since_ms = parse_when("--since", text);
+}
 
 static const struct command_option options[] = {
 	{ 'f', "follow", NULL, "go on, and print each dip as it begins and as it ends",
 	  .flag = &follow },
+	{ 'S', "since", "WHEN", "only those that lasted until then, such as 03:00 or -2h", .call = take_since, .suggest = "today -1h" },
+	{ 'c', "cpu", "LIST", "only these CPUs, such as 0-3,8", .cpus = &chosen },
 	{ 0, "json", NULL, "a line of JSON for each dip", OPTION_MODE(&format, FORMAT_JSON) },
 	{}
 };
@@ -120,7 +128,8 @@ static int print_new(struct table_writer *table, bool first)
 		    (dip->seq == last->dip.seq && !ongoing &&
 		     (last->ongoing || dip->duration_ns != last->dip.duration_ns))) {
 			*last = (struct dip_row){ *dip, wall_clock_at(&wall_clock, dip->start_ns), ongoing };
-			table_print_row(table, last);
+			if ((chosen.all || chosen.has[dip->cpu]) && (int64_t)((last->realtime_ns + dip->duration_ns) / NS_PER_MS) >= since_ms)
+				table_print_row(table, last);
 		}
 	}
 	free(dips);
@@ -156,8 +165,13 @@ static void explain_gaps(int listed)
 
 static int run_dips(void)
 {
+	static struct cpu_list present;
 	struct table_writer table;
 
+	for (int cpu = cpus_present(&present) ? 0 : MAX_CPUS; cpu < MAX_CPUS; cpu++)
+		if (chosen.has[cpu] && !present.has[cpu])
+			errx(EXIT_USAGE, "--cpu: there is no CPU %d; 'lscpu' lists those here", cpu);
+	chosen.all |= !memchr(chosen.has, true, sizeof(chosen.has));
 	table_init(&table, format, dip_columns);
 	explain_gaps(print_new(&table, true));
 	while (follow && keep_following())
