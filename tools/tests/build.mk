@@ -17,7 +17,7 @@ stress: ## 1,000 loads amid everything else, under KASAN, UBSAN, lockdep and kme
 	@tools/vm/enter tools/tests/run -j 3 -k debug stress/
 	@tools/vm/enter tools/tests/run -m 'long-tasks-*'
 
-lint: ## check the order of the includes; run checkpatch, shellcheck, sparse and W=1
+lint: ## check the order of the includes; run checkpatch, shellcheck, eslint, tidy, flake8, sparse and W=1
 	@tools/vm/enter tools/tests/lint
 
 # Every guest gets the programs in build/guest.
@@ -87,3 +87,8 @@ build/unit/%: tools/tests/unit/check-%.c tools/tests/unit/properties.h
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
 		-o $@ $(filter %.c,$^)
+
+# Made-up recordings, for the tests and the benchmark.
+test-programs: build/simulate
+build/simulate: tools/tests/common/simulate.c $(filter-out %/main.o,$(CLI_OBJECTS)) $(LIB_OBJECTS)
+	$(CC) $(CLI_CFLAGS) -Werror -o $@ $^ $(CLI_LIBS)

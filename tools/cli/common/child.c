@@ -122,6 +122,14 @@ void child_abandon(struct child *child)
 	waitpid(child->pid, NULL, 0);
 }
 
+static void reap_all_but(pid_t pid)
+{
+	siginfo_t info = {};
+
+	while (!waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) && info.si_pid && info.si_pid != pid)
+		waitpid(info.si_pid, NULL, 0);
+}
+
 bool child_wait(struct child *child, uint64_t timeout_ns)
 {
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + timeout_ns;
@@ -137,6 +145,8 @@ bool child_wait(struct child *child, uint64_t timeout_ns)
 			return false;
 		if (signal == SIGCHLD && child->counted_by)
 			cpuclk_poll(child->counted_by);
+		if (signal == SIGCHLD && child->reaps_orphans)
+			reap_all_but(child->pid);
 		if (signal < 0 || signal == SIGCHLD)
 			continue;
 		child->interrupted |= asks_to_stop(signal);

@@ -22,6 +22,8 @@ struct child {
 	bool interrupted;
 	/* The caller may set this handle, whose orphans child_wait() then reaps as they end. */
 	struct cpuclk *counted_by;
+	/* Or this, for child_wait() to reap every other child. */
+	bool reaps_orphans;
 	/* Once it has ended. */
 	int wait_status;
 	struct rusage usage;

@@ -8,10 +8,10 @@ Summary:        Measured clock of each x86-64 CPU
 License:        GPL-2.0-only AND MIT
 Source0:        cpuclk-%{version}.tar.gz
 ExclusiveArch:  x86_64
-BuildRequires:  gcc make jansson-devel libpfm-devel ncurses-devel pkgconfig
+BuildRequires:  gcc make jansson-devel libpfm-devel ncurses-devel sqlite-devel pkgconfig
 Suggests:       cpuclk-dkms
 
-%global units cpuclk-metrics.timer cpuclk-writer.service
+%global units cpuclk-metrics.timer cpuclk-writer.service cpuclk-recorder.service
 
 %description
 The cpuclk command shows the real clock of each CPU and what holds it back,

@@ -218,7 +218,7 @@ int __wrap_open(const char *path, int flags, ...)
 		return open_map(root);
 	if (root && !strcmp(path, PROC "now"))
 		return open_now(root);
-	if (root && !(flags & O_CREAT))
+	if (root && *path == '/' && !(flags & O_CREAT))
 		return open_fake(root, path, flags);
 	va_start(arguments, flags);
 	mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
