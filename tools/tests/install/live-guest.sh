@@ -107,6 +107,7 @@ first_boot() {
 	systemctl enable --now cpuclk-writer.service
 	expect_eq "the writer stops the timer" "$(systemctl is-active cpuclk-metrics.timer)" inactive
 	systemctl stop cpuclk-writer.service
+	systemctl enable cpuclk-recorder.service
 	rm $folder/cpuclk.prom
 
 	on_disk | comm -23 /run/before - | sed 's/^/@removed /'
@@ -132,11 +133,17 @@ second_boot() {
 	expect_eq "the same writer" "$(systemctl show -P MainPID cpuclk-writer.service)" "$writer"
 	passed "the writer follows the module out and in"
 
+	expect_match "the recorder" "$(cpuclk report)" 'the module was loaded or unloaded'
+	expect_eq "its restarts and its file" "$(systemctl show -P NRestarts cpuclk-recorder.service) $(stat -c %a /var/lib/cpuclk/history.db)" '0 600'
+	expect_match "its clocks" "$(cpuclk report --json)" '"mean_mhz":[1-9][0-9]+,"unmeasured_percent":[0-9],'
+	passed "the confined recorder runs from boot, with the module and without"
+
 	# shellcheck disable=SC2086 # one package to a word
 	run_dpkg -r $packages
 	expect "removing unloads the module" [ ! -e /sys/module/cpuclk ]
 	expect "removing stops the writer" [ ! -e "/proc/$writer" ]
 	expect "removing keeps the operator's settings" rm /etc/modprobe.d/cpuclk.conf
+	expect "removing keeps the history" test -s /var/lib/cpuclk/history.db
 	# shellcheck disable=SC2086
 	run_dpkg -P $packages
 	expect_nothing_left
