@@ -81,20 +81,32 @@ show tail -n 2 /proc/cpuclk/resets
 echo
 show cpuclk stat -n 1 -i 1
 
-printf '\n%s\n' "A failing power supply asserts PROCHOT, and holds the busy CPUs at 800 MHz for two seconds:"
+printf '\n%s\n' "A failing power supply asserts PROCHOT, and holds two busy CPUs at 800 MHz for two seconds:"
 model 2 core_khz 3900000
-model 0 msr.0x1b1 4
-for cpu in 1 2; do
-	model $cpu core_khz 800000
-	work $cpu busy 2 &
+model 3 core_khz 3900000
+date -s '2026-12-31 03:11:57' >/dev/null
+mkdir -p /var/lib /sys/fs/cgroup/build /sys/fs/cgroup/backup
+cpuclk record &
+recorder=$!
+for job in 1:build 2:build 3:backup; do
+	sh -c "echo 0 >/sys/fs/cgroup/${job#*:}/cgroup.procs; exec work ${job%:*} busy 7" &
 done
+sleep 3
+model 0 msr.0x1b1 4
+for cpu in 1 2; do model $cpu core_khz 800000; done
 sleep 0.3
 show cpuclk why
-wait
+sleep 0.6
+for cpu in 1 2; do model $cpu core_khz 3900000; done
 model 0 msr.0x1b1 0
-sleep 0.3
+sleep 2
+kill $recorder
+wait
 printf '\n%s\n' "It is over, and the module remembers:"
 show cpuclk dips
+printf '\n%s\n' "That was at night, while the recorder ran. In the morning, it also says whose work was hit:"
+date -s '2026-12-31 08:00:00' >/dev/null
+show cpuclk report --since 03:00 --until 04:00
 
 printf '\n%s\n' "Last, what it is all for: an ordinary user's script, while the counters of CPU 1 are being reset."
 cat >/tmp/clock.sh <<'END'
