@@ -113,7 +113,8 @@ test_fast_reader_changes_nobody_s_window() {
 	load interval_ms=1000
 	work 1 busy 9 &
 	model 1 sweep_us 5000
-	sleep 1.1
+	# The first window has only a part of a second of this.
+	sleep 2.1
 	monitor /proc/cpuclk/now 1 2 2000 >seen
 	read -r reads samples low high _ <seen
 	expect_eq "new samples" "$samples" "$reads"
