@@ -31,7 +31,7 @@ static struct top {
 	struct monitor_request request;
 	const struct cpu_list *chosen;
 	uint64_t resets;
-} top = { .request.interval_ns = NS_PER_S };
+} top;
 
 /* --group and --by take the same words: those of enum grouping, and then of enum task_kind. */
 static const char *const row_names[] = { GROUPING_NAMES, "process", "cgroup" };
@@ -194,6 +194,7 @@ static void watch(void)
 
 static int run_top(void)
 {
+	top.request.interval_ns = top.request.interval_ns ?: NS_PER_S;
 	top.by_task = rows >= GROUPINGS;
 	if (top.by_task)
 		top.tasks.kind = rows - GROUPINGS;
