@@ -53,11 +53,11 @@ static const struct command_option options[] = {
 
 static char *command_line(void)
 {
-	static char line[MAX_NAME];
+	static char line[MAX_NAME], text[4 * MAX_NAME];
 
 	for (int i = 0; i < operands.count; i++)
 		snprintf(strchr(line, '\0'), sizeof(line) - strlen(line), "%s%s", i ? " " : "", operands.words[i]);
-	return line;
+	return strcpy(text, text_if_printable(line));
 }
 
 static const char *make_new_file(void)
@@ -98,13 +98,14 @@ static void open_store(void)
 /* What is lost becomes a gap, and the recorder goes on: a disk that is full may not stay so. */
 static void commit(bool is_last)
 {
-	int64_t first_open_id = finder_write();
 	const char *fault;
 
 	history_write(is_last);
+	finder_withdraw();
 	if (!rules.command)
-		prune(&rules, first_open_id);
-	fault = store_commit();
+		prune(&rules);
+	finder_write();
+	fault = store_commit(rules.command ? INT64_MAX : rules.max_bytes);
 	if (!fault != !is_losing)
 		warnx(fault ? "cannot write '%s': %s; nothing is kept until that is over" : "'%s' can be written again", printable(path), fault);
 	is_losing = fault;
@@ -150,7 +151,9 @@ static void record(uint64_t watch_ns)
 
 static int run_record(void)
 {
+	bool is_new_file = !path;
 	uint64_t watch_ns;
+	int exec_status;
 
 	if (interval_ns && interval_ns < MIN_WATCH_NS)
 		warnx("the kernel's accounts are too coarse for that interval, so it is 0.1 s");
@@ -179,8 +182,12 @@ static int run_record(void)
 	store_close();
 	if (!child.pid)
 		return is_losing;
+	exec_status = child_exec_status(&child);
+	if (exec_status && is_new_file)
+		unlink(path);
+	if (exec_status)
+		return exec_status;
 	warnx("recorded in %s; 'cpuclk report' reads it", printable(path));
-	child_finish(&child);
 	return child_exit_like(child.wait_status) ?: is_losing;
 }
 

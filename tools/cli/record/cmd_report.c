@@ -15,10 +15,12 @@
 
 static struct recording recording = { .since_ms = INT64_MIN, .until_ms = INT64_MAX };
 static struct operands operands;
-static struct {
-	void (*print)(const void *recording, FILE *file);
+static struct output {
+	void (*print)(const struct recording *recording, FILE *file);
 	const char *path;
-} outputs[] = { { .print = report_as_html }, { .print = report_as_trace } };
+	char *text;
+	size_t size;
+} outputs[] = { { .print = report_as_html }, { .print = report_as_trace }, { .print = report_as_text } };
 static bool as_json;
 
 static void take_since(const char *text)
@@ -55,14 +57,25 @@ static const struct command_option options[] = {
 	{}
 };
 
-static void write_output(const char *path, void (*print)(const void *recording, FILE *file), const char *source)
+/* All is made in memory first. A reader who is slow, such as a pager, would else hold the recorder's log. */
+static void make_output(struct output *output, const char *source)
 {
+	FILE *memory = open_memstream(&output->text, &output->size);
 	struct stat own, other;
 
-	if (!stat(path, &own) && !stat(source, &other) && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
-		errx(EXIT_USAGE, "'%s' is the recording itself; name another file", printable(path));
-	if (!output_replace(output_open(path), path, print, &recording))
-		die("cannot write '%s': %s", printable(path), strerror(errno));
+	if (!stat(output->path, &own) && !stat(source, &other) && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
+		errx(EXIT_USAGE, "'%s' is the recording itself; name another file", printable(output->path));
+	if (memory)
+		output->print(&recording, memory);
+	if (!memory || fclose(memory))
+		die("out of memory");
+}
+
+static void print_output(const void *data, FILE *file)
+{
+	const struct output *output = data;
+
+	fwrite(output->text, 1, output->size, file);
 }
 
 static int run_report(void)
@@ -82,12 +95,15 @@ static int run_report(void)
 	recording_read(&recording);
 	if (!recording.cpus.all && recording.recorded_ms && !memchr(recording.cpus.has, true, recording_cpu_count(&recording)))
 		errx(EXIT_USAGE, "--cpu: the recording has only the CPUs up to %d", recording_cpu_count(&recording) - 1);
-	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++)
-		if (outputs[i].path)
-			write_output(outputs[i].path, outputs[i].print, path);
-	if (as_json || (!outputs[0].path && !outputs[1].path))
-		(as_json ? report_as_json : report_as_text)(&recording, stdout);
+	outputs[2].print = as_json ? report_as_json : report_as_text;
+	outputs[2].path = as_json || (!outputs[0].path && !outputs[1].path) ? "-" : NULL;
+	for (struct output *output = outputs; output < outputs + ARRAY_SIZE(outputs); output++)
+		if (output->path)
+			make_output(output, path);
 	store_close();
+	for (struct output *output = outputs; output < outputs + ARRAY_SIZE(outputs); output++)
+		if (output->path && !output_replace(output_open(output->path), output->path, print_output, output))
+			die("cannot write '%s': %s", printable(output->path), strerror(errno));
 	return 0;
 }
 

@@ -277,7 +277,7 @@ static void add_quota(const char *name, struct usage gain)
 	quota->name = quota->name ?: format_text("%s", name);
 	quota->was_seen = true;
 	quota->used_s += gain.used;
-	seen = format_text("cgroup %.150s had used up its quota", text_if_printable(name));
+	seen = format_text("cgroup %.150s had used up its quota", printable(name));
 	add_reason(&slowness, REASON_QUOTA, loss, &(struct finding){ .seen = seen });
 	free(seen);
 	if (!add_to_streak(&quota->streak, victims_scanned_ns(), &slowness, true))
@@ -370,11 +370,16 @@ int finder_slow_watches(int cpu)
 	return cpu < cpu_count ? cpus[cpu].slow_watches : 0;
 }
 
+void finder_withdraw(void)
+{
+	for (int i = 0; i < open_count; i++)
+		store_do("DELETE FROM episodes WHERE id = ?", "i", opened[i]->episode.id);
+}
+
 /* The window that an episode has not yet outlasted goes into a copy, since it may be taken again in full. */
-int64_t finder_write(void)
+void finder_write(void)
 {
 	static struct episode copy;
-	int64_t least_id = last_id + 1;
 
 	for (int i = 0; i < open_count; i++) {
 		copy = opened[i]->episode;
@@ -384,7 +389,5 @@ int64_t finder_write(void)
 			victims_add(&copy, spans, opened[i]->counted_ns, opened[i]->to_ns, true);
 		episode_write(&copy);
 		workloads_clear(&copy.workloads);
-		least_id = MIN(least_id, copy.id);
 	}
-	return least_id;
 }

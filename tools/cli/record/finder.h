@@ -19,7 +19,8 @@ void finder_end(void);
 /* For how many watches in a row the CPU has been slow. */
 int finder_slow_watches(int cpu);
 
-/* Writes the episodes that still last. Returns the least of their IDs, or the next one. */
-int64_t finder_write(void);
+/* Take the episodes that still last out of the file, and write them anew. */
+void finder_withdraw(void);
+void finder_write(void);
 
 #endif

@@ -43,7 +43,7 @@ void history_write(bool all);
 /* How long the file has been recorded into, in all. No step of the clock changes that, so age is measured by it. */
 int64_t history_recorded_ms(void);
 
-/* In prune.c: deletes what is too old, and then what the size limit has no room for. */
-void prune(const struct history_rules *rules, int64_t first_open_id);
+/* In prune.c: deletes what is too old, and then what the size limit has no room for. No episode in the file may still last. */
+void prune(const struct history_rules *rules);
 
 #endif

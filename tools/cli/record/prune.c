@@ -36,14 +36,14 @@ static double used_bytes(void)
 }
 
 /* Merges about so many of the oldest that have not had their turn. False where there are none. */
-static bool merge_episodes(int64_t count, int64_t first_open_id)
+static bool merge_episodes(int64_t count)
 {
 	int64_t first_id = store_do("SELECT merged_id FROM pruning", ""), id = first_id;
 	static struct episode group, next;
 
 	for (group.id = 0;; id = next.id) {
 		next.id = 0;
-		for_each_result(row, "SELECT * FROM episodes WHERE id > ? AND id < ? ORDER BY id LIMIT 1", "ii", id, first_open_id)
+		for_each_result(row, "SELECT * FROM episodes WHERE id > ? ORDER BY id LIMIT 1", "i", id)
 			episode_read(&next, row);
 		if (group.id && next.id && llabs(next.start_ms - group.start_ms) < MERGE_MS) {
 			episode_merge(&group, &next);
@@ -63,17 +63,17 @@ static bool merge_episodes(int64_t count, int64_t first_open_id)
 	return id > first_id;
 }
 
-#define OLDEST_EPISODES "(SELECT * FROM episodes WHERE id < ?1 ORDER BY id LIMIT ?2)"
+#define OLDEST_EPISODES "(SELECT * FROM episodes ORDER BY id LIMIT ?1)"
 
-static bool drop_episodes(int64_t count, int64_t first_open_id)
+static bool drop_episodes(int64_t count)
 {
-	int64_t until_ms = store_do("SELECT max(end_ms) FROM " OLDEST_EPISODES, "ii", first_open_id, count);
+	int64_t until_ms = store_do("SELECT max(end_ms) FROM " OLDEST_EPISODES, "i", count);
 
 	if (!until_ms)
 		return false;
 	store_do("UPDATE pruning SET dropped_episodes = dropped_episodes + (SELECT sum(parts) FROM " OLDEST_EPISODES
-		 "), dropped_until_ms = max(ifnull(dropped_until_ms, 0), ?3)", "iii", first_open_id, count, until_ms);
-	store_do("DELETE FROM episodes WHERE id IN (SELECT id FROM " OLDEST_EPISODES ")", "ii", first_open_id, count);
+		 "), dropped_until_ms = max(ifnull(dropped_until_ms, 0), ?2)", "ii", count, until_ms);
+	store_do("DELETE FROM episodes WHERE id IN (SELECT id FROM " OLDEST_EPISODES ")", "i", count);
 	return true;
 }
 
@@ -105,7 +105,7 @@ static bool drop_runs(void)
 	return count > 1;
 }
 
-static bool make_room(int64_t max_bytes, int64_t first_open_id)
+static bool make_room(int64_t max_bytes)
 {
 	int64_t count = store_do("SELECT count(*) FROM episodes", "");
 	/* With their indexes, and what is lost at the end of each page. */
@@ -114,14 +114,14 @@ static bool make_room(int64_t max_bytes, int64_t first_open_id)
 	count = count / STEP_DIVISOR + 1;
 	if (bytes < EPISODES_SHARE * max_bytes && drop_samples())
 		return true;
-	return merge_episodes(count, first_open_id) || drop_episodes(count, first_open_id) || drop_samples() || drop_runs();
+	return merge_episodes(count) || drop_episodes(count) || drop_samples() || drop_runs();
 }
 
-void prune(const struct history_rules *rules, int64_t first_open_id)
+void prune(const struct history_rules *rules)
 {
 	prune_by_age(rules);
 	if (used_bytes() > FULL_SHARE * rules->max_bytes)
-		while (used_bytes() > PRUNED_SHARE * rules->max_bytes && make_room(rules->max_bytes, first_open_id))
+		while (used_bytes() > PRUNED_SHARE * rules->max_bytes && make_room(rules->max_bytes))
 			continue;
 	if (store_do("PRAGMA page_count", "") * store_do("PRAGMA page_size", "") > FULL_SHARE * rules->max_bytes)
 		store_do("PRAGMA incremental_vacuum", "");

@@ -52,11 +52,10 @@ int recording_cpu_count(const struct recording *recording);
 /* Whether it is the cgroup that is asked for, or lies below that. */
 bool recording_wants(const struct recording *recording, const char *name);
 
-/* Each takes a struct recording, as output_replace() wants it. */
-void report_as_text(const void *recording, FILE *file);
-void report_as_json(const void *recording, FILE *file);
-void report_as_html(const void *recording, FILE *file);
-void report_as_trace(const void *recording, FILE *file);
+void report_as_text(const struct recording *recording, FILE *file);
+void report_as_json(const struct recording *recording, FILE *file);
+void report_as_html(const struct recording *recording, FILE *file);
+void report_as_trace(const struct recording *recording, FILE *file);
 
 /* In report_text.c, for the others too: the whole time, in words and figures; and a new string for an episode. */
 json_t *overview_json(const struct recording *recording);

@@ -85,9 +85,8 @@ static json_t *zone_changes(const struct recording *recording)
 	return changes;
 }
 
-void report_as_html(const void *data, FILE *file)
+void report_as_html(const struct recording *recording, FILE *file)
 {
-	const struct recording *recording = data;
 	struct heat heat = { json_array(), json_array() };
 	json_t *episodes = json_array(), *page;
 

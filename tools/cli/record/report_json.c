@@ -115,7 +115,7 @@ static void put_episode(const struct episode *episode, void *stream)
 	put_item(stream, episode_json(episode));
 }
 
-void report_as_json(const void *recording, FILE *file)
+void report_as_json(const struct recording *recording, FILE *file)
 {
 	json_t *rows = table_json_rows(recording_columns, recording, 1, 0);
 
@@ -187,9 +187,8 @@ static void trace_row(const struct row *row, void *context)
 	}
 }
 
-void report_as_trace(const void *data, FILE *file)
+void report_as_trace(const struct recording *recording, FILE *file)
 {
-	const struct recording *recording = data;
 	static struct trace trace;
 
 	trace = (struct trace){ .stream.file = file, .recording = recording, .lanes = 1 };

@@ -215,9 +215,8 @@ static const char *words_for_gap(const char *reason)
 	return printable(reason);
 }
 
-void report_as_text(const void *data, FILE *file)
+void report_as_text(const struct recording *recording, FILE *file)
 {
-	const struct recording *recording = data;
 	struct totals totals = { .recording = recording };
 
 	summarize_into(&totals, file);

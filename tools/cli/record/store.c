@@ -22,6 +22,8 @@
 #define FORMAT		1
 #define APPLICATION_ID	0x63636c6b	/* "cclk" */
 #define MAX_QUERIES	64
+#define PAGE_BYTES	1024
+#define LOGGED_PAGE_BYTES (PAGE_BYTES + 24)
 #define BUSY_MS		3000
 
 EMBED(store_schema, "schema.sql");
@@ -36,7 +38,8 @@ static struct {
 	sqlite3 *db;
 	char *name, fault[160];
 	bool writes;
-	int count;
+	int fd, count;
+	int64_t held_bytes;
 	struct {
 		const char *sql;
 		sqlite3_stmt *query;
@@ -115,6 +118,7 @@ void store_open_to_write(const char *path)
 
 	store.name = text_for_terminal(path);
 	store.writes = true;
+	store.fd = fd;
 	if (fd < 0)
 		die("cannot write '%s': %s; name another file with -o", store.name, strerror(errno));
 	if (fcntl(fd, F_OFD_SETLK, &lock) && errno == EAGAIN)
@@ -126,8 +130,8 @@ void store_open_to_write(const char *path)
 	check(connect_to(path, SQLITE_OPEN_READWRITE, ""));
 	/* A crash while the file was being made is undone by now. */
 	if (!fstat(fd, &status) && !status.st_size) {
-		char *script = format_text("PRAGMA page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT",
-					   APPLICATION_ID, FORMAT, store_schema);
+		char *script = format_text("PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT",
+					   PAGE_BYTES, APPLICATION_ID, FORMAT, store_schema);
 
 		run_script(script);
 		free(script);
@@ -233,16 +237,21 @@ const char *column_text(sqlite3_stmt *query, int column)
 	return (const char *)sqlite3_column_text(query, column);
 }
 
-const char *store_commit(void)
+const char *store_commit(int64_t max_bytes)
 {
 	static char fault[sizeof(store.fault)];
+	struct stat status;
+	int pages = 0, copied = 0;
 
+	if (store.held_bytes && !fstat(store.fd, &status) && status.st_size + store.held_bytes > max_bytes)
+		strcpy(store.fault, "a reader keeps its log from being emptied, and the size limit is reached");
 	run_script("COMMIT");
 	strcpy(fault, store.fault);
 	*store.fault = '\0';
 	if (!sqlite3_get_autocommit(store.db))
 		sqlite3_exec(store.db, "ROLLBACK", NULL, NULL, NULL);
-	sqlite3_wal_checkpoint(store.db, NULL);
+	sqlite3_wal_checkpoint_v2(store.db, NULL, SQLITE_CHECKPOINT_PASSIVE, &pages, &copied);
+	store.held_bytes = copied < pages ? (int64_t)pages * LOGGED_PAGE_BYTES : 0;
 	run_script("BEGIN");
 	return *fault ? fault : NULL;
 }

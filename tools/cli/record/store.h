@@ -35,7 +35,10 @@ int64_t store_number(sqlite3_stmt *query);
 double column_number(sqlite3_stmt *query, int column);
 const char *column_text(sqlite3_stmt *query, int column);
 
-/* Makes all since the last call safe from a power cut. Returns NULL, or why it was lost instead. */
-const char *store_commit(void);
+/*
+ * Makes all since the last call safe from a power cut. Returns NULL, or why it was lost instead:
+ * as where a reader has made the log grow, until the file and that have @max_bytes.
+ */
+const char *store_commit(int64_t max_bytes);
 
 #endif

@@ -99,6 +99,7 @@ int main(int argc, char **argv)
 	uint64_t hour_ns = 0;
 	long early_kb = 0;
 	struct stat status;
+	const char *fault;
 
 	if (!start_ms)
 		errx(2, "usage: simulate FILE CPUS HOURS EPISODES MEGABYTES [NAME]");
@@ -123,9 +124,10 @@ int main(int argc, char **argv)
 		workloads_clear(&workloads);
 		if (tick % 5 == 0 || time_ms == END_MS) {
 			history_write(time_ms == END_MS);
-			prune(&rules, episode.id + 1);
-			if (store_commit() || stat(argv[1], &status))
-				errx(1, "cannot commit");
+			prune(&rules);
+			fault = store_commit(rules.max_bytes);
+			if (fault || stat(argv[1], &status))
+				errx(1, "cannot commit: %s", fault ?: "the file is gone");
 			bytes = MAX(bytes, status.st_size);
 		}
 		hour_ns += time_ms > END_MS - HOUR_MS ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns : 0;

@@ -155,6 +155,21 @@ test_the_size_limit_merges_and_then_drops() {
 	expect_no_match "but not of later times" "$(report --since '2026-12-31 07:00')" dropped
 }
 
+test_a_reader_who_stays_cannot_break_the_size_limit() {
+	simulate 8 0.01 0 1
+	coproc sqlite3 db
+	echo 'PRAGMA journal_mode = WAL; BEGIN; SELECT 1 FROM runs;' >&"${COPROC[1]}"
+	head -n 2 <&"${COPROC[0]}" >/dev/null
+	expect_error "the writer" 'a reader keeps its log' "$TOP/build/simulate" db 8 1 0 1
+	expect_range "the file and its log" "$(cat db db-wal | wc -c)" 500000 1100000
+}
+
+test_a_command_that_cannot_run_leaves_no_file() {
+	stolen_machine
+	expect_status 127 "cannot run 'no-such'" cpuclk record -- no-such
+	expect_eq files "$(find . -name '*.db*')" ''
+}
+
 # By the Trace Event Format: each phase has its fields, times are in microseconds, and a thread's slices do not overlap.
 test_the_trace_follows_its_format() {
 	simulate 4 1 6 250 "$NAME"
