@@ -20,7 +20,7 @@ for cpus in 256 2560; do
 	echo "$cpus CPUs: writing takes $cpu_percent% of a CPU."
 	cpuclk record -o db &
 	for output in '' --json '--html page' '--trace trace'; do
-		target "$cpus CPUs: seconds for an hour ${output% *}" "$(seconds "$output")" $((cpus / 256))
+		target "$cpus CPUs: seconds for an hour ${output% *}" "$(seconds "$output")" 1
 	done
 	kill $! && wait $!
 done
