@@ -40,10 +40,8 @@
 /* Other threads are flagged if they took this share of the function's CPU time. */
 #define OTHERS_SHARE		0.01
 
-/* A batch's figures are numbered as the plan's counters are. Three others take the places of clocks. */
-#define ELAPSED_NS	REF_CYCLES
-#define OVERHEAD	ESTIMATED_CYCLES
-#define EMPTY		ESTIMATED_REF_CYCLES
+/* A batch's figures are numbered as the plan's counters are. The time takes a clock's place. */
+#define ELAPSED_NS REF_CYCLES
 
 _Static_assert(sizeof(struct cpuclk_bench_options) == 64, "callers have compiled this size in");
 _Static_assert(sizeof(struct cpuclk_bench_result) == 384, "callers have compiled this size in");
@@ -60,11 +58,15 @@ struct call {
 	void (*loop)(function_t function, void *argument, size_t size, uint64_t calls);
 };
 
+enum { EMPTY, SHORTER, LONGER, BASELINES };
+
 struct subject {
 	struct call call;
 	uint64_t calls;
 	/* By the latest baselines, what a batch takes apart from the function. */
 	double overhead[MAX_ITEMS];
+	/* The cycles of each set of baselines, and of the rounds that were quiet. */
+	double baselines[BASELINES][MAX_ROUNDS / ROUNDS_PER_BASELINE], quiet[MAX_ROUNDS];
 	struct call_cost cost;
 	double medians[MAX_ITEMS];	/* for one call */
 	/* For each round: the whole batch's cycles, and any other figure less its overhead. */
@@ -80,7 +82,8 @@ struct bench {
 	size_t rounds, control_count;
 	struct spikes control;
 	struct interval ratio;
-	double control_cycles[MAX_ROUNDS], scratch[MAX_ROUNDS];
+	/* Each batch of the control, and the latest of them after each round. */
+	double control_cycles[MAX_ROUNDS], last_controls[MAX_ROUNDS], scratch[MAX_ROUNDS];
 	int count;
 	struct subject subjects[];
 };
@@ -112,7 +115,6 @@ DEFINE_LOOP(control_loop)
  */
 #define SHORT_CHAIN	32
 #define LONG_CHAIN	128
-#define SHORT_SHARE	((double)SHORT_CHAIN / (LONG_CHAIN - SHORT_CHAIN))
 #define DEFINE_CHAIN(name, length) \
 static __attribute__((aligned(64))) void name(void *argument, size_t size __attribute__((unused))) \
 { \
@@ -187,19 +189,27 @@ static int run_baseline(struct bench *bench, const struct subject *subject, func
 	return error;
 }
 
+static double overhead_from(double shorter, double longer)
+{
+	return shorter - (longer - shorter) * SHORT_CHAIN / (LONG_CHAIN - SHORT_CHAIN);
+}
+
 /* Events other than cycles do not overlap the call. */
 static int run_baselines(struct bench *bench, struct subject *subject, uint64_t set)
 {
-	uint64_t empty[MAX_ITEMS], shorter[MAX_ITEMS], longer[MAX_ITEMS];
-	int error = run_baseline(bench, subject, no_chain, empty) ?: run_baseline(bench, subject, short_chain, shorter) ?:
-		    run_baseline(bench, subject, long_chain, longer);
+	static const function_t chains[BASELINES] = { no_chain, short_chain, long_chain };
+	uint64_t figures[BASELINES][MAX_ITEMS];
 
-	if (error)
-		return error;
+	for (int i = 0; i < BASELINES; i++) {
+		int error = run_baseline(bench, subject, chains[i], figures[i]);
+
+		if (error)
+			return error;
+		subject->baselines[i][bench->rounds / ROUNDS_PER_BASELINE] = figures[i][CYCLES];
+	}
 	for_each_item(figure, set)
-		subject->overhead[figure] = figure >= CLOCK_EVENTS && figure != bench->plan.ipc_cycles ? empty[figure] :
-					    shorter[figure] - ((double)longer[figure] - shorter[figure]) * SHORT_SHARE;
-	subject->overhead[EMPTY] = empty[CYCLES];
+		subject->overhead[figure] = figure >= CLOCK_EVENTS && figure != bench->plan.ipc_cycles ? figures[EMPTY][figure] :
+					    overhead_from(figures[SHORTER][figure], figures[LONGER][figure]);
 	return 0;
 }
 
@@ -213,8 +223,6 @@ static int take_turn(struct bench *bench, struct subject *subject, uint64_t set)
 		return error;
 	for_each_item(figure, set)
 		subject->figures[figure][round] = figures[figure] - (figure == CYCLES ? 0 : subject->overhead[figure]);
-	subject->figures[OVERHEAD][round] = subject->overhead[CYCLES];
-	subject->figures[EMPTY][round] = subject->overhead[EMPTY];
 	bench->own_ns += figures[ELAPSED_NS];
 	bench->control_owed_ns += (double)MIN(figures[ELAPSED_NS], bench->time_ns / CONTROL_DIVISOR) / bench->count;
 	return 0;
@@ -233,6 +241,7 @@ static int run_control(struct bench *bench)
 		bench->control_cycles[bench->control_count++] = figures[CYCLES];
 		bench->control_owed_ns -= figures[ELAPSED_NS];
 	}
+	bench->last_controls[bench->rounds - 1] = bench->control_count ? bench->control_cycles[bench->control_count - 1] : 0;
 	return 0;
 }
 
@@ -255,18 +264,27 @@ static double median_of(struct bench *bench, const double *figures)
 	return summarize(memcpy(bench->scratch, figures, bench->rounds * sizeof(*figures)), bench->rounds).median;
 }
 
+static double baseline_of(struct bench *bench, struct subject *subject, int which)
+{
+	return lower_quartile((struct batches){ subject->baselines[which], howmany(bench->rounds, ROUNDS_PER_BASELINE) }, bench->scratch);
+}
+
 /* Returns whether more time would help. */
 static bool judge_cycles(struct bench *bench)
 {
-	bool unsettled = false;
+	bool unsettled = false, skips = true;
 
 	bench->control = find_spikes((struct batches){ bench->control_cycles, bench->control_count }, bench->scratch);
+	for_each_subject(subject, bench)
+		skips &= can_skip_batches((struct batches){ subject->figures[CYCLES], bench->rounds }, &bench->control, bench->scratch);
 	for_each_subject(subject, bench) {
+		struct batches all = { subject->figures[CYCLES], bench->rounds };
+
 		subject->cost = (struct call_cost){
-			.batches = { subject->figures[CYCLES], bench->rounds },
+			.batches = skips ? keep_quiet(all, bench->last_controls, subject->quiet, bench->scratch) : all,
 			.calls = subject->calls,
-			.overhead = median_of(bench, subject->figures[OVERHEAD]),
-			.empty = median_of(bench, subject->figures[EMPTY]),
+			.overhead = overhead_from(baseline_of(bench, subject, SHORTER), baseline_of(bench, subject, LONGER)),
+			.empty = baseline_of(bench, subject, EMPTY),
 		};
 		judge_cost(&subject->cost, &bench->control, bench->scratch);
 		subject->medians[CYCLES] = subject->cost.median.value;

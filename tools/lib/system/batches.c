@@ -15,6 +15,11 @@
 #define SIGNIFICANT	3
 #define RARE_MEDIANS	3
 #define UNEVEN_SHARE	0.1
+/* A control is quiet if it is this near to the fastest tenth. The quietest eighth of the batches always stays. */
+#define QUIET_SHARE	0.015
+#define MIN_TO_SKIP	128
+/* Of a longer batch, the controls at its ends say little. */
+#define SHORT_CONTROLS	8
 #define SETTLED_SHARE	0.03
 /* What no scatter shows: the error of a clock, and the effect of where the code and its data lie. */
 #define COMMON_SHARE	0.01
@@ -75,6 +80,34 @@ static bool has_own_spikes(const struct spikes *own, const struct spikes *contro
 	double chance = share(square_root((control->squares + control->cut * control->cut) * (1 + share(control->total, own))), control);
 
 	return share(own->excess, own) - share(control->excess, control) > SIGNIFICANT * chance;
+}
+
+bool can_skip_batches(struct batches batches, const struct spikes *control, double *scratch)
+{
+	struct spikes own = find_spikes(batches, scratch);
+
+	return batches.count >= MIN_TO_SKIP && control->count && !is_uneven(&own, control) && own.median < SHORT_CONTROLS * control->median;
+}
+
+double lower_quartile(struct batches batches, double *scratch)
+{
+	sort_ascending(copy_of(batches, scratch), batches.count);
+	return scratch[batches.count / 4];
+}
+
+struct batches keep_quiet(struct batches batches, const double *controls, double *kept, double *scratch)
+{
+	size_t count = 0;
+	double most;
+
+	for (size_t i = 0; i < batches.count; i++)
+		scratch[i] = MAX(controls[i], controls[i - !!i]);
+	sort_ascending(scratch, batches.count);
+	most = MAX(scratch[batches.count / 10] * (1 + QUIET_SHARE), scratch[batches.count / 8]);
+	for (size_t i = 0; i < batches.count; i++)
+		if (MAX(controls[i], controls[i - !!i]) <= most)
+			kept[count++] = batches.cycles[i];
+	return (struct batches){ kept, count };
 }
 
 /* Then dropping the spikes would lose expensive calls, or would not remove the interruptions of long batches. */

@@ -52,6 +52,15 @@ struct spikes find_spikes(struct batches batches, double *scratch);
 /* Whether rare values carry much of the total, beyond what interruptions explain. */
 bool is_uneven(const struct spikes *spikes, const struct spikes *control);
 
+/*
+ * A busy sibling thread slows any code, and the control shows when. Copies to @kept the batches between
+ * two of its fastest; @controls has the one that followed each. It is for functions that can_skip_batches().
+ */
+struct batches keep_quiet(struct batches batches, const double *controls, double *kept, double *scratch);
+bool can_skip_batches(struct batches batches, const struct spikes *control, double *scratch);
+
+double lower_quartile(struct batches batches, double *scratch);
+
 void judge_cost(struct call_cost *cost, const struct spikes *control, double *scratch);
 
 /* Of the mean of @b over that of @a, which have been judged, and whose batches took turns. */

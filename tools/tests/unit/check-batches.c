@@ -99,6 +99,27 @@ static void check_rates(void)
 	CHECK(false_alarms <= TRIALS * 0.05 && found >= TRIALS * 0.9);
 }
 
+static void check_quiet(void)
+{
+	static double kept[BATCHES];
+	struct batches all = { values[0], BATCHES }, quiet;
+	struct spikes control;
+
+	for (int i = 0; i < BATCHES; i++) {
+		bool is_busy = i % 20 >= 6;
+
+		values[0][i] = 50000 * (is_busy ? 1.1 + drand48() : 1);
+		values[2][i] = 60000 * (is_busy ? 1.03 + 0.1 * drand48() : 1 + 0.01 * drand48()) + (i % 100 ? 0 : 1e5);
+	}
+	control = find_spikes((struct batches){ values[2], BATCHES }, scratch);
+	CHECK(can_skip_batches(all, &control, scratch));
+	quiet = keep_quiet(all, values[2], kept, scratch);
+	CHECK(quiet.count > BATCHES / 5 && find_spikes(quiet, scratch).total == 50000.0 * quiet.count);
+	for (int i = 0; i < BATCHES; i += 30)
+		values[0][i] = 2e6;
+	CHECK(!can_skip_batches(all, &control, scratch));
+}
+
 int main(void)
 {
 	struct call_cost costs[2];
@@ -119,6 +140,8 @@ int main(void)
 	ratio = measure((struct function){ .usual = 100 }, (struct function){ 50, 1e6, 20 }, 0, costs);
 	CHECK(ratio.low < 1.5 && ratio.high > 1.5 && ratio.low > 1.2);
 
+	story = "a sibling thread that is mostly busy";
+	check_quiet();
 	story = "a speed that wanders";
 	check_rates();
 	return 0;
