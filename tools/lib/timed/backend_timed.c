@@ -4,7 +4,6 @@
  * process is followed while it runs. A region, or a run too short for that, has the clock at its ends.
  */
 #include <errno.h>
-#include <sys/param.h>
 
 #include "backend.h"
 #include "follow.h"
@@ -18,9 +17,8 @@
 #define RETRY_NS	2000000
 /* Without a first clock nothing can be counted, so that is worth a second. */
 #define FIRST_TRIES	30
-/* Interruptions are measured after the first run that is this long: for as long, or for a share of its time. */
+/* Interruptions are measured with the first run that is this long. */
 #define LONG_RUN_NS	24000000
-#define LONG_RUN_DIVISOR 40
 /* Linux's longest tick, five times over. */
 #define MAX_STEP_NS	50000000
 
@@ -105,17 +103,18 @@ static uint64_t estimate_poll(struct cpuclk *clk)
 
 	if (!latest.good.hz)
 		return UINT64_MAX;
+	estimate->follower.probes = !latest.working_share && !latest.cpu_step_ns;
 	follower_poll(&estimate->follower, &clk->process, &latest.good);
 	return estimate->follower.next_ns;
 }
 
 /* In a guest, the ticks of two kernels can take 3% of a process's CPU time. One figure serves all runs, and so moves no ratio. */
-static double working_share(uint64_t cpu_ns)
+static double working_share(struct follower *follower, uint64_t cpu_ns)
 {
 	if (!latest.working_share && cpu_ns >= LONG_RUN_NS && !latest.cpu_step_ns) {
 		uint64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-		latest.working_share = 1 - timed_interruptions(MAX(cpu_ns / LONG_RUN_DIVISOR, LONG_RUN_NS), latest.good.tsc_hz);
+		latest.working_share = follower_working_share(follower, &latest.good);
 		latest.timing_cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
 	}
 	return latest.working_share ?: 1;
@@ -123,7 +122,7 @@ static double working_share(uint64_t cpu_ns)
 
 static int estimate_end(struct cpuclk *clk, struct cpuclk_result *result)
 {
-	const struct estimate *estimate = handle_state(clk, struct estimate);
+	struct estimate *estimate = handle_state(clk, struct estimate);
 	uint64_t cpu_ns = clk->process.pid ? clk->process.cpu_ns : own_cpu_ns() - estimate->start_cpu_ns;
 	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC), gains[CLOCK_EVENTS];
 	double hz = follower_hz(&estimate->follower) ?: timed_mean_hz(estimate->start_hz, recent_hz(clk->plan));
@@ -131,7 +130,7 @@ static int estimate_end(struct cpuclk *clk, struct cpuclk_result *result)
 	if (!hz)
 		return handle_fail(clk, -EAGAIN, plan_has_cycles(clk->plan) ? "the clock could not be timed" :
 				   clk->plan->choice.why_not[METHOD_TIMED].text);
-	hz *= clk->process.pid ? working_share(cpu_ns) : 1;
+	hz *= clk->process.pid ? working_share(&estimate->follower, cpu_ns) : 1;
 	gains[CYCLES] = gains[ESTIMATED_CYCLES] = hz * cpu_ns / NS_PER_S;
 	gains[REF_CYCLES] = gains[ESTIMATED_REF_CYCLES] = latest.good.tsc_hz * cpu_ns / NS_PER_S;
 	handle_result(clk, gains, end_ns, result);

@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "follow.h"
+#include "system/statistics.h"
 
 /* The visits begin closer together, for the sake of short runs. Each holds the process up for 0.1 ms. */
 #define FIRST_VISIT_NS	5000000
 #define VISIT_NS	20000000
 /* The search for a large family's CPUs takes no more than this share of the caller's. */
 #define SEARCH_DIVISOR	50
+/* Interruptions come in bursts, so the probes are spread over the run. More than this share is a burst. */
+#define PROBE_NS	80000000
+#define MIN_PROBES	7
+#define MOST_INTERRUPTED 0.05
 
 struct visit {
 	struct cpu_list busy;
@@ -58,6 +64,9 @@ void follower_poll(struct follower *follower, const struct process *process, con
 		return;
 	process_cpus(process, &visit->busy);
 	search_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - search_ns;
+	if (follower->probes && follower->probe_count < MAX_PROBES && !visit->busy.has[(unsigned int)sched_getcpu() % MAX_CPUS] &&
+	    memchr(visit->busy.has, true, MAX_CPUS) && now_ns - follower->start_ns > PROBE_NS * (follower->probe_count + 1ULL))
+		follower->interrupted[follower->probe_count++] = timed_interruptions(known->tsc_hz);
 	hz = glance_at_one(visit, follower->visits++, known, &busy_count);
 	free(visit);
 	weight = hz ? (double)busy_count * (now_ns - follower->last_ns) : 0;
@@ -65,4 +74,14 @@ void follower_poll(struct follower *follower, const struct process *process, con
 	follower->weight += weight;
 	follower->last_ns = now_ns;
 	follower->next_ns = now_ns + MAX(MIN(now_ns - follower->start_ns, VISIT_NS), search_ns * SEARCH_DIVISOR);
+}
+
+double follower_working_share(struct follower *follower, const struct timed_clock *known)
+{
+	double share;
+
+	while (follower->probe_count < MIN_PROBES)
+		follower->interrupted[follower->probe_count++] = timed_interruptions(known->tsc_hz);
+	share = summarize(follower->interrupted, follower->probe_count).median;
+	return 1 - MIN(MAX(share, 0), MOST_INTERRUPTED);
 }

@@ -31,9 +31,8 @@
  * leaves the additions this much slower, it has cost the multiplications under 3%.
  */
 #define BESIDE_SIBLING		0.05
-/* A piece is as long as Linux's usual tick. */
-#define PIECE_NS		4000000
-#define MAX_PIECES		25
+/* Interruptions are measured for as long as Linux's usual tick. */
+#define TICK_NS			4000000
 /* The smallest step of a real clock, 25 MHz in 5 GHz. */
 #define RISE			1.005
 
@@ -122,11 +121,11 @@ static double percentile(double *values, int count, int percent)
 }
 
 /* The clock moves, so each few windows are held against the fastest of them. */
-static double interrupted_piece(double tsc_hz)
+double timed_interruptions(double tsc_hz)
 {
 	uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), start = cpuclk_tsc(), now = start, needed = 0;
 
-	while (now - start < PIECE_NS * tsc_hz / 1e9) {
+	while (now - start < TICK_NS * tsc_hz / 1e9) {
 		uint64_t least = UINT64_MAX;
 
 		for (int i = 0; i < WINDOWS; i++) {
@@ -139,18 +138,6 @@ static double interrupted_piece(double tsc_hz)
 		needed += WINDOWS * least;
 	}
 	return 1 - needed / tsc_hz * 1e9 / (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
-}
-
-double timed_interruptions(uint64_t budget_ns, double tsc_hz)
-{
-	double shares[MAX_PIECES], share;
-	int count = 0;
-
-	do
-		shares[count++] = interrupted_piece(tsc_hz);
-	while (count < MAX_PIECES && budget_ns > count * (uint64_t)PIECE_NS);
-	share = summarize(shares, count).median;
-	return share > 0 ? share : 0;
 }
 
 static int no_figure(struct timed_clock *clock, int error, const char *fault)

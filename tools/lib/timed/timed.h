@@ -41,11 +41,8 @@ int timed_measure(uint64_t budget_ns, struct timed_clock *clock);
 /* The clock within some 60 us, given two figures of an earlier measurement. 0 if the chains disagree. */
 double timed_glance(int multiply_cycles, double tsc_hz);
 
-/*
- * The share of a busy thread's CPU time in which interrupts, or a guest's host, have the core.
- * Keeps the CPU busy for @budget_ns, but at most 0.1 s.
- */
-double timed_interruptions(uint64_t budget_ns, double tsc_hz);
+/* Keeps the CPU busy for 4 ms. Returns the share of that CPU time in which interrupts, or a guest's host, had the core. */
+double timed_interruptions(double tsc_hz);
 
 /* timed_measure() in steps, for a caller who reads counters between them. Too large for a small stack. */
 struct timed_loop {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The method "timed" on a real child, under a made-up clock: 1 GHz before and after the run, and
- * during it 2 GHz on the child's CPU. Interruptions take a tenth.
+ * during it 2 GHz on the child's CPU. Interruptions take 2%, and far more in bursts.
  */
 #include <math.h>
 #include <sched.h>
@@ -34,9 +34,11 @@ double __wrap_timed_glance(int multiply_cycles __attribute__((unused)), double t
 	return 2e9;
 }
 
-double __wrap_timed_interruptions(uint64_t budget_ns __attribute__((unused)), double tsc_hz __attribute__((unused)))
+double __wrap_timed_interruptions(double tsc_hz __attribute__((unused)))
 {
-	return 0.1;
+	static int probes;
+
+	return probes++ % 3 == 1 ? 0.3 : 0.02;
 }
 
 static double ghz_of(const char *line)
@@ -60,7 +62,7 @@ int main(void)
 	child_cpu = sched_getcpu();
 	sched_getaffinity(0, sizeof(before), &before);
 	snprintf(line, sizeof(line), "taskset -c %d awk 'BEGIN { while (i++ < 1e7); }'; sleep 1", child_cpu);
-	CHECK(fabs(ghz_of(line) - 1.8) < 1e-6);
+	CHECK(fabs(ghz_of(line) - 1.96) < 1e-6);
 	CHECK(glances_there >= 3 && glances_there > glances / 2);
 	sched_getaffinity(0, sizeof(after), &after);
 	CHECK(CPU_EQUAL(&before, &after));
