@@ -278,15 +278,16 @@ static bool judge_cycles(struct bench *bench)
 	for_each_subject(subject, bench)
 		skips &= can_skip_batches((struct batches){ subject->figures[CYCLES], bench->rounds }, &bench->control, bench->scratch);
 	for_each_subject(subject, bench) {
-		struct batches all = { subject->figures[CYCLES], bench->rounds };
-
 		subject->cost = (struct call_cost){
-			.batches = skips ? keep_quiet(all, bench->last_controls, subject->quiet, bench->scratch) : all,
+			.batches = { subject->figures[CYCLES], bench->rounds },
 			.calls = subject->calls,
 			.overhead = overhead_from(baseline_of(bench, subject, SHORTER), baseline_of(bench, subject, LONGER)),
 			.empty = baseline_of(bench, subject, EMPTY),
 		};
 		judge_cost(&subject->cost, &bench->control, bench->scratch);
+		if (skips)
+			judge_again(&subject->cost, keep_quiet(subject->cost.batches, bench->last_controls, subject->quiet, bench->scratch),
+				    &bench->control, bench->scratch);
 		subject->medians[CYCLES] = subject->cost.median.value;
 		unsettled |= subject->cost.unsettled;
 	}

@@ -182,6 +182,22 @@ void judge_cost(struct call_cost *cost, const struct spikes *control, double *sc
 	cost->unsettled = doubt_of(cost, control) + scatter > SETTLED_SHARE * cost->mean.value;
 }
 
+static void widen(struct interval *interval, struct interval other)
+{
+	interval->low = MIN(interval->low, other.low);
+	interval->high = MAX(interval->high, other.high);
+}
+
+void judge_again(struct call_cost *cost, struct batches some, const struct spikes *control, double *scratch)
+{
+	struct interval mean = cost->mean, median = cost->median;
+
+	cost->batches = some;
+	judge_cost(cost, control, scratch);
+	widen(&cost->mean, mean);
+	widen(&cost->median, median);
+}
+
 struct interval judge_ratio(const struct call_cost *a, const struct call_cost *b, const struct spikes *control)
 {
 	bool keeps = keeps_spikes(&a->spikes, control) || keeps_spikes(&b->spikes, control);

@@ -63,6 +63,9 @@ double lower_quartile(struct batches batches, double *scratch);
 
 void judge_cost(struct call_cost *cost, const struct spikes *control, double *scratch);
 
+/* After that, by @some of its batches. The intervals stay as wide as all of them showed, since those tell of the drift. */
+void judge_again(struct call_cost *cost, struct batches some, const struct spikes *control, double *scratch);
+
 /* Of the mean of @b over that of @a, which have been judged, and whose batches took turns. */
 struct interval judge_ratio(const struct call_cost *a, const struct call_cost *b, const struct spikes *control);
 
