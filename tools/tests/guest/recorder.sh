@@ -236,7 +236,8 @@ test_a_power_cut_loses_under_ten_seconds() {
 	trap 'umount -l disk copy' EXIT
 	load
 	DB=disk/db record
-	sleep 24
+	# The first commit comes after a second.
+	sleep 11.5
 	kill -9 "$recorder"
 	now=$(jq -n now)
 	cp image image.cut && mount -t ext4 -o loop image.cut copy
