@@ -147,7 +147,8 @@ bool child_wait(struct child *child, uint64_t timeout_ns)
 			cpuclk_poll(child->counted_by);
 		if (signal == SIGCHLD && child->reaps_orphans)
 			reap_all_but(child->pid);
-		if (signal < 0 || signal == SIGCHLD)
+		/* A write of cpuclk's own can raise SIGXFSZ or SIGPIPE. */
+		if (signal < 0 || signal == SIGCHLD || (info.si_code == SI_USER && info.si_pid == getpid()))
 			continue;
 		child->interrupted |= asks_to_stop(signal);
 		if (!child_has_it_too(&info, child->pid))

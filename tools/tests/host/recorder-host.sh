@@ -164,6 +164,13 @@ test_a_reader_who_stays_cannot_break_the_size_limit() {
 	expect_range "the file and its log" "$(cat db db-wal | wc -c)" 500000 1100000
 }
 
+test_a_file_that_cannot_grow_leaves_the_command_alone() {
+	stolen_machine
+	simulate 2 0.1 0 250
+	expect_status 1 'File too large' sh -c 'ulimit -f 128; exec cpuclk record -o db -i 0.1 -- sh -c "sleep 6; : >done"'
+	expect "the command has finished" [ -e "done" ]
+}
+
 test_a_command_that_cannot_run_leaves_no_file() {
 	stolen_machine
 	expect_status 127 "cannot run 'no-such'" cpuclk record -- no-such
