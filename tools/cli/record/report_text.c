@@ -88,7 +88,7 @@ static void print_doubts(const struct totals *totals, FILE *file)
 	const struct recording *recording = totals->recording;
 
 	if (isnan(mean_of(totals->mhz)))
-		fputs("The clock was not measured, so only lost time could be seen. The module or root would measure it, except in most guests.\n", file);
+		fputs("The clock was not measured, so only lost time could be seen. That takes the module or the right to use perf, and counters that most guests lack.\n", file);
 	else if (totals->unmeasured > NOTABLE * totals->work)
 		fprintf(file, "The clock was not measured for %.0f%% of the work.\n", 100 * totals->unmeasured / totals->work);
 	if (totals->unrated > NOTABLE * totals->work)

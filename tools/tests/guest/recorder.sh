@@ -130,6 +130,18 @@ test_a_user_records_only_what_a_user_may_see() {
 	expect_match "in words" "$(cpuclk report none)" '^The clock was not measured'
 }
 
+test_cap_perfmon_is_enough_where_debian_allows_perf() {
+	busy 1 job
+	for level in 3 2; do
+		paranoid $level
+		DB=$level record as-capable -- -i 0.2
+		sleep 0.5
+		DB=$level stop
+		jq .overview.mean_mhz json >>clocks
+	done
+	expect_eq "clocks" "$(xargs <clocks)" 'null 3900'
+}
+
 test_a_quota_hits_its_cgroup() {
 	load
 	echo +cpu >$CGROUPS/cgroup.subtree_control

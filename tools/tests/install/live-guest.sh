@@ -126,6 +126,7 @@ second_boot() {
 	passed "after a reboot the module is loaded, and node_exporter serves the right clock"
 
 	writer=$(systemctl show -P MainPID cpuclk-writer.service)
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
 	rmmod cpuclk
 	await_metric 'cpuclk_up 0'
 	modprobe cpuclk
@@ -135,7 +136,8 @@ second_boot() {
 
 	expect_match "the recorder" "$(cpuclk report)" 'the module was loaded or unloaded'
 	expect_eq "its restarts and its file" "$(systemctl show -P NRestarts cpuclk-recorder.service) $(stat -c %a /var/lib/cpuclk/history.db)" '0 600'
-	expect_match "its clocks" "$(cpuclk report --json)" '"mean_mhz":[1-9][0-9]+,"unmeasured_percent":[0-9],'
+	systemctl restart cpuclk-recorder.service
+	for method in module perf; do expect "it has clocks by $method" grep -qa "${method}\\[" /var/lib/cpuclk/history.db; done
 	passed "the confined recorder runs from boot, with the module and without"
 
 	# shellcheck disable=SC2086 # one package to a word
