@@ -18,8 +18,9 @@
 #define DEFAULT_TIME_NS		100000000
 #define DEFAULT_PAIR_NS		400000000
 #define DEFAULT_WARMUP_NS	5000000
-/* Where a mean is not settled, or a ratio's ends are further apart, a default time is doubled up to this. */
+/* A default time is doubled up to this while a mean is not settled, or the other two are exceeded. */
 #define LONGEST_NS		800000000
+#define CROWDED			1.015
 #define SETTLED_RATIO		1.015
 /* The parts that a pair's interval comes from need a round each. */
 #define MIN_ROUNDS		7
@@ -269,6 +270,13 @@ static double baseline_of(struct bench *bench, struct subject *subject, int whic
 	return lower_quartile((struct batches){ subject->baselines[which], howmany(bench->rounds, ROUNDS_PER_BASELINE) }, bench->scratch);
 }
 
+/* The control was slower for most of the time than it can be, so a sibling thread has been busy. */
+static bool was_crowded(struct bench *bench)
+{
+	sort_ascending(memcpy(bench->scratch, bench->control_cycles, bench->control_count * sizeof(double)), bench->control_count);
+	return bench->control.median > CROWDED * bench->scratch[bench->control_count / 50];
+}
+
 /* Returns whether more time would help. */
 static bool judge_cycles(struct bench *bench)
 {
@@ -289,7 +297,7 @@ static bool judge_cycles(struct bench *bench)
 			judge_again(&subject->cost, keep_quiet(subject->cost.batches, bench->last_controls, subject->quiet, bench->scratch),
 				    &bench->control, bench->scratch);
 		subject->medians[CYCLES] = subject->cost.median.value;
-		unsettled |= subject->cost.unsettled;
+		unsettled |= subject->cost.unsettled || (skips && was_crowded(bench));
 	}
 	if (bench->count > 1) {
 		bench->ratio = judge_ratio(&bench->subjects[0].cost, &bench->subjects[1].cost, &bench->control);
