@@ -23,6 +23,8 @@ static struct sigaction first_child_action;
  */
 static sigset_t taken;
 
+int child_stop_signal;
+
 static void take_signals(void)
 {
 	if (sigismember(&taken, SIGCHLD))
@@ -72,8 +74,10 @@ static bool asks_to_stop(int signal)
 	struct sigaction action;
 
 	sigaction(signal, NULL, &action);
-	return action.sa_handler != SIG_IGN &&
-	       (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT);
+	if (action.sa_handler == SIG_IGN || (signal != SIGINT && signal != SIGTERM && signal != SIGHUP && signal != SIGQUIT))
+		return false;
+	child_stop_signal = signal;
+	return true;
 }
 
 pid_t child_fork_helper(struct child *child)

@@ -29,6 +29,9 @@ struct child {
 	struct rusage usage;
 };
 
+/* The latest signal that has asked this process to stop, or 0. */
+extern int child_stop_signal;
+
 /*
  * Makes a process that waits for child_release(), so that the caller can get ready to measure it.
  * @files are the command's input, output and errors; with NULL it keeps cpuclk's.

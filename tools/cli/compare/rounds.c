@@ -86,7 +86,7 @@ static bool check_end(struct runner *runner, struct contender *c, enum run_step 
 	bool not_started = contest->shell.words[STEP_COMMAND] && (status == CANNOT_RUN || status == NOT_FOUND);
 
 	if (run->interrupted) {
-		contest->stop_status = WIFSIGNALED(run->wait_status) ? run->wait_status : SIGINT;
+		contest->stop_status = child_stop_signal ?: WIFSIGNALED(run->wait_status) ? run->wait_status : SIGINT;
 	} else if (turn->refused) {
 		clear_progress();
 		warnx("cannot count the command: %s", turn->refusal.text);

@@ -143,6 +143,7 @@ test_a_failing_command_stops_it() {
 	expect_status 127 "cannot run 'no-such'" cpuclk compare -N true no-such
 	expect "-i goes on" cpuclk compare -i -r 2 --shell 'bash --norc' '[[ a ]]' false
 	expect_status 143 '' cpuclk compare : 'sh -c "kill $PPID"; exec sleep 60'
+	expect_status 143 '' cpuclk compare : 'trap "" TERM; kill $PPID; sleep 0.3'
 }
 
 test_no_verdict_comes_from_an_incomplete_count() {
