@@ -201,7 +201,9 @@ static void await_first_samples(struct monitor *monitor, const struct monitor_re
 
 static bool start(struct monitor *monitor, const struct monitor_request *request)
 {
-	if (open_machine(&monitor->machine, request->now ? CPUCLK_MACHINE_NOW : 0, request->method, &monitor->choice)) {
+	unsigned int flags = request->now ? CPUCLK_MACHINE_NOW : request->is_public ? MACHINE_PUBLIC : 0;
+
+	if (open_machine(&monitor->machine, flags, request->method, &monitor->choice)) {
 		monitor->machine = NULL;
 		return false;
 	}

@@ -39,6 +39,8 @@ struct monitor_request {
 	bool prefers_now;
 	/* Background samples from before the start will not do: wait for the next ones. */
 	bool starts_anew;
+	/* The module's samples that any user may read, whatever the caller's privilege. */
+	bool is_public;
 	/* No advice on standard error. */
 	bool quiet;
 	/* The program ends with status 2 where one of these does not exist. */

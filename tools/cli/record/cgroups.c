@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +14,6 @@
 #define MAX_CGROUPS	20000
 /* Less is the rounding of the accounts, which are read one after another. */
 #define MIN_SECONDS	0.001
-#define V1_ACCOUNTS	"/sys/fs/cgroup/cpuacct"
 
 struct cgroup {
 	uint64_t id;
@@ -72,43 +70,44 @@ static struct workload take_gain(struct cgroup *cgroup, const char *folder, stru
 
 static struct workload visit(struct cgroup *cgroup, char *folder, int depth, struct cgroup_scan *scan);
 
-/* Takes their gains off @own. A cgroup that is new has run nothing before. */
-static void visit_children(struct cgroup *cgroup, char *folder, int depth, struct cgroup_scan *scan, struct workload *own)
+/* A cgroup whose children are being visited, as it is now and as it was. */
+struct parent {
+	struct cgroup *cgroup, old;
+	int depth;
+	struct cgroup_scan *scan;
+	struct workload *own;
+};
+
+/* Takes its gain off the parent's own. A cgroup that is new has run nothing before. */
+static void visit_child(char *folder, uint64_t id, void *context)
 {
-	struct cgroup old = *cgroup;
-	int fd = file_open(folder);
-	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-	char *end = strchr(folder, '\0');
+	struct parent *parent = context;
+	struct cgroup *cgroup = parent->cgroup, *old = &parent->old, *child;
+	struct cgroup *known = old->count ? bsearch(&id, old->children, old->count, sizeof(*known), by_id) : NULL;
+	struct workload gain;
+
+	if (!known && cgroup_count >= MAX_CGROUPS)
+		return;
+	cgroup->children = resize_array(cgroup->children, ++cgroup->count, sizeof(*child));
+	cgroup_count++;
+	child = &cgroup->children[cgroup->count - 1];
+	*child = known ? *known : (struct cgroup){ .id = id, .has_cycles = was_counted };
+	if (known)
+		*known = (struct cgroup){ .id = id };
+	gain = visit(child, folder, parent->depth + 1, parent->scan);
+	parent->own->cpu_seconds -= gain.cpu_seconds;
+	parent->own->cycles -= gain.cpu_seconds ? gain.cycles : 0;
+	parent->own->estimated_cycles -= gain.cpu_seconds ? gain.estimated_cycles : 0;
+}
+
+static void visit_children(struct parent *parent, char *folder)
+{
+	struct cgroup *cgroup = parent->cgroup;
 
 	cgroup->children = NULL;
 	cgroup->count = 0;
-	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-		uint64_t id = entry->d_ino;
-		struct cgroup *child, *known;
-		struct workload gain;
-
-		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..") ||
-		    end - folder + strlen(entry->d_name) + 2 > PATH_MAX)
-			continue;
-		known = old.count ? bsearch(&id, old.children, old.count, sizeof(*known), by_id) : NULL;
-		if (!known && cgroup_count >= MAX_CGROUPS)
-			continue;
-		cgroup->children = resize_array(cgroup->children, ++cgroup->count, sizeof(*child));
-		cgroup_count++;
-		child = &cgroup->children[cgroup->count - 1];
-		*child = known ? *known : (struct cgroup){ .id = id, .has_cycles = was_counted };
-		if (known)
-			*known = (struct cgroup){ .id = id };
-		stpcpy(stpcpy(end, "/"), entry->d_name);
-		gain = visit(child, folder, depth + 1, scan);
-		*end = '\0';
-		own->cpu_seconds -= gain.cpu_seconds;
-		own->cycles -= gain.cpu_seconds ? gain.cycles : 0;
-		own->estimated_cycles -= gain.cpu_seconds ? gain.estimated_cycles : 0;
-	}
-	if (listing)
-		closedir(listing);
-	forget(&old);
+	cgroup_visit_children(folder, visit_child, parent);
+	forget(&parent->old);
 	if (cgroup->count)
 		qsort(cgroup->children, cgroup->count, sizeof(*cgroup->children), by_id);
 }
@@ -119,7 +118,7 @@ static struct workload visit(struct cgroup *cgroup, char *folder, int depth, str
 	struct workload gain = take_gain(cgroup, folder, scan), own = gain;
 
 	if (depth < MAX_DEPTH && (gain.cpu_seconds || isnan(cgroup->usage.used) || was_counted != !!counted.count))
-		visit_children(cgroup, folder, depth, scan, &own);
+		visit_children(&(struct parent){ cgroup, *cgroup, depth, scan, &own }, folder);
 	own.estimated_cycles = fmin(fmax(own.estimated_cycles, 0), own.cycles);
 	if (!(own.cycles > 0))
 		own.cycles = own.estimated_cycles = NAN;
@@ -132,15 +131,16 @@ static struct workload visit(struct cgroup *cgroup, char *folder, int depth, str
 void cgroups_scan(struct cgroup_scan *scan)
 {
 	static struct cgroup root, quota_root;
-	static const char *quota_folder;
+	static const char *quota_folder, *accounts_folder;
 	char folder[PATH_MAX];
 
 	is_first_scan = !quota_folder;
 	root_folder = quota_folder = quota_folder ?: cgroup_root();
-	if (isnan(cgroup_usage(quota_folder).used) && file_inode(V1_ACCOUNTS)) {
+	accounts_folder = accounts_folder ?: cgroup_accounts_root();
+	if (strcmp(accounts_folder, quota_folder)) {
 		visit(&quota_root, strcpy(folder, root_folder), 0, scan);
 		workloads_clear(&scan->workloads);
-		root_folder = V1_ACCOUNTS;
+		root_folder = accounts_folder;
 	}
 	root.id = file_inode(root_folder);
 	/* The module counts only the unified hierarchy. */

@@ -365,11 +365,6 @@ const struct workloads *finder_add(const struct scene *new_scene, const struct a
 	return workloads;
 }
 
-int finder_slow_watches(int cpu)
-{
-	return cpu < cpu_count ? cpus[cpu].slow_watches : 0;
-}
-
 void finder_withdraw(void)
 {
 	for (int i = 0; i < open_count; i++)

@@ -16,9 +16,6 @@ const struct workloads *finder_add(const struct scene *scene, const struct accou
 /* Ends all episodes. */
 void finder_end(void);
 
-/* For how many watches in a row the CPU has been slow. */
-int finder_slow_watches(int cpu);
-
 /* Take the episodes that still last out of the file, and write them anew. */
 void finder_withdraw(void);
 void finder_write(void);

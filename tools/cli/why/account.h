@@ -80,7 +80,8 @@ static inline double lost_time(const struct account *account)
 	return sum;
 }
 
-enum verdict { VERDICT_HEALTHY, VERDICT_SLOW, VERDICT_UNKNOWN };
+enum verdict { VERDICT_HEALTHY, VERDICT_SLOW, VERDICT_UNKNOWN, VERDICTS };
+extern const char *const verdict_names[VERDICTS];
 
 struct answer {
 	enum verdict verdict;

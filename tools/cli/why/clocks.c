@@ -9,7 +9,6 @@
 
 #include "common/child.h"
 #include "common/cli.h"
-#include "common/monitor.h"
 #include "gather.h"
 #include "lib/measure.h"
 #include "lib/module/module_files.h"
@@ -55,6 +54,11 @@ static uint64_t module_inode;
 static struct plan plan;
 static uint64_t load_ns;
 static _Atomic enum phase load_phase = BEGIN;
+
+const struct monitor *clocks_monitor(void)
+{
+	return &monitor;
+}
 
 /* The TSC's rate is timed, since to ask perf for it would interrupt every CPU. */
 double mperf_khz(void)
@@ -121,7 +125,7 @@ static struct pair read_pair(const struct scene *scene, const struct evidence *c
 	uint64_t aperf, mperf;
 	char *text;
 
-	if (scene->processor.has_aperf && read_msr_of(cpu, MSR_MPERF, &mperf) && read_msr_of(cpu, MSR_APERF, &aperf))
+	if (scene->processor.has_aperf && read_msr_of(scene, cpu, MSR_MPERF, &mperf) && read_msr_of(scene, cpu, MSR_APERF, &aperf))
 		return (struct pair){ aperf, mperf, mperf_khz(), pair.time_ns, "msr" };
 	text = cpu->spared ? NULL : file_text_at(CPU_DIR "acpi_cppc/feedback_ctrs", cpu->cpu);
 	if (text && sscanf(text, "ref:%lf del:%lf", &pair.mperf, &pair.aperf) == 2) {
@@ -159,6 +163,8 @@ static void start_monitor(struct scene *scene)
 	static struct monitor_request request = { .interval_ns = FOREVER_NS, .quiet = true };
 
 	request.prefers_now = !scene->records;
+	request.method = scene->wanted_method;
+	request.is_public = scene->exports;
 	monitor_stop(&monitor);
 	module_inode = file_inode(SYS_DIR);
 	scene->needs_restart = false;
@@ -176,7 +182,7 @@ static bool has_better_way(const struct scene *scene)
 
 	if (file_inode(SYS_DIR) != module_inode)
 		return true;
-	if (!module_inode || (scene->is_watching && monitor.choice.method == METHOD_MODULE) ||
+	if (!module_inode || scene->wanted_method > METHOD_MODULE || (scene->is_watching && monitor.choice.method == METHOD_MODULE) ||
 	    machine_open(&machine, MACHINE_NEEDS_COUNTERS, METHOD_MODULE, &choice))
 		return false;
 	cpuclk_machine_close(machine);

@@ -73,10 +73,13 @@ struct scene {
 	enum machine_kind kind;
 	bool loads, privileged;
 	/*
-	 * For the recorder, one watch follows another without end. Nothing may then load a CPU or wake
-	 * an idle one, and what is costly is read only in a thorough watch. Any other is thorough.
+	 * For the recorder and the metrics, one watch follows another without end. Nothing may then load a CPU
+	 * or wake an idle one, and what is costly is read only in a thorough watch. Any other is thorough.
 	 */
 	bool records, is_thorough;
+	/* For the metrics: they take the module's public samples, and may have to do without all that takes privilege. */
+	bool exports, forgoes_privilege;
+	enum method wanted_method;
 	/* The module or perf reads the counters; and that has failed, or a better way to them may have come. */
 	bool is_watching, needs_restart;
 	/* The program that is asked about, or 0. For a command it is cpuclk, without its own threads. */

@@ -200,11 +200,12 @@ void gather_firmware(struct scene *scene, enum phase phase)
 	}
 	was_thorough = scene->is_thorough;
 	if (phase == BEGIN)
-		sensors_open(1 << PACKAGE_CELSIUS | 1 << THROTTLE_CELSIUS | 1 << PACKAGE_WATTS, &spared);
+		sensors_open(1 << PACKAGE_CELSIUS | 1 << THROTTLE_CELSIUS | !scene->forgoes_privilege << PACKAGE_WATTS, &spared);
 	if (phase == BEGIN || !scene->is_thorough)
 		return;
 	sensors_update();
-	read_tpmi(scene);
+	if (!scene->forgoes_privilege)
+		read_tpmi(scene);
 	for (int number = 0; number < MAX_PACKAGES; number++) {
 		unsigned int near = limits_near(number) & ~(!has_watts << LIMIT_POWER);
 

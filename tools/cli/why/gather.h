@@ -6,6 +6,7 @@
 #ifndef CPUCLK_GATHER_H
 #define CPUCLK_GATHER_H
 
+#include "common/monitor.h"
 #include "evidence.h"
 
 /* NEXT begins a watch where the last one has ended. */
@@ -25,6 +26,8 @@ void reckon_lost_time(struct scene *scene);
 
 /* In clocks.c: keeps the chosen CPUs busy until reckon_clocks(). */
 void start_load(struct scene *scene);
+/* What reads the counters, or has tried to. */
+const struct monitor *clocks_monitor(void);
 /* MPERF's rate, or failing that the TSC's, which is near it. 0 where neither is known. */
 double mperf_khz(void);
 
@@ -32,7 +35,7 @@ double mperf_khz(void);
 bool read_task_times(const char *task, double *run_s, double *wait_s);
 
 /* In registers.c: through the msr device, so it interrupts the CPU. */
-bool read_msr_of(const struct evidence *cpu, uint32_t msr, uint64_t *value);
+bool read_msr_of(const struct scene *scene, const struct evidence *cpu, uint32_t msr, uint64_t *value);
 
 /* In quota.c: adds the cgroups of a process and those above them; reads all that were added. */
 void quota_follow(pid_t pid);
@@ -50,6 +53,10 @@ struct usage {
 
 /* The folder of the hierarchy that shares out the CPU, and what a cgroup in that has had. */
 const char *cgroup_root(void);
+/* That of the hierarchy with the accounts, which in version 1 may be another. */
+const char *cgroup_accounts_root(void);
+/* Calls @visit for each cgroup just below @folder, which has room for PATH_MAX and names that child meanwhile. */
+void cgroup_visit_children(char *folder, void (*visit)(char *folder, uint64_t id, void *context), void *context);
 struct usage cgroup_usage(const char *folder);
 /* Pure: the share of its speed that a quota took from a cgroup which has gained so much in @seconds. */
 double quota_share(struct usage gain, double seconds);

@@ -82,7 +82,7 @@ static void note_blind_spots(struct why_report *report)
 	else if (!has_limits && !scene->privileged)
 		note(report,
 		     "With sudo, this also sees firmware's caps, and on Intel heat, power limits, PROCHOT and SMIs.");
-	else if (!has_limits && scene->limits_error && !read_msr_of(scene->cpus, MSR_TSC, &(uint64_t){ 0 }))
+	else if (!has_limits && scene->limits_error && !read_msr_of(scene, scene->cpus, MSR_TSC, &(uint64_t){ 0 }))
 		note(report,
 		     "With the module, or after 'modprobe msr', this also sees firmware's caps, and on Intel heat, power limits, PROCHOT and SMIs.");
 	else if (!has_limits)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The time that a quota has taken, anywhere up the cgroup tree of either version. */
+#include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +14,7 @@
 
 #define V2_ROOT		"/sys/fs/cgroup"
 #define V1_ROOT		"/sys/fs/cgroup/cpu"
+#define V1_ACCOUNTS	"/sys/fs/cgroup/cpuacct"
 #define MAX_GROUPS	256
 /* A cgroup that wanted less of the time, such as one that holds only cpuclk, has lost nothing worth telling. */
 #define MIN_WANTED	0.1
@@ -55,7 +58,7 @@ static double value_of(const char *text, const char *key)
 	const char *at = strstr(text ?: "", key);
 	unsigned long long value;
 
-	return at && sscanf(at + strlen(key), " %llu", &value) == 1 ? value : NAN;
+	return at && sscanf(at + strlen(key), " %llu", &value) == 1 ? (double)value : NAN;
 }
 
 /* From Linux 6.6, cpu.stat.local also has the time that cgroups above the visible ones have taken. */
@@ -105,6 +108,31 @@ const char *cgroup_root(void)
 {
 	free(folder_of(getpid()));
 	return is_v1 ? V1_ROOT : V2_ROOT;
+}
+
+const char *cgroup_accounts_root(void)
+{
+	const char *root = cgroup_root();
+
+	return isnan(cgroup_usage(root).used) && file_inode(V1_ACCOUNTS) ? V1_ACCOUNTS : root;
+}
+
+void cgroup_visit_children(char *folder, void (*visit)(char *folder, uint64_t id, void *context), void *context)
+{
+	int fd = file_open(folder);
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	char *end = strchr(folder, '\0');
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..") ||
+		    end - folder + strlen(entry->d_name) + 2 > PATH_MAX)
+			continue;
+		stpcpy(stpcpy(end, "/"), entry->d_name);
+		visit(folder, entry->d_ino, context);
+		*end = '\0';
+	}
+	if (listing)
+		closedir(listing);
 }
 
 static size_t root_length(void)

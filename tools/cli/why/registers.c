@@ -36,11 +36,11 @@ static bool read_msr(u32 msr, u64 *value)
 	return pread(device, value, sizeof(*value), msr) == sizeof(*value);
 }
 
-static bool open_device(const struct evidence *cpu)
+static bool open_device(const struct scene *scene, const struct evidence *cpu)
 {
 	char path[32];
 
-	if (cpu->spared || cpu->offline || is_denied)
+	if (cpu->spared || cpu->offline || is_denied || scene->forgoes_privilege)
 		return false;
 	if (device_cpu != cpu->cpu) {
 		if (device >= 0)
@@ -53,9 +53,9 @@ static bool open_device(const struct evidence *cpu)
 	return device >= 0;
 }
 
-bool read_msr_of(const struct evidence *cpu, uint32_t msr, uint64_t *value)
+bool read_msr_of(const struct scene *scene, const struct evidence *cpu, uint32_t msr, uint64_t *value)
 {
-	return open_device(cpu) && read_msr(msr, (u64 *)value);
+	return open_device(scene, cpu) && read_msr(msr, (u64 *)value);
 }
 
 /* -1 where the first of them is absent, or faults. */
@@ -81,7 +81,7 @@ static void look_by_device(struct scene *scene)
 
 	for_each_cpu(cpu, scene) {
 		if (!cpu->chosen || !cpu->is_due || !is_active(cpu) || limits[cpu->cpu].known || !plan.cpu[0].msr ||
-		    !open_device(cpu))
+		    !open_device(scene, cpu))
 			continue;
 		if (!read_for || read_for->package != cpu->place.package || read_for->die != cpu->place.die)
 			of_package = read_limits(plan.package);
@@ -141,12 +141,12 @@ static void take_limits(struct evidence *cpu)
 }
 
 /* The counter has 32 bits. */
-static void take_smis(struct evidence *cpu, double seconds)
+static void take_smis(const struct scene *scene, struct evidence *cpu, double seconds)
 {
 	const struct cpu_clocks *first = &first_clocks[cpu->cpu], *last = &clocks[cpu->cpu];
 	uint64_t smis;
 
-	if (by_device[cpu->cpu].has_smis && read_msr_of(cpu, plan.smi_count, &smis))
+	if (by_device[cpu->cpu].has_smis && read_msr_of(scene, cpu, plan.smi_count, &smis))
 		cpu->smis_per_s = (uint32_t)(smis - by_device[cpu->cpu].first_smis) / seconds;
 	else if (first->smis_ns && last->smis_ns > first->smis_ns)
 		cpu->smis_per_s = (uint32_t)(last->smis - first->smis) * 1e9 / (last->smis_ns - first->smis_ns);
@@ -179,7 +179,7 @@ static void begin(struct scene *scene, enum phase phase)
 	if (phase == BEGIN) {
 		cpuclk_limits_plan(&scene->processor.identity, &plan);
 		clocks_read(clocks, &unused);
-		limits_read(limits, &unused);
+		scene->limits_error = scene->forgoes_privilege ? -EACCES : limits_read(limits, &unused);
 	}
 	history_looks = 0;
 	for_each_cpu(cpu, scene) {
@@ -192,7 +192,7 @@ static void begin(struct scene *scene, enum phase phase)
 		settings[cpu->cpu].has_limits = false;
 		settings[cpu->cpu].limits = 0;
 		*own = (typeof(*own)){ .base_khz = own->base_khz, .top_khz = own->top_khz };
-		own->has_smis = plan.smi_count && cpu->chosen && !scene->records && read_msr_of(cpu, plan.smi_count, &own->first_smis);
+		own->has_smis = plan.smi_count && cpu->chosen && !scene->records && read_msr_of(scene, cpu, plan.smi_count, &own->first_smis);
 	}
 }
 
@@ -216,14 +216,15 @@ void gather_registers(struct scene *scene, enum phase phase)
 		look_by_device(scene);
 		return;
 	}
-	scene->limits_error = limits_read(limits, &unused);
-	if (scene->is_thorough)
+	if (!scene->forgoes_privilege)
+		scene->limits_error = limits_read(limits, &unused);
+	if (scene->is_thorough && !scene->forgoes_privilege)
 		has_settings = !settings_read(settings, &unused);
 	for_each_cpu(cpu, scene) {
 		const struct cpu_clocks *own = &clocks[cpu->cpu];
 
-		take_smis(cpu, (now_ns - begun_ns) / 1e9);
-		if (cpu->is_due && (!has_settings || !own->base_khz) && open_device(cpu))
+		take_smis(scene, cpu, (now_ns - begun_ns) / 1e9);
+		if (cpu->is_due && (!has_settings || !own->base_khz) && open_device(scene, cpu))
 			read_by_device(scene, cpu);
 		cpu->base_khz = own->base_khz ?: by_device[cpu->cpu].base_khz;
 		cpu->top_khz = (own->base_khz ? 0 : by_device[cpu->cpu].top_khz) ?: own->max_khz;

@@ -14,10 +14,6 @@
 #define MAX_GROUPS	4
 #define MAX_NOTES	2
 
-static const char *const verdict_names[] = {
-	[VERDICT_HEALTHY] = "healthy", [VERDICT_SLOW] = "slow", [VERDICT_UNKNOWN] = "unknown",
-};
-
 static const char *const pace_names[PACES] = {
 	[PACE_SLOW] = "slow", [PACE_FULL] = "full", [PACE_PARTIAL] = "partial", [PACE_UNRATED] = "unrated",
 	[PACE_UNMEASURED] = "unmeasured", [PACE_OFFLINE] = "offline", [PACE_IDLE] = "idle",

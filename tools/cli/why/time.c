@@ -157,7 +157,9 @@ void gather_time(struct scene *scene, enum phase phase)
 		read_ns = clock_ns(CLOCK_MONOTONIC);
 	}
 	begun_ns = begins ? read_ns : begun_ns;
-	if (phase != MEANWHILE && !scene->records)
+	if (phase == NEXT)
+		first_pressure = last_pressure;
+	else if (phase != MEANWHILE && (!scene->records || scene->exports))
 		read_waits(times, begins ? &first_pressure : &last_pressure);
 	if (phase != MEANWHILE && (!scene->records || scene->program))
 		read_own_times(scene, begins ? -1 : 1);

@@ -45,6 +45,8 @@ static const struct {
 		[MACHINE_GUEST] = "only the host can see the cause; " ASK_HOST } },
 };
 
+const char *const verdict_names[VERDICTS] = { "healthy", "slow", "unknown" };
+
 const char *reason_name(enum reason reason)
 {
 	return reasons[reason].name;
