@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# packages: libjansson-dev libncurses-dev libpfm4-dev libsqlite3-dev pkgconf
+# packages: libevent-dev libjansson-dev libncurses-dev libpfm4-dev libsqlite3-dev pkgconf
 CLI_SOURCES := $(wildcard tools/cli/*.c tools/cli/*/*.c)
 CLI_OBJECTS := $(CLI_SOURCES:tools/%.c=build/%.o) $(addprefix build/rules/,limits.o settings.o tsc_rules.o)
 CLI_CFLAGS = $(TOOL_CFLAGS) $(RULES_CFLAGS) -iquote tools/cli -DVERSION='"$(VERSION)"'
-CLI_LIBS = $(shell pkg-config --libs jansson ncursesw sqlite3) -lpfm -lm -pthread
+CLI_LIBS = $(shell pkg-config --libs libevent_extra libevent_core jansson ncursesw sqlite3) -lpfm -lm -pthread
 
 .PHONY: tools
 tools: build/cpuclk ## build the cpuclk command and libcpuclk, into build/

@@ -70,7 +70,7 @@ build/sanitized/%.o: tools/%.c
 
 test-programs: build/sanitized/cpuclk-sanitized
 build/sanitized/cpuclk-sanitized: tools/tests/common/fake-root.c $(SANITIZED)
-	$(CC) $(CLI_CFLAGS) $(SANITIZE) -Wl,--wrap=open,--wrap=pread,--wrap=glob,--wrap=processor_read -o $@ $^ $(CLI_LIBS)
+	$(CC) $(CLI_CFLAGS) $(SANITIZE) -Wl,--wrap=open,--wrap=pread,--wrap=glob,--wrap=sigtimedwait,--wrap=processor_read -o $@ $^ $(CLI_LIBS)
 
 build/sanitized/check-%: tools/tests/unit/check-%.c tools/tests/unit/check.h $(SANITIZED)
 	$(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Werror $(SANITIZE) $(WRAPPED:%=-Wl,--wrap=%) -iquote tools/cli -o $@ \
@@ -88,7 +88,7 @@ build/unit/%: tools/tests/unit/check-%.c tools/tests/unit/properties.h
 	$(CC) $(TOOL_CFLAGS) -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
 		-o $@ $(filter %.c,$^)
 
-# Made-up recordings, for the tests and the benchmark.
-test-programs: build/simulate
-build/simulate: tools/tests/common/simulate.c $(filter-out %/main.o,$(CLI_OBJECTS)) $(LIB_OBJECTS)
+# Made-up recordings and fleets, for the tests and the benchmarks.
+test-programs: build/simulate build/fleet
+build/simulate build/fleet: build/%: tools/tests/common/%.c $(filter-out %/main.o,$(CLI_OBJECTS)) $(LIB_OBJECTS)
 	$(CC) $(CLI_CFLAGS) -Werror -o $@ $^ $(CLI_LIBS)

@@ -58,6 +58,21 @@ char *format_text(const char *format, ...)
 	return text;
 }
 
+FILE *memory_open(struct memory_file *file)
+{
+	file->out = open_memstream(&file->text, &file->size);
+	if (!file->out)
+		die("out of memory");
+	return file->out;
+}
+
+char *memory_close(struct memory_file *file)
+{
+	if (ferror(file->out) || fclose(file->out))
+		die("out of memory");
+	return file->text;
+}
+
 void *resize_array(void *array, size_t count, size_t size)
 {
 	array = reallocarray(array, count ?: 1, size);

@@ -32,6 +32,16 @@ int measure_overview(void);
 /* asprintf(), which dies where there is no memory. */
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* open_memstream() and fclose(), which die where there is no memory. The second returns the new string. */
+struct memory_file {
+	FILE *out;
+	char *text;
+	size_t size;
+};
+
+FILE *memory_open(struct memory_file *file);
+char *memory_close(struct memory_file *file);
+
 /* reallocarray(), which dies where there is no memory. */
 void *resize_array(void *array, size_t count, size_t size);
 

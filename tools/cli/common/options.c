@@ -27,6 +27,11 @@ static struct {
 	char letters[3 * MAX_OPTIONS + 8];
 } parser;
 
+static bool is_optional(const char *argument)
+{
+	return !strncmp(argument, "[=", 2);
+}
+
 static const struct command_option *resolve_alias(const struct command_option *row)
 {
 	while (row->is_alias)
@@ -59,7 +64,7 @@ static void load_table(const struct command *command, bool quiet)
 	for_each_row(row) {
 		const struct command_option *meant = resolve_alias(row);
 		int has_argument = !meant->argument ? no_argument :
-				   *meant->argument == '[' ? optional_argument : required_argument;
+				   is_optional(meant->argument) ? optional_argument : required_argument;
 
 		if (row->letter)
 			letter += sprintf(letter, "%c%.*s", row->letter, has_argument, "::");
@@ -86,7 +91,7 @@ static int call_getopt(int argc, char **argv)
 		return code;
 	if (*optarg == '=') {
 		optarg++;
-	} else if (*find_row(code)->argument == '[') {
+	} else if (is_optional(find_row(code)->argument)) {
 		/* What follows the letter is more options, which getopt must read again. */
 		*--optarg = '-';
 		argv[--optind] = optarg;
@@ -207,7 +212,7 @@ static int format_synopsis(char text[80], const struct command_option *row)
 
 	return snprintf(text, 80, "  %c%c%s%s%s%s", row->letter ? '-' : ' ', row->letter ?: ' ',
 			!row->name ? "" : row->letter ? ", --" : "  --", row->name ?: "",
-			*argument && *argument != '[' ? " " : "", argument);
+			*argument && !is_optional(argument) ? " " : "", argument);
 }
 
 void options_help(const char *unused __attribute__((unused)))

@@ -285,14 +285,20 @@ json_t *table_json_rows(columns_t list_columns, const void *rows, size_t count, 
 	return table.array;
 }
 
-/* The value is worked out first, since an unknown one has no line. */
-static void put_series(struct table_writer *table, int metric, const void *row)
+/* The value is worked out first, since an unknown one has no line. The first line gets the heading. */
+static void put_series(struct table_writer *table, int metric, const void *row, bool *has_heading)
 {
+	const char *name = table->columns[metric].metric;
+
 	put_columns(table, 1ULL << metric, row);
 	if (table->value.kind == CELL_UNKNOWN)
 		return;
+	if (!*has_heading)
+		fprintf(table->out, "# HELP cpuclk_%s %s\n# TYPE cpuclk_%s %s\n", name, table->columns[metric].help,
+			name, strcmp(strrchr(name, '_') ?: "", "_total") ? "gauge" : "counter");
+	*has_heading = true;
 	put_string(table, "cpuclk_");
-	put_string(table, table->columns[metric].metric);
+	put_string(table, name);
 	table->separator = '{';
 	put_columns(table, table->shown, row);
 	put_string(table, table->separator == '{' ? " " : "} ");
@@ -308,14 +314,10 @@ void table_print_metrics(FILE *out, columns_t list_columns, const void *rows, si
 	table_init(&table, FORMAT_METRICS, list_columns);
 	table.out = out;
 	for (int i = 0; i < table.count; i++) {
-		const char *name = table.columns[i].metric;
+		bool has_heading = false;
 
-		if (!name)
-			continue;
-		fprintf(out, "# HELP cpuclk_%s %s\n# TYPE cpuclk_%s %s\n", name, table.columns[i].help,
-			name, strcmp(strrchr(name, '_') ?: "", "_total") ? "gauge" : "counter");
-		for (size_t row = 0; row < count; row++)
-			put_series(&table, i, (const char *)rows + row * size);
+		for (size_t row = 0; table.columns[i].metric && row < count; row++)
+			put_series(&table, i, (const char *)rows + row * size, &has_heading);
 		table_flush(&table);
 	}
 }

@@ -137,14 +137,11 @@ static int parameter_at(const struct contest *contest, const char *text)
 /* @text, which may be NULL, with the contender's values for the parameters in it. */
 static const char *filled(const struct contest *contest, const struct contender *c, const char *text)
 {
-	char *result;
-	size_t size;
-	FILE *out;
+	struct memory_file result;
 
 	if (!text || !c->values[0])
 		return text;
-	out = open_memstream(&result, &size);
-	for (; out && *text; text++) {
+	for (FILE *out = memory_open(&result); *text; text++) {
 		int i = parameter_at(contest, text);
 
 		if (i < 0) {
@@ -154,9 +151,7 @@ static const char *filled(const struct contest *contest, const struct contender 
 			text += strlen(contest->parameters[i]) + 1;
 		}
 	}
-	if (!out || fclose(out))
-		die("out of memory");
-	return result;
+	return memory_close(&result);
 }
 
 /* Without this, commands that differ only in their --prepare would look the same. */

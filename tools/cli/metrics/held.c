@@ -15,7 +15,7 @@
 void held_restore(struct held *held, const char *contents)
 {
 	const char *start, *end;
-	char heading[64];
+	char heading[96];
 	int length = snprintf(heading, sizeof(heading), "\n" HEADING, held->option);
 
 	start = held->wanted ? strstr(contents, heading) : NULL;
@@ -28,22 +28,17 @@ void held_restore(struct held *held, const char *contents)
 
 void held_refresh(struct held *held, uint64_t now_ns, int (*print)(FILE *out))
 {
-	size_t size;
-	FILE *out;
+	struct memory_file file;
 	int error;
 
 	/* A time that is still to come is from an earlier boot, and counts as long ago. */
 	if (!held->wanted || (held->text && now_ns - held->read_ns < HOLD_NS))
 		return;
 	free(held->text);
-	out = open_memstream(&held->text, &size);
-	if (!out)
-		die("out of memory");
 	held->read_ns = now_ns;
-	fprintf(out, HEADING "%" PRIu64 "\n", held->option, now_ns);
-	error = print(out);
-	if (ferror(out) || fclose(out))
-		die("out of memory");
+	fprintf(memory_open(&file), HEADING "%" PRIu64 "\n", held->option, now_ns);
+	error = print(file.out);
+	held->text = memory_close(&file);
 	if (error) {
 		free(held->text);
 		held->text = NULL;

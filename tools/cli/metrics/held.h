@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The series that only a privileged reader may have. A file shows them to others, so it repeats
- * one reading of them for 15 s: the finer the view of a power limit or of another user's cycles,
- * the more it gives away.
+ * The series that only a privileged reader may have. A file or a server shows them to others, so it
+ * repeats one reading of them for 15 s: the finer the view of a power limit or of another user's
+ * cycles, the more it gives away.
  */
 #ifndef CPUCLK_HELD_H
 #define CPUCLK_HELD_H
@@ -15,7 +15,7 @@
 struct held {
 	bool wanted;
 	/* Such as "--limits". */
-	char option[24];
+	char option[64];
 	/* A comment with the option and @read_ns, then the series. NULL while there are none. */
 	char *text;
 	/* By CLOCK_MONOTONIC. */

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,9 +22,8 @@ static mode_t new_file_mode(void)
 }
 
 /* Returns 0, or an errno value. */
-static int write_and_rename(char *temporary, const char *path, void (*print)(FILE *out))
+static int write_and_rename(char *temporary, const char *path, const char *text)
 {
-	static char buffer[1 << 16];
 	int fd = mkstemp(temporary), error = 0;
 	FILE *out;
 
@@ -31,8 +31,7 @@ static int write_and_rename(char *temporary, const char *path, void (*print)(FIL
 		return errno;
 	out = fchmod(fd, new_file_mode()) ? NULL : fdopen(fd, "w");
 	if (out) {
-		setvbuf(out, buffer, _IOFBF, sizeof(buffer));
-		print(out);
+		fputs(text, out);
 		if (fflush(out) || ferror(out))
 			error = errno ?: EIO;
 		if (fclose(out) || (!error && rename(temporary, path)))
@@ -46,7 +45,7 @@ static int write_and_rename(char *temporary, const char *path, void (*print)(FIL
 	return error;
 }
 
-int replace_file(const char *path, void (*print)(FILE *out), struct refusal *refusal)
+int replace_file(const char *path, const char *text, struct refusal *refusal)
 {
 	char *temporary = NULL;
 	struct stat status;
@@ -63,7 +62,7 @@ int replace_file(const char *path, void (*print)(FILE *out), struct refusal *ref
 	sigprocmask(SIG_BLOCK, &all, &before);
 	/* node_exporter reads only names that end in ".prom", so never this one. */
 	error = asprintf(&temporary, "%s.XXXXXX", path) < 0 ? ENOMEM :
-		write_and_rename(temporary, path, print);
+		write_and_rename(temporary, path, text);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (error)
 		error = refuse(refusal, -EIO,

@@ -3,16 +3,13 @@
 #ifndef CPUCLK_REPLACE_H
 #define CPUCLK_REPLACE_H
 
-#include <stdio.h>
-
 #include "lib/system/method.h"
 
 /*
- * Has @print write the new contents. Returns 0, or refuse(), with -EINVAL where something other
- * than a plain file is in the way. No temporary file stays, whatever signal comes. The mode is 0644
- * less the umask.
+ * Returns 0, or refuse(), with -EINVAL where something other than a plain file is in the way.
+ * No temporary file stays, whatever signal comes. The mode is 0644 less the umask.
  */
-int replace_file(const char *path, void (*print)(FILE *out), struct refusal *refusal);
+int replace_file(const char *path, const char *text, struct refusal *refusal);
 
 /* What the file holds, as a new string. NULL unless it is a plain file of this user's. */
 char *replace_read_own(const char *path);

@@ -1,23 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The metrics in Prometheus's text format. */
+/* Pure: the series of a reading's totals, in Prometheus's text format. */
 #ifndef CPUCLK_SERIES_H
 #define CPUCLK_SERIES_H
 
-#include <stdio.h>
+#include "common/table_writer.h"
+#include "reading.h"
 
-#include "common/snapshot.h"
+#define LABEL(table, value, name) COLUMN(table, value, NULL, .label = name)
+#define METRIC(table, value, name, ...) COLUMN(table, value, NULL, .metric = name, .help = __VA_ARGS__)
 
-/* Whether the module could be read. */
-void series_print_up(FILE *out, bool up);
+/* For --by package: whether two CPUs share their series. */
+static inline bool is_same_group(const struct topology *a, const struct topology *b)
+{
+	return a->package == b->package && !strcmp(a->core_type, b->core_type);
+}
 
-/* What any user may read of each CPU, and the machine's rates. */
-void series_print_cpus(FILE *out, const struct cpuclk_machine *machine,
-		       const struct snapshot *snapshot);
+/* The labels of such a group, or none for NULL. */
+#define GROUP_LABELS(table, place) do {							\
+	LABEL(table, cell_id((place) ? (place)->package : -1), "package");		\
+	LABEL(table, cell_text((place) ? (place)->core_type : NULL), "core_type");	\
+} while (0)
 
-/* The causes of throttling. Returns 0, or refuse(). */
-int series_print_limits(FILE *out, const struct snapshot *snapshot, struct refusal *refusal);
+/* What any user may read. */
+void series_print(FILE *out, const struct reading *reading, bool by_package);
 
-/* The cgroups down to this depth, where the root has 0. Returns 0, or refuse(). */
-int series_print_cgroups(FILE *out, unsigned int depth, struct refusal *refusal);
+/* The causes of throttling. */
+void series_print_limits(FILE *out, const struct reading *reading, bool by_package);
 
 #endif

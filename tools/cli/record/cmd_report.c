@@ -18,8 +18,7 @@ static struct operands operands;
 static struct output {
 	void (*print)(const struct recording *recording, FILE *file);
 	const char *path;
-	char *text;
-	size_t size;
+	struct memory_file memory;
 } outputs[] = { { .print = report_as_html }, { .print = report_as_trace }, { .print = report_as_text } };
 static bool as_json;
 
@@ -60,22 +59,19 @@ static const struct command_option options[] = {
 /* All is made in memory first. A reader who is slow, such as a pager, would else hold the recorder's log. */
 static void make_output(struct output *output, const char *source)
 {
-	FILE *memory = open_memstream(&output->text, &output->size);
 	struct stat own, other;
 
 	if (!stat(output->path, &own) && !stat(source, &other) && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
 		errx(EXIT_USAGE, "'%s' is the recording itself; name another file", printable(output->path));
-	if (memory)
-		output->print(&recording, memory);
-	if (!memory || fclose(memory))
-		die("out of memory");
+	output->print(&recording, memory_open(&output->memory));
+	memory_close(&output->memory);
 }
 
 static void print_output(const void *data, FILE *file)
 {
 	const struct output *output = data;
 
-	fwrite(output->text, 1, output->size, file);
+	fwrite(output->memory.text, 1, output->memory.size, file);
 }
 
 static int run_report(void)

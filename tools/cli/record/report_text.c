@@ -137,15 +137,12 @@ static json_t *json_whole(double number)
 json_t *overview_json(const struct recording *recording)
 {
 	struct totals totals = { .recording = recording };
+	struct memory_file file;
 	json_t *overview;
 	char *words;
-	size_t size;
-	FILE *file = open_memstream(&words, &size);
 
-	if (!file)
-		die("out of memory");
-	summarize_into(&totals, file);
-	fclose(file);
+	summarize_into(&totals, memory_open(&file));
+	words = memory_close(&file);
 	overview = json_pack("{sosososososo}", "summary", text_for_json(words), "busy_percent", json_whole(mean_of(totals.busy)),
 			     "mean_mhz", json_whole(mean_of(totals.mhz)),
 			     "unmeasured_percent", json_whole(totals.mhz.weight ? 100 * totals.unmeasured / totals.work : 100),

@@ -15,6 +15,11 @@ static int refuse_denied(struct refusal *refusal, enum paranoia level)
 	if (perf_is_fatal() || !file_number("/proc/sys/kernel/perf_event_paranoid", &paranoid) || paranoid <= level)
 		return refuse(refusal, -EACCES,
 			      "a sandbox or security module denies perf_event_open; allow it, or run outside");
+	/* Debian and Ubuntu have levels above 2, which CAP_PERFMON does not pass. */
+	if (paranoid > 2 && !geteuid())
+		return refuse(refusal, -EACCES,
+			      "kernel.perf_event_paranoid is %d; run \"sysctl kernel.perf_event_paranoid=2\", at which CAP_PERFMON is enough",
+			      (int)paranoid);
 	return refuse(refusal, -EACCES,
 		      "kernel.perf_event_paranoid is %d; run \"sysctl kernel.perf_event_paranoid=%d\" or run as root%s",
 		      (int)paranoid, level, geteuid() ? "" : ", in a container with CAP_SYS_ADMIN");

@@ -6,7 +6,7 @@ groups:
       # turbostat's Bzy_MHz, in Hz. A CPU that did not run has none.
       - record: cpu:cpuclk_busy_hertz:rate5m
         expr: |
-          rate(cpuclk_aperf_cycles_total[5m]) / (rate(cpuclk_mperf_cycles_total[5m]) > 0)
+          rate(cpuclk_aperf_cycles_total{cpu!=""}[5m]) / (rate(cpuclk_mperf_cycles_total{cpu!=""}[5m]) > 0)
             * ignoring (cpu) group_left cpuclk_mperf_hertz
 
       # turbostat's Busy%, from 0 to 1. The divisor is the time between the writes of the file,
@@ -14,10 +14,10 @@ groups:
       # age.
       - record: cpu:cpuclk_busy:ratio_rate5m
         expr: |
-          rate(cpuclk_mperf_cycles_total[5m]) / ignoring (cpu) group_left cpuclk_mperf_hertz
+          rate(cpuclk_mperf_cycles_total{cpu!=""}[5m]) / ignoring (cpu) group_left cpuclk_mperf_hertz
             / (
-              rate(cpuclk_tsc_cycles_total[5m]) / ignoring (cpu) group_left cpuclk_tsc_hertz
-                + delta(cpuclk_sample_age_seconds[5m]) / 300 > 0
+              rate(cpuclk_tsc_cycles_total{cpu!=""}[5m]) / ignoring (cpu) group_left cpuclk_tsc_hertz
+                + delta(cpuclk_sample_age_seconds{cpu!=""}[5m]) / 300 > 0
             )
             unless ignoring (state) cpuclk_state{state=~"stale|offline"} == 1
 
@@ -30,16 +30,19 @@ groups:
       # The summary row: each CPU counts in the clock by its work.
       - record: instance:cpuclk_busy_hertz:rate5m
         expr: |
-          sum without (cpu) (rate(cpuclk_aperf_cycles_total[5m]))
-            / (sum without (cpu) (rate(cpuclk_mperf_cycles_total[5m])) > 0) * cpuclk_mperf_hertz
+          sum without (cpu, package, core_type, without_cpus) (rate(cpuclk_aperf_cycles_total[5m]))
+            / (sum without (cpu, package, core_type, without_cpus) (rate(cpuclk_mperf_cycles_total[5m])) > 0) * cpuclk_mperf_hertz
 
       - record: instance:cpuclk_busy:ratio_rate5m
-        expr: avg without (cpu) (cpu:cpuclk_busy:ratio_rate5m)
+        expr: |
+          avg without (cpu) (cpu:cpuclk_busy:ratio_rate5m)
+            or sum without (package, core_type) (avg_over_time(cpuclk_busy_ratio[5m]) * cpuclk_cpus)
+              / sum without (package, core_type) (cpuclk_cpus)
 
       - record: instance:cpuclk_estimated:ratio_rate5m
         expr: |
-          sum without (cpu) (rate(cpuclk_aperf_estimated_cycles_total[5m]))
-            / (sum without (cpu) (rate(cpuclk_aperf_cycles_total[5m])) > 0)
+          sum without (cpu, package, core_type, without_cpus) (rate(cpuclk_aperf_estimated_cycles_total[5m]))
+            / (sum without (cpu, package, core_type, without_cpus) (rate(cpuclk_aperf_cycles_total[5m])) > 0)
 
       # The clock under which a saturated CPU counts as slow: 90% of its expected clock, as for the
       # module's dips. Where that is not known, MPERF's rate stands in with a wider margin. On a
@@ -48,18 +51,106 @@ groups:
         expr: |
           0.9 * (cpuclk_expected_hertz or cpuclk_base_hertz)
             or (
-              0 * cpuclk_mperf_cycles_total + ignoring (cpu) group_left 0.5 * cpuclk_mperf_hertz
+              0 * cpuclk_mperf_cycles_total{cpu!=""} + ignoring (cpu) group_left 0.5 * cpuclk_mperf_hertz
                 and on (job, instance, cpu) cpuclk_cpu_info{type="efficiency"}
             )
-            or 0 * cpuclk_mperf_cycles_total + ignoring (cpu) group_left 0.75 * cpuclk_mperf_hertz
+            or 0 * cpuclk_mperf_cycles_total{cpu!=""} + ignoring (cpu) group_left 0.75 * cpuclk_mperf_hertz
 
       # 1 for a CPU that was in a dip for over half of the time. Where the module cannot find its
       # dips, the same rule is applied to the mean clock.
       - record: cpu:cpuclk_slow:bool_rate5m
         expr: |
-          rate(cpuclk_dip_seconds_total[5m]) > bool 0.5
+          rate(cpuclk_dip_seconds_total{cpu!=""}[5m]) > bool 0.5
             or (cpu:cpuclk_busy_hertz:rate5m < bool cpu:cpuclk_slow_hertz:threshold)
               * (cpu:cpuclk_busy:ratio_rate5m >= bool 0.9)
+
+      # 1 for a node that has counters, or has had them since Prometheus came to know it.
+      - record: instance:cpuclk_had_counters:bool
+        expr: |
+          cpuclk_up == 1 or cpuclk_has_counters == 1
+            or last_over_time(instance:cpuclk_had_counters:bool[1h]) and cpuclk_up
+
+      # The verdicts are the nodes' own. A watch that could not size a loss adds none, so this is the least that was lost.
+      - record: instance:cpuclk_own_lost_speed:ratio_avg5m
+        expr: |
+          sum_over_time(cpuclk_lost_speed_ratio[5m])
+            / ignoring (verdict) count_over_time(cpuclk_verdict{verdict="slow"}[5m])
+
+      - record: instance:cpuclk_slow:ratio_avg5m
+        expr: sum without (verdict) (avg_over_time(cpuclk_verdict{verdict="slow"}[5m]))
+
+      # The clock of a package that had saturated CPUs for over half of the time. It is labelled with
+      # the processor's model, and with its load in quarters, since turbo falls as more cores work.
+      - record: package:cpuclk_saturated_hertz:avg5m
+        expr: |
+          avg_over_time(cpuclk_saturated_hertz[5m])
+            * ignoring (load) group_left (load) count_values without () ("load", ceil(4 * avg_over_time(cpuclk_busy_ratio[5m])))
+            * ignoring (package, core_type, load, model) group_left (model) cpuclk_processor_info
+            and ignoring (load, model) 2 * count_over_time(cpuclk_saturated_hertz[5m]) > count_over_time(cpuclk_cpus[5m])
+
+      - record: model:cpuclk_saturated_hertz:median5m
+        expr: |
+          quantile by (model, core_type, load) (0.5, package:cpuclk_saturated_hertz:avg5m)
+            and count by (model, core_type, load) (count without (package) (package:cpuclk_saturated_hertz:avg5m)) >= 5
+
+      # This finds what no node can see by itself, such as a power cap that all its cores have always had.
+      - record: instance:cpuclk_behind_peers:ratio_avg5m
+        expr: |
+          max without (package, core_type, load, model) (clamp_min(
+            1 - package:cpuclk_saturated_hertz:avg5m / on (model, core_type, load) group_left model:cpuclk_saturated_hertz:median5m, 0
+          ))
+
+      # The largest of the node's own finding, its lag behind its peers and, where its writer gives no verdict, its slowest CPU's.
+      - record: instance:cpuclk_lost_speed:ratio_avg5m
+        expr: |
+          instance:cpuclk_behind_peers:ratio_avg5m > instance:cpuclk_own_lost_speed:ratio_avg5m
+            or instance:cpuclk_own_lost_speed:ratio_avg5m
+            or instance:cpuclk_behind_peers:ratio_avg5m
+            or max without (cpu) (
+              1 - 0.9 * cpu:cpuclk_busy_hertz:rate5m / cpu:cpuclk_slow_hertz:threshold > 0 and cpu:cpuclk_slow:bool_rate5m == 1
+            )
+
+      # Its causes. "behind_peers" is the part of the lag that the node does not see itself.
+      - record: reason:cpuclk_lost_speed:ratio_avg5m
+        expr: |
+          sum_over_time(cpuclk_reason_lost_speed_ratio[5m])
+              / ignoring (reason, verdict) group_left count_over_time(cpuclk_verdict{verdict="slow"}[5m]) > 0
+            or label_replace(
+              (
+                instance:cpuclk_behind_peers:ratio_avg5m - instance:cpuclk_own_lost_speed:ratio_avg5m
+                  or instance:cpuclk_behind_peers:ratio_avg5m
+              ) > 0.03, "reason", "behind_peers", "", ""
+            )
+
+      # The CPUs that each pod and each Slurm job keeps busy. Its topmost cgroup holds all its others.
+      - record: workload:cpuclk_cpu_seconds:rate5m
+        expr: |
+          max without (cgroup, container_id) (
+            rate(cpuclk_cgroup_cpu_seconds_total{pod_uid!="", container_id=""}[5m])
+              or rate(cpuclk_cgroup_cpu_seconds_total{slurm_job!=""}[5m])
+          )
+
+      - alert: CpuclkSlowNode
+        expr: instance:cpuclk_own_lost_speed:ratio_avg5m and instance:cpuclk_slow:ratio_avg5m > 0.5
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The slow CPUs of {{ $labels.instance }} lose {{ $value | humanizePercentage }} of their speed"
+          description: >-
+            {{ with printf "topk(1, reason:cpuclk_lost_speed:ratio_avg5m{instance=%q})" $labels.instance | query }}The
+            main cause is "{{ . | first | label "reason" }}". {{ end }}Run "sudo cpuclk why" there for the evidence and
+            the fix, and move urgent work away until then.
+
+      # Wide vector code alone can take a tenth off the clock.
+      - alert: CpuclkBehindPeers
+        expr: instance:cpuclk_behind_peers:ratio_avg5m > 0.15 unless instance:cpuclk_slow:ratio_avg5m > 0.5
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} runs {{ $value | humanizePercentage }} slower than others of its model under such a load"
+          description: Run "cpuclk measure" there and on a peer. If they differ, compare the firmware's power profile and the BMC's power cap. If not, the cause is the workload.
 
       - alert: CpuclkSlowClock
         expr: count without (cpu) (cpu:cpuclk_slow:bool_rate5m == 1)
@@ -71,16 +162,18 @@ groups:
           description: Run "sudo cpuclk why" there. Check the cooling, the power limits and the cpufreq governor.
 
       # Turbo rises until it meets the power or the current limit, so those two are news only on a
-      # CPU that is slow.
+      # CPU that is slow. A package's sum of many brief moments is news only on a node that is slow.
       - alert: CpuclkClockLimited
         expr: |
           count without (cpu) (
-            rate(cpuclk_limited_seconds_total{limit!~"power|current"}[5m]) > 0.1
+            rate(cpuclk_limited_seconds_total{cpu!="", limit!~"power|current"}[5m]) > 0.1
               or (
-                rate(cpuclk_limited_seconds_total{limit=~"power|current"}[5m]) > 0.1
+                rate(cpuclk_limited_seconds_total{cpu!="", limit=~"power|current"}[5m]) > 0.1
                   unless ignoring (limit) cpu:cpuclk_slow:bool_rate5m == 0
               )
           )
+            or ceil(sum without (package, core_type, without_cpus) (rate(cpuclk_limited_seconds_total{cpu=""}[5m])) > 0.1)
+              and ignoring (limit) instance:cpuclk_slow:ratio_avg5m > 0.5
         for: 15m
         labels:
           severity: warning
@@ -89,12 +182,12 @@ groups:
           description: Run "sudo cpuclk why" there for the evidence and what to do.
 
       - alert: CpuclkCountersReset
-        expr: sum without (cpu) (increase(cpuclk_resets_total[15m])) > 0
+        expr: sum without (cpu, package, core_type, without_cpus) (increase(cpuclk_resets_total[15m])) > 0
         labels:
           severity: info
         annotations:
           summary: "Something resets APERF and MPERF on {{ $labels.instance }}"
-          description: Run "sudo cpuclk resets" there to see who.
+          description: Run "sudo cpuclk resets" there to see who, and stop it. That takes the module, which also fills the gaps that resets leave.
 
       - alert: CpuclkCyclesEstimated
         expr: instance:cpuclk_estimated:ratio_rate5m > 0.01
@@ -103,7 +196,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $value | humanizePercentage }} of the cycles on {{ $labels.instance }} are estimated"
-          description: Stop what resets the counters, or lower the module's interval_ms.
+          description: Run "sudo cpuclk resets" there to see what resets the counters. Stop that, or lower the module's interval_ms.
 
       - alert: CpuclkMetricsOld
         expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?cpuclk\\.prom"} > 300
@@ -115,10 +208,10 @@ groups:
 
       # The wait outlasts a reload of the module.
       - alert: CpuclkDown
-        expr: cpuclk_up == 0
+        expr: cpuclk_up == 0 and instance:cpuclk_had_counters:bool
         for: 5m
         labels:
           severity: warning
         annotations:
           summary: "cpuclk cannot read the clocks on {{ $labels.instance }}"
-          description: Run "cpuclk info" and "systemctl status cpuclk-metrics cpuclk-writer" there. The module may not be built for a new kernel, or may have restrict=1.
+          description: Read the writer's log, which names the fix, with "journalctl -u 'cpuclk-*'" or "kubectl logs". Without the module, kernel.perf_event_paranoid must be 2 or less.

@@ -206,6 +206,9 @@ tests:
       # A reload is no news.
       - { series: 'cpuclk_up{instance="b"}', values: 1x18 0 0 }
       - { series: 'cpuclk_up{instance="c"}', values: 1x20 }
+      # A guest that never had counters.
+      - { series: 'cpuclk_up{instance="d"}', values: 0x20 }
+      - { series: 'cpuclk_has_counters{instance="d"}', values: 0x20 }
     alert_rule_test:
       - { alertname: CpuclkDown, eval_time: 10m, exp_alerts: [] }
       - alertname: CpuclkDown
@@ -214,7 +217,7 @@ tests:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations:
               summary: "cpuclk cannot read the clocks on a"
-              description: Run "cpuclk info" and "systemctl status cpuclk-metrics cpuclk-writer" there. The module may not be built for a new kernel, or may have restrict=1.
+              description: Read the writer's log, which names the fix, with "journalctl -u 'cpuclk-*'" or "kubectl logs". Without the module, kernel.perf_event_paranoid must be 2 or less.
 
   - name: resets
     interval: 1m
@@ -233,14 +236,14 @@ tests:
           - exp_labels: { instance: a, severity: info }
             exp_annotations:
               summary: Something resets APERF and MPERF on a
-              description: Run "sudo cpuclk resets" there to see who.
+              description: Run "sudo cpuclk resets" there to see who, and stop it. That takes the module, which also fills the gaps that resets leave.
       - alertname: CpuclkCyclesEstimated
         eval_time: 20m
         exp_alerts:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations:
               summary: 5% of the cycles on a are estimated
-              description: Stop what resets the counters, or lower the module's interval_ms.
+              description: Run "sudo cpuclk resets" there to see what resets the counters. Stop that, or lower the module's interval_ms.
 
   - name: old file
     interval: 1m
@@ -256,3 +259,64 @@ tests:
             exp_annotations:
               summary: cpuclk's metrics on a are no longer written
               description: Run "cpuclk info" and "systemctl status cpuclk-metrics cpuclk-writer" there.
+
+  - name: counters that cannot be read, or have gone
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_up{instance="denied"}', values: 0x200 }
+      - { series: 'cpuclk_has_counters{instance="denied"}', values: 1x200 }
+      - { series: 'cpuclk_up{instance="moved"}', values: 1x5 0x195 }
+      - { series: 'cpuclk_has_counters{instance="moved"}', values: 1x5 0x195 }
+    promql_expr_test:
+      - expr: sum by (instance) (ALERTS{alertname="CpuclkDown", alertstate="firing"})
+        eval_time: 200m
+        exp_samples: [{ labels: '{instance="denied"}', value: 1 }, { labels: '{instance="moved"}', value: 1 }]
+
+  - name: verdicts
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_verdict{instance="hot",verdict="slow"}', values: 1x20 }
+      - { series: 'cpuclk_lost_speed_ratio{instance="hot"}', values: 0.5x20 }
+      - { series: 'cpuclk_reason_lost_speed_ratio{instance="hot",reason="thermal"}', values: 0.4x20 }
+      - { series: 'cpuclk_reason_lost_speed_ratio{instance="hot",reason="smi"}', values: 0.1x20 }
+      - { series: 'cpuclk_limited_seconds_total{instance="hot",package="0",core_type="uniform",limit="thermal"}', values: 0+150x20 }
+      # One slow watch among those of an idle node, whose 128 CPUs together meet a limit now and then.
+      - { series: 'cpuclk_verdict{instance="blip",verdict="slow"}', values: 0x18 1 0 }
+      - { series: 'cpuclk_lost_speed_ratio{instance="blip"}', values: _x19 0.6 stale }
+      - { series: 'cpuclk_limited_seconds_total{instance="blip",package="0",core_type="uniform",limit="thermal"}', values: 0+12x20 }
+      - { series: 'cpuclk_verdict{instance="idle",verdict="slow"}', values: 0x20 }
+    promql_expr_test:
+      - expr: round(instance:cpuclk_lost_speed:ratio_avg5m * 100)
+        eval_time: 20m
+        exp_samples: [{ labels: '{instance="hot"}', value: 50 }, { labels: '{instance="blip"}', value: 10 }]
+    alert_rule_test:
+      - { alertname: CpuclkSlowNode, eval_time: 10m, exp_alerts: [] }
+      - alertname: CpuclkSlowNode
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: hot, severity: warning }
+            exp_annotations:
+              summary: The slow CPUs of hot lose 50% of their speed
+              description: The main cause is "thermal". Run "sudo cpuclk why" there for the evidence and the fix, and move urgent work away until then.
+      - alertname: CpuclkClockLimited
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: hot, limit: thermal, severity: warning }
+            exp_annotations:
+              summary: "CPUs held back by the thermal limit on hot: 3"
+              description: Run "sudo cpuclk why" there for the evidence and what to do.
+
+  - name: a package through an upgrade, a reload and an isolated CPU
+    interval: 1m
+    input_series:
+      - { series: 'cpuclk_up{instance="a"}', values: 1x9 _ 1x3 0 1x10 }
+      - { series: 'cpuclk_mperf_hertz{instance="a"}', values: 2e9x9 _ 2e9x3 stale 2e9x10 }
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",package="0",core_type="uniform"}', values: 9e15+360e9x9 _ 9.00396e15+360e9x3 stale 180e9+360e9x2 stale }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",package="0",core_type="uniform"}', values: 6e15+240e9x9 _ 6.00264e15+240e9x3 stale 120e9+240e9x2 stale }
+      - { series: 'cpuclk_aperf_cycles_total{instance="a",package="0",core_type="uniform",without_cpus="1"}', values: _x19 720e9+180e9x7 }
+      - { series: 'cpuclk_mperf_cycles_total{instance="a",package="0",core_type="uniform",without_cpus="1"}', values: _x19 480e9+120e9x7 }
+    promql_expr_test:
+      - expr: round(max_over_time(instance:cpuclk_busy_hertz:rate5m[30m]) / 1e6) + round(min_over_time(instance:cpuclk_busy_hertz:rate5m[30m]) / 1e6)
+        eval_time: 26m
+        exp_samples: [{ labels: '{instance="a"}', value: 6000 }]
+      - { expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 26m, exp_samples: [] }

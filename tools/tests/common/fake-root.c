@@ -3,16 +3,17 @@
  * Linked into the sanitized command only. Where FAKE_ROOT names a folder, the kernel's files
  * come from there. For a file F, F.denied makes it privileged, and F.1, F.2 and so on are its
  * contents at each open; the last of them stays. In F.grows, each {N} is N times the seconds since
- * the program's start. The file "processor" stands for CPUID, and holds: vendor (1 Intel, 2 AMD),
+ * the program's start, and {N+M} is M more. The file "processor" stands for CPUID, and holds: vendor (1 Intel, 2 AMD),
  * and 0 or 1 each for a guest and for APERF.
  *
  * Unless there is a file for it, the map is made from the table "stat", and anew from the table
- * "now" at each request for new samples.
+ * "now" at each request for new samples. One from "stat.grows" is made anew after each sleep.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@
 
 __typeof__(open) __real_open, __wrap_open;
 __typeof__(pread) __real_pread, __wrap_pread;
+__typeof__(sigtimedwait) __real_sigtimedwait, __wrap_sigtimedwait;
 __typeof__(glob) __real_glob, __wrap_glob;
 __typeof__(processor_read) __real_processor_read, __wrap_processor_read;
 
@@ -36,23 +38,27 @@ static struct {
 	struct cpuclk_map_header header;
 	struct cpuclk_map_slot slots[SLOTS];
 } *map;
-static int now_fd = -1;
+static int map_fd, now_fd = -1;
 
 static int open_growing(FILE *pattern)
 {
 	static uint64_t start_ns;
 	int fd = memfd_create("grows", MFD_CLOEXEC), letter;
+	FILE *out = fdopen(dup(fd), "w");
 	double rate, seconds;
 
 	start_ns = start_ns ?: clock_ns(CLOCK_MONOTONIC);
 	seconds = (clock_ns(CLOCK_MONOTONIC) - start_ns) / 1e9;
 	while ((letter = getc(pattern)) != EOF) {
-		if (letter == '{' && fscanf(pattern, "%lf}", &rate) == 1)
-			dprintf(fd, "%.0f", rate * seconds);
-		else
-			dprintf(fd, "%c", letter);
+		unsigned long long start = 0;
+
+		if (letter != '{')
+			putc(letter, out);
+		else if (fscanf(pattern, "%lf+%llu", &rate, &start) > 0 && getc(pattern) == '}')
+			fprintf(out, "%llu", start + (unsigned long long)(rate * seconds + 0.5));
 	}
 	fclose(pattern);
+	fclose(out);
 	lseek(fd, 0, SEEK_SET);
 	return fd;
 }
@@ -153,14 +159,13 @@ static int open_map(const char *root)
 
 	if (fd >= 0 || errno != ENOENT)
 		return fd;
-	fd = memfd_create("map", MFD_CLOEXEC);
-	if (ftruncate(fd, sizeof(*map)))
-		abort();
-	map = mmap(NULL, sizeof(*map), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (!fill_map(PROC "stat"))
-		return fd;
-	close(fd);
-	return -1;
+	if (!map) {
+		map_fd = memfd_create("map", MFD_CLOEXEC);
+		if (ftruncate(map_fd, sizeof(*map)))
+			abort();
+		map = mmap(NULL, sizeof(*map), PROT_READ | PROT_WRITE, MAP_SHARED, map_fd, 0);
+	}
+	return fill_map(PROC "stat") ? -1 : fcntl(map_fd, F_DUPFD_CLOEXEC, 3);
 }
 
 /* The table's next turn comes with a read, not with this open. */
@@ -180,6 +185,17 @@ ssize_t __wrap_pread(int fd, void *buffer, size_t size, off_t offset)
 	if (fd == now_fd && !size && map)
 		return fill_map(PROC "now");
 	return __real_pread(fd, buffer, size, offset);
+}
+
+int __wrap_sigtimedwait(const sigset_t *signals, siginfo_t *info, const struct timespec *limit)
+{
+	int caught = __real_sigtimedwait(signals, info, limit);
+	char grows[PATH_MAX];
+
+	snprintf(grows, sizeof(grows), "%s" PROC "stat.grows", getenv("FAKE_ROOT") ?: "");
+	if (map && !access(grows, F_OK))
+		fill_map(PROC "stat");
+	return caught;
 }
 
 int __wrap_glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)

@@ -282,7 +282,7 @@ test_a_long_sampling_interval() {
 test_a_writer_that_stays_follows_a_reload() {
 	load
 	trace_function cpuclk:refresh_here
-	$CPUCLK metrics -i 0.1 -o prom 2>said &
+	$CPUCLK metrics -i 0.1 -o prom --method module 2>said &
 	sleep 0.5
 	expect_eq "samples that it caused, as root" "$(traced_calls)" 0
 	expect_match "where a CPU is" "$(cat prom)" '^cpuclk_cpu_info\{cpu="2",.*node="0",type="efficiency"\} 1'
@@ -317,6 +317,6 @@ test_without_counters_or_a_trusted_tsc() {
 	expect_error stat "no working clock counters; 'cpuclk info'" cpuclk -n 1
 	expect_match "info names the way out" "$(cpuclk info | xargs -0 | tr -s ' \n' ' ')" "'cpuclk measure'"
 	expect_match "info warns" "$(cpuclk info)" 'distrusts the TSC'
-	expect_eq metrics "$(cpuclk metrics | grep -v -e '^#' -e ' 0$' -e _info -e _base | cut -d' ' -f1)" \
-		"$(printf '%s\n' cpuclk_up 'cpuclk_state{cpu="0",state="unsupported"}' cpuclk_tsc_hertz)"
+	expect_eq metrics "$(cpuclk metrics | grep -v -e '^#' -e ' 0$' -e _info -e _base -e verdict -e package | cut -d' ' -f1)" \
+		"$(printf '%s\n' cpuclk_tsc_hertz 'cpuclk_state{cpu="0",state="unsupported"}')"
 }

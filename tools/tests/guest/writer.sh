@@ -29,7 +29,7 @@ test_restrict_takes_its_own_option() {
 	sleep 0.3
 	expect_error "a single write" 'restrict=1.*--ignore-restrict' cpuclk metrics -o once --limits
 	expect_match "the writer that stays" "$(tail -n 1 said)" 'restrict=1.*--ignore-restrict'
-	for file in once stays; do expect_eq $file "$(grep -v '^#' $file)" 'cpuclk_up 0'; done
+	for file in once stays; do expect_eq $file "$(grep -v '^#' $file | xargs)" 'cpuclk_up 0 cpuclk_has_counters 1'; done
 	expect_match "root's standard output" "$(cpuclk metrics)" '^cpuclk_aperf'
 	cpuclk metrics -o once --ignore-restrict
 	expect_match "with the option" "$(cat once)" '^cpuclk_aperf'

@@ -432,7 +432,8 @@ test_help_version_and_manual_agree() {
 	done
 	fake_four
 	for name in $(once -s all | head -n 1) $(once -s all --json | jq -r '.summary | keys[]') \
-		$(cpuclk metrics | awk '$2 == "TYPE" { print $3 }'); do
+		$(cpuclk metrics | awk '$2 == "TYPE" { print $3 }') \
+		$(cat "$TOP"/tools/cli/metrics/*.c | tr -d '\n' | grep -oE 'METRIC\([^"]*"[a-z_]+"' | sed 's/.*"\(.*\)"/cpuclk_\1/'); do
 		expect_match manual "$manual" "$name"
 	done
 }

@@ -29,7 +29,10 @@ test_promtool_accepts_the_metrics() {
 	fake_states
 	cpuclk metrics >out
 	expect promtool promtool check metrics <out
-	expect_eq "CPU 0" "$(grep -E 'cpu="0"|^cpuclk_[a-z]*_hertz' out)" "$(cat <<-EOF
+	expect_eq "CPU 0" "$(grep -E 'cpu="0"|^cpuclk_([a-z]*_hertz|method)' out)" "$(cat <<-EOF
+		cpuclk_mperf_hertz 2000000000
+		cpuclk_tsc_hertz 2100000000
+		cpuclk_method_info{method="module"} 1
 		cpuclk_aperf_cycles_total{cpu="0"} 1500000000
 		cpuclk_mperf_cycles_total{cpu="0"} 1000000000
 		cpuclk_tsc_cycles_total{cpu="0"} 2100000000
@@ -37,13 +40,12 @@ test_promtool_accepts_the_metrics() {
 		cpuclk_mperf_estimated_cycles_total{cpu="0"} 100000000
 		cpuclk_resets_total{cpu="0"} 2
 		cpuclk_sample_age_seconds{cpu="0"} 0.000000
+		cpuclk_lost_interval_seconds_total{cpu="0"} 0.000000000
 		cpuclk_state{cpu="0",state="offline"} 0
 		cpuclk_state{cpu="0",state="running"} 1
 		cpuclk_state{cpu="0",state="idle"} 0
 		cpuclk_state{cpu="0",state="stale"} 0
 		cpuclk_state{cpu="0",state="unsupported"} 0
-		cpuclk_mperf_hertz 2000000000
-		cpuclk_tsc_hertz 2100000000
 		cpuclk_cpu_info{cpu="0",core="0",package="0",node="0",type="performance"} 1
 	EOF
 	)"
@@ -134,8 +136,9 @@ test_without_the_module_the_file_says_so() {
 	cpuclk metrics -o out
 	expect_match "with it" "$(<out)" '^cpuclk_up 1$'
 	rm -r root/proc
+	put sys/bus/event_source/devices/msr/type 9
 	expect_status 1 'the module' cpuclk metrics -o out
-	expect_eq "without it" "$(grep -v '^#' out)" 'cpuclk_up 0'
+	expect_eq "without it" "$(grep -v '^#' out | xargs)" 'cpuclk_up 0 cpuclk_has_counters 0'
 	expect promtool promtool check metrics <out
 }
 
@@ -160,10 +163,10 @@ test_where_each_cpu_is_and_what_slowed_it() {
 	cpuclk metrics >out
 	expect promtool promtool check metrics <out
 	expect_eq series "$(grep -E '^cpuclk_(base|dip|limited|cpu_info.cpu="1")' out)" "$(cat <<-EOF
-		cpuclk_cpu_info{cpu="1",core="0",die="3",package="1",node="2",type="efficiency"} 1
-		cpuclk_base_hertz{cpu="1"} 2700000000
 		cpuclk_dips_total{cpu="1"} 2
 		cpuclk_dip_seconds_total{cpu="1"} 9000000.000000001
+		cpuclk_cpu_info{cpu="1",core="0",die="3",package="1",node="2",type="efficiency"} 1
+		cpuclk_base_hertz{cpu="1"} 2700000000
 		cpuclk_limited_seconds_total{cpu="1",limit="thermal"} 0.000000001
 		cpuclk_limited_seconds_total{cpu="1",limit="prochot"} 0.000000002
 		cpuclk_limited_seconds_total{cpu="1",limit="power"} 0.000000003
@@ -247,7 +250,7 @@ test_node_exporter_serves_what_the_service_writes() {
 	eventually listening grep -q 'Listening on' log
 	curl -sf --noproxy '*' "http://$(grep 'Listening on' log | grep -o '127\.0\.0\.1:[0-9]*')/metrics" >served
 	expect_match "no error" "$(<served)" '^node_textfile_scrape_error 0'
-	expect_match "a counter" "$(<served)" '^cpuclk_aperf_cycles_total\{cpu="0"\} 1.5e\+09'
+	expect_match "a counter" "$(<served)" '^cpuclk_aperf_cycles_total\{core_type="performance",package="0",without_cpus="1-2"\} 1.5e\+09'
 	expect_match "what the alert watches" "$(<served)" '^node_textfile_mtime_seconds\{file="(.*/)?cpuclk.prom"'
 	expect_eq series "$(grep -c ^cpuclk_ served)" "$(grep -c ^cpuclk_ folder/cpuclk.prom)"
 }
