@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 .PHONY: install uninstall install-module uninstall-module install-tools uninstall-tools
-.PHONY: install-monitoring uninstall-monitoring deb rpm dist test-install
+.PHONY: install-monitoring uninstall-monitoring deb rpm module-deb module-rpm dist test-install
 
 # Under sudo, a checkout that is all the user's own stays so: the user builds, and root installs.
 ifneq ($(shell test "$$(id -u)" = 0 -a "$${SUDO_UID:-0}" != 0 && \
@@ -24,7 +24,8 @@ FORCE:
 # folders, by root. An ordinary user, and root with any other PREFIX, get the rest.
 IS_SYSTEM_PREFIX = $(filter /usr /usr/local,$(abspath $(subst $() ,_,$(PREFIX))))
 WITH_MODULE = $(or $(DESTDIR),$(and $(IS_SYSTEM_PREFIX),$(filter 0,$(shell id -u))))
-MONITORING = $(wildcard tools/packaging/prometheus/cpuclk.rules.yml tools/packaging/prometheus/*.json)
+MONITORING = $(wildcard tools/packaging/prometheus/cpuclk.rules.yml tools/packaging/prometheus/*.json) \
+	tools/packaging/kubernetes/daemonset.yaml
 MONITORING_FOLDER = $(DESTDIR)$(PREFIX)/share/cpuclk
 CHECK_PREFIX = mkdir -p "$(DESTDIR)$(PREFIX)/bin" 2>/dev/null && test -w "$(DESTDIR)$(PREFIX)/bin" || { \
 	echo "Cannot write to $(DESTDIR)$(PREFIX). Use sudo, or a folder of your own: PREFIX=~/.local" >&2; exit 1; }
@@ -53,12 +54,13 @@ uninstall-tools: uninstall-cli uninstall-lib ## remove the command and the libra
 # After the command, since a writer that is running is restarted.
 install-monitoring:
 	install -Dm644 -t "$(MONITORING_FOLDER)" $(MONITORING)
+	install -m755 tools/packaging/slurm-health-check "$(MONITORING_FOLDER)"
 	tools/packaging/units install "$(PREFIX)"
 
 uninstall-cli: uninstall-monitoring
 uninstall-monitoring:
 	tools/packaging/units uninstall "$(PREFIX)"
-	rm -f $(foreach file,$(notdir $(MONITORING)),"$(MONITORING_FOLDER)/$(file)")
+	rm -f $(foreach file,$(notdir $(MONITORING)) slurm-health-check,"$(MONITORING_FOLDER)/$(file)")
 	test ! -d "$(MONITORING_FOLDER)" || rmdir --ignore-fail-on-non-empty "$(MONITORING_FOLDER)"
 
 install-module: ## as root: install the module alone; with DESTDIR, only copy its files there
@@ -73,6 +75,11 @@ deb: ## build the Debian packages, into build/deb
 rpm: ## build the RPM packages, into build/rpm
 	@tools/packaging/build-rpm
 
+module-deb module-rpm: module-%:
+	@tools/packaging/build-binary-module $* "$(KDIR)" "$(KEY)" "$(CERT)"
+module-deb: ## package the module for the kernel in KDIR, signed with KEY and CERT, for nodes with no compiler
+module-rpm: ## the same as an RPM package; both go into build/binary-module
+
 dist: ## build the source archive, into build/
 	@test -e .git || { echo "make dist needs a git checkout, to know which files belong." >&2; exit 1; }
 	rm -rf build/dist
@@ -81,5 +88,5 @@ dist: ## build the source archive, into build/
 		--numeric-owner --mode=go=rX,u+w --mtime=@$$(git log -1 --format=%ct) -czf build/cpuclk-$(VERSION).tar.gz
 	rm -r build/dist
 
-test-install: ## install, boot, upgrade and remove in fresh Debian 12 roots; T=live, deb, git, rpm or dkms for one
+test-install: ## install, boot, upgrade and remove in fresh Debian 12 roots; T=live, deb, git, rpm, dkms, binary or kubernetes for one
 	@tools/tests/install/run $(T)

@@ -8,7 +8,7 @@ Summary:        Measured clock of each x86-64 CPU
 License:        GPL-2.0-only AND MIT
 Source0:        cpuclk-%{version}.tar.gz
 ExclusiveArch:  x86_64
-BuildRequires:  gcc make jansson-devel libpfm-devel ncurses-devel sqlite-devel pkgconfig
+BuildRequires:  gcc make jansson-devel libevent-devel libpfm-devel ncurses-devel sqlite-devel pkgconfig
 Suggests:       cpuclk-dkms
 
 %global units cpuclk-metrics.timer cpuclk-writer.service cpuclk-recorder.service
@@ -58,12 +58,22 @@ The header, the static library, the manual and an example for libcpuclk.
 # rpm finds what a library provides, and strips it, only if it is executable.
 chmod 755 %{buildroot}%{_libdir}/libcpuclk.so.*.*
 
+%pre
+# A writer that had series for each CPU keeps them, until its operator switches. The old unit is still in place.
+unit=%{_prefix}/lib/systemd/system/cpuclk-metrics.service
+if [ -e $unit ] && ! grep -q BY= $unit; then
+	mkdir -p "/etc/systemd/system/cpuclk-.service.d"
+	printf '%%s\n' '# Left by an upgrade of cpuclk. Delete it to switch to series for each package.' '[Service]' Environment=BY=cpu \
+		>"/etc/systemd/system/cpuclk-.service.d/by-cpu.conf"
+fi
+
 %preun
 if [ "$1" -eq 0 ]; then
 	[ ! -d /run/systemd/system ] || systemctl stop %{units} || :
 	systemctl --no-reload disable %{units} 2>/dev/null || :
 	# node_exporter would serve the last figures for ever.
-	rm -f /var/lib/prometheus/node-exporter/cpuclk.prom
+	rm -f /var/lib/prometheus/node-exporter/cpuclk.prom /etc/systemd/system/cpuclk-.service.d/by-cpu.conf
+	rmdir /etc/systemd/system/cpuclk-.service.d 2>/dev/null || :
 fi
 
 %postun

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# usage: booted.sh by_hand|at_boot VERSION
+# usage: booted.sh by_hand|at_boot|prebuilt VERSION
 # What an operator sees in the booted root.
 # shellcheck source=tools/tests/install/operator.sh
 . ./operator.sh
@@ -31,6 +31,14 @@ by_hand() {
 	expect_refusal "Loading of unsigned module is rejected"
 }
 
+await_slowest() {
+	./work 1 busy 60 &
+	await_service success
+	await_service success
+	kill $!
+	awk '/^cpuclk_slowest_hertz/ { print $2 }' $folder/cpuclk.prom
+}
+
 expect_metrics() {
 	local logged
 
@@ -41,13 +49,18 @@ expect_metrics() {
 	await_service success
 	expect_eq "a success logs nothing" "$(journalctl -o cat -u cpuclk-metrics.service)" "$logged"
 	expect_eq "mode" "$(stat -c %a $folder/cpuclk.prom)" 644
-	expect_metrics_clock <$folder/cpuclk.prom
+	expect_near "the slowest CPU's clock, in a new install's series" "$(await_slowest)" 1700000000 1000
 }
 
 at_boot() {
 	expect_eq "interval_ms, from modprobe.d" "$(cat /sys/module/cpuclk/parameters/interval_ms)" 50
 	expect_right_clock "$1"
 	expect_metrics
+}
+
+prebuilt() {
+	expect_right_clock "$1"
+	expect_eq "signer" "$(modinfo -F signer cpuclk)" cpuclk
 }
 
 check "$@"

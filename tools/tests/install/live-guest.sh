@@ -39,7 +39,8 @@ fresh_install() {
 
 	rmmod cpuclk
 	systemctl start cpuclk-metrics.timer
-	await_metric 'cpuclk_up 1'
+	await_metric 'cpuclk_cpus.core_type="uniform",package="0". 2'
+	expect_no_match "a new install's series" "$served" '[{,]cpu="'
 	rmmod cpuclk
 	await_metric 'cpuclk_up 0'
 	passed "the timer loads it once, and says when it has gone"
@@ -71,27 +72,30 @@ upgrade_in_use() {
 	echo 1 >$parameters/sample_isolated
 	mkdir /etc/systemd/system/cpuclk-metrics.service.d
 	printf '[Service]\nTimeoutStartSec=45\n' >/etc/systemd/system/cpuclk-metrics.service.d/override.conf
-	systemctl enable --now cpuclk-metrics.timer
+	systemctl enable --now cpuclk-writer.service
+	await_metric 'cpuclk_up 1'
 	hold
 
 	run_dpkg -i new/*.deb
 	expect_match "it asks for a reload" "$said" "version $old is still loaded"
 	expect_eq "the module is left alone" "$(cat /sys/module/cpuclk/version)" "$old"
-	expect_eq "the timer" "$(systemctl is-enabled cpuclk-metrics.timer)" enabled
+	expect_eq "the writer" "$(systemctl is-enabled cpuclk-writer.service) $(systemctl is-active cpuclk-writer.service)" 'enabled active'
 	expect_eq "the unit's override" "$(service TimeoutStartUSec)" 45s
-	expect_error "the new command" 'of another release.*modprobe -r' cpuclk metrics
+	await_metric 'cpuclk_method_info.method="module". 1'
+	expect_match "the new writer on the old module" "$served" '^cpuclk_aperf_cycles_total.cpu="1"'
 
 	kill $! && wait
 	reload=$(echo "$said" | grep '^    modprobe -r')
 	sh -ec "$reload"
+	systemctl start cpuclk-metrics.timer
 	await_service success
-	await_metric 'cpuclk_up 1'
+	await_metric 'cpuclk_state.cpu="1",state="offline". 0'
 	expect_eq "a parameter from modprobe.d" "$(cat $parameters/interval_ms)" 50
 	expect_match "one that was set by hand" "$(cat $parameters/sample_isolated)" '^[Y1]$'
 	expect_right_clock "$version"
 	expect_eq "with nothing new, no reload is asked for" "$(/usr/libexec/cpuclk/live-module load)" ""
 	rm -r /etc/systemd/system/cpuclk-metrics.service.d
-	passed "an upgrade from $old while it is in use keeps the settings, and its reload works"
+	passed "an upgrade from $old while it is in use keeps the settings and the series, and its reload works"
 }
 
 on_disk() { (cd / && find etc usr var/lib "$@" | sort); }
@@ -102,7 +106,13 @@ first_boot() {
 	mkdir -p /etc/modprobe.d
 	fresh_install
 	echo options cpuclk interval_ms=50 >/etc/modprobe.d/cpuclk.conf
-	if [ -d old ]; then upgrade_in_use; else run_dpkg -i new/*.deb; fi
+	if [ -d old ]; then
+		upgrade_in_use
+	else
+		run_dpkg -i new/*.deb
+		mkdir /etc/systemd/system/cpuclk-.service.d
+		printf '[Service]\nEnvironment=BY=cpu\n' >/etc/systemd/system/cpuclk-.service.d/by-cpu.conf
+	fi
 	systemctl disable cpuclk-metrics.timer
 	systemctl enable --now cpuclk-writer.service
 	expect_eq "the writer stops the timer" "$(systemctl is-active cpuclk-metrics.timer)" inactive
@@ -128,11 +138,11 @@ second_boot() {
 	writer=$(systemctl show -P MainPID cpuclk-writer.service)
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
 	rmmod cpuclk
-	await_metric 'cpuclk_up 0'
+	await_metric 'cpuclk_method_info.method="perf". 1'
 	modprobe cpuclk
-	await_metric 'cpuclk_up 1'
+	await_metric 'cpuclk_method_info.method="module". 1'
 	expect_eq "the same writer" "$(systemctl show -P MainPID cpuclk-writer.service)" "$writer"
-	passed "the writer follows the module out and in"
+	passed "the writer goes over to perf and back"
 
 	expect_match "the recorder" "$(cpuclk report)" 'the module was loaded or unloaded'
 	expect_eq "its restarts and its file" "$(systemctl show -P NRestarts cpuclk-recorder.service) $(stat -c %a /var/lib/cpuclk/history.db)" '0 600'

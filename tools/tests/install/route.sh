@@ -18,6 +18,12 @@ version=$("$top/tools/packaging/version")
 
 passed() { echo "ok   $route: $*" >&3; }
 
+# commands_under HEADING: the first block of commands in that section of the manual.
+commands_under() {
+	awk -v heading="## $1" '$0 == heading { on = 1 } on && /^    / { print; seen = 1; next } seen { exit }' \
+		"$top/docs/install.md"
+}
+
 # expect_installed VERSION SERIES...: DKMS has just that, and modprobe would find it.
 expect_installed() {
 	local series expected=()
