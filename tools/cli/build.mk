@@ -19,6 +19,11 @@ build/cli/%.o: tools/cli/%.c
 build/cpuclk: $(CLI_OBJECTS) $(LIB_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
 
+.PHONY: verify
+verify: build/cpuclk ## as root: check the module on this machine; ARGS='--suspend --write' for more
+	@test -d /sys/module/cpuclk || $(MAKE) -s module
+	@build/cpuclk verify --module cpuclk.ko $(ARGS)
+
 CLI_ROOT = $(DESTDIR)$(PREFIX)
 CLI_MANUALS = $(wildcard tools/cli/man/*.1)
 CLI_COMPLETION = $(CLI_ROOT)/share/bash-completion/completions/cpuclk

@@ -14,13 +14,13 @@
 /* Each is in its cmd_NAME.c. */
 extern const struct command stat_command, top_command, why_command, dips_command, info_command,
 	resets_command, metrics_command, run_command, events_command, tsc_command, measure_command,
-	compare_command, turbostat_command, record_command, report_command;
+	compare_command, turbostat_command, record_command, report_command, verify_command;
 
 static const struct command *const commands[] = {
 	&stat_command, &top_command, &why_command, &dips_command, &record_command, &report_command,
 	&info_command, &resets_command, &metrics_command,
 	&run_command, &events_command, &tsc_command, &measure_command, &compare_command,
-	&turbostat_command,
+	&turbostat_command, &verify_command,
 };
 
 static int show_help(void)

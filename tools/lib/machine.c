@@ -31,7 +31,6 @@ int machine_open(struct cpuclk_machine **result, unsigned int flags, enum method
 int cpuclk_machine_open(struct cpuclk_machine **machine, unsigned int flags)
 {
 	struct method_choice choice;
-	char why[REFUSALS_SIZE];
 	int error;
 
 	if (!machine)
@@ -43,7 +42,7 @@ int cpuclk_machine_open(struct cpuclk_machine **machine, unsigned int flags)
 		error = machine_open(machine, flags | MACHINE_NEEDS_COUNTERS, METHOD_AUTO, &choice);
 	else
 		error = machine_open(machine, flags, METHOD_MODULE, &choice);
-	return error_remember(error, error ? method_refusals(&choice, METHODS, why) : NULL);
+	return error_remember(error, error ? choice.why_not[method_to_blame(&choice, METHODS)].text : NULL);
 }
 
 int cpuclk_machine_read(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, unsigned int room)

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 .PHONY: check test test-programs test-accuracy test-rules stress lint
 
-check: ## run the tests that need no guest, or those of them whose name contains T=...
-	@tools/tests/anywhere -m host $(T)
+BRIEF = $(if $(T)$(V),,-q)
 
-test: ## run KUnit and the guest tests, or those whose name contains T=...
-	@tools/tests/anywhere $(T)
+check: ## run the tests that need no guest, or those of them whose name contains T=...
+	@tools/tests/anywhere $(BRIEF) -m host $(T)
+
+test: ## run KUnit and the guest tests, or those whose name contains T=...; V=1 lists each
+	@tools/tests/anywhere $(BRIEF) $(T)
 
 test-accuracy: ## measure the figures of docs/accuracy.md in full
 	@tools/vm/enter tools/tests/run -m 'long-accuracy*'
@@ -23,7 +25,7 @@ lint: ## check the order of the includes; run checkpatch, shellcheck, eslint, ti
 # Every guest gets the programs in build/guest.
 test-programs: $(patsubst tools/tests/programs/%.c,build/guest/%,$(wildcard tools/tests/programs/*.c))
 
-build/guest/%: tools/tests/programs/%.c $(wildcard tools/tests/programs/*.h)
+build/guest/%: tools/tests/programs/%.c $(wildcard tools/tests/programs/*.h) tools/vm/clockmodel/controls.h
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) -Werror -pthread -o $@ $<
 
@@ -58,6 +60,11 @@ test-programs: build/guest/cpuclk
 build/guest/cpuclk: build/cpuclk
 	@mkdir -p $(@D)
 	strip --strip-debug -o $@ $<
+
+# The command with a clock that the test makes up, since the model cannot be timed.
+test-programs: build/cpuclk-timed
+build/cpuclk-timed: tools/tests/common/fake-timed.c $(CLI_OBJECTS) $(LIB_OBJECTS)
+	$(CC) $(CLI_CFLAGS) -Werror -Wl,--wrap=timed_measure,--strip-debug -o $@ $^ $(CLI_LIBS)
 
 # For the tests: the same sources under ASan and UBSan, and able to read a made-up machine.
 SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all

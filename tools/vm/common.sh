@@ -58,12 +58,14 @@ install_packages() (
 		command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
 		as_root=(sudo)
 	fi
-	echo "Installing ${missing[*]}" >&2
 	lock packages
-	"${as_root[@]}" apt-get -qq update >&2 &&
-		"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-			apt-get -qqy -oDPkg::Lock::Timeout=600 install --no-install-recommends "${missing[@]}" >&2
+	logged "Installing ${missing[*]}" "$cache/packages.log" apt_install "${missing[@]}"
 )
+
+apt_install() {
+	"${as_root[@]}" apt-get -qq update &&
+		"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qqy -oDPkg::Lock::Timeout=600 install --no-install-recommends "$@"
+}
 
 # need_packages PACKAGE...: the same, for what must be Debian 12's.
 need_packages() {
@@ -83,7 +85,7 @@ build_here() {
 	! has_apt || install_packages gcc libc6-dev $(tool_packages) || exit
 	"$top/tools/packaging/check-build-tools" || exit
 	mkdir -p "$top/build"
-	MAKEFLAGS='' flock "$top/build" make -s -j"$(nproc)" -C "$top" "$@" >&2
+	(logged "Building the tools" "$top/build/tools.log" env MAKEFLAGS='' flock "$top/build" make -j"$(nproc)" -C "$top" "$@")
 }
 
 # mirror SUITE: where this system gets SUITE from, whichever form its sources have.

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <err.h>
-#include <stdio.h>
 
 #include "cli.h"
 #include "lib/backend.h"
@@ -16,11 +15,10 @@ void announce_method(const struct method_choice *choice)
 
 void die_without_method(const char *task, const struct method_choice *choice)
 {
-	char reasons[METHODS * (sizeof(struct refusal) + 16)] = "", *end = reasons;
+	enum method method = method_to_blame(choice, METHODS);
+	const struct refusal *refusal = &choice->why_not[method];
 
-	for (enum method method = 0; method < METHODS; method++)
-		if (*choice->why_not[method].text)
-			end += sprintf(end, "\n  by %s: %s", method_names[method],
-				       choice->why_not[method].text);
-	die("cannot %s%s", task, reasons);
+	if (refusal->no_counters && *choice->why_not[METHOD_MODULE].text && *choice->why_not[METHOD_PERF].text)
+		die("cannot %s: %s", task, refusal->text);
+	die("cannot %s by %s: %s", task, method_names[method], refusal->text);
 }

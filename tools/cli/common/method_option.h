@@ -8,7 +8,7 @@
 /* For text output: names any method but the module, in one line on stderr. */
 void announce_method(const struct method_choice *choice);
 
-/* Ends the program with status 1: "cannot @task", and why each method that was tried could not. */
+/* Ends the program with status 1: "cannot @task", and the one refusal that helps the most. */
 _Noreturn void die_without_method(const char *task, const struct method_choice *choice);
 
 #endif

@@ -36,6 +36,7 @@ void processor_read(struct processor *processor)
 			.ext7_edx = leaf(0x80000007).edx,
 			.ext8_ebx = leaf(0x80000008).ebx,
 		},
+		.stepping = features.eax & 0xf,
 		.has_aperf = power.ecx & 1,
 		.base_mhz = clocks.eax & 0xffff,
 		.top_mhz = clocks.ebx & 0xffff,

@@ -9,6 +9,7 @@
 
 struct processor {
 	struct cpuclk_identity identity;
+	unsigned int stepping;
 	bool has_aperf;
 	/* From leaf 0x16, as the calling CPU answers; 0 without it. */
 	unsigned int base_mhz, top_mhz;

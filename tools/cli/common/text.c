@@ -6,11 +6,26 @@
 
 #include "lib/system/file.h"
 #include "lib/system/scan.h"
+#include "cli.h"
 #include "text.h"
 
 #define LINE_WIDTH 80
 /* A longer list of CPUs ends with how many more there are. */
 #define MAX_LIST_WIDTH	48
+
+char *text_for_terminal(const char *bytes)
+{
+	char *text = resize_array(NULL, strlen(bytes) + 1, 4), *end = text;
+
+	for (const unsigned char *byte = (const unsigned char *)bytes; *byte; byte++) {
+		if (*byte < ' ' || *byte > '~' || *byte == '\\')
+			end += sprintf(end, "\\x%02x", *byte);
+		else
+			*end++ = *byte;
+	}
+	*end = '\0';
+	return text;
+}
 
 const char *printable(const char *bytes)
 {

@@ -7,12 +7,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "escape.h"
 #include "lib/system/scan.h"
 
 /* For json_dump*(): with it no escape code reaches a terminal, not even in UTF-8. */
 #define JSON_SAFE JSON_ENSURE_ASCII
 
+/* A new string of printable ASCII: every other byte, and the backslash, becomes \xNN. */
+char *text_for_terminal(const char *bytes);
 /* text_for_terminal() that needs no free(). Valid until the next call. */
 const char *printable(const char *bytes);
 

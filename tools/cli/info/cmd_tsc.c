@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpuclk tsc: the TSC's rate on any machine, and each way to it with its verdict. */
-#include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,11 +19,12 @@
 /* The kernel formats each line that it hands out; with more than this, that takes too long. */
 #define MAX_LOG_BYTES			(256 * 1024)
 
-static enum { SHOW_TEXT, SHOW_HZ, SHOW_JSON } output;
+static enum { SHOW_TEXT, SHOW_RULES, SHOW_HZ, SHOW_JSON } output;
 static enum method wanted;
 
 static const struct command_option options[] = {
 	{ 0, "hz", NULL, "only the rate, in Hz", OPTION_MODE(&output, SHOW_HZ) },
+	{ 'v', "verbose", NULL, "also each other way to the rate, and why it was not taken", OPTION_MODE(&output, SHOW_RULES) },
 	{ 0, "json", NULL, "one JSON object", OPTION_MODE(&output, SHOW_JSON) },
 	{ 0, "method", "NAME", "auto, module, perf or timed; the default is auto",
 	  OPTION_METHOD(&wanted) },
@@ -140,6 +140,9 @@ static void add_module(struct facts *facts)
 
 static int run_tsc(void)
 {
+	static const char *const sources[METHODS] = {
+		[METHOD_MODULE] = "the kernel's figure", [METHOD_PERF] = "the kernel's figure", [METHOD_TIMED] = "timed against the kernel's clock",
+	};
 	static struct facts facts;
 	struct method_choice choice;
 	uint64_t hz;
@@ -148,9 +151,8 @@ static int run_tsc(void)
 		die_without_method("find the TSC's rate", &choice);
 	if (output == SHOW_HZ)
 		return printf("%" PRIu64 "\n", hz) < 0;
-	if (output == SHOW_TEXT && choice.method != METHOD_MODULE)
-		warnx("method %s: %s", method_names[choice.method], choice.method == METHOD_PERF ?
-		      "the kernel's figure" : "the TSC against the kernel's clock");
+	if (output == SHOW_TEXT)
+		return printf("%.6f MHz, %s (method %s)\n", hz / 1e6, sources[choice.method], method_names[choice.method]) < 0;
 	facts.values = json_pack("{s:I}", "tsc_hz", (json_int_t)hz);
 	add_measured_rule(&facts, choice.method, hz);
 	if (choice.method == METHOD_MODULE) {
@@ -165,10 +167,10 @@ static int run_tsc(void)
 
 const struct command tsc_command = {
 	.name = "tsc",
-	.summary = "the TSC's rate, and each way to it; works anywhere",
+	.summary = "the TSC's rate; works anywhere",
 	.usage = "cpuclk tsc [OPTION]...\n"
-		"Shows the rate of the time stamp counter (TSC), and each way to it with its\n"
-		"verdict. It needs neither the module nor privilege.\n",
+		"Shows the rate of the time stamp counter (TSC), and where that comes from.\n"
+		"It needs neither the module nor privilege.\n",
 	.epilogue = "Examples:\n"
 		"  cpuclk tsc\n"
 		"  cc -DTSC_HZ=$(cpuclk tsc --hz) bench.c\n",

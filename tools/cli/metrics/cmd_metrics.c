@@ -134,7 +134,7 @@ static int write_once(void)
 
 static const char *latest_fault(int error)
 {
-	return *reading.fault && !error ? reading.fault : fault.text;
+	return *reading.fault.text && !error ? reading.fault.text : fault.text;
 }
 
 /* The old file's privileged series are used again, so that repeated runs cannot refresh them more often. */
@@ -153,7 +153,7 @@ static void restore(void)
 static void keep_writing(void)
 {
 	uint64_t deadline_ns = 0, now_ns;
-	char told[REFUSALS_SIZE] = "";
+	char told[sizeof(fault.text)] = "";
 
 	for (int error = 0;; error = write_once()) {
 		if (strcmp(told, latest_fault(error)))

@@ -200,13 +200,13 @@ void reading_take(struct reading *reading, const struct reading_request *request
 	reading->model = processor.name;
 	reading->method = has_counts ? METHOD_MODULE : perf_monitor() ? METHOD_PERF : METHOD_AUTO;
 	reading->has_counters = reading->method || (!by_module.count && processor_shows_counters());
-	reading->count = *reading->fault = 0;
+	reading->count = *reading->fault.text = 0;
 	reading->is_withheld = is_withheld(request);
 	if (reading->is_withheld) {
 		reading->method = METHOD_AUTO;
 		free(reading->verdict);
 		reading->verdict = NULL;
-		strcpy(reading->fault,
+		refuse(&reading->fault, -EACCES,
 		       "the module has restrict=1, which keeps the counts from ordinary users; to publish them all the same, add --ignore-restrict");
 	} else if (reading->method == METHOD_PERF) {
 		take_cpus(reading, perf_monitor()->machine, &perf_monitor()->snapshot);
@@ -216,9 +216,9 @@ void reading_take(struct reading *reading, const struct reading_request *request
 		struct method_choice all = clocks_monitor()->choice;
 
 		all.why_not[METHOD_MODULE] = choice.why_not[METHOD_MODULE];
-		/* Where there are no counters, every method says the same. */
-		if (!*method_refusals(&all, (request->method ?: reading->has_counters ? METHOD_PERF : METHOD_MODULE) + 1, reading->fault))
-			strcpy(reading->fault, "perf gives no clocks here; 'cpuclk stat --method perf' says why");
+		reading->fault = all.why_not[method_to_blame(&all, METHODS)];
+		if (!*reading->fault.text)
+			refuse(&reading->fault, -ENODEV, "perf gives no clocks here; 'cpuclk stat --method perf' says why");
 	}
 }
 

@@ -35,7 +35,7 @@ struct reading {
 	/* The series of the verdict, or NULL. */
 	char *verdict;
 	/* Why there are no CPUs; else empty. */
-	char fault[REFUSALS_SIZE];
+	struct refusal fault;
 };
 
 #define for_each_reading(cpu, reading) \

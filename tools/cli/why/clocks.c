@@ -26,6 +26,8 @@
 #define MAX_SAMPLING_NS		(NS_PER_S / 2)
 /* Above this, most of the cycles were guessed across resets. */
 #define MAX_ESTIMATED		0.5
+/* The load sleeps while the kernel opens and closes its counters, which can take a tenth of a short watch. */
+#define MIN_LOADED		0.75
 #define MAX_KHZ			10e6
 #define MIN_KERNEL_SAMPLES	5
 
@@ -295,6 +297,7 @@ void reckon_clocks(struct scene *scene)
 		if (cpu->offline)
 			continue;
 		cpu->stalled = subject->stalled;
+		cpu->holds_up_program = subject->is_loaded && cpu->demand >= MIN_LOADED;
 		method = take_clock(cpu, subject);
 		scene->method = scene->method ?: method;
 		complete_claims(scene, cpu);

@@ -23,7 +23,7 @@
 
 static const struct absence no_counters = {
 	"no_counters",
-	"the module is not loaded, and would not help: this processor shows no clock counters, as in most virtual machines",
+	"this processor shows no clock counters, as in most virtual machines, so the module would not help",
 	WITHOUT_COUNTERS,
 }, loading = {
 	"loading", "the module is being loaded or unloaded", "try again in a moment",
@@ -149,5 +149,8 @@ int refuse_absent_module(struct refusal *refusal)
 {
 	const struct absence *absence = absence_diagnose();
 
-	return refuse(refusal, -ENODEV, "%s; %s", absence->cause, absence->fix);
+	refuse(refusal, -ENODEV, "%s; %s", absence->cause, absence->fix);
+	refusal->no_counters = absence == &no_counters;
+	refusal->goes_first = !strcmp(absence->kind, "not_loaded") || absence == &hidden || absence == &loading;
+	return -ENODEV;
 }

@@ -7,10 +7,10 @@
 
 #include "system/method.h"
 
-/* The fix wherever no counter works: the commands that need none. */
-#define WITHOUT_COUNTERS "'cpuclk measure', 'cpuclk run' and 'cpuclk tsc' work without counters"
+/* The fix wherever no counter works. */
+#define WITHOUT_COUNTERS "'cpuclk measure' gives the clock without them"
 
-#define NO_SOURCE "the module has no working clock counters; 'cpuclk info' says why. " WITHOUT_COUNTERS
+#define NO_SOURCE "the module has no working clock counters; 'cpuclk info' says why"
 
 struct absence {
 	/*

@@ -199,9 +199,7 @@ static int refuse_module(struct refusal *refusal, int error)
 		return refuse_perf(refusal, error, PARANOIA_KERNEL);
 	if (file_inode(SYS_DIR) && file_inode(PMU_FOLDER))
 		return refuse(refusal, -ENODEV, "the cpuclk module has no counters here; see \"cpuclk info\"");
-	error = refuse_absent_module(refusal);
-	refusal->no_counters = strstr(refusal->text, WITHOUT_COUNTERS);
-	return error;
+	return refuse_absent_module(refusal);
 }
 
 /* The files serve anyone, but cannot follow a process that is already running, and may be absent. */

@@ -5,24 +5,22 @@
 #include "absence.h"
 #include "module_files.h"
 
-static const char *other_way(const char *path)
+static bool is_always_privileged(const char *path)
 {
-	if (!strcmp(path, PROC_DIR "resets"))
-		return ". Anyone can count the resets, with 'cpuclk metrics'";
-	if (!strcmp(path, PROC_DIR "now") || !strcmp(path, PROC_DIR "limits") ||
-	    !strcmp(path, PROC_DIR "settings"))
-		return "";
-	return ", or load the module without restrict=1";
+	return !strcmp(path, PROC_DIR "resets") || !strcmp(path, PROC_DIR "now") || !strcmp(path, PROC_DIR "limits") ||
+	       !strcmp(path, PROC_DIR "settings");
 }
 
 int refuse_unreadable(struct refusal *refusal, const char *path)
 {
 	int error = errno;
 
-	if (error == EACCES)
-		return refuse(refusal, -error,
-			      "%s is for privileged readers; use sudo or CAP_PERFMON%s", path,
-			      other_way(path));
+	if (error == EACCES) {
+		refuse(refusal, -error, "%s is for privileged readers%s; use sudo", path,
+		       is_always_privileged(path) ? "" : ", as the module has restrict=1");
+		refusal->goes_first = true;
+		return -error;
+	}
 	/* EIO and ENODEV are what an open file gives once the module has left. */
 	if (error == ENOENT || error == EIO || error == ENODEV)
 		return refuse_absent_module(refusal);

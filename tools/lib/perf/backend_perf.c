@@ -118,9 +118,11 @@ static int count_tasks(void *job, struct refusal *refusal)
 		if (!msr_error || error == -ENOENT)
 			error = msr_error;
 	}
-	refusal->no_counters = error == -ENOENT;
-	if (error == -ENOENT)
-		return refuse(refusal, -EOPNOTSUPP, "perf shows no counter of cycles here");
+	if (error == -ENOENT) {
+		refuse(refusal, error, "perf shows no counter of cycles here; leave out --method for an estimate");
+		refusal->no_counters = true;
+		return -EOPNOTSUPP;
+	}
 	if (error == -ERANGE)
 		return refuse(refusal, -ENODATA,
 			      "APERF and MPERF stand still, or are being reset, and there is no other counter");

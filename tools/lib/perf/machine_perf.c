@@ -183,12 +183,13 @@ static int refuse_events(struct refusal *refusal, int error)
 	if (error == -ENOENT && processor_shows_counters())
 		return refuse(refusal, error,
 			      "this kernel offers no perf events for the clock counters, or /sys is hidden; 'cpuclk measure' needs none");
-	if (error == -ENOENT)
-		return refuse(refusal, error,
-			      "the kernel has no events for clock counters here; " WITHOUT_COUNTERS);
-	if (error == -ENODATA)
-		return refuse(refusal, error, "the counters do not run steadily; " WITHOUT_COUNTERS);
-	return refuse_perf(refusal, error, PARANOIA_CPU);
+	if (error != -ENOENT && error != -ENODATA)
+		return refuse_perf(refusal, error, PARANOIA_CPU);
+	refuse(refusal, error, "%s; " WITHOUT_COUNTERS,
+	       error == -ENOENT ? "the kernel has no events for clock counters here" : "the counters do not run steadily");
+	refusal->no_counters = error == -ENOENT;
+	refusal->goes_first = true;
+	return error;
 }
 
 static int start(struct cpuclk_machine *machine, struct reader *reader, struct refusal *refusal)

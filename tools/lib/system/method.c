@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "method.h"
 
@@ -14,14 +13,21 @@ int refuse(struct refusal *refusal, int error, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(refusal->text, sizeof(refusal->text), format, arguments);
 	va_end(arguments);
+	refusal->no_counters = refusal->goes_first = false;
 	return error;
 }
 
-char *method_refusals(const struct method_choice *choice, enum method end, char text[REFUSALS_SIZE])
+static int usefulness(const struct refusal *refusal)
 {
-	*text = '\0';
-	for (enum method method = 0; method < end; method++)
-		if (!strstr(text, choice->why_not[method].text))
-			sprintf(text + strlen(text), "%s%s", *text ? ". Also, " : "", choice->why_not[method].text);
-	return text;
+	return !*refusal->text ? 0 : refusal->no_counters ? 1 : refusal->goes_first ? 3 : 2;
+}
+
+enum method method_to_blame(const struct method_choice *choice, enum method end)
+{
+	enum method best = METHOD_AUTO;
+
+	for (enum method method = best; method < end; method++)
+		if (usefulness(&choice->why_not[method]) > usefulness(&choice->why_not[best]))
+			best = method;
+	return best;
 }

@@ -20,6 +20,7 @@ extern const char *const method_names[METHODS];
 struct refusal {
 	char text[384];
 	bool no_counters;	/* the cause is that the processor shows none */
+	bool goes_first;	/* its fix is a single step, or no other method's would help */
 };
 
 /* Sets the text, and returns @error, which is a negative errno value. */
@@ -34,8 +35,7 @@ struct method_choice {
 	struct refusal why_not[METHODS];	/* empty for a method that was not tried */
 };
 
-/* Joins the different refusals of the methods before @end into one line. Returns @text. */
-#define REFUSALS_SIZE (METHODS * sizeof(struct refusal))
-char *method_refusals(const struct method_choice *choice, enum method end, char text[REFUSALS_SIZE]);
+/* Of the methods before @end that were tried: the one whose refusal is the most useful, or METHOD_AUTO. */
+enum method method_to_blame(const struct method_choice *choice, enum method end);
 
 #endif

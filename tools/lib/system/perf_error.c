@@ -16,13 +16,15 @@ static int refuse_denied(struct refusal *refusal, enum paranoia level)
 		return refuse(refusal, -EACCES,
 			      "a sandbox or security module denies perf_event_open; allow it, or run outside");
 	/* Debian and Ubuntu have levels above 2, which CAP_PERFMON does not pass. */
-	if (paranoid > 2 && !geteuid())
-		return refuse(refusal, -EACCES,
-			      "kernel.perf_event_paranoid is %d; run \"sysctl kernel.perf_event_paranoid=2\", at which CAP_PERFMON is enough",
-			      (int)paranoid);
-	return refuse(refusal, -EACCES,
-		      "kernel.perf_event_paranoid is %d; run \"sysctl kernel.perf_event_paranoid=%d\" or run as root%s",
-		      (int)paranoid, level, geteuid() ? "" : ", in a container with CAP_SYS_ADMIN");
+	if (geteuid() && level == PARANOIA_CPU)
+		refuse(refusal, -EACCES, "kernel.perf_event_paranoid is %d, so to watch whole CPUs takes root; use sudo", (int)paranoid);
+	else if (geteuid() || paranoid > 2)
+		refuse(refusal, -EACCES, "kernel.perf_event_paranoid is %d; run \"sysctl kernel.perf_event_paranoid=%d\"",
+		       (int)paranoid, geteuid() ? level : 2);
+	else
+		refuse(refusal, -EACCES, "kernel.perf_event_paranoid is %d; give this container or service CAP_PERFMON", (int)paranoid);
+	refusal->goes_first = true;
+	return -EACCES;
 }
 
 int refuse_perf(struct refusal *refusal, int error, enum paranoia level)

@@ -167,8 +167,10 @@ static int count_tasks(void *job, struct refusal *refusal)
 
 static int refuse_watching(void *job __attribute__((unused)), struct refusal *refusal)
 {
-	return refuse(refusal, -EOPNOTSUPP,
-		      "timing loads a CPU, and so cannot watch one; 'cpuclk measure' gives the clock that each reaches when busy");
+	refuse(refusal, 0, "timing loads a CPU, and so cannot watch one; 'cpuclk measure' gives the clock that each reaches when busy");
+	/* Any other method's refusal says more. */
+	refusal->no_counters = true;
+	return -EOPNOTSUPP;
 }
 
 static int time_tsc(void *job, struct refusal *refusal)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The model cannot be timed. In the tests' cpuclk-verify, TIMED_MHZ stands in for a real result. */
+/* The model cannot be timed. In build/cpuclk-timed, TIMED_MHZ stands in for a real result. */
 #include <stdlib.h>
 
 #include "lib/timed/timed.h"

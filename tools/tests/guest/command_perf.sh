@@ -112,7 +112,7 @@ test_hotplug_suspend_and_isolation() {
 
 test_who_may_use_perf() {
 	paranoid 2
-	expect_error "an ordinary user" 'by perf: .*perf_event_paranoid=0' nobody cpuclk -n 1
+	expect_error "an ordinary user" 'by perf: .*perf_event_paranoid is .*; use sudo$' nobody cpuclk -n 1
 	expect_error info 'without it: tsc, measure, run, stat, top$' cpuclk info
 	paranoid 0
 	expect_match "once it is allowed" "$(nobody cpuclk -i 0.1 -n 1 --json)" '"method":"perf"'

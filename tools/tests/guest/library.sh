@@ -162,7 +162,7 @@ test_a_program_can_measure_what_the_command_can() {
 test_machine_errors_give_the_cause_that_was_found() {
 	paranoid 1
 	from nobody client machine 2
-	expect_match "by perf" "$(cat variables)" 'modprobe.*perf_event_paranoid=0'
+	expect_match "by perf" "$(cat variables)" 'perf_event_paranoid is 1.*use sudo'
 	load restrict=1
 	from nobody client machine 0
 	expect_match "by the module" "$(cat variables)" 'restrict=1'

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# "make verify": the check that the owner of a real machine runs.
+# "cpuclk verify": the check that the owner of a real machine runs.
 # packages: linux-cpupower
-# programs: turbostat make
-# files: Makefile dkms.conf tools/packaging/version tools/verify/build.mk docs/install.md
+# programs: turbostat make build/cpuclk-timed
+# files: Makefile dkms.conf tools/packaging/version tools/cli/build.mk docs/install.md
 
 # verify ANSWER FLAG...: sets REPORT, SAID and STATUS.
 verify() {
@@ -11,7 +11,7 @@ verify() {
 
 	shift
 	STATUS=0
-	REPORT=$(printf %b "$answer" | cpuclk-verify --module /work/cpuclk.ko --seconds 0.5 "$@" 2>said) || STATUS=$?
+	REPORT=$(printf %b "$answer" | "cpuclk${TIMED_MHZ:+-timed}" verify --module /work/cpuclk.ko --seconds 0.5 "$@" 2>said) || STATUS=$?
 	SAID=$(cat said)
 	printf '%s\n' "$SAID" "$REPORT"
 }
@@ -24,13 +24,17 @@ writes() { model 0 writes; }
 # machines: verify_intel
 test_right_module_passes_every_witness() {
 	hostname private-host
+	model 0 silicon 1
+	model 1 silicon 1
 	before=$(writes)
 	verify ''
-	for subject in aperf mperf freq_khz mperf_hz tsc_hz 'perf event' cycles turbostat; do
+	for subject in aperf mperf freq_khz mperf_hz tsc_hz 'msr PMU' 'perf event' cycles turbostat clock halts sleep; do
 		expect_line ok "$subject" 'worst of 2'
 	done
 	expect_line skipped timed emulated
-	expect_line result passed: '9 passed, 0 failed, 1 skipped'
+	expect_line result passed: '14 passed, 0 failed, 1 skipped'
+	expect_match "the verdict" "$(echo "$REPORT" | tail -n 1)" '^The module counts right'
+	expect_line found 'switch cost' '[+][12][0-9]{2} ns'
 	expect_eq status $STATUS 0
 	expect_match "the plan" "$SAID" 'load /work/cpuclk.ko'
 	expect_no_match "the report" "$REPORT" "private-host|/work|$(uname -r)"
@@ -43,7 +47,8 @@ test_limits_are_read_and_timed() {
 	verify ''
 	expect_line found limits 'thermal prochot'
 	expect_line found registers '0x19c 0x5,'
-	expect_line found 'read cost' '0xe8 2[0-9]{3}, .*0x19c [2-4][0-9]{3},'
+	expect_line found 'read cost' '0xe8 (9[5-9].|10[0-4].), .*0x19c (9[5-9].|10[0-4].),'
+	expect_line ok 'sample cost' '[2-6][0-9]{3} ns'
 }
 
 test_loaded_module_stays_and_resets_excuse_only_their_cpu() {
@@ -95,7 +100,7 @@ test_forced_source_is_no_failure() {
 
 # start_long_check: in the background, with its modules loaded and its events open.
 start_long_check() {
-	cpuclk-verify --module /work/cpuclk.ko --seconds 2 2>said &
+	cpuclk verify --module /work/cpuclk.ko --seconds 2 2>said &
 	sleep 0.3
 	expect_match "the modules in use" "$(cut -d' ' -f1,3 /proc/modules | xargs)" '^cpuclk [1-9].* msr [1-9]'
 }
@@ -121,31 +126,84 @@ test_any_end_unloads_what_it_loaded() {
 }
 
 test_make_passes_its_flags_and_a_missing_witness_is_skipped() {
-	mkdir -p build tools/verify tools/lib tools/packaging
+	mkdir -p build tools/cli tools/lib tools/packaging
 	touch tools/lib/build.mk
 	cp /work/Makefile /work/dkms.conf .
-	cp /work/build.mk tools/verify/
+	cp /work/build.mk tools/cli/
 	cp /work/version tools/packaging/
-	cp /opt/bin/cpuclk-verify build/
+	cp /opt/bin/cpuclk build/
 	load
-	REPORT=$(PATH=/bin /opt/bin/make verify ARGS='--seconds 0.5 --write' </dev/null)
+	REPORT=$(PATH=/bin /opt/bin/make -o build/cpuclk verify ARGS='--seconds 0.5 --write' </dev/null)
 	expect_line skipped turbostat 'not installed'
 	expect_line skipped write 'not yes'
 	expect_line result passed:
 }
 
 test_refusals_name_the_fix() {
-	expect_error "no privilege" 'sudo make verify' nobody cpuclk-verify
-	expect_error "no module" 'with "make": missing.ko' cpuclk-verify --module missing.ko
-	expect_error "bad time" '0.5 to 600' cpuclk-verify --seconds nan
-	expect_error "unknown flag" '^usage:' cpuclk-verify --writ3
-	expect_error "its name" "'--writ3' is none of" cpuclk-verify --suspend --writ3
-	expect_error "a letter" "'-xy' is none of" cpuclk-verify -xy
-	expect_error "an operand" "'5' is none of" cpuclk-verify 5 --write
-	expect_error "no value" "'--seconds' needs a value" cpuclk-verify --seconds
+	expect_error "no privilege" 'use sudo' nobody cpuclk verify
+	expect_error "no such file" "missing.ko.*with 'make'" cpuclk verify --module missing.ko
+	cp /work/cpuclk.ko .
+	expect_error "none installed; the one in this folder is not taken" 'cannot load the module' cpuclk verify
+	expect_error "bad time" '0.5 to 600' cpuclk verify --seconds nan
+	expect_error "an operand" "not '5'" cpuclk verify 5 --write
 	for flag in '' -- --seconds= --module=; do
-		expect_eq "escapes after $flag" "$(cpuclk-verify "$flag$(printf '\033')c" 2>&1 | tr -dc '\033')" ""
+		expect_eq "escapes after $flag" "$(cpuclk verify "$flag$(printf '\033')c" 2>&1 | tr -dc '\033')" ""
 	done
+}
+
+test_the_installed_module_is_loaded_and_unloaded() {
+	mkdir -p "/lib/modules/$(uname -r)"
+	cp /work/cpuclk.ko "/lib/modules/$(uname -r)/"
+	depmod
+	REPORT=$(cpuclk verify --seconds 0.5)
+	rm -r /lib/modules
+	expect_line result passed:
+	expect "the module is unloaded again" [ ! -e /sys/module/cpuclk ]
+}
+
+# expect_failures SUBJECT...: those checks fail, and no other.
+expect_failures() {
+	verify "${ANSWER:-}" ${ANSWER:+--write --suspend}
+	expect_eq "what fails" "$(echo "$REPORT" | sed -n 's/^FAIL *\(.\{11\}\).*/\1/p' | uniq | xargs)" "$*"
+	expect_eq status $STATUS 1
+	expect_match "the verdict" "$(echo "$REPORT" | tail -n 1)" '^Do not rely'
+}
+
+test_each_flaw_of_a_processor_fails_its_check() {
+	load
+	model 0 flaws 8
+	model 1 flaws 16 halt_ns 20000 halt_every_us 400
+	expect_failures cycles halts sleep
+	model 0 flaws 0 read_cycles 250000
+	model 1 restore 1 flaws 4
+	expect_failures freq_khz mperf_hz sample cost
+	model 0 restore 1
+	model 1 restore 1 core_khz 11000000
+	expect_failures aperf freq_khz msr PMU turbostat clock resets
+	model 1 core_khz 1700000 stuck 2
+	expect_failures counters
+}
+
+# Plain files take the place of the module's. The count of resets changes as the check looks at the alarm.
+test_a_module_that_misses_a_limit_or_miscounts_resets_fails() {
+	load
+	echo none >limits
+	echo 5 >resets
+	mount --bind limits "$SYS/cpu0/limits"
+	mount --bind resets "$SYS/cpu0/resets"
+	model 0 msr.0x19c 1
+	mkfifo alarm
+	mount --bind alarm /sys/class/rtc/rtc0/wakealarm
+	(: >alarm && echo 4 >resets) &
+	ANSWER='yes\n' expect_failures suspend write limits
+	umount "$SYS/cpu0/limits" "$SYS/cpu0/resets" /sys/class/rtc/rtc0/wakealarm
+}
+
+test_counters_that_restart_in_each_sleep_are_told_of() {
+	model 1 idle_reset 1
+	verify ''
+	expect_line found sleep 'resets the counters on 1 CPUs'
+	expect_line result passed:
 }
 
 # Lockdown lasts until reboot, so this comes last on its machine.
@@ -164,7 +222,7 @@ test_lockdown_skips_the_write() {
 	expect_line skipped write lockdown
 	expect_eq "writes to the counters" "$(writes)" "$before"
 	unload
-	expect_error "an unsigned module" 'sign the module' cpuclk-verify --module /work/cpuclk.ko
+	expect_error "an unsigned module" 'sign the module' cpuclk verify --module /work/cpuclk.ko
 	logged='unsigned module loading is restricted'
 	expect_match "the log" "$(dmesg)" "Lockdown: .*: $logged"
 	expect "the manual quotes the log" grep -q "$logged" /work/install.md
@@ -173,7 +231,7 @@ test_lockdown_skips_the_write() {
 # machines: isolated
 test_isolated_cpus_get_no_load() {
 	load sample_isolated=1
-	REPORT=$(PATH=/bin taskset f /opt/bin/cpuclk-verify --seconds 0.5)
+	REPORT=$(PATH=/bin taskset f /opt/bin/cpuclk verify --seconds 0.5)
 	expect_line ok aperf "worst of $(grep -qs 3 /sys/devices/system/cpu/nohz_full && echo 2 || echo 3)"
 }
 
@@ -217,6 +275,14 @@ test_slow_console_does_not_fail_the_write() {
 	expect_line ok write
 }
 
+test_a_read_only_pair_that_runs_slow_fails() {
+	load
+	model 0 flaws 2
+	TIMED_MHZ=4200 expect_failures aperf freq_khz msr PMU turbostat timed
+	model 0 flaws 1
+	expect_failures mperf freq_khz msr PMU turbostat
+}
+
 # machines: verify_amd_otherwise
 test_finds_the_assumptions_false() {
 	verify 'y\n' --write --suspend
@@ -249,9 +315,9 @@ test_wrong_module_fails() {
 	modules=$(wrong/tools/vm/build-module small CPUCLK_TESTS=)
 	# For its first moments the clock is higher than the module will claim at the end.
 	echo 'model 0 core_khz 4200000; (sleep 0.4; model 0 core_khz 3900000) &
-		TIMED_MHZ=3900 cpuclk-verify --seconds 1 2>/dev/null' >script
+		TIMED_MHZ=3900 cpuclk-timed verify --module cpuclk.ko --seconds 1 2>/dev/null' >script
 	STATUS=0
-	REPORT=$("$TOP/tools/vm/run" -k small -i -c 1 -o pmu=1 -w "$TOP/build/guest/cpuclk-verify" -w turbostat \
+	REPORT=$("$TOP/tools/vm/run" -k small -i -c 1 -o pmu=1 -w "$TOP/build/cpuclk-timed" -w turbostat \
 		-w "$TOP/build/guest/model" -f "$modules/cpuclk.ko" script) || STATUS=$?
 	for subject in aperf freq_khz cycles turbostat timed; do expect_line FAIL $subject '[+][23][.]'; done
 	expect_line FAIL 'perf event' 'no figure'

@@ -264,8 +264,8 @@ test_failures_name_their_fix() {
 	expect_status 1 'now needs privilege; use sudo' once --now
 	put proc/cpuclk/stat.denied ''
 	put proc/cpuclk/resets.denied ''
-	expect_status 1 'use sudo.*restrict=1' once
-	expect_status 1 'use sudo.*restrict=1' cpuclk metrics -o out
+	expect_status 1 'restrict=1; use sudo$' once
+	expect_status 1 'restrict=1; use sudo$' cpuclk metrics -o out
 	expect_status 1 'use sudo.*count the resets' cpuclk resets
 }
 
@@ -313,7 +313,8 @@ test_nobody_is_sent_to_a_module_that_would_not_help() {
 	expect_absence no_counters 'shows no clock counters'
 	for command in stat top info 'metrics -oout' resets; do
 		# shellcheck disable=SC2086 # one argument to a word
-		expect_status 1 "'cpuclk measure', 'cpuclk run' and 'cpuclk tsc' work" cpuclk $command
+		expect_status 1 "no clock counters.*; 'cpuclk measure' gives the clock without them$" cpuclk $command
+		expect_eq "lines and fixes of $command" "$(wc -l <.err) $(tr -dc ';' <.err)" '1 ;'
 		expect_no_match "$command" "$(<.err)" 'modprobe|dkms|sudo'
 	done
 	put sys/bus/event_source/devices/cpu/events/ref-cycles event=0x00,umask=0x03

@@ -24,6 +24,14 @@ test_a_lost_report_fails_whatever_else_passed() {
 		'test_lost() { expect it true; printf noise >>/proc/$$/fd/1; }'
 }
 
+test_the_brief_form_shows_progress_failures_and_a_summary() {
+	mkdir build
+	said=$(FLAGS=-q run_copy 'test_a() { expect it true; }' 'test_b() { expect that false; }') || true
+	expect_eq "its output" "$(sed 's/ *(.*//; s/ *[0-9]* min.*//; s/^ *//' <<<"$said" | xargs -d '\n' printf '%s|')" \
+		'Running the tests|[1/1] host, made_up|FAIL made_up/b on host, made_up|failed: that: false|Ended with status 1.||The tests took|FAIL made_up/b on host|1 passed, 1 failed|'
+	expect_match "its log" "$(<build/test.log)" '^ok +made_up/a'
+}
+
 test_a_test_that_would_never_run_is_refused() {
 	expect_error "defined twice" 'two tests are named made_up/a' run_copy 'test_a() { false; }' 'test_a() { true; }'
 	expect_error "misspelt" 'write a test as' run_copy 'test_a() { true; }' 'test_B () { false; }'

@@ -45,9 +45,17 @@ test_tsc_answers_alike_in_every_form() {
 	"$REAL" tsc --json >json
 	expect_eq keys "$(jq '["method", "tsc_hz", "tsc_stable", "tsc_nominal_hz", "tsc_nominal_source", "crystal_hz"] - keys' json)" '[]'
 	expect_eq "a verdict and a reason for each way" "$(jq '[.rules[] | select(.verdict and .reason)] | length >= 8' json)" true
-	expect_match text "$("$REAL" tsc --method ' Timed' 2>&1)" '^cpuclk: method timed'
+	expect_match text "$("$REAL" tsc --method ' Timed' 2>&1 | tr '\n' '|')" '^[0-9.]+ MHz, timed [^|]*\(method timed\)\|$'
+	expect_match "the rules, when asked" "$("$REAL" tsc -v)" '^tsc +cpuid16 +(rejected|unused|taken)'
 	grep -qw constant_tsc /proc/cpuinfo || return 0
 	expect_near JSON "$(jq .tsc_hz json)" "$hz" 1000
+}
+
+test_verify_without_counters_loads_nothing() {
+	put sys/bus/event_source/devices/msr/type 9
+	status=0
+	cpuclk verify >out 2>&1 || status=$?
+	expect_eq "its status and result" "$status $(grep ^result out | xargs)" '1 result inconclusive: 0 passed, 0 failed, 1 skipped'
 }
 
 test_tsc_is_within_2_ppm_of_the_kernels_figure() {

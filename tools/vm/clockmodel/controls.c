@@ -51,7 +51,7 @@ bool write_control(struct core *c, uint32_t control, uint64_t value)
 	case CTL_RESTORE:
 		restore_habits(c);
 		memset(c->limit_msrs, 0, sizeof(c->limit_msrs));
-		c->control[CTL_WATCHED_FAULTS] = 0;
+		c->control[CTL_WATCHED_FAULTS] = c->control[CTL_FLAWS] = 0;
 		return true;
 	case CTL_WATCH:
 		c->control[CTL_WATCHED_READS] = 0;
@@ -73,6 +73,7 @@ bool write_control(struct core *c, uint32_t control, uint64_t value)
 	case CTL_IDLE_RESET:
 	case CTL_PMU_DEAD:
 	case CTL_WATCHED_FAULTS:
+	case CTL_FLAWS:
 	case CTL_HALT_NS ... CTL_TSC_OFFSET:
 		break;
 	default:

@@ -39,6 +39,7 @@ enum {
 	CTL_WATCHED_READS,
 	CTL_WATCHED_FAULTS,
 	CTL_LIMIT_WRITES,
+	CTL_FLAWS,
 	CONTROLS
 };
 
@@ -77,6 +78,7 @@ static const char *const control_names[CONTROLS] = {
 	[CTL_WATCHED_READS] = "watched_reads",
 	[CTL_WATCHED_FAULTS] = "watched_faults",
 	[CTL_LIMIT_WRITES] = "limit_writes",
+	[CTL_FLAWS] = "flaws",
 };
 
 #endif

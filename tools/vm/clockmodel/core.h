@@ -41,6 +41,9 @@
 
 enum { MPERF, APERF };
 
+/* The bits of CTL_FLAWS. A counter that is slow loses 1/32 of its counts. */
+enum { SLOW_RO_MPERF, SLOW_RO_APERF, SLOW_MPERF, SLOW_PMU, COUNTS_ASLEEP };
+
 /* The ways in which a CPU can be kept from executing the guest's instructions. */
 enum stall_kind { HALT, SMI, STEAL, WAKE, STALL_KINDS };
 

@@ -42,7 +42,7 @@ static bool counting(struct core *c)
 {
 	if (stalled_by(c, HALT) || stalled_by(c, STEAL))
 		return false;
-	return stalled_by(c, SMI) || !(c->halted || stalled_by(c, WAKE));
+	return stalled_by(c, SMI) || c->control[CTL_FLAWS] & BIT(COUNTS_ASLEEP) || !(c->halted || stalled_by(c, WAKE));
 }
 
 /* No stall may begin or end before @time. */
@@ -53,12 +53,16 @@ static void run_until(struct core *c, int64_t time)
 	uint64_t khz[2] = { [MPERF] = mperf_khz, [APERF] = c->khz };
 	int64_t since_overflow = -1;
 
+	if (c->control[CTL_FLAWS] & BIT(SLOW_MPERF))
+		khz[MPERF] -= khz[MPERF] / 32;
 	for (int i = MPERF; i <= APERF; i++) {
 		uint64_t before = visible(c, i) - c->base[i];
 
 		c->ns_khz[i] += (__uint128_t)ns * khz[i];
 		gained[i] = c->ns_khz[i] / 1000000 - c->control[i];
 		c->control[i] += gained[i];
+		if (c->control[CTL_FLAWS] & BIT(SLOW_RO_MPERF + i))
+			c->ro_base[i] += gained[i] / 32;
 		if (host_ns)
 			shift_counter(c, i, muldiv64(host_ns, khz[i], divider * 1000000));
 		if (c->control[CTL_STUCK] & BIT(i))
@@ -71,6 +75,8 @@ static void run_until(struct core *c, int64_t time)
 		for (int i = MPERF; i <= APERF; i++)
 			c->base[i] -= muldiv64(since_overflow, khz[i], divider * 1000000);
 	}
+	if (c->control[CTL_FLAWS] & BIT(SLOW_PMU))
+		gained[APERF] -= gained[APERF] / 32;
 	count_pmu(c, gained);
 	c->now = time;
 }

@@ -4,7 +4,6 @@
  * that the measurement has begun, and the end of its input ends it.
  */
 #include <fcntl.h>
-#include <math.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>

@@ -1,73 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Says what it will do, and runs the checks that were asked for. */
+/* cpuclk verify: says what it will do, and runs the checks that were asked for. */
 #include <fcntl.h>
-#include <getopt.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cli/common/escape.h"
+#include "common/text.h"
+#include "lib/module/absence.h"
 #include "verify.h"
 
-static const char *module = "cpuclk.ko", *no_write;
+static const char *module, *no_write;
 static double seconds = 3;
 static bool suspend, write_counters;
 
-static const char usage[] =
-	"usage: cpuclk-verify [--seconds N] [--suspend] [--write] [--module FILE]\n"
-	"  --seconds N    length of the load, 0.5 to 600; default 3\n"
-	"  --suspend      also suspend to RAM, and see what becomes of the counters\n"
-	"  --write        also zero the counters of one CPU, after asking\n"
-	"  --module FILE  what to load, unless cpuclk is loaded; default cpuclk.ko\n";
-
-static void parse(int argc, char **argv)
+static void take_seconds(const char *text)
 {
-	static const struct option options[] = {
-		{ "seconds", required_argument, NULL, 't' },
-		{ "suspend", no_argument, NULL, 's' },
-		{ "write", no_argument, NULL, 'w' },
-		{ "module", required_argument, NULL, 'm' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
-	char extra;
-	int flag, word;
+	uint64_t ns;
 
-	/* getopt would quote a bad option, which may hold a terminal's escapes. */
-	opterr = 0;
-	while ((word = optind) < argc) {
-		flag = getopt_long(argc, argv, "+:h", options, NULL);
-		switch (flag) {
-		case 't':
-			if (sscanf(optarg, "%lf %c", &seconds, &extra) != 1 ||
-			    !(seconds >= 0.5 && seconds <= 600))
-				errx(2, "--seconds takes a number from 0.5 to 600");
-			break;
-		case 's':
-			suspend = true;
-			break;
-		case 'w':
-			write_counters = true;
-			break;
-		case 'm':
-			module = optarg;
-			break;
-		case 'h':
-			fputs(usage, stdout);
-			exit(0);
-		default:
-			/* A last "--" ends the options, and nothing follows. */
-			if (flag == -1 && optind == argc)
-				return;
-			warnx("'%s' %s", text_for_terminal(argv[flag == -1 ? optind : word]),
-			      flag == ':' ? "needs a value" : "is none of these options");
-			fputs(usage, stderr);
-			exit(2);
-		}
-	}
+	if (scan_interval(text, &ns) || ns < NS_PER_S / 2 || ns > 600 * NS_PER_S)
+		errx(EXIT_USAGE, "--seconds takes a number from 0.5 to 600");
+	seconds = ns / 1e9;
 }
+
+static const struct command_option options[] = {
+	{ 0, "seconds", "N", "length of the load, 0.5 to 600; the default is 3", .call = take_seconds },
+	{ 0, "suspend", NULL, "also suspend to RAM, and see what becomes of the counters", .flag = &suspend },
+	{ 0, "write", NULL, "also zero the counters of one CPU, after asking", .flag = &write_counters },
+	{ 0, "module", "FILE", "load this in place of the installed module, unless one is loaded", .text = &module,
+	  .suggest = SUGGEST_FILES },
+	{}
+};
 
 static void announce(bool loaded)
 {
@@ -76,13 +39,14 @@ static void announce(bool loaded)
 		fputs("- use the cpuclk module that is loaded, and leave it loaded\n", stderr);
 	else
 		fprintf(stderr, "- load %s, which taints the kernel as any outside module does,\n"
-			"  and unload it at the end\n", text_for_terminal(module));
+			"  and unload it at the end\n", module ? printable(module) : "the cpuclk module");
 	if (access(MSR_DRIVER, F_OK))
 		fputs("- load the msr driver, to read the raw counters, and unload it at the end\n",
 		      stderr);
 	fprintf(stderr, "- keep every CPU that is not isolated busy for %g seconds\n"
 		"- time chains of instructions on a few of them, for a tenth of a second each\n"
-		"- run turbostat, which briefly visits every CPU\n", seconds);
+		"- run turbostat if it is installed, which briefly visits every CPU\n"
+		"- count one thread for a moment, for which the kernel interrupts every CPU\n", seconds);
 	if (suspend)
 		fputs("- suspend to RAM for 10 seconds, and repeat the load; if the machine\n"
 		      "  does not wake by itself, press its power button\n", stderr);
@@ -109,13 +73,13 @@ static const char *ask_to_write(void)
 static bool measure(struct trials *trials)
 {
 	/* freq_khz looks back over two intervals, which must lie within the load. */
-	double least = 3 * number_of(PARAMS "interval_ms") / 1000;
+	double least = 3 * file_value_at(PARAMS "interval_ms") / 1000;
 
 	if (least > seconds)
 		warnx("the module's interval_ms makes the load last %g seconds", least);
 	run_load(trials, fmax(seconds, least), least);
 	time_instructions(trials);
-	return compare(trials);
+	return judge_trials(trials);
 }
 
 /* Whether the module counts with the MSRs. Where it does not although they work, that fails. */
@@ -174,24 +138,43 @@ static int run_checks(void)
 			check_write(cpu);
 	}
 	check_limits(trials.each->cpu);
+	measure_costs(trials.each->cpu);
 	return report_result(compared);
 }
 
-int main(int argc, char **argv)
+static int run_verify(void)
 {
-	bool loaded = !access(SYS, F_OK);
+	bool loaded = file_inode(SYS);
 	struct rlimit files;
 
-	parse(argc, argv);
+	processor_read(&processor);
+	if (!loaded && !module && !processor_shows_counters()) {
+		report_machine();
+		report(SKIP, "counters", "this processor shows none, as in most virtual machines");
+		return report_result(false);
+	}
 	if (geteuid())
-		errx(1, "this needs root: run \"sudo make verify\"");
+		die("the check reads MSRs, which takes root; use sudo");
 	announce(loaded);
 	if (write_counters)
 		no_write = ask_to_write();
 
-	/* Each CPU takes four files. */
+	/* Each CPU takes six files. */
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
-	return run_with_modules(loaded ? NULL : module, run_checks);
+	return run_with_modules(module, run_checks);
 }
+
+const struct command verify_command = {
+	.name = "verify",
+	.summary = "check that the module counts right on this machine",
+	.usage = "cpuclk verify [OPTION]...\n"
+		"Checks what the module assumes of the processor, holds its totals against other\n"
+		"witnesses, and measures what it costs. The report names no host or person.\n",
+	.epilogue = "Examples:\n"
+		"  sudo cpuclk verify\n"
+		"  sudo cpuclk verify --suspend --write\n",
+	.options = options,
+	.main = run_verify,
+};

@@ -23,11 +23,10 @@ static struct moment observe(int cpu)
 	int msr;
 
 	/* Suspend takes the other CPUs offline, which moves their threads and their devices. */
-	if (!move_to(cpu))
-		err(1, "moving to CPU %d", cpu);
+	move_to(cpu);
 	msr = open_msr(cpu, O_RDONLY);
 	m.tsc = __rdtsc();
-	m.has_ro = identify().ro_pair && read_pair(msr, MSR_AMD_RO_PAIR, m.ro);
+	m.has_ro = has_read_only_pair() && read_pair(msr, MSR_AMD_RO_PAIR, m.ro);
 	m.module = take_reading(cpu, msr);
 	close(msr);
 	return m;
@@ -86,10 +85,10 @@ bool check_suspend(int cpu)
 
 	/* The samples' clock stands still in suspend. No core runs at ten times its base clock. */
 	awake = (b->time_ns - a->time_ns) / 1e9;
-	ran = (int64_t)(b->total[MPERF] - a->total[MPERF]) / number_of(SYS "mperf_hz");
+	ran = (int64_t)(b->total[MPERF] - a->total[MPERF]) / file_value_at(SYS "mperf_hz");
 	aperf = b->total[APERF] - a->total[APERF];
 	report(ran >= 0 && ran <= 1.01 * awake && aperf >= 0 &&
-	       aperf <= 10 * ran * number_of(SYS "mperf_hz") && a->resets == b->resets ? PASS : FAIL,
+	       aperf <= 10 * ran * file_value_at(SYS "mperf_hz") && a->resets == b->resets ? PASS : FAIL,
 	       "suspend", "the totals gained %.3f s and %.3f G cycles in %.3f s awake; %d resets",
 	       ran, aperf / 1e9, awake, (int)(b->resets - a->resets));
 	return true;

@@ -2,26 +2,26 @@
 /* Keeps CPUs busy, a thread on each, and records what the module and the witnesses count. */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
-#include <math.h>
-#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
-#include "lib/system/scan.h"
+#include "lib/system/perf_call.h"
+#include "lib/system/pmu.h"
 #include "lib/system/statistics.h"
+#include "lib/system/topology.h"
 #include "verify.h"
 
 #define SLICE_NS	10000000
-#define PMU		"/sys/bus/event_source/devices/cpuclk/"
+/* A core halts at each change of its clock. Most pieces this short hold no halt, and so give MPERF's true rate. */
+#define PIECE_NS	100000
+#define SLEEPS		10
+#define SLEEP_US	20000
 
 /* What a slice of the load yields. */
-enum { MPERF_HZ, TSC_HZ, RATIO, SERIES };
-
-enum { CYCLES, CPUCLK_APERF, EVENTS };
+enum { MPERF_PER_TSC, TSC_HZ, RATIO, SERIES };
 
 struct point {
 	uint64_t ns, tsc, raw[COUNTERS];
@@ -31,38 +31,31 @@ static int slices, recent_slices;
 
 struct trials choose_cpus(void)
 {
-	struct trials trials = { .each = calloc(MAX_CPUS, sizeof(*trials.each)) };
-	cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE];
+	struct trials trials = { .each = resize_array(NULL, MAX_CPUS, sizeof(*trials.each)) };
+	cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE] = {};
+	struct cpu_list isolated;
 
-	if (!trials.each || sched_getaffinity(0, sizeof(allowed), allowed))
-		err(1, "listing the CPUs");
+	sched_getaffinity(0, sizeof(allowed), allowed);
+	cpus_isolated(&isolated);
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) && !is_isolated(cpu))
-			trials.each[trials.count++].cpu = cpu;
+		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) && !isolated.has[cpu] && strcmp(text_of(SYS "cpu%d/state", cpu), "stale"))
+			trials.each[trials.count++] = (struct trial){ .cpu = cpu };
 	if (!trials.count)
 		errx(1, "every CPU that this process may use is isolated; widen its affinity");
 	return trials;
 }
 
 /* Pinned, so that it is never multiplexed: it counts all the time, or its reads fail. */
-static int open_event(int cpu, uint32_t type, uint64_t config)
+static int open_event(int cpu, const char *pmu, const char *event)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr), .type = type, .config = config, .pinned = 1,
-	};
+	struct perf_event_attr attr = { .size = sizeof(attr), .pinned = 1 };
+	int type = PERF_TYPE_HARDWARE, config = PERF_COUNT_HW_CPU_CYCLES;
 
-	return syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
-static int open_aperf_event(int cpu)
-{
-	const char *config = strchr(text_of(PMU "events/aperf"), '=');
-	uint64_t event;
-
-	if (!config)
+	if (pmu && !(pmu_number(pmu, "type", "", &type) && pmu_number(pmu, event, "event=", &config)))
 		return -1;
-	event = strtoull(config + 1, NULL, 0);
-	return open_event(cpu, number_of(PMU "type"), event);
+	attr.type = type;
+	attr.config = config;
+	return perf_open(&attr, -1, cpu, -1);
 }
 
 static double count_of(int event)
@@ -99,10 +92,10 @@ static struct point point_at(uint64_t ns, int msr)
 
 	spin_until(ns);
 	for (int i = 0; i < 3; i++) {
-		p.ns = now_ns();
+		p.ns = raw_ns();
 		p.tsc = __rdtsc();
 		need_pair(msr, MSR_PAIR, p.raw);
-		took = now_ns() - p.ns;
+		took = raw_ns() - p.ns;
 		if (took < best_took) {
 			best_took = took;
 			best = p;
@@ -117,10 +110,9 @@ static bool fell(const uint64_t from[COUNTERS], const uint64_t to[COUNTERS])
 }
 
 /* Returns the last point. */
-static struct point spin(struct trial *t, int msr, double series[SERIES][slices])
+static struct point spin(struct trial *t, int msr, double series[SERIES][slices], double *mean_mperf_hz)
 {
-	double clocks_per_count = identify().clocks_per_count;
-	struct point last = point_at(0, msr), now;
+	struct point first = point_at(0, msr), last = first, now, piece;
 
 	t->raw_fell = fell(t->first.before, last.raw);
 	for (int i = 0; i < slices; i++, last = now) {
@@ -132,14 +124,18 @@ static struct point spin(struct trial *t, int msr, double series[SERIES][slices]
 
 			t->freq_khz = *freq_khz ? atof(freq_khz) : NAN;
 		}
-		now = point_at(last.ns + SLICE_NS, msr);
-		t->raw_fell |= fell(last.raw, now.raw);
+		piece = point_at(last.ns + SLICE_NS - PIECE_NS, msr);
+		now = point_at(piece.ns + PIECE_NS, msr);
+		t->raw_fell |= fell(last.raw, piece.raw) || fell(piece.raw, now.raw);
 		seconds = (now.ns - last.ns) / 1e9;
 		mperf = now.raw[MPERF] - last.raw[MPERF];
-		series[MPERF_HZ][i] = mperf * clocks_per_count / seconds;
+		/* Where a count is 1024 clocks, a piece has too few. */
+		piece = clocks_per_count() > 1 ? last : piece;
+		series[MPERF_PER_TSC][i] = (now.raw[MPERF] - piece.raw[MPERF]) * clocks_per_count() / (now.tsc - piece.tsc);
 		series[TSC_HZ][i] = (now.tsc - last.tsc) / seconds;
 		series[RATIO][i] = mperf ? (now.raw[APERF] - last.raw[APERF]) / mperf : 0;
 	}
+	*mean_mperf_hz = (last.raw[MPERF] - first.raw[MPERF]) * clocks_per_count() * 1e9 / (last.ns - first.ns);
 	return last;
 }
 
@@ -154,38 +150,70 @@ static void sum_up(struct trial *t, double series[SERIES][slices])
 {
 	const double *recent = sorted(series[RATIO] + slices - recent_slices, recent_slices);
 
-	t->mperf_hz = sorted(series[MPERF_HZ], slices)[slices / 2];
 	t->tsc_hz = sorted(series[TSC_HZ], slices)[slices / 2];
+	t->mperf_hz = sorted(series[MPERF_PER_TSC], slices)[slices / 2] * t->tsc_hz;
 	t->raw_khz.low = recent[0] * t->mperf_hz / 1000;
 	t->raw_khz.high = recent[recent_slices - 1] * t->mperf_hz / 1000;
 }
 
+/* The kernel's idle time for the CPU, in seconds; it counts in hundredths. */
+static double idle_seconds(int cpu)
+{
+	char *text = file_text("/proc/stat"), *name = format_text("\ncpu%d ", cpu), *line = strstr(text ?: "", name);
+	double idle = NAN, iowait = NAN;
+
+	if (line && sscanf(line, "%*s %*f %*f %*f %lf %lf", &idle, &iowait) != 2)
+		idle = NAN;
+	free(name);
+	free(text);
+	return (idle + iowait) / 100;
+}
+
+/* The counters are meant to stand still in a sleep. Only a CPU that was mostly idle can show that. */
+static void try_sleeps(struct trial *t, int msr)
+{
+	double idle_s = -idle_seconds(t->cpu), start_s = raw_ns() / 1e9;
+
+	t->awake = NAN;
+	t->fell_asleep = true;
+	for (int i = 0; i < SLEEPS; i++) {
+		struct point before, after;
+
+		before = point_at(raw_ns() + 1000000, msr);
+		usleep(SLEEP_US);
+		after = point_at(0, msr);
+		t->fell_asleep &= fell(before.raw, after.raw);
+		if (!fell(before.raw, after.raw))
+			t->awake = fmin(t->awake, (after.raw[MPERF] - before.raw[MPERF]) * clocks_per_count() / (after.tsc - before.tsc));
+	}
+	if (!(idle_s + idle_seconds(t->cpu) > 0.75 * (raw_ns() / 1e9 - start_s)))
+		t->awake = NAN;
+}
+
 static void *try_cpu(void *argument)
 {
-	double (*series)[slices] = calloc(SERIES, sizeof(*series));
+	double (*series)[slices] = resize_array(NULL, SERIES, sizeof(*series)), mean_mperf_hz;
 	struct range first[EVENTS], last[EVENTS];
 	struct trial *t = argument;
-	int msr, events[EVENTS];
+	int msr = open_msr(t->cpu, O_RDONLY), events[EVENTS] = {
+		[HARDWARE_CYCLES] = open_event(t->cpu, NULL, NULL),
+		[OWN_APERF] = open_event(t->cpu, "cpuclk", "events/aperf"),
+		[KERNEL_MPERF] = open_event(t->cpu, "msr", "events/mperf"),
+		[KERNEL_APERF] = open_event(t->cpu, "msr", "events/aperf"),
+	};
 	struct point end;
 
-	if (!series)
-		err(1, "CPU %d", t->cpu);
-	if (!move_to(t->cpu))
-		err(1, "keep the CPUs online and try again: moving to CPU %d", t->cpu);
-	msr = open_msr(t->cpu, O_RDONLY);
-	events[CYCLES] = open_event(t->cpu, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-	events[CPUCLK_APERF] = open_aperf_event(t->cpu);
-
 	t->first = read_between(t->cpu, msr, events, first);
-	end = spin(t, msr, series);
+	end = spin(t, msr, series, &mean_mperf_hz);
 	t->last = read_between(t->cpu, msr, events, last);
 	t->raw_fell |= fell(end.raw, t->last.after);
-	t->cycles = gained(first[CYCLES], last[CYCLES]);
-	t->event = gained(first[CPUCLK_APERF], last[CPUCLK_APERF]);
 	sum_up(t, series);
-
-	for (int i = 0; i < EVENTS; i++)
+	t->halted = fmax(1 - mean_mperf_hz / t->mperf_hz, 0);
+	for (int i = 0; i < EVENTS; i++) {
+		t->events[i] = gained(first[i], last[i]);
 		close(events[i]);
+	}
+	try_sleeps(t, msr);
 	close(msr);
 	free(series);
 	return NULL;
@@ -199,9 +227,9 @@ void run_load(struct trials *trials, double seconds, double recent_seconds)
 	recent_slices = fmin(slices, ceil(recent_seconds * 1e9 / SLICE_NS) + 1);
 	turbostat_start();
 	for (int i = 0; i < trials->count; i++) {
-		errno = pthread_create(&threads[i], NULL, try_cpu, &trials->each[i]);
+		errno = thread_start_on(trials->each[i].cpu, &threads[i], try_cpu, &trials->each[i]);
 		if (errno)
-			err(1, "starting a thread for each CPU");
+			die("cannot start a thread on CPU %d: %s; keep the CPUs online, and try again", trials->each[i].cpu, strerror(errno));
 	}
 	for (int i = 0; i < trials->count; i++)
 		pthread_join(threads[i], NULL);

@@ -7,12 +7,14 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/common/escape.h"
+#include "common/text.h"
+#include "lib/module/absence.h"
 #include "verify.h"
 
 static bool in_child;
@@ -23,19 +25,26 @@ static void unload(int status __attribute__((unused)), void *name)
 		warn("run \"rmmod %s\" later: unloading", (char *)name);
 }
 
+static void load_installed(void)
+{
+	struct refusal refusal;
+
+	if (!system("modprobe cpuclk 2>/dev/null") && file_inode(SYS))
+		return;
+	refuse_absent_module(&refusal);
+	die("cannot load the module: %s", refusal.goes_first ? "the kernel has refused it; 'dmesg' says why" : refusal.text);
+}
+
 static void load(const char *path)
 {
-	char *name = text_for_terminal(path);
 	int file = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (file < 0)
-		err(1, "build the module with \"make\": %s", name);
+		die("cannot read '%s': %s; build the module with 'make'", printable(path), strerror(errno));
 	if (syscall(SYS_finit_module, file, "", 0))
-		err(1, "%s: loading %s", errno == EKEYREJECTED || errno == EPERM ?
-		    "install and sign the module as docs/install.md says, \"modprobe cpuclk\", and try again" :
-		    "see dmesg, and build the module for the running kernel", name);
+		die("cannot load '%s': %s; %s", printable(path), strerror(errno),
+		    errno == EKEYREJECTED || errno == EPERM ? "sign the module with a key that the kernel trusts" : "'dmesg' says why");
 	close(file);
-	free(name);
 }
 
 /* Passes any signal on to @child. Returns its status once it has ended, and turbostat too. */
@@ -71,8 +80,11 @@ int run_with_modules(const char *path, int (*checks)(void))
 			errx(1, "the raw counters need modprobe, and a kernel with CONFIG_X86_MSR");
 		on_exit(unload, "msr");
 	}
-	if (path) {
-		load(path);
+	if (!file_inode(SYS)) {
+		if (path)
+			load(path);
+		else
+			load_installed();
 		on_exit(unload, "cpuclk");
 	}
 	child = fork();

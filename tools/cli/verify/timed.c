@@ -20,15 +20,15 @@ static const char *time_cpu(struct trial *t)
 	struct timed_clock clock;
 	int msr;
 
-	if (!move_to(t->cpu))
-		err(1, "keep the CPUs online and try again: moving to CPU %d", t->cpu);
+	move_to(t->cpu);
 	msr = open_msr(t->cpu, O_RDONLY);
 	timed_ramp_up(RAMP_NS);
 	first = take_reading(t->cpu, msr);
 	timed_measure(LOOP_NS, &clock);
 	last = take_reading(t->cpu, msr);
 	close(msr);
-	t->loop_hz = number_of(SYS "mperf_hz") * (last.total[APERF] - first.total[APERF]) /
+	/* The running time is MPERF's, which other checks hold against the kernel's clock. */
+	t->loop_hz = file_value_at(SYS "mperf_hz") * (last.total[APERF] - first.total[APERF]) /
 		     (last.total[MPERF] - first.total[MPERF]);
 	t->timed_hz = (struct range){ clock.hz * (1 - clock.spread), clock.hz * (1 + clock.spread) };
 	return clock.fault;

@@ -2,7 +2,6 @@
 /* Zeroes MSRs 0xE7 and 0xE8 on one CPU and sees what follows. Nothing else in cpuclk writes them. */
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -46,7 +45,7 @@ static void report_rdpru(int msr)
 		{ "the writable pair", "both pairs, which are one" },
 	};
 
-	if (identify().rdpru)
+	if (processor.identity.ext8_ebx >> 4 & 1)
 		report(FOUND, "rdpru", "RDPRU reads %s",
 		       answers[rdpru_reads(msr, MSR_PAIR)][rdpru_reads(msr, MSR_AMD_RO_PAIR)]);
 	else
@@ -75,8 +74,8 @@ static void write_and_watch(int cpu, int msr)
 	struct reading first = take_reading(cpu, msr);
 	bool has_ro;
 
-	spin_until(now_ns() + BUSY_NS);
-	has_ro = identify().ro_pair && read_pair(msr, MSR_AMD_RO_PAIR, ro_then);
+	spin_until(raw_ns() + BUSY_NS);
+	has_ro = has_read_only_pair() && read_pair(msr, MSR_AMD_RO_PAIR, ro_then);
 	for (int i = 0; i < COUNTERS; i++) {
 		if (pread(msr, &raw[i], sizeof(*raw), MSR_PAIR + i) < 0 ||
 		    pwrite(msr, &zero, sizeof(zero), MSR_PAIR + i) < 0) {
@@ -93,7 +92,7 @@ static void write_and_watch(int cpu, int msr)
 		report(SKIP, "read-only", "this processor has no read-only pair");
 	}
 	report_rdpru(msr);
-	spin_until(now_ns() + BUSY_NS);
+	spin_until(raw_ns() + BUSY_NS);
 	judge_totals(&first, raw, take_reading(cpu, msr));
 }
 
@@ -101,8 +100,7 @@ void check_write(int cpu)
 {
 	int msr = open_msr(cpu, O_RDWR);
 
-	if (!move_to(cpu))
-		err(1, "moving to CPU %d", cpu);
+	move_to(cpu);
 	/*
 	 * The kernel logs a warning before the first write, which takes a slow console many
 	 * milliseconds. A write of no bytes draws it now, and not between a read and its write.

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * cpuclk-verify holds the module against witnesses that owe it nothing. It therefore shares
- * no code with the module, and none that reads the module with the command.
+ * "cpuclk verify" holds the module against witnesses that owe it nothing. It therefore reads the
+ * module's plain files, and shares none of the module's rules.
  */
-#ifndef VERIFY_H
-#define VERIFY_H
+#ifndef CPUCLK_VERIFY_H
+#define CPUCLK_VERIFY_H
 
 #include <err.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
+
+#include "common/cli.h"
+#include "common/processor.h"
+#include "lib/system/clock.h"
+#include "lib/system/file.h"
 
 #define SYS		"/sys/kernel/cpuclk/"
 #define PARAMS		"/sys/module/cpuclk/parameters/"
@@ -25,12 +27,10 @@ enum { MPERF, APERF, COUNTERS };
 #define MSR_PAIR	0xe7
 #define MSR_AMD_RO_PAIR	0xc00000e7
 
-struct processor {
-	char vendor[13], brand[49];
-	unsigned int family, model, stepping;
-	unsigned int clocks_per_count;
-	bool guest, ro_pair, rdpru;
-};
+extern struct processor processor;
+
+/* The perf events that count beside the module. */
+enum { HARDWARE_CYCLES, OWN_APERF, KERNEL_MPERF, KERNEL_APERF, EVENTS };
 
 /* The module's totals for one CPU, and that CPU's raw counters just before and after them. */
 struct reading {
@@ -49,12 +49,15 @@ struct trial {
 	struct reading first, last;
 	bool raw_fell;			/* something reset the raw counters meanwhile */
 	double mperf_hz, tsc_hz;	/* medians, against CLOCK_MONOTONIC_RAW */
+	double halted;			/* the share of the load in which MPERF stood still */
 	struct range raw_khz;		/* the clock towards the end, by the raw counters */
 	double freq_khz;		/* the module's; NAN where it has none */
-	struct range cycles, event;	/* by perf's cycles and cpuclk/aperf/, first to last */
+	struct range events[EVENTS];	/* what each gained from first to last */
 	double turbostat_mhz;		/* NAN where turbostat gave no row */
 	struct range timed_hz;		/* by timing instructions, as cpuclk measure does */
-	double loop_hz;			/* the module's clock over that same loop */
+	double loop_hz;			/* the module's cycles in that same loop, over its running time */
+	double awake;			/* the least share of a sleep in which MPERF ran; NAN if the CPU had work */
+	bool fell_asleep;		/* the raw counters restarted in every sleep */
 };
 
 struct trials {
@@ -64,22 +67,25 @@ struct trials {
 	const char *not_timed;		/* why timing gave no figure */
 };
 
-/* modules.c. Without @path, cpuclk is loaded already. Returns the status to exit with. */
+/* modules.c. Loads cpuclk unless it is there: from @path, or else by modprobe. Returns the status to exit with. */
 int run_with_modules(const char *path, int (*checks)(void));
 
 /* machine.c. Text is a file's first line, valid until the thread's next call; "" where none. */
-struct processor identify(void);
 const char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool write_text(const char *path, const char *text);
-double number_of(const char *path);
-uint64_t now_ns(void);
+double clocks_per_count(void);
+bool has_read_only_pair(void);
 void spin_until(uint64_t ns);
-bool is_isolated(int cpu);
-bool move_to(int cpu);
+void move_to(int cpu);
 int open_msr(int cpu, int flags);
 bool read_pair(int msr, uint32_t pair, uint64_t value[COUNTERS]);
 void need_pair(int msr, uint32_t pair, uint64_t value[COUNTERS]);
 struct reading take_reading(int cpu, int msr);
+
+static inline uint64_t raw_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC_RAW);
+}
 
 /* load.c. freq_khz is held against the last @recent_seconds of the load. */
 struct trials choose_cpus(void);
@@ -93,18 +99,19 @@ void turbostat_start(void);
 void turbostat_finish(struct trials *trials);
 
 /* report.c */
-enum verdict { PASS, FAIL, SKIP, FOUND };
+enum outcome { PASS, FAIL, SKIP, FOUND };
 void report_machine(void);
-void report(enum verdict verdict, const char *subject, const char *format, ...)
+void report(enum outcome outcome, const char *subject, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 int report_result(bool compared);
 
-/* compare.c. It returns whether any CPU's totals could be compared. */
+/* judge.c. The second returns whether any CPU's totals could be compared. */
 double totals_error(const struct reading *first, const struct reading *last, int counter);
-bool compare(const struct trials *trials);
+bool judge_trials(const struct trials *trials);
 
-/* limits.c. It leaves the caller on @cpu. */
+/* limits.c and costs.c. They leave the caller on @cpu. */
 void check_limits(int cpu);
+void measure_costs(int cpu);
 
 /* suspend.c and write.c. The first returns whether the machine slept. */
 bool check_suspend(int cpu);
