@@ -2,6 +2,22 @@
 /*
  * cpuclk: the cycles that each CPU really ran, and its clock.
  * docs/design.md shows how the parts fit together.
+ *
+ * Who writes what, and who reads it:
+ *
+ * - A CPU's state, ledger, sampler and slice: its own CPU, with interrupts off. A flag keeps out
+ *   an NMI, which then gets the totals as they stand.
+ * - A CPU's private record: its own CPU, or any while it sleeps, under that CPU's raw spinlock.
+ * - The maps' slots: the same, into the copy that is not in use. A reader retries, and never waits.
+ * - The history: the same, under a seqcount. Anyone but an NMI reads it.
+ * - The log of resets and the writers' notes: any context, with one atomic claim of an entry.
+ * - The latches of aperf and mperf: readers, under one spinlock.
+ * - Tasks' entries: the fork, exit and cgroup probes, under one raw spinlock. A context switch
+ *   finds them under RCU, and adds to their counts atomically.
+ *
+ * What users can open appears last and goes first. An open perf event pins the module; an open
+ * file or a mapping does not. A hook that the kernel lacks is left out, with a line in the log
+ * and in /proc/cpuclk/probe. Any other failure unwinds the load.
  */
 #include <linux/module.h>
 

@@ -2,7 +2,16 @@
 /*
  * The ledger turns raw readings of APERF and MPERF into totals that survive
  * resets. It is pure: the caller reads the hardware, and serialises the calls.
- * docs/resets.md explains the method.
+ * docs/resets.md explains the method. These finer rules have their numbers in tuning.h:
+ *
+ * - For 4 s after a counter fell, a shortfall of 36 us and 1/32 of the busy time is a reset.
+ * - After eight sleeps in a row that reset the counters, a doubtful wake is booked as one more.
+ * - Where only one counter was reset, the other stays exact. Estimates learn only from counts
+ *   that were read.
+ * - Software zeroes one counter after the other. A skew that is small, or the same at each
+ *   reset, is taken for that delay and made up for.
+ * - A stuck counter and a slow clock look alike, so one that gains too little is read again.
+ * - After 12 s of work without a sample, as on an isolated CPU, only a fall or a leap is a reset.
  */
 #ifndef CPUCLK_LEDGER_H
 #define CPUCLK_LEDGER_H

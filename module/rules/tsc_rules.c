@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* docs/processors.md lists the rules with their sources. */
+/* docs/reference.md lists the rules, which follow Linux's tsc.c and tsc_msr.c, turbostat and cpupower. */
 #include <linux/bitfield.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>

@@ -11,7 +11,7 @@ insmod cpuclk.ko trace_writes=1
 dmesg
 for feature in kprobe 'cpu-idle tracepoint' tracepoint procfs; do
 	expect_match "the log" "$(dmesg)" "cpuclk: .*no $feature:"
-	expect "the manual quotes the log" grep -qF "no $feature:" kernels.md
+	expect "the manual quotes the log" grep -qF "no $feature:" reference.md
 done
 
 # shellcheck disable=SC2046 # one number to a word

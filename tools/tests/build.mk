@@ -9,7 +9,7 @@ check: ## run the tests that need no guest, or those of them whose name contains
 test: ## run KUnit and the guest tests, or those whose name contains T=...; V=1 lists each
 	@tools/tests/anywhere $(BRIEF) $(T)
 
-test-accuracy: ## measure the figures of docs/accuracy.md in full
+test-accuracy: ## measure the figures of docs/figures.md in full
 	@tools/vm/enter tools/tests/run -m 'long-accuracy*'
 
 test-rules: ## remove each rule of the ledger in turn, and show the KUnit case that fails
@@ -42,7 +42,7 @@ build/guest/example: tools/lib/examples/example.c build/libcpuclk.a
 	$(CC) $(TOOL_CFLAGS) -Werror -Itools/lib -o $@ $^
 
 test-programs: build/guest/recipe-in-c
-build/guest/recipe-in-c: docs/recipes.md build/libcpuclk.a
+build/guest/recipe-in-c: docs/files.md build/libcpuclk.a
 	@mkdir -p $(@D)
 	sed -n '/^```c$$/,/^```$$/ { /^```/!p }' $< | \
 		$(CC) $(TOOL_CFLAGS) -Werror -Itools/lib -o $@ -xc - -xnone build/libcpuclk.a

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Pure: the clock that each CPU should reach now. docs/slow.md has the rules in words. */
+/* Pure: the clock that each CPU should reach now. cpuclk-why(1) has the rules in words. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The method "timed": the clock of the calling CPU, from the time that it takes over chains of
- * dependent instructions. It needs no counter and no privilege. docs/methods.md has the reasons.
+ * dependent instructions. It needs no counter and no privilege. cpuclk-measure(1) has the reasons.
  * Not installed.
  */
 #ifndef CPUCLK_TIMED_H

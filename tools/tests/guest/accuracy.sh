@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# The figures of docs/accuracy.md, with the habits of real processors, at full load and with mixed
+# The figures of docs/figures.md, with the habits of real processors, at full load and with mixed
 # work and sleep. The machines named long-* run the published form: "make test-accuracy".
 # The other runs fewer seeds against the same bounds and durations, but for the ten calm minutes.
 SEEDS='1 2 3 4 5'

@@ -3,7 +3,7 @@
 # What an ordinary reader of the files gets, and what it cannot get.
 # programs: dash
 # packages: dash
-# files: docs/recipes.md
+# files: docs/files.md
 # shellcheck source=tools/tests/common/recipes.sh
 . "$TESTS/common/recipes.sh"
 # shellcheck source=tools/tests/common/cells.sh
@@ -98,7 +98,7 @@ test_a_latch_holds_nothing_still() {
 test_the_first_recipe_sees_a_fifth_of_a_second() {
 	let_cpus_sleep
 	load
-	script=$(recipe /work/recipes.md "A CPU's clock and busy share over a second")
+	script=$(recipe /work/files.md "A CPU's clock and busy share over a second")
 	for pause in 0.31 0.34 0.37; do
 		sleep $pause
 		(sleep 0.01 && work 1 busy 0.2) &

@@ -5,8 +5,6 @@
 # packages: curl
 # shellcheck source=tools/tests/common/fake.sh
 . "$TESTS/common/fake.sh"
-# shellcheck source=tools/tests/common/recipes.sh
-. "$TESTS/common/recipes.sh"
 PATH=$("$TESTS/common/get-prometheus"):$PATH
 
 # One second into a load with every state.
@@ -257,32 +255,4 @@ test_node_exporter_serves_what_the_service_writes() {
 
 test_rules() {
 	expect "the rules' tests" promtool test rules "$TOP/tools/packaging/prometheus/cpuclk.test.yml"
-}
-
-# expect_query HEADING LABELS VALUE: on five minutes of two CPUs at 2.1 GHz TSC and 2 GHz MPERF:
-# one half busy at 3 GHz and reset once a minute, the other fully busy at 1 GHz.
-expect_query() {
-	local series
-
-	{
-		printf 'rule_files: [%s]\ntests:\n- interval: 1m\n  input_series:\n' \
-			"$TOP/tools/packaging/prometheus/cpuclk.rules.yml"
-		for series in 'tsc_hertz 2.1e9' 'mperf_hertz 2e9' 'sample_age_seconds{cpu="'{0,1}'"} 0' \
-			'aperf_cycles_total{cpu="'{'0"} 0+90e9','1"} 0+60e9'} 'tsc_cycles_total{cpu="'{0,1}'"} 0+126e9' \
-			'mperf_cycles_total{cpu="'{'0"} 0+60e9','1"} 0+120e9'} 'resets_total{cpu="'{'0"} 0+1','1"} 0'}; do
-			printf "  - { series: 'cpuclk_%s', values: %sx60 }\n" "${series% *}" "${series#* }"
-		done
-		printf "  promql_expr_test:\n  - eval_time: 60m\n    expr: 'round(%s)'\n" \
-			"$(recipe "$TOP/docs/recipes.md" "$1" | tr '\n' ' ')"
-		printf "    exp_samples: [{ labels: '%s', value: %s }]\n" "$2" "$3"
-	} >query.yml
-	expect "$1" promtool test rules query.yml
-}
-
-test_prometheus_recipes() {
-	# (90 + 60) / (60 + 120) x 2000
-	expect_query "A machine's busy clock, in MHz" '{}' 1667
-	expect_query 'The slowest busy CPU' '{cpu="1"}' 1000
-	expect_query 'Resets in the last hour' '{}' 60
-	expect_all_recipes_ran "$TOP/docs/recipes.md" promql
 }

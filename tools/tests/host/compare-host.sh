@@ -186,7 +186,7 @@ test_exports_keep_a_name_as_text() {
 # The recipe is the block of shell in the manual. The change makes the program do ten times the work.
 test_the_recipe_gates_a_pull_request() {
 	needs_silicon
-	sed -n '/^```sh$/,/^```$/ { /^```/!p }' "$TOP/docs/compare.md" >gate
+	sed -n '/^```sh$/,/^```$/ { /^```/!p }' "$TOP/docs/benchmarking.md" >gate
 	export GIT_{AUTHOR,COMMITTER}_{NAME,EMAIL}=test GIT_CONFIG_GLOBAL=/dev/null
 	git init -qb main project && cd project || return
 	printf 'bench: bench.sh\n\tinstall bench.sh bench\n' >Makefile
