@@ -2,7 +2,7 @@
 # Built by "make rpm", or by "rpmbuild -tb" on the source archive; both write the whole version here.
 # It uses only rpm's own macros, so that any distribution's rpmbuild takes it.
 Name:           cpuclk
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Measured clock of each x86-64 CPU
 License:        GPL-2.0-only AND MIT

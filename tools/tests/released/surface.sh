@@ -125,12 +125,13 @@ flags() {
 		dips
 		turbostat -q -o table false
 		metrics --cgroups=1
+		metrics --by package --method module
 		compare -r 2 -w 1 -p true -n one -n other -S sh true true
 		compare -r 2 -N true false
 		compare -r 2 -N -i true false
 		compare -r 2
 	EOF
-	for command in stat top info resets metrics run events tsc measure compare why dips turbostat; do
+	for command in stat top info resets metrics run events tsc measure compare why dips turbostat record report verify; do
 		cpuclk $command --help | sed -nE 's/^ +(-., )?(--[A-Za-z_-]+).*/\1\2/p' | sed "s/^/option $command /"
 	done
 }
