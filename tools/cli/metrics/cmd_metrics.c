@@ -124,7 +124,7 @@ static int write_once(void)
 	}
 	print_metrics(memory_open(&file));
 	text = memory_close(&file);
-	error = path ? replace_file(path, text, &fault) : 0;
+	error = path ? replace_file(path, &file, &fault) : 0;
 	if (address)
 		server_publish(text);
 	else

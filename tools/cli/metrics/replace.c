@@ -22,7 +22,7 @@ static mode_t new_file_mode(void)
 }
 
 /* Returns 0, or an errno value. */
-static int write_and_rename(char *temporary, const char *path, const char *text)
+static int write_and_rename(char *temporary, const char *path, const struct memory_file *contents)
 {
 	int fd = mkstemp(temporary), error = 0;
 	FILE *out;
@@ -31,7 +31,8 @@ static int write_and_rename(char *temporary, const char *path, const char *text)
 		return errno;
 	out = fchmod(fd, new_file_mode()) ? NULL : fdopen(fd, "w");
 	if (out) {
-		fputs(text, out);
+		setbuf(out, NULL);
+		fwrite(contents->text, 1, contents->size, out);
 		if (fflush(out) || ferror(out))
 			error = errno ?: EIO;
 		if (fclose(out) || (!error && rename(temporary, path)))
@@ -45,7 +46,7 @@ static int write_and_rename(char *temporary, const char *path, const char *text)
 	return error;
 }
 
-int replace_file(const char *path, const char *text, struct refusal *refusal)
+int replace_file(const char *path, const struct memory_file *contents, struct refusal *refusal)
 {
 	char *temporary = NULL;
 	struct stat status;
@@ -62,7 +63,7 @@ int replace_file(const char *path, const char *text, struct refusal *refusal)
 	sigprocmask(SIG_BLOCK, &all, &before);
 	/* node_exporter reads only names that end in ".prom", so never this one. */
 	error = asprintf(&temporary, "%s.XXXXXX", path) < 0 ? ENOMEM :
-		write_and_rename(temporary, path, text);
+		write_and_rename(temporary, path, contents);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (error)
 		error = refuse(refusal, -EIO,

@@ -41,7 +41,7 @@ static void summary_columns(struct table_writer *table, const void *row)
 	METRIC(table, summary->answer.verdict == VERDICT_UNKNOWN ? UNKNOWN : cell_integer(summary->slow_cpus), "slow_cpus",
 	       "CPUs that lost a tenth of their speed or more.");
 	METRIC(table, cell_nonzero(summary->answer.findings[REASON_CROWDED].share), "crowded_ratio",
-	       "Share of its time that work waited for the most crowded CPU, which is no loss of the machine's.", .decimals = 3);
+	       "Share of its time that work waited for a saturated CPU, which is no loss of the machine's.", .decimals = 3);
 }
 
 static void reason_columns(struct table_writer *table, const void *data)

@@ -45,19 +45,19 @@ static void read_stat(struct times *times)
 	free(text);
 }
 
-/* Some kernels have only the pressure, which is for all CPUs together. */
-static void read_waits(struct times *times, double *pressure)
+/* Some kernels have only the pressure, which is for all CPUs together. It costs far less, so the metrics prefer it. */
+static void read_waits(const struct scene *scene, struct times *times, double *pressure)
 {
-	char *text = file_text("/proc/schedstat"), *rest = text;
+	char *text = file_text("/proc/pressure/cpu"), *rest;
 	unsigned long long total;
 	unsigned int cpu;
 
+	*pressure = text && sscanf(text, "some %*s %*s %*s total=%llu", &total) == 1 ? total / 1e6 : NAN;
+	free(text);
+	text = rest = scene->exports && !isnan(*pressure) ? NULL : file_text("/proc/schedstat");
 	for (const char *line; (line = strsep(&rest, "\n"));)
 		if (sscanf(line, "cpu%u %*u %*u %*u %*u %*u %*u %*u %llu", &cpu, &total) == 2 && cpu < MAX_CPUS)
 			times[cpu].waited = total / 1e9;
-	free(text);
-	text = file_text("/proc/pressure/cpu");
-	*pressure = text && sscanf(text, "some %*s %*s %*s total=%llu", &total) == 1 ? total / 1e6 : NAN;
 	free(text);
 }
 
@@ -160,7 +160,7 @@ void gather_time(struct scene *scene, enum phase phase)
 	if (phase == NEXT)
 		first_pressure = last_pressure;
 	else if (phase != MEANWHILE && (!scene->records || scene->exports))
-		read_waits(times, begins ? &first_pressure : &last_pressure);
+		read_waits(scene, times, begins ? &first_pressure : &last_pressure);
 	if (phase != MEANWHILE && (!scene->records || scene->program))
 		read_own_times(scene, begins ? -1 : 1);
 	if (phase == NEXT)

@@ -10,6 +10,7 @@
 /* The settings of so many CPUs are read in a watch: while all is well, and while some are slow. */
 #define ROUTINE_CPUS		1
 #define SUSPECT_CPUS		16
+#define EXPORT_ROUTINE_NS	(40 * NS_PER_S)
 #define ROUTINE_THOROUGH_NS	(300 * NS_PER_S)
 #define SUSPECT_THOROUGH_NS	(3 * NS_PER_S)
 /* Only a step or a suspend moves one of the kernel's clocks against another. */
@@ -104,11 +105,13 @@ const char *watches_end(struct watches *watches)
 
 /*
  * A slow CPU is read in its first watches, and then ever more seldom. The busy ones take turns, and so do all.
- * Each verdict of the metrics stands alone, so for them all are read while any is slow.
+ * Each verdict of the metrics stands alone, so for them all are read while any is slow, and else seldom.
  */
 static void choose_what_is_due(struct scene *scene, uint64_t end_ns)
 {
 	static unsigned int turn, any_turn;
+	static uint64_t routine_ns;
+	bool has_routine = !scene->exports || end_ns - routine_ns > EXPORT_ROUTINE_NS;
 	int suspects = 0, routine = 0;
 
 	for (int i = 0; i < scene->count && suspects < SUSPECT_CPUS; i++) {
@@ -119,13 +122,16 @@ static void choose_what_is_due(struct scene *scene, uint64_t end_ns)
 	}
 	for_each_cpu(cpu, scene)
 		cpu->is_due |= scene->exports && suspects;
-	for (int i = 0; i < scene->count && routine < ROUTINE_CPUS; i++) {
+	for (int i = 0; has_routine && i < scene->count && routine < ROUTINE_CPUS; i++) {
 		struct evidence *cpu = &scene->cpus[turn++ % scene->count];
 
 		cpu->is_due |= is_saturated(cpu);
 		routine += is_saturated(cpu);
 	}
-	scene->cpus[any_turn++ % scene->count].is_due = true;
+	if (has_routine) {
+		scene->cpus[any_turn++ % scene->count].is_due = true;
+		routine_ns = end_ns;
+	}
 	scene->is_thorough = end_ns - thorough_ns > (suspects ? SUSPECT_THOROUGH_NS : ROUTINE_THOROUGH_NS);
 	thorough_ns = scene->is_thorough ? end_ns : thorough_ns;
 }

@@ -74,6 +74,7 @@ outputs() {
 	metrics --cgroups >with-cgroups
 	metrics | grep -xFf with-cgroups
 	grep cgroup with-cgroups
+	metrics --by package | grep -E 'package|verdict'
 }
 
 statuses() {

@@ -27,6 +27,12 @@ static void regions(void)
 	NUMBER(CPUCLK_MIGRATED);
 	NUMBER(CPUCLK_PREEMPTED);
 	NUMBER(CPUCLK_EVENTS_USER_ONLY);
+	NUMBER(CPUCLK_INCOMPLETE);
+	NUMBER(CPUCLK_STILL_RUNNING);
+	NUMBER(CPUCLK_PRIVILEGED);
+	NUMBER(CPUCLK_OTHER_THREADS);
+	NUMBER(CPUCLK_BELOW_FLOOR);
+	NUMBER(CPUCLK_UNEVEN);
 	NUMBER(CPUCLK_METHOD_MODULE);
 	NUMBER(CPUCLK_METHOD_PERF);
 	NUMBER(CPUCLK_METHOD_TIMED);
@@ -43,6 +49,16 @@ static void regions(void)
 	FIELD(cpuclk_result, flags);
 	FIELD(cpuclk_result, method);
 	FIELD(cpuclk_result, ref_step);
+	FIELD(cpuclk_result, resolution_cycles);
+	FIELD(cpuclk_result, cpu_ns);
+	FIELD(cpuclk_result, freq_khz);
+	SIZE(cpuclk_clock);
+	FIELD(cpuclk_clock, hz);
+	FIELD(cpuclk_clock, spread);
+	FIELD(cpuclk_clock, counted_hz);
+	FIELD(cpuclk_clock, timed_hz);
+	FIELD(cpuclk_clock, method);
+	FIELD(cpuclk_clock, note);
 }
 
 static void benchmarks(void)
@@ -73,6 +89,10 @@ static void benchmarks(void)
 	FIELD(cpuclk_ratio, ratio_high);
 	FIELD(cpuclk_ratio, flags);
 	FIELD(cpuclk_ratio, method);
+	SIZE(cpuclk_function);
+	NUMBER(CPUCLK_TABLE_TEXT);
+	NUMBER(CPUCLK_TABLE_MARKDOWN);
+	NUMBER(CPUCLK_TABLE_JSON);
 }
 
 static void machine(void)
