@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* docs/reference.md lists the rules, which follow Linux's tsc.c and tsc_msr.c, turbostat and cpupower. */
+/* docs/reference.md lists the rules. They follow Linux's tsc.c and tsc_msr.c, and cpupower. */
 #include <linux/bitfield.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>

@@ -59,12 +59,13 @@ install_packages() (
 		as_root=(sudo)
 	fi
 	lock packages
-	logged "Installing ${missing[*]}" "$cache/packages.log" apt_install "${missing[@]}"
+	logged "Installing ${missing[*]}" "$cache/packages.log" apt_install "${as_root[*]}" "${missing[@]}"
 )
 
+# apt_install PREFIX PACKAGE...
 apt_install() {
-	"${as_root[@]}" apt-get -qq update &&
-		"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qqy -oDPkg::Lock::Timeout=600 install --no-install-recommends "$@"
+	$1 apt-get -qq update &&
+		$1 env DEBIAN_FRONTEND=noninteractive apt-get -qqy -oDPkg::Lock::Timeout=600 install --no-install-recommends "${@:2}"
 }
 
 # need_packages PACKAGE...: the same, for what must be Debian 12's.

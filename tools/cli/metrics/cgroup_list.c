@@ -60,6 +60,17 @@ static void visit(char *folder, uint64_t id, void *context)
 		cgroup_visit_children(folder, visit, context);
 }
 
+/* By path, with "/" before every other byte. The module has a cgroup after its parent, but not just after it. */
+static int by_path(const void *left, const void *right)
+{
+	const unsigned char *a = (void *)((const struct cgroup_row *)left)->counts.name;
+	const unsigned char *b = (void *)((const struct cgroup_row *)right)->counts.name;
+
+	for (; *a && *a == *b; a++)
+		b++;
+	return (*a == '/' ? 1 : 2 * *a) - (*b == '/' ? 1 : 2 * *b);
+}
+
 static void take_table(struct cgroup_list *list, const struct task_table *table, const char *root, int depth)
 {
 	cgroup_list_free(list);
@@ -73,6 +84,8 @@ static void take_table(struct cgroup_list *list, const struct task_table *table,
 		cgroup_list_add(list, *row, row->id == TASK_NO_ID ? (struct usage){ NAN, NAN } : cgroup_usage(folder), depth);
 		free(folder);
 	}
+	if (list->count)
+		qsort(list->rows, list->count, sizeof(*list->rows), by_path);
 }
 
 /* A container can have the host's hierarchy mounted, while the module shows it only its own namespace. */

@@ -174,8 +174,10 @@ static void take_cpus(struct reading *reading, const struct cpuclk_machine *mach
 		const struct cpuclk_cpu *sample = &snapshot->samples[cpu - reading->cpus];
 		struct perf_total *total = by_perf[sample->cpu];
 
-		if (total && machine == module)
+		if (total && machine == module) {
 			*total = (struct perf_total){ .last = total->last };
+			total->last.time_ns = 0;
+		}
 		*cpu = (struct cpu_reading){ machine == module ? *sample : total->sum, total ? total->lost_ns : 0,
 					     .clocks = clocks[sample->cpu] };
 		add_facts(cpu);

@@ -131,7 +131,7 @@ static void add_cpu(struct totals *totals, const struct cpu_reading *cpu, uint64
 	totals->has_limits |= cpu->limits.known;
 	for (size_t i = 0; i < FIELD_COUNT; i++)
 		totals->fields[i] += field_get(&fields[i], &cpu->sample);
-	totals->age_us += (MAX(now_ns, cpu->sample.time_ns) - cpu->sample.time_ns) / 1000;
+	totals->age_us = MAX(totals->age_us, (MAX(now_ns, cpu->sample.time_ns) - cpu->sample.time_ns) / 1000);
 	totals->lost_ns += cpu->lost_ns;
 	totals->dips += cpu->clocks.dips;
 	totals->dip_ns += cpu->clocks.dip_ns;

@@ -45,7 +45,7 @@ static void read_stat(struct times *times)
 	free(text);
 }
 
-/* Some kernels have only the pressure, which is for all CPUs together. It costs far less, so the metrics prefer it. */
+/* Some kernels have only the pressure, which is for all CPUs together. It costs far less, so the metrics read the rest only beside some. */
 static void read_waits(const struct scene *scene, struct times *times, double *pressure)
 {
 	char *text = file_text("/proc/pressure/cpu"), *rest;
@@ -54,7 +54,7 @@ static void read_waits(const struct scene *scene, struct times *times, double *p
 
 	*pressure = text && sscanf(text, "some %*s %*s %*s total=%llu", &total) == 1 ? total / 1e6 : NAN;
 	free(text);
-	text = rest = scene->exports && !isnan(*pressure) ? NULL : file_text("/proc/schedstat");
+	text = rest = scene->exports && scene->seconds && *pressure - first_pressure < MIN_WAITING * scene->seconds ? NULL : file_text("/proc/schedstat");
 	for (const char *line; (line = strsep(&rest, "\n"));)
 		if (sscanf(line, "cpu%u %*u %*u %*u %*u %*u %*u %*u %llu", &cpu, &total) == 2 && cpu < MAX_CPUS)
 			times[cpu].waited = total / 1e9;
@@ -216,15 +216,15 @@ void reckon_lost_time(struct scene *scene)
 	for_each_cpu(cpu, scene) {
 		const struct times *a = &first[cpu->cpu], *b = &last[cpu->cpu];
 		double seconds = fmax(scene->seconds, b->ticked - a->ticked), stolen_s = b->stolen - a->stolen;
-		double waited_s = isnan(b->waited) ? last_pressure - first_pressure : b->waited - a->waited;
+		double waited_s = isnan(b->waited - a->waited) ? last_pressure - first_pressure : b->waited - a->waited;
 		double slept_s = b->slept - a->slept;
 
 		if (isnan(cpu->demand)) {
 			cpu->demand = cpu->running;
 			continue;
 		}
-		/* A few ticks may be the rounding, or the wakes of a CPU that has little to do. */
-		if (stolen_s > (is_saturated(cpu) ? 1.5 : 4.5) * TICK_S)
+		/* A tick may be the rounding, and a few in each second the wakes of a CPU that has little to do. */
+		if (stolen_s > (is_saturated(cpu) ? 1.5 : 4.5 * fmax(seconds, 1)) * TICK_S)
 			cpu->steal = fmin(stolen_s / (cpu->demand * seconds), 1);
 		/* Some kernels only sample short sleeps, at the tick. A load in step with that looks higher. */
 		if (!isnan(slept_s) && !isnan(cpu->running))

@@ -7,8 +7,11 @@ import time
 
 RUNNING, IDLE = 1, 2
 
-with open("/proc/cpuclk/map", "rb") as file:
-    view = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+try:
+    with open("/proc/cpuclk/map", "rb") as file:
+        view = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+except OSError as error:
+    raise SystemExit(f"{error}; 'cpuclk info' says why")
 version, header_size, slot_size, sample_size, slots = struct.unpack_from("<5I", view)
 assert version == 1
 

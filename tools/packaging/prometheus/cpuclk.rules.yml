@@ -130,8 +130,14 @@ groups:
               or rate(cpuclk_cgroup_cpu_seconds_total{slurm_job!=""}[5m])
           )
 
+      # Turbo that is off on the node's peers too is the site's choice.
       - alert: CpuclkSlowNode
-        expr: instance:cpuclk_own_lost_speed:ratio_avg5m and instance:cpuclk_slow:ratio_avg5m > 0.5
+        expr: |
+          instance:cpuclk_own_lost_speed:ratio_avg5m and instance:cpuclk_slow:ratio_avg5m > 0.5
+            unless (
+              instance:cpuclk_own_lost_speed:ratio_avg5m - ignoring (reason) reason:cpuclk_lost_speed:ratio_avg5m{reason="turbo_off"} < 0.1
+                and instance:cpuclk_behind_peers:ratio_avg5m < 0.05
+            )
         for: 15m
         labels:
           severity: warning
@@ -141,6 +147,18 @@ groups:
             {{ with printf "topk(1, reason:cpuclk_lost_speed:ratio_avg5m{instance=%q})" $labels.instance | query }}The
             main cause is "{{ . | first | label "reason" }}". {{ end }}Run "sudo cpuclk why" there for the evidence and
             the fix, and move urgent work away until then.
+
+      # To time SMIs would load a CPU, and a limit has no size on a CPU with little work.
+      - alert: CpuclkUnsizedCause
+        expr: |
+          count_over_time(cpuclk_reason_unsized{reason=~"thermal|prochot|modulation|idle_injection|smi"}[5m])
+            / ignoring (reason, verdict) group_left count_over_time(cpuclk_verdict{verdict="slow"}[5m]) > 0.5
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.reason }} holds back the CPUs of {{ $labels.instance }}, by an amount that was not measured"
+          description: Run "sudo cpuclk why --load" there, which measures it.
 
       # Wide vector code alone can take a tenth off the clock.
       - alert: CpuclkBehindPeers
@@ -205,6 +223,18 @@ groups:
         annotations:
           summary: "cpuclk's metrics on {{ $labels.instance }} are no longer written"
           description: Run "cpuclk info" and "systemctl status cpuclk-metrics cpuclk-writer" there.
+
+      # For --listen. An alert that has begun keeps itself going once the series are too old to be found.
+      - alert: CpuclkUnreachable
+        expr: |
+          up == 0 and on (job, instance) (last_over_time(cpuclk_up[1h]) or ALERTS{alertname="CpuclkUnreachable"})
+            unless on (job, instance) last_over_time(node_textfile_scrape_error[1h])
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "cpuclk on {{ $labels.instance }} no longer answers"
+          description: Read its log, with "journalctl -u 'cpuclk-*'" or "kubectl logs --previous", and see that the node is up.
 
       # The wait outlasts a reload of the module.
       - alert: CpuclkDown

@@ -320,3 +320,22 @@ tests:
         eval_time: 26m
         exp_samples: [{ labels: '{instance="a"}', value: 6000 }]
       - { expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 26m, exp_samples: [] }
+
+  - name: an exporter that has died, and causes that are no loss or have no size
+    interval: 1m
+    input_series:
+      - { series: 'up{job="j",instance="dead"}', values: 1x5 0x95 }
+      - { series: 'cpuclk_up{job="j",instance="dead"}', values: 1x5 stale }
+      - { series: 'up{job="j",instance="none of ours"}', values: 1x5 0x95 }
+      - { series: 'cpuclk_verdict{instance="firmware",verdict="slow"}', values: 0x100 }
+      - { series: 'cpuclk_reason_unsized{instance="firmware",reason="smi"}', values: 1x100 }
+      - { series: 'cpuclk_verdict{instance="no turbo",verdict="slow"}', values: 1x100 }
+      - { series: 'cpuclk_lost_speed_ratio{instance="no turbo"}', values: 0.3x100 }
+      - { series: 'cpuclk_reason_lost_speed_ratio{instance="no turbo",reason="turbo_off"}', values: 0.3x100 }
+      - { series: 'instance:cpuclk_behind_peers:ratio_avg5m{instance="no turbo"}', values: 0x100 }
+    promql_expr_test:
+      - expr: sum by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 100m
+        exp_samples:
+          - { labels: '{alertname="CpuclkUnreachable",instance="dead"}', value: 1 }
+          - { labels: '{alertname="CpuclkUnsizedCause",instance="firmware"}', value: 1 }

@@ -30,11 +30,11 @@ static const struct model {
 	double base_khz, all_core_khz, top_khz;
 } models[] = { { "Made-up A", 2.0e6, 3.0e6, 3.5e6 }, { "Made-up B", 2.4e6, 3.4e6, 3.7e6 }, { "Made-up C", 1.9e6, 2.5e6, 3.0e6 } };
 
-enum fault { NONE, ONE_CORE, HOT_PACKAGE, POWER_CAP, CAPPED, TURBO_OFF, SMIS, STEAL, INJECTION, HIDDEN_CAP, STUCK };
+enum fault { NONE, ONE_CORE, HOT_PACKAGE, POWER_CAP, CAPPED, TURBO_OFF, HALTS, STEAL, INJECTION, HIDDEN_CAP, STUCK };
 
 static const char *const planted[] = {
 	[ONE_CORE] = "prochot", [HOT_PACKAGE] = "thermal", [POWER_CAP] = "power", [CAPPED] = "capped", [TURBO_OFF] = "turbo_off",
-	[SMIS] = "smi", [STEAL] = "steal", [INJECTION] = "idle_injection", [HIDDEN_CAP] = "behind_peers", [STUCK] = "unknown",
+	[HALTS] = "halted", [STEAL] = "steal", [INJECTION] = "idle_injection", [HIDDEN_CAP] = "behind_peers", [STUCK] = "unknown",
 };
 
 static int nodes, cpus;
@@ -69,11 +69,13 @@ static void plant(struct evidence *cpu, enum fault fault)
 	}
 	if (fault == CAPPED)
 		cpu->policy = (struct cpufreq_policy){ .allowed_khz = cpu->khz = 1.5e6, .ceiling_khz = cpu->top_khz };
-	if (fault == TURBO_OFF)
+	if (fault == TURBO_OFF) {
 		cpu->khz = cpu->base_khz;
-	cpu->settings.turbo_off = fault == TURBO_OFF;
+		cpu->policy.turbo_off = "no_turbo is 1";
+	}
 	cpu->khz = fault == STUCK ? 1e6 : fault == HIDDEN_CAP ? 0.78 * cpu->khz : cpu->khz;
-	cpu->smi = fault == SMIS ? 0.25 : 0;
+	cpu->halted = fault == HALTS ? 0.25 : 0;
+	cpu->smi = fault == HOT_PACKAGE ? NAN : 0;
 	cpu->steal = fault == STEAL ? 0.3 : 0;
 	cpu->injected = fault == INJECTION ? 0.4 : 0;
 }
@@ -94,7 +96,7 @@ static void make_cpu(int node, int number, const struct model *model, struct rea
 	};
 	cpu->running = cpu->demand;
 	cpu->khz = cpu->demand < 1 ? 1.2e6 : (model->top_khz - load * (model->top_khz - model->all_core_khz)) * (0.96 + 0.08 * trait(node, 1));
-	cpu->limited[LIMIT_POWER] = load == 1 && !fault ? 0.6 : 0;
+	cpu->limited[LIMIT_POWER] = load == 1 && !fault && reading->method == METHOD_MODULE ? 0.6 : 0;
 	plant(cpu, fault);
 	*totals = (struct cpu_reading){
 		.sample = {
@@ -148,18 +150,17 @@ static void print_node(FILE *out, int node)
 		.now_ns = clock_ns(CLOCK_MONOTONIC), .cpus = readings, .count = is_guest ? 0 : cpus,
 	};
 	double seconds = reading.now_ns / 1e9 + 1e6;
-	char *verdict;
 
 	for (int cpu = 0; cpu < cpus; cpu++)
 		make_cpu(node, cpu, model, &reading, seconds);
 	scene.count = cpus;
 	scene.kind = is_guest ? MACHINE_GUEST : MACHINE_SERVER;
 	scene_judge(&scene, accounts);
-	verdict = verdict_series(&scene, accounts);
+	reading.verdict = verdict_series(&scene, accounts);
 	accounts_free(accounts, cpus);
 	series_print(out, &reading, node);
-	fputs(verdict, out);
-	free(verdict);
+	fputs(reading.verdict, out);
+	free(reading.verdict);
 	series_print_limits(out, &reading, node);
 	print_cgroups(out, node, &reading, seconds);
 }

@@ -48,5 +48,5 @@ as_grafana() {
 
 slowest_nodes() { panel 'Slowest nodes' '"\(.metric.instance) \(.metric.reason)"' | sort; }
 
-# Those for which an alert has ever been pending.
-alerting_nodes() { ask 'count by (instance) (count_over_time(ALERTS[1h]))' .metric.instance | sort; }
+# Those for which an alert has ever been pending, unless for a scrape that a busy host has made late.
+alerting_nodes() { ask 'count by (instance) (count_over_time(ALERTS{alertname!="CpuclkUnreachable"}[1h]))' .metric.instance | sort; }

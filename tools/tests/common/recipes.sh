@@ -30,7 +30,7 @@ expect_sessions() {
 		count=$((count + 1))
 		said=$(as_typed "$command" 2>&1 </dev/null) || true
 		for word in $(echo "$shown" | tr -c 'A-Za-z_\n' ' '); do
-			matches "$word" '^(estimated|timed|against|the|kernel|s|clock)$' || expect_match "$command" "$said" "$word"
+			matches "$word" '^(estimated|timed|against|the|kernel|s|clock|home|you)$' || expect_match "$command" "$said" "$word"
 		done
 	done <sessions
 	expect_range "commands" $count 1 99

@@ -57,6 +57,7 @@ test_single_writes_by_perf_go_on_from_the_file() {
 }
 
 test_loads_and_reloads_make_no_spike() {
+	model 0 core_khz 3100000 # which the loads keep busy
 	work 1 busy 99 &
 	load
 	sleep 1
@@ -64,6 +65,7 @@ test_loads_and_reloads_make_no_spike() {
 	for step in unload load 'unload; load' unload load :; do sleep 0.5 && eval "$step"; done
 	kill $! && wait $!
 	expect_match "methods" "$(sed -n 's/^cpuclk_method_info.*"\(.*\)".*/\1/p' out | uniq | xargs)" '^module( perf module){2,3}$'
+	expect_eq "lost seconds" "$(figures lost_interval | tr ' ' '\n' | sort -u)" 0.000000000
 	expect_no_match "writes without clocks, or that alert" "$(cat out)" '^cpuclk_(up 0|verdict.*"slow". 1|resets_total.* [1-9])'
 	rise aperf_cycles_total package
 	expect_range "the largest step, where an interval has 620 million" "$STEEPEST" 500000000 1300000000

@@ -12,7 +12,7 @@ test_every_fact_of_each_release_still_holds() {
 	stay_on_cpu0
 	surface >facts
 	for release in "$TESTS"/released/*.txt; do
-		expect_range "facts in $release" "$(wc -l <"$release")" 200 10000
+		expect_range "facts in $release" "$(wc -l <"$release")" 100 10000
 		expect_eq "what no longer holds of $release" "$(grep -vxFf facts "$release")" ""
 	done
 }

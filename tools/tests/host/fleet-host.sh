@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016,SC2317 # Markdown's backquotes; "eventually" calls functions by name
 # What "cpuclk metrics" has for a fleet, on made-up machines: packages, verdicts, cgroups and the server.
 # machines: host
 # packages: curl jq
@@ -73,6 +73,10 @@ test_a_guest_without_counters_exports_its_lost_time() {
 	expect_status 1 'no clock counters' cpuclk metrics -o out
 	expect_eq series "$(series '^(up|has_counters|verdict.* 1$|method|.*_hertz|.*cycles)' | xargs)" 'up 0 has_counters 0 verdict{verdict=slow} 1'
 	expect_range steal "$(value 'reason="steal"')" 0.39 0.41
+	# Fifteen seconds of accounts, in which a CPU that is 98% idle has waited for a quarter of its few wakes.
+	put proc/stat.grows 'cpu  1 2 3 4 5 6 7 8' 'cpu'{0..3}' {22.5} 0 0 {1470} 0 0 0 {7.5}'
+	expect_status 1 'no clock counters' cpuclk metrics -o out
+	expect_eq "an idle guest" "$(series '^verdict.* 1$')" 'verdict{verdict="unknown"} 1'
 }
 
 # cgroup PATH SECONDS: in the kernel's accounts.
@@ -174,6 +178,14 @@ test_years_of_cpu_time_keep_their_microseconds() {
 	put sys/fs/cgroup/cpu.stat 'usage_usec 4000000000000001'
 	cpuclk metrics --cgroups >out
 	expect_eq seconds "$(value ^cgroup_cpu_seconds)" 4000000000.000001
+}
+
+test_a_job_that_the_module_lists_last_is_ranked_by_its_own_work() {
+	fake_four
+	put proc/cpuclk/cgroups 'id aperf mperf aperf_estimated mperf_estimated path' '1 900 900 0 0 /' '2 800 800 0 0 /a' \
+		'3 9 9 0 0 /a-b' '4 1 1 0 0 /b' '5 700 700 0 0 /a/job' '6 50 50 0 0 /a/small'
+	cpuclk metrics --cgroups --max-cgroups 3 >out
+	expect_eq series "$(series ^cgroup_aperf_cycles | sed 's/.*cgroup="\([^"]*\)".* /\1=/' | xargs)" '/=900 /a=800 /a/job=700 other=60'
 }
 
 test_ten_times_too_many_cgroups() {
@@ -292,6 +304,8 @@ test_slurm_drains_only_a_machine_that_stays_slow() {
 	expect_eq "unknown" "$(checks 4 idle 4)" ''
 	expect_eq "a quota" "$(checks 4 mixed 3 "$(slow 50 quota)")" ''
 	expect_eq "crowding and a little heat" "$(checks 4 mixed 3 "$(slow 8 crowded quota thermal)")" ''
+	expect_eq "a job's own low clock" "$(checks 4 allocated 3 "$(slow 30 governor capped)")" ''
+	expect_eq "turbo that is off" "$(checks 4 idle 3 "$(slow 30 turbo_off)")" ''
 	expect_eq "twice" "$(checks 2 mixed 3 "$(slow 40 thermal)")" ''
 	expect_eq "twice more, after a healthy check" "$(checks 1 idle 0 && checks 2 idle 3 "$(slow 40 thermal)")" ''
 	expect_eq "the third time" "$(checks 1 mixed 3 "$(slow 20 thermal quota)")" \

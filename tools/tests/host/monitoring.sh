@@ -21,11 +21,11 @@ test_the_dashboard_finds_the_ten_slow_nodes_of_a_fleet() {
 	expect_eq "nodes that alert" "$(alerting_nodes)" "$(cut -d' ' -f1 planted)"
 	expect_eq "rules that fail" "$(fetch "http://$address/api/v1/rules" | jq -r '.data.groups[].rules[].lastError // empty')" ''
 	expect_range "queries" "$(queries | wc -l)" 20 100
-	while read -r kind query; do expect "$query" has_figures "$kind" "$query"; done < <(queries)
+	while read -r kind query; do eventually "$query" has_figures "$kind" "$query"; done < <(queries)
 
-	expect_eq "the slow core" "$(panel 'Number of the slowest' 'select(.metric.package == "0") | .value[1]')" 9
-	expect_near "its clock" "$(panel 'Slowest CPUs' | sort -n | head -n 1)" 800000000 10
-	expect_near "the busy share by package" "$(NODE=node10 panel 'Busy share')" 1 10
+	eventually "the slow core" has_figures instant "$(queries 'Number of the slowest' | cut -d' ' -f2-) == 9"
+	expect_near "its clock" "$(ask 'min(last_over_time(cpu:cpuclk_busy_hertz:rate5m[1m]))')" 800000000 10
+	expect_near "the busy share by package" "$(ask 'last_over_time(instance:cpuclk_busy:ratio_rate5m{instance="node10"}[1m])')" 1 10
 	expect_near "the stolen share" "$(NODE=node60 panel 'Lost speed')" 0.3 10
 	expect_eq "whose work is on one" "$(panel 'Whose work' 'select(.metric.instance == "node10") | .metric.pod_uid' | sort | xargs)" \
 		"$(echo 0000000a-0000-4000-8000-00000000000{0..4})"
