@@ -42,7 +42,7 @@ int cpuclk_machine_open(struct cpuclk_machine **machine, unsigned int flags)
 		error = machine_open(machine, flags | MACHINE_NEEDS_COUNTERS, METHOD_AUTO, &choice);
 	else
 		error = machine_open(machine, flags, METHOD_MODULE, &choice);
-	return error_remember(error, error ? choice.why_not[method_to_blame(&choice, METHODS)].text : NULL);
+	return error_remember(error, error ? choice.why_not[method_to_blame(&choice)].text : NULL);
 }
 
 int cpuclk_machine_read(struct cpuclk_machine *machine, struct cpuclk_cpu *cpus, unsigned int room)

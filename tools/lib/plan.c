@@ -56,7 +56,10 @@ const char *plan_note(const struct plan *plan, char text[PLAN_NOTE_SIZE])
 		no_counters &= plan->choice.why_not[method].no_counters;
 	if (no_counters)
 		return strcpy(text, "this processor shows no cycle counter, as in most virtual machines");
-	strcpy(text, plan->choice.why_not[method_to_blame(&plan->choice, plan->choice.method)].text);
+	*text = '\0';
+	for (enum method method = METHOD_AUTO + 1; method < plan->choice.method; method++)
+		if (!strstr(text, plan->choice.why_not[method].text))
+			sprintf(text + strlen(text), "%s%s", *text ? ". Also, " : "", plan->choice.why_not[method].text);
 	if ((!plan->with_kernel || (plan->event_count && !plan->events_with_kernel)) &&
 	    !strstr(text, "perf_event_paranoid")) {
 		refuse_perf(&denial, -EACCES, PARANOIA_KERNEL);

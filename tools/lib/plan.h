@@ -65,7 +65,7 @@ static inline bool plan_has_cycles(const struct plan *plan)
 }
 
 /* Why no better method is used, or kernel mode is left out, and the fix. Returns @text or NULL. */
-#define PLAN_NOTE_SIZE (2 * sizeof(struct refusal) + 32)
+#define PLAN_NOTE_SIZE ((METHODS + 1) * sizeof(struct refusal))
 const char *plan_note(const struct plan *plan, char text[PLAN_NOTE_SIZE]);
 
 /* Events that work for this thread may still be refused for another process. 0 or refuse(). */

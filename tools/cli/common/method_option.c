@@ -15,7 +15,7 @@ void announce_method(const struct method_choice *choice)
 
 void die_without_method(const char *task, const struct method_choice *choice)
 {
-	enum method method = method_to_blame(choice, METHODS);
+	enum method method = method_to_blame(choice);
 	const struct refusal *refusal = &choice->why_not[method];
 
 	if (refusal->no_counters && *choice->why_not[METHOD_MODULE].text && *choice->why_not[METHOD_PERF].text)

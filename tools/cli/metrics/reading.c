@@ -218,7 +218,7 @@ void reading_take(struct reading *reading, const struct reading_request *request
 		struct method_choice all = clocks_monitor()->choice;
 
 		all.why_not[METHOD_MODULE] = choice.why_not[METHOD_MODULE];
-		reading->fault = all.why_not[method_to_blame(&all, METHODS)];
+		reading->fault = all.why_not[method_to_blame(&all)];
 		if (!*reading->fault.text)
 			refuse(&reading->fault, -ENODEV, "perf gives no clocks here; 'cpuclk stat --method perf' says why");
 	}

@@ -187,7 +187,7 @@ static int run_record(void)
 		unlink(path);
 	if (exec_status)
 		return exec_status;
-	warnx("recorded in %1$s; 'cpuclk report %1$s' reads it", printable(path));
+	warnx("recorded in %s; give that name to 'cpuclk report'", printable(path));
 	return child_exit_like(child.wait_status) ?: is_losing;
 }
 

@@ -15,7 +15,7 @@
 #include "verify.h"
 
 #define SLICE_NS	10000000
-/* A core halts at each change of its clock. Most pieces this short hold no halt, and so give MPERF's true rate. */
+/* A core halts at each change of its clock. Many pieces this short hold no halt, and so give MPERF's true rate. */
 #define PIECE_NS	100000
 #define SLEEPS		10
 #define SLEEP_US	20000
@@ -145,13 +145,24 @@ static double *sorted(double *values, int count)
 	return values;
 }
 
+/* The median of the fastest pieces. A halt takes several percent off one, and the reads' jitter far less. */
+static double pace_without_halts(double *pieces)
+{
+	double fast = sorted(pieces, slices)[slices * 9 / 10];
+	int first = 0;
+
+	while (pieces[first] < 0.99 * fast)
+		first++;
+	return pieces[(first + slices) / 2];
+}
+
 /* A real clock climbs as the load begins: a range that took that in would allow any figure. */
 static void sum_up(struct trial *t, double series[SERIES][slices])
 {
 	const double *recent = sorted(series[RATIO] + slices - recent_slices, recent_slices);
 
 	t->tsc_hz = sorted(series[TSC_HZ], slices)[slices / 2];
-	t->mperf_hz = sorted(series[MPERF_PER_TSC], slices)[slices / 2] * t->tsc_hz;
+	t->mperf_hz = pace_without_halts(series[MPERF_PER_TSC]) * t->tsc_hz;
 	t->raw_khz.low = recent[0] * t->mperf_hz / 1000;
 	t->raw_khz.high = recent[recent_slices - 1] * t->mperf_hz / 1000;
 }

@@ -22,11 +22,11 @@ static int usefulness(const struct refusal *refusal)
 	return !*refusal->text ? 0 : refusal->no_counters ? 1 : refusal->goes_first ? 3 : 2;
 }
 
-enum method method_to_blame(const struct method_choice *choice, enum method end)
+enum method method_to_blame(const struct method_choice *choice)
 {
 	enum method best = METHOD_AUTO;
 
-	for (enum method method = best; method < end; method++)
+	for (enum method method = best; method < METHODS; method++)
 		if (usefulness(&choice->why_not[method]) > usefulness(&choice->why_not[best]))
 			best = method;
 	return best;

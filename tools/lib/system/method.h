@@ -35,7 +35,7 @@ struct method_choice {
 	struct refusal why_not[METHODS];	/* empty for a method that was not tried */
 };
 
-/* Of the methods before @end that were tried: the one whose refusal is the most useful, or METHOD_AUTO. */
-enum method method_to_blame(const struct method_choice *choice, enum method end);
+/* Of the methods that were tried: the one whose refusal is the most useful, or METHOD_AUTO. */
+enum method method_to_blame(const struct method_choice *choice);
 
 #endif

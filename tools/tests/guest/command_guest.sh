@@ -241,7 +241,7 @@ test_info_and_restrict() {
 		expect_match info "$text" "$line"
 	done
 	expect_no_match "a sound TSC" "$text" distrusts
-	expect_error "with restrict=1" 'use sudo.*restrict=1' nobody $CPUCLK -n 1
+	expect_error "with restrict=1" 'restrict=1; use sudo' nobody $CPUCLK -n 1
 	expect_match "for root" "$($CPUCLK -i 0.1 -n 1)" '^0.*3900'
 }
 

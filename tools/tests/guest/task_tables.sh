@@ -255,7 +255,7 @@ test_what_ran_on_an_isolated_cpu_has_no_count() {
 	expect_eq "running when tasks was set" "$(cycles processes "$(pidof work)") $(unknown_cgroups)" "- / /a /a/early"
 	pidof work >$CGROUPS/b/moved/cgroup.procs
 	expect_eq "moved while it runs" "$(unknown_cgroups)" "/ /a /a/early /b /b/moved"
-	expect_eq metrics "$(cpuclk metrics --cgroups | sed -n 's/^cpuclk_cgroup.*"\(.*\)"} .*/\1/p' | sort -u)" /c
+	expect_eq metrics "$(cpuclk metrics --cgroups | sed -n 's/^cpuclk_cgroup.*cycles.*"\(.*\)"} .*/\1/p' | sort -u)" /c
 	rmdir $CGROUPS/a/early
 	sleep 1.5
 	expect_eq "after a removal" "$(unknown_cgroups)" "/ /a /b /b/moved"

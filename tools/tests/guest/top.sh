@@ -40,8 +40,10 @@ test_processes_and_cgroups_have_their_true_clocks() {
 	terminal 80 24 'cpuclk top -i 0.3 --by cgroup'
 	expect_screen "^ +800 +$full .*  /slow$" '^ [12][0-9]{3} +(199|2[0-9]{2})\.[0-9] .*  /$'
 	expect_eq "warnings on the host" "$(cpuclk metrics --cgroups 2>&1 >/dev/null)" ''
-	expect_match "in a cgroup namespace" "$(sh -c 'echo $$ >/sys/fs/cgroup/slow/cgroup.procs
-		exec /opt/bin/unshare -C cpuclk metrics --cgroups' 2>&1 >/dev/null)" 'cgroup namespace'
+	contained() { sh -c 'echo $$ >/sys/fs/cgroup/slow/cgroup.procs; exec /opt/bin/unshare -Cm sh -c "$0; cpuclk metrics --cgroups"' "$1"; }
+	expect_match "in a cgroup namespace" "$(contained 'umount /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup' 2>&1 >/dev/null)" \
+		'cgroup namespace'
+	expect_match "with the host's mount" "$(contained : 2>&1)" '^cpuclk_cgroup_cpu_seconds_total.cgroup="/slow"'
 	kill $slow
 	wait $slow || true
 	rmdir /sys/fs/cgroup/slow

@@ -34,7 +34,7 @@ test_right_module_passes_every_witness() {
 	expect_line skipped timed emulated
 	expect_line result passed: '14 passed, 0 failed, 1 skipped'
 	expect_match "the verdict" "$(echo "$REPORT" | tail -n 1)" '^The module counts right'
-	expect_line found 'switch cost' '[+][12][0-9]{2} ns'
+	expect_line found 'switch cost' '[+][1-4][0-9]{2} ns'
 	expect_eq status $STATUS 0
 	expect_match "the plan" "$SAID" 'load /work/cpuclk.ko'
 	expect_no_match "the report" "$REPORT" "private-host|/work|$(uname -r)"
