@@ -189,12 +189,13 @@ ssize_t __wrap_pread(int fd, void *buffer, size_t size, off_t offset)
 
 int __wrap_sigtimedwait(const sigset_t *signals, siginfo_t *info, const struct timespec *limit)
 {
-	int caught = __real_sigtimedwait(signals, info, limit);
+	int caught = __real_sigtimedwait(signals, info, limit), error = errno;
 	char grows[PATH_MAX];
 
 	snprintf(grows, sizeof(grows), "%s" PROC "stat.grows", getenv("FAKE_ROOT") ?: "");
 	if (map && !access(grows, F_OK))
 		fill_map(PROC "stat");
+	errno = error;
 	return caught;
 }
 

@@ -122,7 +122,8 @@ int main(int argc, char **argv)
 		start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		history_add(&(struct sample){ time_ms, "module", cpus, values, &workloads });
 		workloads_clear(&workloads);
-		if (tick % 5 == 0 || time_ms == END_MS) {
+		/* As often as the recorder in the hour that is timed. Before that, larger steps save time. */
+		if (tick % (time_ms > END_MS - HOUR_MS ? 5 : 40) == 0 || time_ms == END_MS) {
 			history_write(time_ms == END_MS);
 			prune(&rules);
 			fault = store_commit(rules.max_bytes);

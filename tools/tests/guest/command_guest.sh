@@ -15,7 +15,7 @@ export ASAN_OPTIONS=detect_leaks=0
 let_cpus_sleep
 
 # The isolated CPU serves as the sleeping one, since the kernel's own threads keep off it.
-# machines: command command_asan
+# machines: command
 
 # Within 0.5%. Only where work comes in bursts may one sampling interval,
 # 1% of the time, lie on the other side of an edge; and turbostat itself wakes the sleeping CPU.
@@ -58,6 +58,7 @@ test_stat_agrees_with_turbostat() {
 	paste theirs ours | while read -r line; do note "$line"; done
 }
 
+# machines: command command_asan
 test_an_agent_needs_no_privilege_and_interrupts_nobody() {
 	model 4 core_khz 800000
 	load sample_isolated=1

@@ -105,7 +105,8 @@ test_without_the_module_it_takes_three_intervals() {
 	slow 0.6 1
 	sleep 0.6
 	stop
-	expect_json "episodes" '[.episodes[] | .cpus, [.workloads[] | select(.hit).name]]' '[[1],["/victim"]]'
+	# The root cgroup is hit too if it is seen to set the model's clock, which it does on CPU 1.
+	expect_json "episodes" '[.episodes[] | .cpus, [.workloads[] | select(.hit).name] - ["/"]]' '[[1],["/victim"]]'
 	expect_range "its length" "$(episode seconds)" 0.55 0.85
 	expect_near "its clock" "$(episode min_mhz)" 800 20000
 	expect_eq "method" "$(sql 'SELECT DISTINCT method FROM samples')" perf

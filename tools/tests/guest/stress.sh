@@ -145,12 +145,12 @@ expect_nothing_left() {
 	done
 }
 
-# machines: small long-failures
+# machines: long-failures
 test_each_registration_fails_in_turn() {
 	allow_warning 'cannot set up|is unavailable|does not work'
 	knobs=/sys/module/saboteur/parameters
 	insmod /work/saboteur.ko
-	for source in pmu $([ "$MACHINE" = small ] || echo msr); do
+	for source in pmu msr; do
 		nth=0 refused=0
 		while echo $((nth += 1)) >$knobs/nth; do
 			# BusyBox tries a second system call after a failure; load-once does not.
@@ -170,6 +170,7 @@ test_each_registration_fails_in_turn() {
 	expect_no_leak
 }
 
+# machines: small long-failures
 test_write_of_tasks_fails_with_its_set_up() {
 	allow_warning 'cannot set up tasks=1'
 	insmod /work/saboteur.ko

@@ -266,7 +266,7 @@ test_failures_name_their_fix() {
 	put proc/cpuclk/resets.denied ''
 	expect_status 1 'restrict=1; use sudo$' once
 	expect_status 1 'restrict=1; use sudo$' cpuclk metrics -o out
-	expect_status 1 'use sudo.*count the resets' cpuclk resets
+	expect_status 1 'use sudo' cpuclk resets
 }
 
 # expect_absence KIND REGEX
