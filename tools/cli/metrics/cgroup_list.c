@@ -103,11 +103,11 @@ int cgroup_list_read(struct cgroup_list *list, int depth, struct refusal *refusa
 	if ((error || (warning && (file_inode(root) != table.rows->id || table.rows->id == 1))) && !isnan(cgroup_usage(root).used)) {
 		visit(strcpy(folder, root), file_inode(root), &(struct walk){ list, strlen(root), depth < MAX_WALK_DEPTH ? depth : MAX_WALK_DEPTH });
 		warning = cgroup_scope_warning(&(struct task_table){ &list->rows->counts, 2, NULL });
-	} else if (error) {
+	} else if (!error) {
+		take_table(list, &table, root, depth);
+	} else {
 		*refusal = why_not;
 		return error;
-	} else {
-		take_table(list, &table, root, depth);
 	}
 	if (warning && !has_warned)
 		warnx("%s", warning);

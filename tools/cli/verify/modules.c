@@ -35,7 +35,7 @@ static void load_installed(void)
 	die("cannot load the module: %s", refusal.goes_first ? "the kernel has refused it; 'dmesg' says why" : refusal.text);
 }
 
-static void load(const char *path)
+static void load_file(const char *path)
 {
 	int file = open(path, O_RDONLY | O_CLOEXEC);
 
@@ -82,7 +82,7 @@ int run_with_modules(const char *path, int (*checks)(void))
 	}
 	if (!file_inode(SYS)) {
 		if (path)
-			load(path);
+			load_file(path);
 		else
 			load_installed();
 		on_exit(unload, "cpuclk");

@@ -111,7 +111,7 @@ test_together_faults_are_the_right_commands() {
 	needs_silicon
 	expect_status 1 "'if .* killed by signal 11" cpuclk compare --together : "$(later 'kill -SEGV $$')"
 	rm seen
-	reports 1 '"gate":"broken"' --together --json --fail-above 5 -r 1 : "$(later '(sleep 2 &)')"
+	reports 1 '"gate":"broken"' --together --json --fail-above 5 -r 3 : "$(later '(sleep 2 &)')"
 	expect_eq complete "$(jq -c '[.commands[].complete]' out)" '[true,false]'
 	rm seen
 	expect_status 1 'helper process has died' cpuclk compare --together : "$(later 'kill -9 $PPID')"

@@ -173,6 +173,9 @@ test_timed_run_declares_children_that_the_kernel_keeps_no_account_of() {
 	expect_eq "a brief one that ignores SIGCHLD" "$(complete perl -e "$parent" IGNORE 1)" false
 	expect_eq "one below the command" "$(complete sh -c 'perl -e "$0" IGNORE 5000000; :' "$parent")" false
 	expect_match why "$(<err)" 'ignores SIGCHLD'
+	# shellcheck disable=SC2016 # for the inner shell
+	expect_eq "one among others, which make each look dear" \
+		"$(complete sh -c 'for i in $(seq 20); do sleep 0.3 & done; sleep 0.1; perl -e "$0" IGNORE 10000000; wait' "$parent")" false
 }
 
 test_good_runs_outlive_the_program() {
