@@ -12,11 +12,11 @@ DETAILS=8
 # expect_multiplications METHOD KHZ: the variables from "multiply", within 1%.
 expect_multiplications() {
 	expect_eq "error and method" "$error $method" "0 $1"
-	expect_near "cycles" "$cycles" $(($2 / 1000)) 10000
+	expect_near "cycles, of $low to $high" "$cycles" $(($2 / 1000)) 10000
 	expect_near "their median" "$median" $(($2 / 1000)) 10000
 	expect_range "its interval" "$cycles" "$low" "$high"
 	expect_near "nanoseconds" "$ns" 1000 10000
-	note "$1: $cycles cycles for $(($2 / 1000)), in $took_ms ms"
+	note "$1: $cycles cycles ($low to $high) for $(($2 / 1000)), in $took_ms ms"
 }
 
 # machines: tools
