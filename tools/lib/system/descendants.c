@@ -92,6 +92,7 @@ bool task_stat_at(struct task_stat *stat, const char *format, ...)
 
 		number++;
 		stat->state = number == 3 ? field[1] : stat->state;
+		stat->parent += number == 4 ? value : 0;
 		stat->child_faults += number == 11 ? value : 0;
 		stat->ticks += number >= 14 && number <= 17 ? value : 0;
 		stat->age_ns += number == 22 ? time_since_tick(value + 1) : 0;

@@ -31,6 +31,7 @@ void threads_of(pid_t pid, glob_t *folders);
 /* From a task's file "stat", which proc(5) describes. */
 struct task_stat {
 	char name[64], state;
+	pid_t parent;
 	uint64_t child_faults;
 	uint64_t ticks;		/* its CPU time, with that of the children that it has reaped */
 	uint64_t age_ns;	/* at least */

@@ -6,7 +6,6 @@
  */
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -19,9 +18,8 @@
 /* A writer to a pipe ends a moment after its reader has, and on a busy machine some turns later. */
 #define EXIT_GRACE_NS	100000000
 #define EXIT_POLL_US	500
-/* The looks at the descendants take no more than this share of a CPU. While the run is young they may take the second. */
-#define LOOK_DIVISOR		1000
-#define EARLY_LOOK_DIVISOR	20
+/* The looks at the descendants take no more than this share of a CPU. */
+#define LOOK_DIVISOR	1000
 
 static bool has_other_child(pid_t parent, const char *known, bool if_unknown)
 {
@@ -104,7 +102,7 @@ static void take_cpu_time(struct process *process, uint64_t total_ns)
 
 static void look_at_descendants(struct process *process)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), start_ns, cost_ns, age_ns;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), start_ns;
 	bool has_ended = process->is_command && peek_at_children() == process->pid;
 
 	if (!has_ended && now_ns < process->next_look_ns)
@@ -113,10 +111,7 @@ static void look_at_descendants(struct process *process)
 	process->traits |= traits_of(process->pid);
 	if (!has_ended)
 		process->traits |= traits_below(process->is_command ? getpid() : process->pid, process->first_children);
-	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-	process->first_look_ns = process->first_look_ns ?: now_ns;
-	age_ns = now_ns - process->first_look_ns;
-	process->next_look_ns = now_ns + MIN(cost_ns * LOOK_DIVISOR, MAX(age_ns / 2, cost_ns * EARLY_LOOK_DIVISOR));
+	process->next_look_ns = now_ns + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * LOOK_DIVISOR;
 }
 
 static void follow(struct process *process)

@@ -17,7 +17,7 @@ struct process {
 	char *first_children;
 	/* What the accounts held at the begin, or have gained from those other children. */
 	uint64_t other_ns, other_faults, other_sleeps;
-	uint64_t first_look_ns, next_look_ns;
+	uint64_t next_look_ns;
 	unsigned int traits;	/* those that a poll has found in it or a descendant */
 
 	/* Set by process_end(). A command's figures include all that it has started. */

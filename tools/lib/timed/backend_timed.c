@@ -4,8 +4,11 @@
  * process is followed while it runs. A region, or a run too short for that, has the clock at its ends.
  */
 #include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
 
 #include "backend.h"
+#include "census.h"
 #include "follow.h"
 
 #define FIRST_RAMP_NS	20000000
@@ -36,6 +39,7 @@ struct estimate {
 	double start_hz;
 	uint64_t start_cpu_ns;
 	struct follower follower;
+	struct census census;
 };
 
 /* Returns why there is no figure, or NULL. */
@@ -89,6 +93,8 @@ static int estimate_begin(struct cpuclk *clk)
 	struct estimate *estimate = handle_state(clk, struct estimate);
 
 	estimate->start_hz = recent_hz(clk->plan);
+	if (clk->process.is_command)
+		census_begin(&estimate->census, &clk->process);
 	clk->start_ns = clock_ns(CLOCK_MONOTONIC);
 	estimate->start_cpu_ns = own_cpu_ns();
 	if (clk->process.pid)
@@ -100,12 +106,13 @@ static int estimate_begin(struct cpuclk *clk)
 static uint64_t estimate_poll(struct cpuclk *clk)
 {
 	struct estimate *estimate = handle_state(clk, struct estimate);
+	uint64_t next_ns = clk->process.is_command ? census_poll(&estimate->census, &clk->process) : UINT64_MAX;
 
 	if (!latest.good.hz)
-		return UINT64_MAX;
+		return next_ns;
 	estimate->follower.probes = !latest.working_share && !latest.cpu_step_ns;
 	follower_poll(&estimate->follower, &clk->process, &latest.good);
-	return estimate->follower.next_ns;
+	return MIN(next_ns, estimate->follower.next_ns);
 }
 
 /* In a guest, the ticks of two kernels can take 3% of a process's CPU time. One figure serves all runs, and so moves no ratio. */
@@ -135,9 +142,14 @@ static int estimate_end(struct cpuclk *clk, struct cpuclk_result *result)
 	gains[REF_CYCLES] = gains[ESTIMATED_REF_CYCLES] = latest.good.tsc_hz * cpu_ns / NS_PER_S;
 	handle_result(clk, gains, end_ns, result);
 	result->resolution_cycles = hz * latest.cpu_step_ns / NS_PER_S;
-	if (clk->process.has_new_child || (clk->process.is_command && clk->process.traits & TRAIT_IGNORES_SIGCHLD))
+	if (clk->process.has_new_child || (clk->process.is_command && census_finds_loss(&estimate->census, &clk->process, latest.cpu_step_ns)))
 		result->flags |= CPUCLK_INCOMPLETE;
 	return 0;
+}
+
+static void estimate_close(struct cpuclk *clk)
+{
+	free(handle_state(clk, struct estimate)->census.living);
 }
 
 static const struct source estimate_source = {
@@ -145,6 +157,7 @@ static const struct source estimate_source = {
 	.description = "CPU time, times a timed clock",
 	.estimates = true,
 	.poll = estimate_poll,
+	.close = estimate_close,
 	.ends = { estimate_begin, estimate_end },
 };
 

@@ -176,6 +176,16 @@ test_timed_run_declares_children_that_the_kernel_keeps_no_account_of() {
 	# shellcheck disable=SC2016 # for the inner shell
 	expect_eq "one among others, which make each look dear" \
 		"$(complete sh -c 'for i in $(seq 20); do sleep 0.3 & done; sleep 0.1; perl -e "$0" IGNORE 10000000; wait' "$parent")" false
+	# shellcheck disable=SC2016 # for the inner shell
+	expect_eq "a brief one late in a run, among hundreds" \
+		"$(complete sh -c 'for i in $(seq 300); do sleep 1.5 & done; sleep 1; perl -e "$0" IGNORE 1500000; wait' "$parent")" false
+	# shellcheck disable=SC2016 # for perl
+	expect_eq "SA_NOCLDWAIT, which /proc does not show" "$(complete perl -MPOSIX -e '
+		sigaction SIGCHLD, POSIX::SigAction->new("DEFAULT", POSIX::SigSet->new, SA_NOCLDWAIT);
+		fork or do { $x++ for 1 .. 5000000; exit }; wait')" false
+	# shellcheck disable=SC2016 # for the inner shell
+	expect_eq "many that wait" \
+		"$(complete sh -c 'for i in $(seq 30); do (perl -e "$0" DEFAULT 200000 &) | cat; done' "$parent")" true
 }
 
 test_good_runs_outlive_the_program() {
