@@ -13,6 +13,8 @@
 #define UNREPEATED	3
 #define LARGE_MEDIANS	1.2
 #define SIGNIFICANT	3
+/* Ticks and switches take no more of the time than this. */
+#define INTERRUPTED_SHARE 0.05
 #define RARE_MEDIANS	3
 #define UNEVEN_SHARE	0.1
 /* A control is quiet if it is this near to the fastest tenth. The quietest eighth of the batches always stays. */
@@ -74,12 +76,19 @@ bool is_uneven(const struct spikes *spikes, const struct spikes *control)
 	return share(spikes->rare, spikes) - share(control->excess + control->cut, control) > UNEVEN_SHARE;
 }
 
-/* Whether the function has more in its spikes than chance would have given it of the control's kind. */
-static bool has_own_spikes(const struct spikes *own, const struct spikes *control)
+/* The share of its time that the function has more in its spikes than chance would have given it of the control's kind; or 0. */
+static double own_share(const struct spikes *own, const struct spikes *control)
 {
 	double chance = share(square_root((control->squares + control->cut * control->cut) * (1 + share(control->total, own))), control);
+	double surplus = share(own->excess, own) - share(control->excess, control);
 
-	return share(own->excess, own) - share(control->excess, control) > SIGNIFICANT * chance;
+	return surplus > SIGNIFICANT * chance ? surplus : 0;
+}
+
+/* A handful of interruptions can all meet the function by luck, and the control then shows nothing of their size. */
+static bool are_too_few(const struct spikes *own, const struct spikes *control)
+{
+	return own_share(own, control) < INTERRUPTED_SHARE && own->excess < SIGNIFICANT * square_root(own->squares);
 }
 
 bool can_skip_batches(struct batches batches, const struct spikes *control, double *scratch)
@@ -113,7 +122,7 @@ struct batches keep_quiet(struct batches batches, const double *controls, double
 /* Then dropping the spikes would lose expensive calls, or would not remove the interruptions of long batches. */
 static bool keeps_spikes(const struct spikes *own, const struct spikes *control)
 {
-	return has_own_spikes(own, control) || 2 * own->median * control->count > control->total;
+	return (own_share(own, control) && !are_too_few(own, control)) || 2 * own->median * control->count > control->total;
 }
 
 /* One call's cycles in a batch, without interruptions. Kept spikes lose the share that those have in the control. */
@@ -137,10 +146,18 @@ static double clean_mean(const struct call_cost *cost, size_t start, size_t end,
 	return sum / (end - start);
 }
 
-/* A call's share of the few spikes that were cut, as far as the control had none like them. They may be its own. */
+/* The share of the time in spikes that were left out for being too few. */
+static double undecided_share(const struct spikes *own, const struct spikes *control)
+{
+	return keeps_spikes(own, control) ? 0 : own_share(own, control);
+}
+
+/* A call's share of those, and of the few spikes that were cut, as far as the control had none like them. They may be its own. */
 static double doubt_of(const struct call_cost *cost, const struct spikes *control)
 {
-	return MAX(cost->spikes.cut - UNREPEATED * control->cut, 0) / cost->batches.count / cost->calls;
+	const struct spikes *own = &cost->spikes;
+
+	return (undecided_share(own, control) * own->total + MAX(own->cut - UNREPEATED * control->cut, 0)) / cost->batches.count / cost->calls;
 }
 
 /* A function's start overlaps its call, so one that is shorter than that overlap takes as long as an empty one. */
@@ -179,7 +196,7 @@ void judge_cost(struct call_cost *cost, const struct spikes *control, double *sc
 	cost->below_floor = mean < floor_of(cost);
 	cost->uneven = is_uneven(spikes, control);
 	scatter = keeps ? square_root(spikes->squares) / count / cost->calls : 0;
-	cost->unsettled = doubt_of(cost, control) + scatter > SETTLED_SHARE * cost->mean.value;
+	cost->unsettled = doubt_of(cost, control) + scatter > SETTLED_SHARE * cost->mean.value || undecided_share(spikes, control) > COMMON_SHARE;
 }
 
 static void widen(struct interval *interval, struct interval other)

@@ -120,6 +120,31 @@ static void check_quiet(void)
 	CHECK(!can_skip_batches(all, &control, scratch));
 }
 
+/* The control has met no interruption, and the function has @count spikes that add @share to its time. */
+static struct call_cost with_spikes(int count, double share)
+{
+	struct call_cost cost = { .batches = { values[0], BATCHES }, .calls = CALLS };
+	struct spikes control;
+
+	for (int i = 0; i < BATCHES; i++) {
+		values[0][i] = 1000 * CALLS * (1 + (i % (BATCHES / count) ? 0 : share * BATCHES / count));
+		values[2][i] = 1000 * CALLS;
+	}
+	control = find_spikes((struct batches){ values[2], BATCHES }, scratch);
+	judge_cost(&cost, &control, scratch);
+	return cost;
+}
+
+static void check_few_spikes(void)
+{
+	struct call_cost cost = with_spikes(4, 0.02);
+
+	CHECK(cost.mean.value == 1000 && cost.mean.high > 1020 && cost.unsettled);
+	cost = with_spikes(20, 0.02);
+	CHECK(fabs(cost.mean.value - 1020) < 0.1 && !cost.unsettled);
+	CHECK(fabs(with_spikes(4, 0.2).mean.value - 1200) < 0.1);
+}
+
 int main(void)
 {
 	struct call_cost costs[2];
@@ -142,6 +167,8 @@ int main(void)
 
 	story = "a sibling thread that is mostly busy";
 	check_quiet();
+	story = "few spikes, which may all be interruptions";
+	check_few_spikes();
 	story = "a speed that wanders";
 	check_rates();
 	return 0;
