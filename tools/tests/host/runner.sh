@@ -28,8 +28,10 @@ test_the_brief_form_shows_progress_failures_and_a_summary() {
 	mkdir build
 	said=$(FLAGS=-q run_copy 'test_a() { expect it true; }' 'test_b() { expect that false; }') || true
 	expect_eq "its output" "$(sed 's/ *(.*//; s/ *[0-9]* min.*//; s/^ *//' <<<"$said" | xargs -d '\n' printf '%s|')" \
-		'Running the tests|[1/1] host, made_up|FAIL made_up/b on host, made_up|failed: that: false|Ended with status 1.||The tests took|FAIL made_up/b on host|1 passed, 1 failed|'
+		'Running the tests|[1/1] host, made_up|FAIL made_up/b on host, made_up|failed: that: false|Ended with status 1.||The tests took|FAIL made_up/b on host: that: false|1 passed, 1 failed|'
 	expect_match "its log" "$(<build/test.log)" '^ok +made_up/a'
+	expect_eq "the end of the long form" "$(run_copy 'test_a() { expect that false; }' 'test_b() { expect it true; }' | tail -n 2 | head -n 1)" \
+		'FAIL made_up/a on host: that: false'
 }
 
 test_a_test_that_would_never_run_is_refused() {
