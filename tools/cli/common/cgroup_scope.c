@@ -5,9 +5,6 @@
 #include "cgroup_scope.h"
 #include "lib/system/file.h"
 
-/* The inode number of the true root of the unified hierarchy. */
-#define ROOT_CGROUP_ID 1
-
 /* Hierarchies of cgroup v1 come first in this file, and the unified one has the number 0. */
 static bool uses_cgroup_v1(void)
 {

@@ -5,6 +5,9 @@
 
 #include "lib/module/task_table.h"
 
+/* The inode number of the true root of the unified hierarchy. */
+#define ROOT_CGROUP_ID 1
+
 /* The cause and its fix, or NULL where the table covers the machine. */
 const char *cgroup_scope_warning(const struct task_table *cgroups);
 

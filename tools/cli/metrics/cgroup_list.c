@@ -89,6 +89,11 @@ static void take_table(struct cgroup_list *list, const struct task_table *table,
 }
 
 /* A container can have the host's hierarchy mounted, while the module shows it only its own namespace. */
+static bool accounts_show_more(const struct task_table *table, const char *root)
+{
+	return cgroup_scope_warning(table) && (file_inode(root) != table->rows->id || table->rows->id == ROOT_CGROUP_ID);
+}
+
 int cgroup_list_read(struct cgroup_list *list, int depth, struct refusal *refusal)
 {
 	const char *root = cgroup_accounts_root(), *warning;
@@ -99,12 +104,12 @@ int cgroup_list_read(struct cgroup_list *list, int depth, struct refusal *refusa
 	char folder[PATH_MAX];
 
 	*list = (struct cgroup_list){};
-	warning = error ? NULL : cgroup_scope_warning(&table);
-	if ((error || (warning && (file_inode(root) != table.rows->id || table.rows->id == 1))) && !isnan(cgroup_usage(root).used)) {
+	if ((error || accounts_show_more(&table, root)) && !isnan(cgroup_usage(root).used)) {
 		visit(strcpy(folder, root), file_inode(root), &(struct walk){ list, strlen(root), depth < MAX_WALK_DEPTH ? depth : MAX_WALK_DEPTH });
 		warning = cgroup_scope_warning(&(struct task_table){ &list->rows->counts, 2, NULL });
 	} else if (!error) {
 		take_table(list, &table, root, depth);
+		warning = cgroup_scope_warning(&table);
 	} else {
 		*refusal = why_not;
 		return error;

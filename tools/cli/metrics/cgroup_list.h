@@ -16,6 +16,7 @@ struct cgroup_row {
 
 	/* For cgroup_series.c. */
 	struct owner owner;
+	char members[17];	/* of "other" in a single write: a hash of what it sums */
 	bool has_owner, is_listed;
 	double recent_work, rank;
 };

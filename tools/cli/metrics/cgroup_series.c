@@ -9,9 +9,6 @@
 #define FADING		0.75
 #define LISTED_FACTOR	2
 
-/* Set for a single write that has a rest. */
-static char members[17];
-
 static struct cell if_named(const char *text)
 {
 	return cell_text(*text ? text : NULL);
@@ -27,7 +24,7 @@ static void cgroup_columns(struct table_writer *table, const void *data)
 	LABEL(table, if_named(row->owner.pod_uid), "pod_uid");
 	LABEL(table, if_named(row->owner.container_id), "container_id");
 	LABEL(table, if_named(row->owner.slurm_job), "slurm_job");
-	LABEL(table, row->has_owner ? UNKNOWN : if_named(members), "members");
+	LABEL(table, if_named(row->members), "members");
 	METRIC(table, CYCLES(row, aperf), "cgroup_aperf_cycles_total", "Core clock cycles of the cgroup and its descendants.");
 	METRIC(table, CYCLES(row, mperf), "cgroup_mperf_cycles_total", "Reference cycles over the same running time.");
 	METRIC(table, CYCLES(row, aperf_estimated), "cgroup_aperf_estimated_cycles_total",
@@ -167,7 +164,8 @@ void cgroup_series_print(FILE *out, struct cgroup_series *series, struct cgroup_
 		row->has_owner = true;
 		*end++ = *row;
 	}
-	snprintf(members, sizeof(members), series->is_single ? "%016llx" : "", (unsigned long long)hash);
+	if (series->is_single)
+		snprintf(series->other.members, sizeof(series->other.members), "%016llx", (unsigned long long)hash);
 	if (series->other.counts.name)
 		*end++ = series->other;
 	table_print_metrics(out, cgroup_columns, shown, end - shown, sizeof(*shown));
