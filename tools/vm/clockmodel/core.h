@@ -21,6 +21,7 @@
 #include "exec/helper-proto.h"
 #include "exec/ioport.h"
 #include "sysemu/cpu-timers.h"
+#include "sysemu/cpus.h"
 #include "sysemu/reset.h"
 #include "sysemu/runstate.h"
 #include "tcg/helper-tcg.h"

@@ -164,12 +164,22 @@ void clockmodel_halt(CPUX86State *env)
 	c->halted_at = c->now;
 }
 
+static bool others_sleep(CPUState *own)
+{
+	CPUState *cpu;
+
+	CPU_FOREACH(cpu)
+		if (cpu != own && !cpu_thread_is_idle(cpu))
+			return false;
+	return true;
+}
+
 /*
  * Under -icount each PAUSE costs the host as much as thousands of instructions.
  * Once the whole machine has done nothing but spin for a while, as in a delay
  * loop, let each one take a microsecond. A wait for another CPU never gets there.
  */
-void clockmodel_pause(CPUX86State *env)
+void clockmodel_pause(CPUX86State *env, int length)
 {
 	static int64_t last, spins;
 	uint16_t *budget = &env_neg(env)->icount_decr.u16.low;
@@ -184,6 +194,11 @@ void clockmodel_pause(CPUX86State *env)
 	if (spins > 500)
 		*budget -= MIN(*budget, 1000);
 	last = icount_get_raw();
+	/* QEMU would offer each other CPU a turn, which is most of that cost. */
+	if (others_sleep(env_cpu(env))) {
+		env->eip += length;
+		cpu_loop_exit_noexc(env_cpu(env));
+	}
 }
 
 /*
