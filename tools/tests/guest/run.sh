@@ -642,9 +642,9 @@ test_each_kind_of_core_takes_its_own_code() {
 
 # machines: amd-counters
 test_without_reference_cycles() {
-	cpuclk run --json -o json -e RETIRED_INSTRUCTIONS region module burn500
-	expect_burnt "cycles" "$(figure cycles)" 2100000000
-	expect_burnt "instructions" "$(event RETIRED_INSTRUCTIONS)" $((2100000000 * 0xc0 / 256))
+	taskset 1 cpuclk run --json -o json -e RETIRED_INSTRUCTIONS region module burn1500
+	expect_burnt "cycles" "$(figure cycles)" 6300000000
+	expect_burnt "instructions" "$(event RETIRED_INSTRUCTIONS)" $((6300000000 * 0xc0 / 256))
 	expect_count "kHz" "$(figure freq_khz)" 4200000
 	expect_eq "reference cycles" "$(figure ref_cycles)" null
 	paranoid 2
