@@ -168,16 +168,16 @@ static void sum_up(struct trial *t, double series[SERIES][slices])
 }
 
 /* The kernel's idle time for the CPU, in seconds; it counts in hundredths. */
-static double idle_seconds(int cpu)
+static double idle_seconds(unsigned int cpu)
 {
-	char *text = file_text("/proc/stat"), *name = format_text("\ncpu%d ", cpu), *line = strstr(text ?: "", name);
-	double idle = NAN, iowait = NAN;
+	char *text = file_text("/proc/stat"), *rest = text;
+	double idle = NAN;
 
-	if (line && sscanf(line, "%*s %*f %*f %*f %lf %lf", &idle, &iowait) != 2)
-		idle = NAN;
-	free(name);
+	for (struct cpu_times times; next_cpu_times(&rest, &times);)
+		if (times.cpu == cpu)
+			idle = times.idle_ns / 1e9;
 	free(text);
-	return (idle + iowait) / 100;
+	return idle;
 }
 
 /* The counters are meant to stand still in a sleep. Only a CPU that was mostly idle can show that. */

@@ -27,21 +27,12 @@ static struct times {
 static double first_pressure, last_pressure;
 static uint64_t begun_ns, read_ns;
 
-/* The first eight numbers of a CPU's line are all its time. sscanf() would take three times as long. */
 static void read_stat(struct times *times)
 {
 	char *text = file_text("/proc/stat"), *rest = text;
 
-	for (char *line; (line = strsep(&rest, "\n")) && !strncmp(line, "cpu", 3);) {
-		unsigned long cpu = line[3] == ' ' ? MAX_CPUS : strtoul(line + 3, &line, 10);
-		double seconds[8], sum = 0;
-		int count = 0;
-
-		for (char *end; count < 8 && (seconds[count] = strtoull(line, &end, 10) * TICK_S, end > line); line = end)
-			sum += seconds[count++];
-		if (count == 8 && cpu < MAX_CPUS)
-			times[cpu] = (struct times){ sum, seconds[3] + seconds[4], seconds[7], NAN, NAN, NAN };
-	}
+	for (struct cpu_times t; next_cpu_times(&rest, &t);)
+		times[t.cpu] = (struct times){ t.all_ns / 1e9, t.idle_ns / 1e9, t.stolen_ns / 1e9, NAN, NAN, NAN };
 	free(text);
 }
 

@@ -2,11 +2,8 @@
 /* Reads every CPU without the module, through the events that the kernel itself has. */
 #include <cpuid.h>
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "module/absence.h"
 #include "perf_cpu.h"
@@ -31,25 +28,16 @@ struct reader {
 	int error;
 };
 
-/* Each CPU's line is: user nice system idle iowait irq softirq steal. */
 static void read_idle_times(struct reader *reader, int64_t offset_ns)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC) - offset_ns, idle, iowait, steal;
-	uint64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC) - offset_ns;
 	char *text = file_text("/proc/stat"), *rest = text;
-	unsigned int cpu;
 
-	/* The first line is the sum. */
-	for (strsep(&rest, "\n"); rest;) {
-		if (sscanf(strsep(&rest, "\n"),
-			   "cpu%u %*u %*u %*u %" SCNu64 " %" SCNu64 " %*u %*u %" SCNu64,
-			   &cpu, &idle, &iowait, &steal) != 4)
-			break;
-		if (cpu >= MAX_CPUS || !reader->cpus[cpu])
-			continue;
-		reader->cpus[cpu]->sample.idle_ns = (idle + iowait + steal) * tick_ns;
-		reader->cpus[cpu]->sample.idle_read_ns = now_ns;
-	}
+	for (struct cpu_times times; next_cpu_times(&rest, &times);)
+		if (reader->cpus[times.cpu]) {
+			reader->cpus[times.cpu]->sample.idle_ns = times.idle_ns + times.stolen_ns;
+			reader->cpus[times.cpu]->sample.idle_read_ns = now_ns;
+		}
 	free(text);
 }
 

@@ -2,6 +2,7 @@
 /* Seeded properties of the parsers: what is printed is read back, and noise does no harm. */
 #include "check.h"
 #include "cli/common/text.h"
+#include "lib/system/clock.h"
 #include "lib/system/scan.h"
 #include "lib/system/table.h"
 
@@ -186,12 +187,27 @@ static void damaged_tables_do_no_harm(char *text)
 	CHECK(parse_copy(text) || row_count <= ROWS);
 }
 
+/* The sum, a line that is cut short, a CPU past the limit and what follows the CPUs give nothing. */
+static void cpu_times_are_read_back(char *text)
+{
+	unsigned int cpu = below(MAX_CPUS), idle = below(1 << 30), stolen = below(1 << 30);
+	const uint64_t tick_ns = NS_PER_S / 100;
+	struct cpu_times got;
+
+	sprintf(text, "cpu  1 1 1 1 1 1 1 1\ncpu0 1 2 3\ncpu%u 1 2 4 %u 8 16 32 %u 64 128\ncpu%u 1 1 1 1 1 1 1 1\nintr 1 1 1 1 1 1 1 1 1\n",
+		cpu, idle, stolen, MAX_CPUS + cpu);
+	CHECK(next_cpu_times(&text, &got) && got.cpu == cpu);
+	CHECK(got.idle_ns == (idle + 8) * tick_ns && got.stolen_ns == stolen * tick_ns);
+	CHECK(got.all_ns == (idle + stolen + 63) * tick_ns);
+	CHECK(!next_cpu_times(&text, &got));
+}
+
 int main(void)
 {
 	static void (*const properties[])(char *text) = {
 		numbers_are_read_back, intervals_are_read_back, cpu_lists_are_read_back,
 		noise_is_refused_or_in_range, names_stay_text, columns_are_found_by_name,
-		cut_tables_are_refused, damaged_tables_do_no_harm,
+		cut_tables_are_refused, damaged_tables_do_no_harm, cpu_times_are_read_back,
 	};
 	static char text[2048];
 
