@@ -79,7 +79,7 @@ int process_begin(struct process *process, pid_t pid)
 	process->traits = 0;
 	process->next_look_ns = 0;
 	process->began_privileged = traits_of(pid) & TRAIT_PRIVILEGED;
-	process->other_ns = clock_ns(process->clock);
+	process->other_ns = process->first_cpu_ns = clock_ns(process->clock);
 	if (process->is_command) {
 		getrusage(RUSAGE_CHILDREN, &usage);
 		process->other_ns += usage_ns(&usage);

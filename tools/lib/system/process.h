@@ -15,6 +15,7 @@ struct process {
 	clockid_t clock;
 	/* Of a command: the children that the caller had before. Else those of the process. */
 	char *first_children;
+	uint64_t first_cpu_ns;	/* its own CPU time at the begin */
 	/* What the accounts held at the begin, or have gained from those other children. */
 	uint64_t other_ns, other_faults, other_sleeps;
 	uint64_t next_look_ns;

@@ -34,20 +34,20 @@ static bool is_living(const struct census *census, pid_t pid)
 	return false;
 }
 
-static void add(struct census *census, pid_t pid, uint64_t cpu_ns)
+static void add(struct census *census, pid_t pid)
 {
 	struct living *more = reallocarray(census->living, census->count + 1, sizeof(*more));
 
 	if (!more)
 		return;
 	census->living = more;
-	more[census->count++] = (struct living){ pid, cpu_ns };
+	more[census->count++] = (struct living){ .pid = pid };
 }
 
 void census_begin(struct census *census, const struct process *command)
 {
 	census->start_ns = clock_ns(CLOCK_MONOTONIC);
-	add(census, command->pid, cpu_time_of(command->pid));
+	add(census, command->pid);
 	file_number(LAST_PID, &census->last_pid);
 }
 
@@ -61,7 +61,7 @@ static void consider(struct census *census, const struct process *command, pid_t
 		census->parent_ignores |= traits_of(stat.parent) & TRAIT_IGNORES_SIGCHLD;
 	else if (stat.parent != getpid() || is_listed(command->first_children, pid))
 		return;
-	add(census, pid, 0);
+	add(census, pid);
 }
 
 static void find_newborn(struct census *census, const struct process *command)
@@ -102,5 +102,5 @@ uint64_t census_poll(struct census *census, const struct process *command)
 bool census_finds_loss(const struct census *census, const struct process *command, uint64_t step_ns)
 {
 	return census->parent_ignores || command->traits & TRAIT_IGNORES_SIGCHLD ||
-	       (!command->has_survivor && census->seen_ns > command->cpu_ns + MAX(step_ns, ROUNDING_NS));
+	       (!command->has_survivor && census->seen_ns > command->first_cpu_ns + command->cpu_ns + MAX(step_ns, ROUNDING_NS));
 }

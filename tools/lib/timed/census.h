@@ -11,7 +11,7 @@
 struct census {
 	uint64_t start_ns;
 	uint64_t last_pid;	/* the highest that has been looked at; 0 where the kernel does not tell */
-	/* The CPU time that the descendants have been seen to take. */
+	/* The CPU time that the command and its descendants have been seen to take, since their forks. */
 	uint64_t seen_ns;
 	bool parent_ignores;
 	int count;

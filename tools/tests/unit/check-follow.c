@@ -5,11 +5,14 @@
  */
 #include <math.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "check.h"
 #include "cli/run/run.h"
+#include "lib/system/clock.h"
+#include "lib/timed/census.h"
 #include "lib/timed/timed.h"
 
 __typeof__(timed_measure) __wrap_timed_measure;
@@ -54,6 +57,34 @@ static double ghz_of(const char *line)
 	return outcome.counts[CYCLES].value / outcome.result.cpu_ns;
 }
 
+/* A command may still be on its way to the wait for its exec while the counts begin, one after the other. */
+static void work_before_the_begin_is_no_loss(void)
+{
+	struct process command = {};
+	struct census census = {};
+	clockid_t clock;
+
+	story = "a command that runs between the two begins";
+	process_prepare_command(&command);
+	command.pid = fork();
+	while (!command.pid)
+		sched_yield();
+	census_begin(&census, &command);
+	clock_getcpuclockid(command.pid, &clock);
+	for (uint64_t start_ns = clock_ns(clock); clock_ns(clock) < start_ns + 20000000;)
+		usleep(1000);
+	kill(command.pid, SIGSTOP);
+	waitpid(command.pid, NULL, WUNTRACED);
+	process_begin(&command, command.pid);
+	census_poll(&census, &command);
+	kill(command.pid, SIGKILL);
+	waitpid(command.pid, NULL, 0);
+	process_end(&command);
+	CHECK(!census_finds_loss(&census, &command, 0));
+	process_close(&command);
+	free(census.living);
+}
+
 int main(void)
 {
 	cpu_set_t before, after;
@@ -69,5 +100,6 @@ int main(void)
 	/* Of some 50 looks, only those at its start and its end can find it running. */
 	ghz_of("exec sleep 1");
 	CHECK(glances < 15);
+	work_before_the_begin_is_no_loss();
 	return 0;
 }
