@@ -57,6 +57,10 @@ int plan_add_event(struct plan *plan, struct refusal *refusal)
 {
 	int number = plan_next_counter(plan), error = counters_try_alone(&plan->counters, number);
 
+	for (int kind = 0; error == -ENOENT && kind < plan->counters.kind_count; kind++)
+		if (!plan->counters.in_reach[kind] && plan->counters.list[number].attr[kind].size &&
+		    !(plan->counters.list[number].time_only & ITEM(kind)))
+			return refuse(refusal, error, "the allowed CPUs lack it; allow the other kind of core with taskset");
 	if (error)
 		return refuse_perf(refusal, error, PARANOIA_KERNEL);
 	number = find_equal(plan, hardware_counters(plan), number);

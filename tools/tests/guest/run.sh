@@ -626,15 +626,16 @@ test_event_of_one_kind_of_core_is_whole_or_left_out() {
 
 test_each_kind_of_core_takes_its_own_code() {
 	need_two_pmus
-	taskset 1 cpuclk run --json -o json -e 'cpu_core/r81/,CPU_ATOM/event=0x42, umask=1/,cpu_atom/branches/' \
-		region module burn1500 cpu1 burn3000
+	cpuclk run --json -o json -e 'cpu_core/r81/,CPU_ATOM/event=0x42, umask=1/,cpu_atom/branches/' \
+		taskset 1 region module burn1500 cpu1 burn3000
 	expect_eq "complete" "$(figure complete)" true
 	# shellcheck disable=SC2046 # three numbers
 	set -- $(jq '.events[].count' json)
 	expect_burnt "a raw code" "$1" $((1500 * 3900000 * 0x81 / 256))
 	expect_burnt "terms" "$2" $((3000 * 2200000 * 0x42 / 256))
 	expect_burnt "a generic name" "$3" $((3000 * 2200000 * 0xc4 / 256))
-	expect_status 1 'r81: this processor lacks it' taskset 2 cpuclk run -e r81 true
+	expect_status 1 'r81: the allowed CPUs lack it.*taskset' taskset 2 cpuclk run -e r81 true
+	expect_status 1 'the allowed CPUs lack it' taskset 1 cpuclk run -e cpu_atom/branches/ true
 	for name in cpu/r81/ cpu_atom/event=0x100/ cpu_atom/evnet=1/ cpu_atom/r81; do
 		expect_status 2 'no event' cpuclk run -e $name true
 	done
