@@ -102,11 +102,13 @@ static void deal_turns(void)
 
 static void *load_cpu(void *argument)
 {
+	struct cpuclk *clk = measure_open(&survey.plan);
 	struct subject *s = argument;
 
 	for (survey.missing--; survey.missing > 0;)
 		measure_spin();
-	measure_clock(&survey.plan, request.time_ns ?: MEASURE_DEFAULT_NS, &s->result);
+	measure_clock(&survey.plan, clk, request.time_ns ?: MEASURE_DEFAULT_NS, &s->result);
+	cpuclk_close(clk);
 	if (sched_getcpu() != s->cpu)
 		s->result = (struct cpuclk_clock){ .note = "the CPU was taken away meanwhile" };
 	return NULL;

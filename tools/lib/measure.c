@@ -58,21 +58,26 @@ static const char *remark(const struct plan *plan, double counted_hz, const stru
 	return NULL;
 }
 
-void measure_clock(const struct plan *plan, uint64_t time_ns, struct cpuclk_clock *clock)
+struct cpuclk *measure_open(const struct plan *plan)
+{
+	struct cpuclk *clk = NULL;
+
+	if (!plan->source->estimates)
+		handle_open(&clk, plan, 0, true, &(struct refusal){ 0 });
+	return clk;
+}
+
+void measure_clock(const struct plan *plan, struct cpuclk *clk, uint64_t time_ns, struct cpuclk_clock *clock)
 {
 	uint64_t end_ns = tsc_raw_clock_ns() + time_ns, left_ns;
 	struct timed_loop *loop = malloc(sizeof(*loop));
 	struct timed_clock timed;
-	struct cpuclk *clk = NULL;
-	struct refusal unused;
 	double hz[SLICES];
 	int count = 0;
 
 	*clock = (struct cpuclk_clock){ .method = plan->choice.method, .note = "out of memory" };
 	if (!loop)
 		return;
-	if (!plan->source->estimates)
-		handle_open(&clk, plan, 0, true, &unused);
 	timed_ramp_up(time_ns / 3 * 2);
 	timed_begin(loop);
 	left_ns = end_ns > loop->first.ns ? end_ns - loop->first.ns : 0;
@@ -81,7 +86,6 @@ void measure_clock(const struct plan *plan, uint64_t time_ns, struct cpuclk_cloc
 		count += hz[count] > 0;
 	}
 	timed_end(loop, &timed);
-	cpuclk_close(clk);
 	free(loop);
 
 	clock->hz = clock->timed_hz = timed.hz;
@@ -104,8 +108,12 @@ int cpuclk_measure(uint64_t method, uint64_t time_ns, struct cpuclk_clock *clock
 	if (!plan)
 		return -ENOMEM;
 	error = measure_choose(plan, method);
-	if (!error)
-		measure_clock(plan, time_ns ?: MEASURE_DEFAULT_NS, clock);
+	if (!error) {
+		struct cpuclk *clk = measure_open(plan);
+
+		measure_clock(plan, clk, time_ns ?: MEASURE_DEFAULT_NS, clock);
+		cpuclk_close(clk);
+	}
 	error_remember(error, plan->choice.why_not[method].text);
 	plan_close(plan);
 	free(plan);

@@ -26,7 +26,7 @@
 #define MAX_SAMPLING_NS		(NS_PER_S / 2)
 /* Above this, most of the cycles were guessed across resets. */
 #define MAX_ESTIMATED		0.5
-/* The load sleeps while the kernel opens and closes its counters, which can take a tenth of a short watch. */
+/* A load that keeps its CPU less busy than this has been held back, as by a quota. */
 #define MIN_LOADED		0.75
 #define MAX_KHZ			10e6
 #define MIN_KERNEL_SAMPLES	5
@@ -56,6 +56,7 @@ static uint64_t module_inode;
 static struct plan plan;
 static uint64_t load_ns;
 static _Atomic enum phase load_phase = BEGIN;
+static atomic_int ready_loads;
 
 const struct monitor *clocks_monitor(void)
 {
@@ -71,19 +72,23 @@ double mperf_khz(void)
 	return hz / 1e3;
 }
 
+/* To open and to close its counters the load sleeps, so it does both outside the watch. */
 static void *keep_busy(void *argument)
 {
+	struct cpuclk *clk = plan.source ? measure_open(&plan) : NULL;
 	struct subject *subject = argument;
 
+	ready_loads++;
 	while (load_phase == BEGIN)
 		measure_spin();
 	if (plan.source)
-		measure_clock(&plan, load_ns / 2, &subject->by_load);
+		measure_clock(&plan, clk, load_ns / 2, &subject->by_load);
 	/* Where instructions cannot be timed, as in an emulator, gaps mean nothing either. */
 	if (subject->by_load.timed_hz)
 		subject->stalled = stalls_share(load_ns / 2e9);
 	while (load_phase != END)
 		measure_spin();
+	cpuclk_close(clk);
 	return NULL;
 }
 
@@ -116,6 +121,8 @@ void start_load(struct scene *scene)
 		subject->is_loaded = !error;
 		loaded += !error;
 	}
+	while (ready_loads < loaded)
+		usleep(RAMP_US / 100);
 	if (loaded)
 		usleep(RAMP_US);
 }

@@ -129,6 +129,13 @@ test_below_the_turbo_table() { busy 3000 1; judge Rr slow unknown 23 -c 1; expec
 test_heat() { busy 2500 1; model 1 msr.0x19c 1; judge Rr slow thermal 36 -c 1; judge U slow unknown 36 -c 1; }
 test_prochot() { busy 800 1 2; model 1 msr.0x1b1 4; judge Rr slow prochot 78 -c 1-2; }
 test_prochot_on_a_drained_node() { at 800 1; model 1 msr.0x1b1 4; judge Rr unknown prochot - -c 1; judge R slow prochot 79 -c 1 --load; }
+test_load_never_sleeps_in_the_watch() {
+	at 800 1
+	for asker in R r; do
+		judge $asker slow unknown 79 -c 1 --load
+		expect_range "$asker: busy" "$(grep -o '"busy_percent":[0-9]*' answer | cut -d: -f2)" 98 100
+	done
+}
 test_power_limit() { busy 2000 1; model 1 msr.0x1b1 0x400; judge Rr slow power 49 -c 1; }
 test_clock_modulation() { busy 1950 1; model 1 msr.0x19a 0x18; judge Rr slow modulation 50 -c 1; }
 test_offline_cpu() { busy 3900 1; set_online 2 0; judge Ur unknown - - -c 1-2; }
