@@ -108,9 +108,9 @@ test_reports_as_text_on_stderr() {
 test_declares_estimates() {
 	load
 	model 0 reset_us 100000
-	taskset 1 cpuclk run --json -- region module burn1000 2>json
-	expect_burnt "cycles" "$(figure cycles)" 3900000000
-	expect_range "estimated" "$(figure estimated_cycles)" 1 3900000000
+	taskset 1 cpuclk run --json -- region module burn2000 2>json
+	expect_burnt "cycles" "$(figure cycles)" 7800000000
+	expect_range "estimated" "$(figure estimated_cycles)" 1 7800000000
 	expect_status 0 '[1-9][0-9]* +of them estimated' taskset 1 cpuclk run region module burn300
 }
 
@@ -215,32 +215,32 @@ test_ctrl_c_reaches_a_command_in_its_own_process_group() {
 	expect_match "interrupts" "$(interrupt type cpuclk run setsid interrupt count)" 'interrupts=1'
 }
 
-# 200, 400 and 600 ms have the mean 400 and the standard deviation 200. The first exec takes 0.7 ms.
+# 400, 800 and 1200 ms have the mean 800 and the standard deviation 400. The first exec takes 0.7 ms.
 test_repeats_give_the_spread() {
 	load
 	echo 0 >n
-	grow='read -r n <n; echo $((n + 200)) >n; exec region module burn$((n + 200))'
+	grow='read -r n <n; echo $((n + 400)) >n; exec region module burn$((n + 400))'
 	taskset 1 cpuclk run -r ' 3 ' --json -o json sh -c "$grow"
 	expect_eq "repeats" "$(figure repeats)" 3
-	expect_burnt "mean" "$(figure cycles)" 1560000000
-	expect_near "least" "$(figure min)" "$(with_ticks $((200700 * 3900)))" 10000
-	expect_burnt "most" "$(figure max)" 2340000000
-	expect_burnt "standard deviation" "$(figure stddev)" 780000000
+	expect_burnt "mean" "$(figure cycles)" 3120000000
+	expect_near "least" "$(figure min)" "$(with_ticks $((400700 * 3900)))" 10000
+	expect_burnt "most" "$(figure max)" 4680000000
+	expect_burnt "standard deviation" "$(figure stddev)" 1560000000
 	echo 0 >n
-	expect_status 0 'cycles +\+- (49\.[6-9]|50\.0)[0-9]%  \(7[0-9]{8} to 23[0-9]{8}\)' taskset 1 cpuclk run -r 3 sh -c "$grow"
+	expect_status 0 'cycles +\+- (49\.[6-9]|50\.0)[0-9]%  \(15[0-9]{8} to 4[67][0-9]{8}\)' taskset 1 cpuclk run -r 3 sh -c "$grow"
 }
 
-# The runs take 10, 40, 90, 160 and 250 ms, and the first two are warm-ups.
+# The runs take 20, 80, 180, 320 and 500 ms, and the first two are warm-ups.
 test_warmups_are_left_out_and_each_run_is_listed() {
 	load
 	echo 1 >n
-	grow='read -r n <n; echo $((n + 1)) >n; exec region module burn$((10 * n * n))'
+	grow='read -r n <n; echo $((n + 1)) >n; exec region module burn$((20 * n * n))'
 	taskset 1 cpuclk run -w 2 -r 3 --json -o json sh -c "$grow"
 	expect_eq "counts" "$(jq -r '[.warmups, .repeats, .instructions_per_cycle, .complete] | @text' json)" '[2,3,null,true]'
 	# shellcheck disable=SC2046 # three numbers
 	set -- $(jq '.runs[].cycles' json)
-	expect_near "the first run" "$1" $((90 * 3900000)) 30000
-	expect_near "the last" "$3" $((250 * 3900000)) 30000
+	expect_near "the first run" "$1" $((180 * 3900000)) 30000
+	expect_near "the last" "$3" $((500 * 3900000)) 30000
 	expect_eq "range and median" "$(jq '.spread.cycles | .min, .median, .max' json | xargs) $(figure median_cycles)" "$* $2"
 	expect_status 0 'cycles .*\)  median [1-9][0-9]+$' cpuclk run -r 2 true
 	expect_status 143 'run 1 of 3 was stopped.*covers nothing' cpuclk run -w 2 sh -c 'kill $$'
@@ -503,13 +503,12 @@ test_dead_counters_are_never_a_silent_0() {
 
 test_events_by_name() {
 	load
-	# shellcheck disable=SC2086 # a command
-	taskset 1 cpuclk run --json -e ' Instructions, l2_rqsts.MISS ' -e BRANCH-MISSES,cycles, $BURN 2>json
-	expect_burn module true
+	taskset 1 cpuclk run --json -e ' Instructions, l2_rqsts.MISS ' -e BRANCH-MISSES,cycles, region module burn2000 2>json
+	expect_burnt "cycles" "$(figure cycles)" 7800000000
 	expect_eq "passes, and no notice" "$(figure passes) $(wc -l <json)" "1 1"
-	expect_burnt "instructions" "$(event Instructions)" $((1950000000 * 0xc0 / 256))
-	expect_burnt "L2 misses" "$(event l2_rqsts.MISS)" $((1950000000 * 0x24 / 256))
-	expect_burnt "branch misses" "$(event BRANCH-MISSES)" $((1950000000 * 0xc5 / 256))
+	expect_burnt "instructions" "$(event Instructions)" $((7800000000 * 0xc0 / 256))
+	expect_burnt "L2 misses" "$(event l2_rqsts.MISS)" $((7800000000 * 0x24 / 256))
+	expect_burnt "branch misses" "$(event BRANCH-MISSES)" $((7800000000 * 0xc5 / 256))
 	expect_near "the hardware's cycles against the module's" "$(event cycles)" "$(figure cycles)" 500
 }
 
