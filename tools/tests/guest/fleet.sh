@@ -17,11 +17,17 @@ rise() {
 		if (step > most) most = step } { last = $1 } END { printf "RISE=%.0f FALLS=%d STEEPEST=%.0f", sum, falls, most }')"
 }
 
+# span: the seconds from the first uptime in ./times to the last.
+span() { awk 'NR == 1 { first = $1 } END { print $1 - first }' times; }
+
 # machines: tools
 test_by_perf_a_reset_loses_its_interval_and_moves_no_total() {
 	work 1 busy 99 &
+	mkfifo writes
+	awk '/^cpuclk_up/ { getline now <"/proc/uptime"; close("/proc/uptime"); print now >"times" } 1' writes >out &
+	stamper=$!
 	sleep 0.1
-	cpuclk metrics -i 0.2 >out &
+	cpuclk metrics -i 0.2 >writes &
 	sleep 0.7
 	wrmsr -p 1 0xe7 0
 	wrmsr -p 1 0xe8 0
@@ -30,7 +36,7 @@ test_by_perf_a_reset_loses_its_interval_and_moves_no_total() {
 	sleep 0.6
 	set_online 3 0
 	sleep 0.6
-	kill $! && wait $!
+	kill $! && wait $! $stamper
 	expect_match "the method" "$(cat out)" '^cpuclk_method_info\{method="perf"\} 1'
 	rise aperf_cycles_total 'cpu="1"'
 	aperf=$RISE
@@ -41,18 +47,18 @@ test_by_perf_a_reset_loses_its_interval_and_moves_no_total() {
 	expect_eq "resets" "$(figures 'resets_total.cpu="1"' | awk '{ print $NF }')" 2
 	lost=$(figures 'lost_interval_seconds_total.cpu="1"' | awk '{ print $NF }')
 	expect_range "lost seconds" "$lost" 0.39 0.9
-	# After the hotplug, to open the events again delays the writes.
-	expect_range "counted and lost seconds, less those of the intervals" \
-		"$(figures up | awk -v lost="$lost" -v mperf="$RISE" '{ printf "%.3f", mperf / 2.7e9 + lost - (NF - 1) * 0.2 }')" -0.01 0.15
+	expect_range "counted and lost seconds, less those between the writes" \
+		"$(span | awk -v lost="$lost" -v mperf="$RISE" '{ printf "%.3f", mperf / 2.7e9 + lost - $1 }')" -0.08 0.08
 }
 
 test_single_writes_by_perf_go_on_from_the_file() {
 	work 1 busy 99 &
-	for _ in 1 2; do cpuclk metrics -o file --by package && cat file >>out && sleep 0.5; done
+	for _ in 1 2; do cpuclk metrics -o file --by package && cat /proc/uptime >>times && cat file >>out && sleep 0.5; done
 	rise aperf_cycles_total package
 	expect_range "the second watch's cycles" "$RISE" 3000000000 3400000000
 	expect_eq "falls" "$FALLS" 0
-	expect_range "the four CPUs' time between the two" "$(figures lost_interval file)" 2 3
+	expect_range "the four CPUs' lost time, less that between the two watches of a second" \
+		"$(span | awk -v lost="$(figures lost_interval file)" '{ printf "%.3f", lost - 4 * ($1 - 1) }')" -0.5 0.5
 	expect_eq "the one busy CPU" "$(figures slowest_cpu file)" 1
 }
 

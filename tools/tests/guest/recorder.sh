@@ -82,8 +82,9 @@ test_the_module_counts_the_victims_cycles() {
 	load tasks=1
 	busy 1 jobs/a
 	busy 2 jobs/b
-	record -- -i 0.2
-	slow 3 1 2
+	# More scans would use up their allowance on the model, and the cycles would be estimated.
+	record -- -i 0.5
+	slow 4.5 1 2
 	sleep 1
 	slow 0.5 2
 	sleep 0.4
@@ -91,7 +92,7 @@ test_the_module_counts_the_victims_cycles() {
 	expect_json "CPUs" '[.episodes[].cpus]' '[[1,2],[2]]'
 	expect_json "who" '[.episodes[] | [.workloads[] | select(.hit).name] | sort]' '[["/jobs/a","/jobs/b"],["/jobs/b"]]'
 	# The episode consists of the module's whole samples, so it may begin and end at the full clock.
-	expect_near "cycles" "$(episode 'workloads[0].cycles')" "$(episode 'seconds | . * 8e8 + ([. - 3, 0] | max) * 31e8')" 150000
+	expect_near "cycles" "$(episode 'workloads[0].cycles')" "$(episode 'seconds | . * 8e8 + ([. - 4.5, 0] | max) * 31e8')" 150000
 	expect_range "their estimated share" "$(episode 'workloads[0] | .estimated_cycles / .cycles')" 0 0.3
 	expect_eq "filters" "$(for filter in -c1 -c3 --cgroup=jobs/a/ --cgroup=/jobs --cgroup=/job; do
 		cpuclk report db "$filter" --json | jq '.episodes | length'; done | xargs)" '1 0 2 2 0'
