@@ -101,7 +101,7 @@ start_container() {
 		mount -o remount,bind,ro root$MOUNT
 		mount -o remount,ro root
 		exec chroot root /opt/bin/setpriv --reuid $USER --no-new-privs --inh-caps -all --bounding-set $CAPS /opt/bin/cpuclk $ARGUMENTS' 2>said &
-	until grep -q serving said; do kill -0 $! || fail "the container: $(cat said)"; sleep 0.1; done
+	until grep -qs serving said; do kill -0 $! || fail "the container: $(cat said)"; sleep 0.1; done
 	sleep 0.8
 }
 

@@ -68,6 +68,7 @@ test_now_interrupts_each_cpu_once() {
 
 # Before Linux 6.2 the module makes an event of its own on the task, before perf checks the caller.
 test_a_refused_event_does_nothing_to_its_target() {
+	[ "$KERNEL" != 5.10 ] || skip "this kernel lets no probe into perf's core"
 	load
 	paranoid 1
 	trace_function perf_event_create_kernel_counter
