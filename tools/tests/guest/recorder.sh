@@ -15,7 +15,8 @@ record() {
 	[ $# = 0 ] || shift
 	$prefix cpuclk record -o "${DB:-db}" "$@" 2>>said &
 	recorder=$!
-	until grep -q sigtimedwait /proc/$recorder/wchan; do kill -0 $recorder && sleep 0.1 || return; done
+	# 128 is the system call rt_sigtimedwait.
+	until grep -q "^128 " /proc/$recorder/syscall; do kill -0 $recorder && sleep 0.1 || return; done
 }
 
 stop() {
