@@ -72,6 +72,16 @@ trace_function() {
 
 traced_calls() { awk '{ print $2 }' $TRACING/kprobe_profile; }
 
+# load_drivers NAME...: those of the "drivers" line that this kernel has as modules.
+load_drivers() {
+	local driver
+
+	for driver; do
+		[ ! -e "/work/$driver.ko.xz" ] || unxz "/work/$driver.ko.xz"
+		[ ! -e "/work/$driver.ko" ] || [ -d "/sys/module/$driver" ] || insmod "/work/$driver.ko"
+	done
+}
+
 suspend_to_ram() {
 	echo deep >/sys/power/mem_sleep
 	echo mem >/sys/power/state

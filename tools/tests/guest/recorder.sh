@@ -245,9 +245,7 @@ test_a_full_disk_is_a_gap() {
 
 # A copy of the disk under a mounted file system lacks all that was not synced.
 test_a_power_cut_loses_under_ten_seconds() {
-	for driver in crc16 crc32c_generic mbcache jbd2 ext4 loop; do
-		[ -d /sys/module/$driver ] || { unxz /work/$driver.ko.xz && insmod /work/$driver.ko; }
-	done
+	load_drivers crc16 crc32c_generic mbcache jbd2 ext4 loop
 	truncate -s 8M image && /opt/bin/mkfs.ext4 -q image && mkdir disk copy && mount -t ext4 -o loop,commit=600 image disk
 	trap 'umount -l disk copy' EXIT
 	load

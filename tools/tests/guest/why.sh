@@ -29,8 +29,7 @@ governor() {
 	local cpu
 
 	[ -d /sys/module/model_cpufreq ] || insmod /work/model_cpufreq.ko
-	[ ! -e "/work/cpufreq_$1.ko.xz" ] || unxz "/work/cpufreq_$1.ko.xz"
-	[ ! -e "/work/cpufreq_$1.ko" ] || [ -d "/sys/module/cpufreq_$1" ] || insmod "/work/cpufreq_$1.ko"
+	load_drivers "cpufreq_$1"
 	for cpu in $CPUS; do echo "$1" >"$CPU_DIR/cpu$cpu/cpufreq/scaling_governor"; done
 }
 
