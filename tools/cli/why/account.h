@@ -88,6 +88,8 @@ struct answer {
 	/* Of the program; or the mean of the slow CPUs, or else of all that were judged. NAN is unknown. */
 	double loss;
 	bool is_of_program;
+	/* If not 0, the loss is that of the slow CPUs which the program has used for so long. */
+	double straggler_s;
 	/* Their parts of that, each with the words of the CPU that lost the most by it. */
 	struct finding findings[REASONS];
 	/* Why the verdict is unknown. */
@@ -95,6 +97,11 @@ struct answer {
 	/* The one thing to do, or NULL. */
 	char *advice;
 };
+
+static inline bool is_blamed(const struct answer *answer, const struct account *account)
+{
+	return account->cpu->chosen && account->pace == PACE_SLOW && account->cpu->program_s >= answer->straggler_s;
+}
 
 /* In verdict.c. */
 void reach_verdict(const struct scene *scene, const struct account *accounts, struct answer *answer);

@@ -86,7 +86,7 @@ static void print_verdict(const struct why_report *report)
 	const char *about = "";
 
 	for_each_chosen(account, report) {
-		if (account->pace != PACE_SLOW)
+		if (!is_blamed(answer, account))
 			continue;
 		add_to_group(&slow, account);
 		if (account->expected_from == FROM_TOP || account->cpu->is_sampled ||

@@ -65,7 +65,7 @@ static double weight_of(const struct answer *answer, const struct account *accou
 		return 0;
 	if (answer->is_of_program)
 		return account->cpu->program_s;
-	return any_slow ? account->pace == PACE_SLOW : !isnan(account->loss);
+	return any_slow ? is_blamed(answer, account) : !isnan(account->loss);
 }
 
 /* A finding has a size if it has one for any CPU. */
@@ -180,44 +180,38 @@ static void add_callers_quota(const struct scene *scene, struct answer *answer)
 	answer->loss = 1 - (1 - fmax(answer->loss, 0)) * (1 - scene->quota);
 }
 
-static void add_up(const struct scene *scene, const struct account *accounts, bool of_program, struct answer *answer)
+/* Returns whether any CPU is to blame. */
+static bool add_up(const struct scene *scene, const struct account *accounts, struct answer *answer)
 {
 	const struct account *account, *end = accounts + scene->count;
 	double weights = 0, largest[REASONS] = {};
 	bool any_slow = false;
 
-	*answer = (struct answer){ .loss = NAN, .is_of_program = of_program };
 	for (account = accounts; account < end; account++)
-		any_slow |= account->cpu->chosen && account->pace == PACE_SLOW;
+		any_slow |= is_blamed(answer, account);
 	for (account = accounts; account < end; account++)
 		weights += weight_of(answer, account, any_slow);
 	for (account = accounts; account < end; account++) {
 		double weight = weight_of(answer, account, any_slow) / (weights ?: 1);
 
-		if (account->cpu->chosen)
+		if (account->cpu->chosen && (weight || !answer->straggler_s))
 			add_findings(answer, account, weight, largest);
 		if (weight && !isnan(account->loss))
 			answer->loss = fmax(answer->loss, 0) + account->loss * weight;
 	}
-}
-
-/* One slow CPU of many hardly shows in the mean, but all threads may be waiting for the one that it runs. */
-static bool has_straggler(const struct scene *scene, const struct account *accounts)
-{
-	for (const struct account *account = accounts; account < accounts + scene->count; account++)
-		if (account->cpu->chosen && account->pace == PACE_SLOW &&
-		    account->cpu->program_s >= scene->seconds / 2)
-			return true;
-	return false;
+	return any_slow;
 }
 
 void reach_verdict(const struct scene *scene, const struct account *accounts, struct answer *answer)
 {
+	struct answer of_stragglers = { .loss = NAN, .straggler_s = scene->seconds / 2 };
 	int worst = 0, made = 0;
 
-	add_up(scene, accounts, is_about_program(scene), answer);
-	if (answer->is_of_program && !(answer->loss >= SLOW_LOSS) && has_straggler(scene, accounts))
-		add_up(scene, accounts, false, answer);
+	*answer = (struct answer){ .loss = NAN, .is_of_program = is_about_program(scene) };
+	add_up(scene, accounts, answer);
+	/* One slow CPU of many hardly shows in the mean, but all threads may be waiting for the one that it runs. */
+	if (answer->is_of_program && !(answer->loss >= SLOW_LOSS) && add_up(scene, accounts, &of_stragglers))
+		*answer = of_stragglers;
 	add_callers_quota(scene, answer);
 	for (int i = 0; i < REASONS; i++)
 		worst = answer->findings[i].loss > fmax(answer->findings[worst].loss, 0) ? i : worst;
