@@ -2,8 +2,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "event_set.h"
@@ -18,16 +20,21 @@ enum { BEGIN, END };
 #define for_each_event(event, set) \
 	for (struct event *event = (set)->list; event < (set)->list + (set)->count; event++)
 
+#define GROUP_FORMAT (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+static const struct perf_event_attr dummy_attr = {
+	.size = sizeof(dummy_attr),
+	.type = PERF_TYPE_SOFTWARE,
+	.config = PERF_COUNT_SW_DUMMY,
+	.read_format = GROUP_FORMAT,
+	.exclude_kernel = 1,
+};
+
 static int open_dummy(struct event_set *set)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.exclude_kernel = 1,
-		.disabled = 1,
-	};
+	struct perf_event_attr attr = dummy_attr;
 
+	attr.disabled = 1;
 	set->dummy_fd = perf_open(&attr, 0, -1, -1);
 	if (set->dummy_fd < 0)
 		return set->dummy_fd;
@@ -89,8 +96,7 @@ static int add_group(struct event_set *set, const struct counters *counters, uin
 
 		if (!attr.size)
 			continue;
-		attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
-				   PERF_FORMAT_TOTAL_TIME_RUNNING;
+		attr.read_format = GROUP_FORMAT;
 		attr.inherit = task != THIS_THREAD_ONLY;
 		attr.disabled = leads;
 		error = append(set, (struct event){
@@ -110,10 +116,31 @@ static int add_group(struct event_set *set, const struct counters *counters, uin
 	return 0;
 }
 
+/*
+ * Some kernels drop the time for which a child's event has waited for a counter when the child
+ * exits, so that its count looks whole. A software event never waits, and so has all the time.
+ * Before Linux 6.2 its clock is not that of the hardware's events.
+ */
+static int add_timekeeper(struct event_set *set, const struct counters *counters, uint64_t numbers, pid_t task)
+{
+	struct perf_event_attr attr = dummy_attr;
+	bool takes_counters = false;
+	struct utsname kernel;
+
+	for_each_item(number, numbers)
+		takes_counters |= !counters->list[number].attr[SOFTWARE_PMU].size;
+	if (task <= 0 || !takes_counters || uname(&kernel) || strverscmp(kernel.release, "6.2") < 0)
+		return 0;
+	attr.inherit = 1;
+	return append(set, (struct event){
+		.fd = perf_open(&attr, task, -1, -1), .task = task, .pmu = SOFTWARE_PMU, .members = 1, .keeps_time = true,
+	});
+}
+
 int event_set_add(struct event_set *set, const struct counters *counters, uint64_t numbers,
 		  unsigned int pmus, pid_t task)
 {
-	int first = set->count, error = numbers && task == THIS_THREAD_ONLY ? open_dummy(set) : 0;
+	int first = set->count, error = numbers && task == THIS_THREAD_ONLY ? open_dummy(set) : add_timekeeper(set, counters, numbers, task);
 
 	set->counters = numbers;
 	for_each_item(pmu, pmus)
@@ -265,14 +292,17 @@ static struct event_reading gain_of(const struct event *event)
 static const struct event *add_task(const struct event_set *set, const struct event *event, struct gains *gains)
 {
 	uint64_t running_ns[MAX_ITEMS] = { 0 }, cpu_ns = UINT64_MAX;
+	uint64_t kept_ns = event->keeps_time ? gain_of(event).enabled_ns : 0;
+	pid_t task = event->task;
 
-	for (pid_t task = event->task; event < set->list + set->count && event->task == task; event++) {
+	for (event += event->keeps_time; event < set->list + set->count && event->task == task; event++) {
 		struct event_reading gain = gain_of(event);
 
 		gains->counts[event->counter] += gain.count;
 		running_ns[event->counter] += gain.running_ns;
 		cpu_ns = MIN(cpu_ns, gain.enabled_ns);
 	}
+	cpu_ns = MAX(cpu_ns, kept_ns);
 	for_each_item(number, set->counters)
 		if (running_ns[number] < cpu_ns)
 			gains->missed |= ITEM(number);

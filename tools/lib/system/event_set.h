@@ -20,6 +20,7 @@ struct event {
 	uint8_t counter, pmu;
 	uint8_t members;	/* of a leader's group, itself included; else 0 */
 	bool time_only;
+	bool keeps_time;	/* it is no counter's, and comes first among its task's events */
 	struct perf_event_mmap_page *page;	/* where it is read with RDPMC */
 	struct event_reading ends[2];
 };

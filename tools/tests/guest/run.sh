@@ -621,6 +621,8 @@ test_event_of_one_kind_of_core_is_whole_or_left_out() {
 	expect_raw_events 1 1 $((300 * 3900000))
 	expect_status 1 'left out.*taskset' cpuclk run -e r81 region module cpu0 burn10 cpu1 burn10
 	expect_match "the event" "$(cat text)" 'not counted +r81'
+	load
+	expect_status 1 'left out.*taskset' taskset 1 cpuclk run -e r81 sh -c 'region module cpu1 burn50; :'
 }
 
 test_each_kind_of_core_takes_its_own_code() {

@@ -34,7 +34,9 @@ test_right_module_passes_every_witness() {
 	expect_line skipped timed emulated
 	expect_line result passed: '14 passed, 0 failed, 1 skipped'
 	expect_match "the verdict" "$(echo "$REPORT" | tail -n 1)" '^The module counts right'
-	expect_line found 'switch cost' '[+][1-4][0-9]{2} ns'
+	# Linux 7.3 has 730 instructions here, where 6.12 has under 500.
+	case $KERNEL in backports) hundreds=1-9 ;; *) hundreds=1-4 ;; esac
+	expect_line found 'switch cost' "[+][$hundreds][0-9]{2} ns"
 	expect_eq status $STATUS 0
 	expect_match "the plan" "$SAID" 'load /work/cpuclk.ko'
 	expect_no_match "the report" "$REPORT" "private-host|/work|$(uname -r)"
