@@ -10,9 +10,11 @@
 #define MIN_GAP_NS	20000
 #define MAX_GAPS	16384
 /* The loop runs for as long as this many SMIs take to come, within these bounds. */
-#define SMIS_TO_TIME	8
+#define SMIS_TO_TIME	32
 #define MIN_SMI_LOOP_S	0.1
 #define MAX_SMI_LOOP_S	1.0
+/* A stall must last this long to cost even the fastest kernel a timer tick. */
+#define LONG_GAP_NS	1000000
 /* A real-time task may keep the loop from its CPU. */
 #define MAX_WAIT_S	3
 
@@ -53,7 +55,7 @@ double stalls_share(double seconds)
 }
 
 /* The processor counts SMIs, but does not time them. They are the longest gaps, and this is their median. */
-double stalls_time_smi(int cpu, double smis_per_s)
+double stalls_time_smi(int cpu, double smis_per_s, bool are_long)
 {
 	static double gaps[MAX_GAPS];
 	static struct loop loop = { .gaps = gaps };
@@ -68,5 +70,9 @@ double stalls_time_smi(int cpu, double smis_per_s)
 		return NAN;
 	sort_ascending(gaps, loop.count);
 	rank = loop.count - 1 - (int)(smis_per_s * loop.ran_ns / 1e9 / 2);
-	return (rank < 0 ? MIN_GAP_NS : gaps[rank]) / 1e9;
+	/* Of rare ones, the loop may by luck have met fewer than half. */
+	while (are_long && smis_per_s * MAX_SMI_LOOP_S < SMIS_TO_TIME && rank < loop.count &&
+	       (rank < 0 || gaps[rank] < LONG_GAP_NS))
+		rank++;
+	return rank == loop.count ? NAN : (rank < 0 ? MIN_GAP_NS : gaps[rank]) / 1e9;
 }

@@ -170,21 +170,24 @@ void gather_time(struct scene *scene, enum phase phase)
 	}
 }
 
+static bool has_lost_ticks(const struct scene *scene, const struct evidence *cpu)
+{
+	return last[cpu->cpu].ticked - first[cpu->cpu].ticked < scene->seconds * 0.95 - TICK_S;
+}
+
 static void reckon_smis(struct scene *scene)
 {
 	const struct evidence *worst = NULL;
 	double smi_s;
 
-	for_each_cpu(cpu, scene) {
-		bool lost_ticks = last[cpu->cpu].ticked - first[cpu->cpu].ticked < scene->seconds * 0.95 - TICK_S;
-
-		if (cpu->chosen && is_active(cpu) && cpu->smis_per_s > (lost_ticks ? 0 : MAX_HARMLESS_SMIS_PER_S) &&
+	for_each_cpu(cpu, scene)
+		if (cpu->chosen && is_active(cpu) && cpu->smis_per_s > (has_lost_ticks(scene, cpu) ? 0 : MAX_HARMLESS_SMIS_PER_S) &&
 		    (!worst || cpu->smis_per_s > worst->smis_per_s))
 			worst = cpu;
-	}
 	if (!worst)
 		return;
-	smi_s = scene->records ? NAN : stalls_time_smi(worst->cpu, worst->smis_per_s);
+	/* On a CPU that never sleeps, lost ticks prove long stalls. */
+	smi_s = scene->records ? NAN : stalls_time_smi(worst->cpu, worst->smis_per_s, is_saturated(worst) && has_lost_ticks(scene, worst));
 	for_each_cpu(cpu, scene)
 		if (cpu->smis_per_s > 0)
 			cpu->smi = isnan(smi_s) ? NAN : fmin(cpu->smis_per_s * smi_s, 0.99);

@@ -142,7 +142,7 @@ test_cap() { governor performance; echo 2000000 >$CPU_DIR/cpu1/cpufreq/scaling_m
 test_powersave_under_full_load() { governor powersave; busy - 1; judge Ru slow governor 79 -c 1; }
 test_halted_core() { busy 3900 1; model 1 halt_ns 1000000 halt_every_us 2000; judge RU slow halted 50 -c 1; judge ru unknown - - -c 1; }
 test_smis() { busy 3900 1; model 1 smi_ns 2000000 smi_every_us 4000; judge RUr slow smi 50 -c 1; }
-test_long_and_rare_smis() { busy 3900 1; model 1 smi_ns 60000000 smi_every_us 240000; WATCH=2 judge R slow smi 25 -c 1; }
+test_long_and_rare_smis() { busy 3900 1; model 1 smi_ns 60000000 smi_every_us 240000; WATCH=6 judge R slow smi 25 -c 1; }
 test_idle_injection() { inject 50; busy 3900 1; judge RU slow idle_injection 50 -c 1; }
 test_quota_of_the_caller() { quota 20 tight; busy 3900 1; join tight/below $!; join tight; WATCH=1 judge U slow quota 80; }
 test_quota_under_load() { quota 50 half; join half/below; WATCH=0.6 judge U slow quota 50 --load -c 1; }
