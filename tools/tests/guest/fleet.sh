@@ -74,7 +74,8 @@ test_loads_and_reloads_make_no_spike() {
 	expect_eq "lost seconds" "$(figures lost_interval | tr ' ' '\n' | sort -u)" 0.000000000
 	expect_no_match "writes without clocks, or that alert" "$(cat out)" '^cpuclk_(up 0|verdict.*"slow". 1|resets_total.* [1-9])'
 	rise aperf_cycles_total package
-	expect_range "the largest step, where an interval has 620 million" "$STEEPEST" 500000000 1300000000
+	# At most two CPUs work, for an interval and the age of the module's sample. A spike would hold a second.
+	expect_range "the largest step, where an interval has 620 million" "$STEEPEST" 500000000 $((2 * 300 * 3100000))
 }
 
 manifest() { sed -n "$1" /work/daemonset.yaml; }

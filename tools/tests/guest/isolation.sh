@@ -42,7 +42,7 @@ test_isolated_cpus_are_left_alone() {
 }
 
 test_why_loads_an_isolated_cpu_only_if_it_is_named() {
-	stay_on_cpu0
+	let_cpus_sleep
 	sleep 1
 	wakes=$(model 2 wakes)
 	taskset 7 cpuclk why --load -i 0.2 >said
