@@ -29,6 +29,8 @@ stop() {
 busy() {
 	mkdir -p "$CGROUPS/$2"
 	sh -c 'echo 0 >"$1/cgroup.procs"; exec work "$0" busy 100' "$1" "$CGROUPS/$2" &
+	# A move to a cgroup can wait for a grace period.
+	until grep -qx work /proc/$!/comm; do sleep 0.01; done
 }
 
 # slow SECONDS CPU...: holds them at 800 MHz. Sets began, in seconds since 1970.
