@@ -17,14 +17,14 @@ rise() {
 		if (step > most) most = step } { last = $1 } END { printf "RISE=%.0f FALLS=%d STEEPEST=%.0f", sum, falls, most }')"
 }
 
-# span: the seconds from the first uptime in ./times to the last.
-span() { awk 'NR == 1 { first = $1 } END { print $1 - first }' times; }
+# span: the seconds from the first uptime in ./uptimes to the last.
+span() { awk 'NR == 1 { first = $1 } END { print $1 - first }' uptimes; }
 
 # machines: tools
 test_by_perf_a_reset_loses_its_interval_and_moves_no_total() {
 	work 1 busy 99 &
 	mkfifo writes
-	awk '/^cpuclk_up/ { getline now <"/proc/uptime"; close("/proc/uptime"); print now >"times" } 1' writes >out &
+	awk '/^cpuclk_up/ { getline now <"/proc/uptime"; close("/proc/uptime"); print now >"uptimes" } 1' writes >out &
 	stamper=$!
 	sleep 0.1
 	cpuclk metrics -i 0.2 >writes &
@@ -53,7 +53,7 @@ test_by_perf_a_reset_loses_its_interval_and_moves_no_total() {
 
 test_single_writes_by_perf_go_on_from_the_file() {
 	work 1 busy 99 &
-	for _ in 1 2; do cpuclk metrics -o file --by package && cat /proc/uptime >>times && cat file >>out && sleep 0.5; done
+	for _ in 1 2; do cpuclk metrics -o file --by package && cat /proc/uptime >>uptimes && cat file >>out && sleep 0.5; done
 	rise aperf_cycles_total package
 	expect_range "the second watch's cycles" "$RISE" 3000000000 3400000000
 	expect_eq "falls" "$FALLS" 0
