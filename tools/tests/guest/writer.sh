@@ -6,7 +6,9 @@
 test_root_writes_the_public_samples_and_no_limits() {
 	stay_on_cpu0
 	load interval_ms=10000
-	work 1 busy 9 &
+	work 1 busy 99 &
+	# The next public sample is then nine seconds away.
+	while [ "$(column aperf 1)" = 0 ]; do sleep 0.5; done
 	sleep 0.3
 	trace_function cpuclk:refresh_here
 	cpuclk metrics -o prom
