@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the module costs in real time, which the model cannot tell. Each figure is the least of many tries. */
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -99,6 +100,8 @@ static void measure_switch(int cpu)
 	double plain_ns;
 	int counter;
 
+	/* Else a wake preempts the waker in some phases and not in others, which costs more than the count. echo() inherits this. */
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	if (pipe(there) || pipe(back) || thread_start_on(cpu, &thread, echo, NULL))
 		die("cannot start a thread on CPU %d; keep the CPUs online, and try again", cpu);
 	plain_ns = switch_ns();

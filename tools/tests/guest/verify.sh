@@ -34,9 +34,8 @@ test_right_module_passes_every_witness() {
 	expect_line skipped timed emulated
 	expect_line result passed: '14 passed, 0 failed, 1 skipped'
 	expect_match "the verdict" "$(echo "$REPORT" | tail -n 1)" '^The module counts right'
-	# The published figures are of Linux 6.12. On 7.3 this is 730, and on 5.10 it is 1,600.
-	case $KERNEL in 6.12) hundreds='[1-4]' ;; *) hundreds='1?[0-9]' ;; esac
-	expect_line found 'switch cost' "[+]${hundreds}[0-9]{2} ns"
+	note "$(echo "$REPORT" | grep 'switch cost')"
+	expect_line found 'switch cost' '[+][1-4][0-9]{2} ns'
 	expect_eq status $STATUS 0
 	expect_match "the plan" "$SAID" 'load /work/cpuclk.ko'
 	expect_no_match "the report" "$REPORT" "private-host|/work|$(uname -r)"
