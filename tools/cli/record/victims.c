@@ -54,6 +54,11 @@ static void clear(struct window *window, uint64_t from_ns)
 	*window = (struct window){ .from_ns = from_ns };
 }
 
+static struct window *after(const struct window *window)
+{
+	return &windows[(window - windows + 1) % WINDOWS];
+}
+
 static void ignore_quota(const char *name __attribute__((unused)), struct usage gain __attribute__((unused)))
 {
 }
@@ -162,7 +167,7 @@ const struct workloads *victims_scan(const struct scene *scene, uint64_t now_ns,
 	for (struct workload *item = window->workloads.items; item < window->workloads.items + window->workloads.count; item++)
 		if (isnan(item->cycles))
 			estimate_cycles(item, mean_of(window->mhz));
-	filling = &windows[(window - windows + 1) % WINDOWS];
+	filling = after(window);
 	clear(filling, now_ns);
 	credit_ns -= clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 	return &window->workloads;
@@ -199,6 +204,17 @@ static bool was_there(const struct window *window, int workload, const struct cp
 	return true;
 }
 
+/* A dip shows only some time after its start, so the threads may have been looked for in a later window. */
+static bool was_found_there(const struct window *window, const char *name, const struct cpu_list *slow, const struct slow_span *spans)
+{
+	while (!window->has_suspects && window != filling)
+		window = after(window);
+	for (int i = 0; i < window->workloads.count; i++)
+		if (!strcmp(window->workloads.items[i].name, name))
+			return was_there(window, i, slow, spans);
+	return false;
+}
+
 static void add_window(struct episode *episode, const struct slow_span *spans, const struct window *window,
 		       uint64_t from_ns, uint64_t to_ns)
 {
@@ -218,7 +234,7 @@ static void add_window(struct episode *episode, const struct slow_span *spans, c
 		double there;
 
 		/* All others together have run too little to keep the slow CPUs busy. */
-		part.hit = was_there(window, i, &slow, spans) ||
+		part.hit = was_found_there(window, part.name, &slow, spans) ||
 			   (part.cpu_seconds > window->busy_s / 2 && window->busy_s - part.cpu_seconds < slow_s * mean_of(episode->slowness.busy) / 2);
 		for (int known = 0; known < episode->workloads.count; known++)
 			part.hit |= episode->workloads.items[known].hit && !strcmp(episode->workloads.items[known].name, part.name);
@@ -232,9 +248,7 @@ static void add_window(struct episode *episode, const struct slow_span *spans, c
 
 uint64_t victims_add(struct episode *episode, const struct slow_span *spans, uint64_t from_ns, uint64_t to_ns, bool has_ended)
 {
-	for (int i = 1; i < WINDOWS; i++) {
-		const struct window *window = &windows[(filling - windows + i) % WINDOWS];
-
+	for (const struct window *window = after(filling); window != filling; window = after(window)) {
 		if (window->to_ns <= from_ns || window->from_ns >= to_ns || (window->to_ns > to_ns && !has_ended))
 			continue;
 		add_window(episode, spans, window, MAX(from_ns, window->from_ns), MIN(to_ns, window->to_ns));

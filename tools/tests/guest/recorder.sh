@@ -81,6 +81,17 @@ test_a_dip_of_300_ms_is_kept_whatever_the_interval() {
 	expect_eq "dips of that CPU, and of a later time" "$(cpuclk dips -c 1 --since -1min --json | wc -l) $(cpuclk dips -c 2 --json; cpuclk dips --since now --json)" '1 '
 }
 
+# A dip shows only some time after its start, which may then lie in an earlier watch.
+test_a_victim_has_the_slow_clock_from_the_start_of_a_dip() {
+	load
+	busy 1 victim
+	record -- -i 0.4
+	for _ in 1 2 3 4; do slow 0.5 1 && sleep 1; done
+	stop
+	expect_json "the victim's clock against the episode's" '[.episodes[] | .mean_mhz as $mhz |
+		.workloads[] | select(.name == "/victim") | .cycles / .cpu_seconds / $mhz / 1e5 | round / 10]' '[1,1,1,1]'
+}
+
 test_the_module_counts_the_victims_cycles() {
 	load tasks=1
 	busy 1 jobs/a
