@@ -77,7 +77,7 @@ build/sanitized/%.o: tools/%.c
 
 test-programs: build/sanitized/cpuclk-sanitized
 build/sanitized/cpuclk-sanitized: tools/tests/common/fake-root.c $(SANITIZED)
-	$(CC) $(CLI_CFLAGS) $(SANITIZE) -Wl,--wrap=open,--wrap=pread,--wrap=glob,--wrap=sigtimedwait,--wrap=processor_read -o $@ $^ $(CLI_LIBS)
+	$(CC) $(CLI_CFLAGS) $(SANITIZE) -Wl,--wrap=open,--wrap=pread,--wrap=glob,--wrap=clock_gettime,--wrap=sigtimedwait,--wrap=processor_read -o $@ $^ $(CLI_LIBS)
 
 build/sanitized/check-%: tools/tests/unit/check-%.c tools/tests/unit/check.h $(SANITIZED)
 	$(CC) $(TOOL_CFLAGS) $(RULES_CFLAGS) -Werror $(SANITIZE) $(WRAPPED:%=-Wl,--wrap=%) -iquote tools/cli -o $@ \

@@ -4,7 +4,7 @@
  * come from there. For a file F, F.denied makes it privileged, and F.1, F.2 and so on are its
  * contents at each open; the last of them stays. In F.grows, each {N} is N times the seconds since
  * the program's start, and {N+M} is M more. The file "processor" stands for CPUID, and holds: vendor (1 Intel, 2 AMD),
- * and 0 or 1 each for a guest and for APERF.
+ * and 0 or 1 each for a guest and for APERF. The file "slept" holds the seconds spent in suspend.
  *
  * Unless there is a file for it, the map is made from the table "stat", and anew from the table
  * "now" at each request for new samples. One from "stat.grows" is made anew after each sleep.
@@ -31,6 +31,7 @@
 __typeof__(open) __real_open, __wrap_open;
 __typeof__(pread) __real_pread, __wrap_pread;
 __typeof__(sigtimedwait) __real_sigtimedwait, __wrap_sigtimedwait;
+__typeof__(clock_gettime) __real_clock_gettime, __wrap_clock_gettime;
 __typeof__(glob) __real_glob, __wrap_glob;
 __typeof__(processor_read) __real_processor_read, __wrap_processor_read;
 
@@ -197,6 +198,15 @@ int __wrap_sigtimedwait(const sigset_t *signals, siginfo_t *info, const struct t
 		fill_map(PROC "stat");
 	errno = error;
 	return caught;
+}
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
+{
+	time_t slept = getenv("FAKE_ROOT") && (clock == CLOCK_BOOTTIME || clock == CLOCK_REALTIME) ? number_in("/slept") : 0;
+	int error = __real_clock_gettime(clock, time);
+
+	time->tv_sec += slept;
+	return error;
 }
 
 int __wrap_glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)

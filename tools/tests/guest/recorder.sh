@@ -123,7 +123,7 @@ test_without_the_module_it_takes_three_intervals() {
 	stop
 	# The root cgroup is hit too if it is seen to set the model's clock, which it does on CPU 1.
 	expect_json "episodes" '[.episodes[] | .cpus, [.workloads[] | select(.hit).name] - ["/"]]' '[[1],["/victim"]]'
-	expect_range "its length" "$(episode seconds)" 0.55 0.85
+	expect_range "its length, in whole watches" "$(episode seconds)" 0.55 1.05
 	expect_near "its clock" "$(episode min_mhz)" 800 20000
 	expect_eq "method" "$(sql 'SELECT DISTINCT method FROM samples')" perf
 }
@@ -226,7 +226,8 @@ test_hotplug_makes_no_leap() {
 }
 
 test_a_reloaded_module_makes_no_leap() {
-	breaks module unload load 'unload; load'
+	# The watch in which the module comes is lost, and the next is by perf if the module has no counts at its start.
+	breaks module unload 'load; sleep 0.5' 'unload; load; sleep 0.5'
 	expect_match "methods" "$(sql 'SELECT method FROM samples WHERE level = 0' | uniq | xargs)" '^module (perf module ?)+$'
 	record -- -i 0.2
 	slow 0.5 1
@@ -237,6 +238,7 @@ test_a_reloaded_module_makes_no_leap() {
 	sleep 0.3
 	stop
 	expect_json "dips before and after" '[.episodes[].cpus]' '[[1],[1]]'
+	expect_range "the second, which has the number of the first" "$(jq '.episodes[1].seconds' json)" 0.35 0.7
 }
 
 test_a_full_disk_is_a_gap() {

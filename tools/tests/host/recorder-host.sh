@@ -78,6 +78,16 @@ test_a_reboot_and_a_stall_are_gaps() {
 	expect_eq "files" "$(echo db*)" db
 }
 
+# On the model a suspend ends at once, and so leaves no gap.
+test_a_suspend_is_a_gap() {
+	stolen_machine
+	record 1
+	put waking 3600 && mv root/waking root/slept
+	eventually "it goes on" has_runs 2
+	stop
+	expect_eq gaps "$(report --json | jq -c '[.gaps[].reason, .gaps[-1].seconds >= 3600, .recorded_seconds < 60]')" '["suspend",true,true]'
+}
+
 test_a_second_recorder_is_refused_and_a_reader_is_not() {
 	stolen_machine
 	record 1
@@ -169,6 +179,15 @@ test_a_file_that_cannot_grow_leaves_the_command_alone() {
 	simulate 2 0.1 0 250
 	expect_status 1 'File too large' sh -c 'ulimit -f 128; exec cpuclk record -o db -i 0.1 -- sh -c "sleep 6; : >done"'
 	expect "the command has finished" [ -e "done" ]
+}
+
+test_a_file_that_cannot_grow_does_not_kill_the_service() {
+	stolen_machine
+	simulate 2 0.1 0 250
+	(ulimit -f 64 && exec cpuclk record -o db -i 0.1) 2>said &
+	eventually "it says so" grep -q 'File too large' said
+	expect "it lives" kill $!
+	wait $! || true
 }
 
 test_a_command_that_cannot_run_leaves_no_file() {
