@@ -85,6 +85,7 @@ manifest() { sed -n "$1" /work/daemonset.yaml; }
 start_container() {
 	expect_no_match "what this test does not set up" "$(manifest '/^ *#/!p')" 'host(Network|PID|IPC|Users)|privileged: true'
 	mkdir -p $CGROUPS/cpuclk root
+	: >said
 	CAPS=$(manifest 's/.*drop: \[ALL\], add: \[\(.*\)\].*/-all,+\1/p' | sed 's/, /,+/g' | tr '[:upper:]' '[:lower:]') \
 	USER=$(manifest 's/^ *runAsUser: //p') HOST=$(manifest 's/.*hostPath: { path: \([^,]*\),.*/\1/p') \
 	MOUNT=$(manifest 's/.*mountPath: \([^,]*\), readOnly: true.*/\1/p') \

@@ -200,6 +200,7 @@ test_ten_times_too_many_cgroups() {
 # listen OPTION...: sets $port.
 listen() {
 	trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
+	: >said
 	cpuclk metrics "$@" 2>said &
 	eventually "it listens" grep -q serving said
 	port=$(grep -oE ':[0-9]+/' said | tr -d :/)
