@@ -26,6 +26,38 @@ static void reset_during_idle_adds_nothing_but_is_declared(struct kunit *test)
 	expect_estimated(test, cpu, 1, 1);
 }
 
+/* An interrupt runs for 300 us of a sleep, and a reset ends it. Returns the us declared. */
+static u64 reset_after_an_interrupt(struct kunit *test, struct cpu *cpu)
+{
+	u64 before = declared(cpu).mperf;
+
+	rest(cpu, 20 * MS);
+	pass(cpu, 300, true, true);
+	zero(cpu);
+	pass(cpu, 10, true, true);
+	KUNIT_EXPECT_EQ(test, sample(cpu), CPUCLK_BOTH);
+	return DIV_ROUND_UP(declared(cpu).mperf - before, TICKS_PER_US);
+}
+
+static void interrupts_before_a_lone_reset_are_declared(struct kunit *test)
+{
+	struct cpu *cpu = warm_cpu(test, OLD);
+
+	KUNIT_EXPECT_EQ(test, reset_after_an_interrupt(test, cpu), MS + 4 - 10);
+	KUNIT_EXPECT_LE(test, cpu->truth.aperf - cpu->ledger.total.aperf, declared(cpu).aperf);
+
+	/* Resets at each wake are not lone, however long the sleeps. */
+	work(cpu, 5 * SECONDS);
+	sample(cpu);
+	KUNIT_EXPECT_EQ(test, reset_after_an_interrupt(test, cpu), 4);
+
+	/* Nor is one soon after another. */
+	work(cpu, 10 * MS);
+	rest(cpu, 10 * MS);
+	sample(cpu);
+	KUNIT_EXPECT_EQ(test, reset_after_an_interrupt(test, cpu), 4);
+}
+
 /* Each wake resets the counters, and runs for 100 us before the kernel calls the sleep over. */
 static void slow_wakes_add_nothing(struct kunit *test)
 {
@@ -41,9 +73,9 @@ static void slow_wakes_add_nothing(struct kunit *test)
 		work(cpu, 3 * MS);
 		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
 	}
-	/* A hundred gaps of nothing. Each may have held 4 us on the way to the halt. */
+	/* A hundred gaps of nothing. The first may have held its whole sleep, the others 4 us. */
 	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 100);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.mperf / TICKS_PER_US, 399);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.mperf / TICKS_PER_US, 200 + 99 * 4 - 1);
 }
 
 static void work_between_a_reading_and_the_halt_is_booked(struct kunit *test)
@@ -269,7 +301,7 @@ static void tiny_counts_give_no_ratio(struct kunit *test)
 	cpu->reading.raw.mperf += 200;
 	advance(cpu);
 	work(cpu, MS);
-	rest(cpu, MS);
+	rest(cpu, 500);
 	cpu->reading.raw = (struct cpuclk_pair) { 500, 200 };
 	sample(cpu);
 	expect_estimated(test, cpu, 2999700, 1999800);
@@ -802,6 +834,7 @@ static void share_of_halts_needs_4_ms_and_remembers_64(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(reset_loses_only_the_gap_before_it),
 	KUNIT_CASE(reset_during_idle_adds_nothing_but_is_declared),
+	KUNIT_CASE(interrupts_before_a_lone_reset_are_declared),
 	KUNIT_CASE(slow_wakes_add_nothing),
 	KUNIT_CASE(work_between_a_reading_and_the_halt_is_booked),
 	KUNIT_CASE(wake_that_hides_its_reset_is_expected_while_all_reset),

@@ -34,12 +34,12 @@ static inline u64 most_unbooked_aperf(const struct cpuclk_ledger *ledger, u64 mp
 
 /*
  * MPERF runs for the busy time, and a little within an idle period: on the way to
- * the halt, and in the interrupts that end it. Those may be all of @since_restart.
+ * the halt, and in the interrupts that end it. Those ran for at most @interrupts.
  */
 static inline u64 most_mperf(const struct cpuclk_ledger *ledger, const struct stretch *stretch,
-			     u64 since_restart)
+			     u64 interrupts)
 {
-	u64 awake = stretch->slack + min(since_restart, micros(ledger, MAX_WAKE_US));
+	u64 awake = stretch->slack + min(interrupts, micros(ledger, MAX_WAKE_US));
 
 	return stretch->busy + stretch->busy / RATE_ERROR_DIVISOR +
 	       min(awake, cpuclk_excess(stretch->elapsed, stretch->busy));
@@ -74,12 +74,23 @@ static inline bool may_have_restarted(const struct cpuclk_ledger *ledger,
 	       !shortfall_may_be_sleep(ledger);
 }
 
+/*
+ * A reset in an idle period also takes the interrupts that ran before it, which no reading
+ * shows. Declaring a whole wake for each would swamp the counts where resets keep coming.
+ */
+static inline bool would_be_a_lone_reset(const struct cpuclk_ledger *ledger)
+{
+	return !expects_a_reset(ledger) && !ledger->wake_resets;
+}
+
 /* For a stretch that is booked as a restart of both counters. Those in @invalid prove it. */
 static inline struct bounds restart_bounds(const struct cpuclk_ledger *ledger,
 					   const struct cpuclk_pair *raw,
-					   const struct stretch *stretch, unsigned int invalid)
+					   const struct stretch *stretch, unsigned int invalid,
+					   bool is_lone)
 {
-	u64 mperf = max(most_mperf(ledger, stretch, raw->mperf), raw->mperf);
+	u64 interrupts = is_lone ? stretch->elapsed : raw->mperf;
+	u64 mperf = max(most_mperf(ledger, stretch, interrupts), raw->mperf);
 
 	return (struct bounds) {
 		.least.aperf = invalid & CPUCLK_APERF ? raw->aperf : stretch->delta.aperf,

@@ -187,6 +187,7 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 {
 	unsigned int proven = invalid_counters(ledger, raw, stretch, unread), invalid = proven;
 	const struct cpuclk_pair before = ledger->total;
+	bool is_lone;
 	u64 mperf;
 
 	if (!(invalid & CPUCLK_MPERF) && restarted_unseen(ledger, raw, stretch))
@@ -196,6 +197,7 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 		return 0;
 	}
 
+	is_lone = would_be_a_lone_reset(ledger);
 	mperf = cpuclk_estimate_mperf(&ledger->trends, stretch->busy, ledger->mperf_khz);
 	if (fallen_counters(ledger, raw) & ~unread) {
 		ledger->fall_expires_ns = ledger->hint.clock_ns +
@@ -214,7 +216,7 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 		return invalid;
 	}
 	book_restart(ledger, raw, stretch, mperf);
-	declare(ledger, &before, restart_bounds(ledger, raw, stretch, proven));
+	declare(ledger, &before, restart_bounds(ledger, raw, stretch, proven, is_lone));
 	return invalid;
 }
 

@@ -260,7 +260,6 @@ once() {
 }
 
 # The write, which is seen, leaves the counters small; the reset soon after is hidden by their growth.
-# It comes while the CPU works: after interrupts alone, the loss is one of the limits in docs/resets.md.
 reset_that_the_values_hide() {
 	set_param interval_ms 10
 	zap 1 1000 0 both zero >/dev/null
@@ -268,7 +267,7 @@ reset_that_the_values_hide() {
 	sleep 0.012
 	mark 1
 	sleep 0.02
-	taskset 2 model 1 resets 1
+	model 1 resets 1
 }
 
 test_one_reset_that_the_raw_values_hide() { once reset_that_the_values_hide; }
