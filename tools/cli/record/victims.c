@@ -207,12 +207,12 @@ static bool was_there(const struct window *window, int workload, const struct cp
 /* A dip shows only some time after its start, so the threads may have been looked for in a later window. */
 static bool was_found_there(const struct window *window, const char *name, const struct cpu_list *slow, const struct slow_span *spans)
 {
+	int workload;
+
 	while (!window->has_suspects && window != filling)
 		window = after(window);
-	for (int i = 0; i < window->workloads.count; i++)
-		if (!strcmp(window->workloads.items[i].name, name))
-			return was_there(window, i, slow, spans);
-	return false;
+	workload = workloads_find(&window->workloads, name);
+	return workload >= 0 && was_there(window, workload, slow, spans);
 }
 
 static void add_window(struct episode *episode, const struct slow_span *spans, const struct window *window,
@@ -231,13 +231,13 @@ static void add_window(struct episode *episode, const struct slow_span *spans, c
 	for (int i = 0; i < window->workloads.count; i++) {
 		struct workload part = window->workloads.items[i];
 		bool is_counted = part.estimated_cycles < part.cycles && share >= WHOLE;
+		int known = workloads_find(&episode->workloads, part.name);
 		double there;
 
 		/* All others together have run too little to keep the slow CPUs busy. */
 		part.hit = was_found_there(window, part.name, &slow, spans) ||
 			   (part.cpu_seconds > window->busy_s / 2 && window->busy_s - part.cpu_seconds < slow_s * mean_of(episode->slowness.busy) / 2);
-		for (int known = 0; known < episode->workloads.count; known++)
-			part.hit |= episode->workloads.items[known].hit && !strcmp(episode->workloads.items[known].name, part.name);
+		part.hit |= known >= 0 && episode->workloads.items[known].hit;
 		part.cpu_seconds *= share;
 		there = part.hit && !isnan(slow_mhz) ? fmin(slow_s / part.cpu_seconds, 1) : 0;
 		if (!is_counted)

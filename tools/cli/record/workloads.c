@@ -36,17 +36,25 @@ static void add_to(struct workload *sum, struct workload more)
 	sum->hit |= more.hit;
 }
 
+int workloads_find(const struct workloads *list, const char *name)
+{
+	for (int i = 0; i < list->count; i++)
+		if (!strcmp(list->items[i].name, name))
+			return i;
+	return -1;
+}
+
 void workloads_add(struct workloads *list, const struct workload *more)
 {
+	int known = workloads_find(list, more->name);
 	struct workload *least = list->items;
 
-	for (struct workload *item = list->items; item < list->items + list->count; item++) {
-		if (!strcmp(item->name, more->name)) {
-			add_to(item, *more);
-			return;
-		}
-		least = best_kept_first(item, least) > 0 ? item : least;
+	if (known >= 0) {
+		add_to(&list->items[known], *more);
+		return;
 	}
+	for (struct workload *item = list->items; item < list->items + list->count; item++)
+		least = best_kept_first(item, least) > 0 ? item : least;
 	if (list->count < MAX_WORKLOADS)
 		least = &list->items[list->count++];
 	else if (best_kept_first(more, least) < 0)

@@ -22,6 +22,8 @@ struct workloads {
 	struct workload items[MAX_WORKLOADS];
 };
 
+/* The index of the one of that name, or -1. */
+int workloads_find(const struct workloads *list, const char *name);
 /* Adds to the one of that name. In a full list, the smallest that was not hit makes room. */
 void workloads_add(struct workloads *list, const struct workload *more);
 void workloads_add_all(struct workloads *list, const struct workloads *more);
