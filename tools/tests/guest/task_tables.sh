@@ -9,6 +9,12 @@ cycles() { KEY=$2 awk '$1 == ENVIRON["KEY"] || $6 == ENVIRON["KEY"] { print $2 }
 # inside CGROUP COMMAND...
 inside() { sh -c 'echo $$ >"$0/$1/cgroup.procs" && shift && exec "$@"' $CGROUPS "$@"; }
 
+# start_work_inside CGROUP CPU: returns once it runs. A move between cgroups can wait for a grace period of RCU.
+start_work_inside() {
+	inside "$1" work "$2" busy 9 &
+	until pidof work >/dev/null; do sleep 0.01; done
+}
+
 # make_cgroups NAME...: until the test ends.
 make_cgroups() {
 	for name; do mkdir "$CGROUPS/$name"; done
@@ -187,7 +193,7 @@ test_nothing_is_lost_through_forks_moves_and_removals() {
 	inside a/short taskset 4 task-counts forks 50 0.002
 	expect_cgroup a/short 10000
 	# It never leaves its CPU, so only the move can end its slice.
-	inside old work 1 busy 9 &
+	start_work_inside old 1
 	sleep 0.2
 	pidof work >$CGROUPS/a/moved/cgroup.procs
 	sleep 0.3
@@ -248,7 +254,7 @@ test_isolated_cpu_is_not_tracked_but_counts_a_thread_that_asks() {
 test_what_ran_on_an_isolated_cpu_has_no_count() {
 	stay_on_cpu0
 	make_cgroups a a/early b b/moved c
-	inside a/early work 2 busy 9 &
+	start_work_inside a/early 2
 	sleep 0.1
 	load tasks=1
 	inside c true
@@ -271,7 +277,7 @@ test_cpuset_that_isolates_a_running_task_ends_its_count() {
 	echo 1 >$CGROUPS/quiet/cpuset.cpus
 	# With this interval, the sampler does not notice the change within the test.
 	load tasks=1 interval_ms=10000
-	inside quiet work - busy 9 &
+	start_work_inside quiet -
 	sleep 0.1
 	expect_range before "$(cycles cgroups /quiet)" 200000000 500000000
 	echo isolated >$CGROUPS/quiet/cpuset.cpus.partition
