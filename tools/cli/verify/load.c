@@ -58,9 +58,10 @@ static int open_event(int cpu, const char *pmu, const char *event)
 	return perf_open(&attr, -1, cpu, -1);
 }
 
+/* A reset sets the kernel's msr events back, also to below 0. */
 static double count_of(int event)
 {
-	uint64_t count;
+	int64_t count;
 
 	return read(event, &count, sizeof(count)) == sizeof(count) ? (double)count : NAN;
 }
@@ -74,8 +75,11 @@ static struct reading read_between(int cpu, int msr, const int events[EVENTS],
 	for (int i = 0; i < EVENTS; i++)
 		counts[i].low = count_of(events[i]);
 	reading = take_reading(cpu, msr);
-	for (int i = 0; i < EVENTS; i++)
+	for (int i = 0; i < EVENTS; i++) {
 		counts[i].high = count_of(events[i]);
+		if (counts[i].high < counts[i].low)
+			counts[i] = (struct range){ NAN, NAN };
+	}
 	return reading;
 }
 
@@ -230,12 +234,23 @@ static void *try_cpu(void *argument)
 	return NULL;
 }
 
+static void read_raw(int cpu, uint64_t raw[COUNTERS])
+{
+	int msr = open_msr(cpu, O_RDONLY);
+
+	need_pair(msr, MSR_PAIR, raw);
+	close(msr);
+}
+
 void run_load(struct trials *trials, double seconds, double recent_seconds)
 {
+	uint64_t start[trials->count][COUNTERS], end[COUNTERS];
 	pthread_t threads[trials->count];
 
 	slices = ceil(seconds * 1e9 / SLICE_NS);
 	recent_slices = fmin(slices, ceil(recent_seconds * 1e9 / SLICE_NS) + 1);
+	for (int i = 0; i < trials->count; i++)
+		read_raw(trials->each[i].cpu, start[i]);
 	turbostat_start();
 	for (int i = 0; i < trials->count; i++) {
 		errno = thread_start_on(trials->each[i].cpu, &threads[i], try_cpu, &trials->each[i]);
@@ -245,4 +260,10 @@ void run_load(struct trials *trials, double seconds, double recent_seconds)
 	for (int i = 0; i < trials->count; i++)
 		pthread_join(threads[i], NULL);
 	turbostat_finish(trials);
+	for (int i = 0; i < trials->count; i++) {
+		struct trial *t = &trials->each[i];
+
+		read_raw(t->cpu, end);
+		t->turbostat_misled = fell(start[i], t->first.before) || t->raw_fell || fell(t->last.after, end);
+	}
 }

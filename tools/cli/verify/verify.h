@@ -54,6 +54,7 @@ struct trial {
 	double freq_khz;		/* the module's; NAN where it has none */
 	struct range events[EVENTS];	/* what each gained from first to last */
 	double turbostat_mhz;		/* NAN where turbostat gave no row */
+	bool turbostat_misled;		/* by a reset in its span, which is longer than the load */
 	struct range timed_hz;		/* by timing instructions, as cpuclk measure does */
 	double loop_hz;			/* the module's cycles in that same loop, over its running time */
 	double awake;			/* the least share of a sleep in which MPERF ran; NAN if the CPU had work */

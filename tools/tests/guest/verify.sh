@@ -205,6 +205,13 @@ test_counters_that_restart_in_each_sleep_are_told_of() {
 	verify ''
 	expect_line found sleep 'resets the counters on 1 CPUs'
 	expect_line result passed:
+	# For such a CPU, turbostat mostly gives up, and sometimes prints nonsense.
+	printf 'CPU\tBzy_MHz\n0\t%s\n1\t1234\n' $(($(model 0 core_khz) / 1000)) >table
+	printf '#!/bin/sh\ncat\ncat table >&2\n' >turbostat
+	chmod +x turbostat
+	PATH=$PWD:$PATH verify ''
+	expect_line ok turbostat 'cpu0, the worst of 1'
+	expect_line result passed:
 }
 
 # Lockdown lasts until reboot, so this comes last on its machine.
