@@ -8,7 +8,7 @@ CLI_LIBS = $(shell pkg-config --libs libevent_extra libevent_core jansson ncurse
 .PHONY: tools
 tools: build/cpuclk ## build the cpuclk command and libcpuclk, into build/
 
-build/cli/main.o build/sanitized/cli/main.o: build/version
+$(foreach in,build build/sanitized,$(in)/cli/main.o $(in)/cli/verify/report.o): build/version
 $(foreach in,build build/sanitized,$(in)/cli/record/store.o $(in)/cli/record/report_html.o): \
 	$(addprefix tools/cli/record/,schema.sql page.html page.js)
 build/cli/%.o: tools/cli/%.c
