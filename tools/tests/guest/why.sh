@@ -150,11 +150,13 @@ test_quota_above_a_program() { quota 20 tight; busy 3900 1; join tight/below $!;
 test_quota_that_a_command_enters() { quota 40 later; WATCH=9 judge R slow quota 60 -- sh -c 'echo 0 >/sys/fs/cgroup/later/below/cgroup.procs; work 1 busy 0.6'; }
 test_rival_of_a_program() { busy 3900 1 1; judge Ur slow crowded 50 -p $!; }
 test_one_slow_cpu_of_a_program() { at 3300 1 2; at 2650 3; WATCH=9 judge R slow unknown 20 -- sh -c 'for cpu in 1 2 3; do work $cpu busy 0.6 & done; wait'; }
+# A third in the crowd would raise the mean loss to 10%, at which the program is slow as a whole.
 test_a_brief_crowd_is_not_blamed_beside_it() {
 	at 3300 1 2
 	at 2650 3
-	WATCH=9 judge R slow unknown 20 -- sh -c 'for _ in 1 2 3; do work 0 busy 0.03 & done; wait
+	WATCH=9 judge R slow unknown 20 -- sh -c 'for _ in 1 2; do work 0 busy 0.03 & done; wait
 		for cpu in 1 2 3; do work $cpu busy 0.8 & done; wait'
+	expect_match "the crowd" "$(cat answer)" '"cpu":0,"pace":"slow",[^]]*"crowded"'
 }
 test_command_on_a_slow_cpu() { at 1300 2; WATCH=9 judge RU slow unknown 67 -- work 2 busy 0.4; }
 
