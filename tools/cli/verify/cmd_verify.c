@@ -105,11 +105,11 @@ static bool has_counters(int cpu)
 	return false;
 }
 
-/* A CPU whose counters nothing reset under the load. Without one, reports @subject as skipped. */
+/* A CPU whose counters nothing reset, at work or asleep. Without one, reports @subject as skipped. */
 static int calm_cpu(const struct trials *trials, const char *subject)
 {
 	for (int i = 0; i < trials->count; i++)
-		if (!trials->each[i].raw_fell)
+		if (!trials->each[i].raw_fell_nearby)
 			return trials->each[i].cpu;
 	report(SKIP, subject, KEEPS_RESETTING);
 	return -1;

@@ -122,7 +122,7 @@ static double turbostat_error(const struct trial *t)
 {
 	double mhz = gain(t, APERF) / gain(t, MPERF) * file_value_at(SYS "mperf_hz") / 1e6;
 
-	return t->turbostat_misled ? UNCOMPARED : against(mhz, t->turbostat_mhz);
+	return t->raw_fell_nearby ? UNCOMPARED : against(mhz, t->turbostat_mhz);
 }
 
 static double timed_error(const struct trial *t)
@@ -195,7 +195,7 @@ bool judge_trials(const struct trials *trials)
 		{ "cycles", "perf's cycles", cycles_error, 1e-2,
 		  "perf has no free cycle counter here" },
 		{ "turbostat", "Bzy_MHz", turbostat_error, 1e-2,
-		  trials->each->turbostat_misled ? reset : trials->no_turbostat },
+		  trials->each->raw_fell_nearby ? reset : trials->no_turbostat },
 		{ "timed", "chains of known length", timed_error, 2e-2, trials->not_timed },
 		{ "clock", "the most that the module allows, 10 GHz", clock_error, 0, reset },
 		{ "halts", "a busy CPU that never halts", halts_error, 1.0 / 32, processor.identity.guest ? "this is a guest" : reset },

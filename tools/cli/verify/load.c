@@ -264,6 +264,6 @@ void run_load(struct trials *trials, double seconds, double recent_seconds)
 		struct trial *t = &trials->each[i];
 
 		read_raw(t->cpu, end);
-		t->turbostat_misled = fell(start[i], t->first.before) || t->raw_fell || fell(t->last.after, end);
+		t->raw_fell_nearby = fell(start[i], t->first.before) || t->raw_fell || fell(t->last.after, end);
 	}
 }

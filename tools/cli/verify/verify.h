@@ -48,13 +48,13 @@ struct trial {
 	int cpu;
 	struct reading first, last;
 	bool raw_fell;			/* something reset the raw counters meanwhile */
+	bool raw_fell_nearby;		/* or in the sleeps around the load, which turbostat measures too */
 	double mperf_hz, tsc_hz;	/* medians, against CLOCK_MONOTONIC_RAW */
 	double halted;			/* the share of the load in which MPERF stood still */
 	struct range raw_khz;		/* the clock towards the end, by the raw counters */
 	double freq_khz;		/* the module's; NAN where it has none */
 	struct range events[EVENTS];	/* what each gained from first to last */
 	double turbostat_mhz;		/* NAN where turbostat gave no row */
-	bool turbostat_misled;		/* by a reset in its span, which is longer than the load */
 	struct range timed_hz;		/* by timing instructions, as cpuclk measure does */
 	double loop_hz;			/* the module's cycles in that same loop, over its running time */
 	double awake;			/* the least share of a sleep in which MPERF ran; NAN if the CPU had work */

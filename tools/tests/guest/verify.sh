@@ -73,7 +73,7 @@ test_suspend_and_write_need_a_cpu_that_nothing_resets() {
 	verify 'yes\n' --write
 	expect_line ok write
 	expect_eq "writes to cpu0" "$(writes)" "$before"
-	model 1 reset_us 100000
+	model 1 idle_reset 1
 	verify 'yes\n' --write --suspend
 	expect_line skipped suspend 'resets the raw counters'
 	expect_line skipped write 'resets the raw counters'
