@@ -25,8 +25,7 @@ static enum cpuclk_dip_news window(struct story *story, u32 ms, u32 busy_percent
 	};
 
 	story->now_ns = span.end_ns;
-	return cpuclk_dip_add(&story->finder, &span,
-			      cpuclk_is_slow(khz, BASE_KHZ, CPUCLK_SLOW_PERCENT));
+	return cpuclk_dip_add(&story->finder, &span, BASE_KHZ, CPUCLK_SLOW_PERCENT);
 }
 
 static void dip_begins_lasts_and_ends(struct kunit *test)
@@ -55,20 +54,31 @@ static void dip_begins_lasts_and_ends(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, dip->limits, 2);
 }
 
-static bool lasts_as_a_dip(u32 busy_percent, u32 khz)
+/* Or 0, if 20 make none. */
+static unsigned int windows_to_a_dip(u32 busy_percent, u32 khz)
 {
 	struct story story = {};
+	unsigned int count;
 
-	window(&story, 100, busy_percent, khz);
-	return window(&story, 100, busy_percent, khz) == CPUCLK_DIP_BEGAN;
+	for (count = 1; count <= 20; count++)
+		if (window(&story, 100, busy_percent, khz) == CPUCLK_DIP_BEGAN)
+			return count;
+	return 0;
 }
 
 static void moderate_load_and_unknown_clock_are_no_dip(struct kunit *test)
 {
-	KUNIT_EXPECT_FALSE(test, lasts_as_a_dip(89, 800000));
-	KUNIT_EXPECT_FALSE(test, lasts_as_a_dip(100, 0));
-	KUNIT_EXPECT_FALSE(test, lasts_as_a_dip(100, SLOW_KHZ));
-	KUNIT_EXPECT_TRUE(test, lasts_as_a_dip(90, SLOW_KHZ - 1));
+	KUNIT_EXPECT_EQ(test, windows_to_a_dip(89, 800000), 0);
+	KUNIT_EXPECT_EQ(test, windows_to_a_dip(100, 0), 0);
+	KUNIT_EXPECT_EQ(test, windows_to_a_dip(100, SLOW_KHZ), 0);
+	KUNIT_EXPECT_EQ(test, windows_to_a_dip(100, SLOW_KHZ - 1), 2);
+}
+
+static void clock_that_idle_time_explains_must_last_a_second(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, windows_to_a_dip(90, SLOW_KHZ - 1), 10);
+	KUNIT_EXPECT_EQ(test, windows_to_a_dip(90, SLOW_KHZ / 10 * 9), 10);
+	KUNIT_EXPECT_EQ(test, windows_to_a_dip(90, SLOW_KHZ / 10 * 9 - 1), 2);
 }
 
 static void governor_that_speeds_new_work_up_is_no_dip(struct kunit *test)
@@ -227,6 +237,7 @@ static void time_goes_to_the_nearest_step_and_none_is_lost(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(dip_begins_lasts_and_ends),
 	KUNIT_CASE(moderate_load_and_unknown_clock_are_no_dip),
+	KUNIT_CASE(clock_that_idle_time_explains_must_last_a_second),
 	KUNIT_CASE(governor_that_speeds_new_work_up_is_no_dip),
 	KUNIT_CASE(usual_clock_is_one_that_has_lasted),
 	KUNIT_CASE(more_busy_cores_expect_less_turbo),

@@ -115,12 +115,12 @@ unsigned int cpuclk_history_load_level(unsigned int cpu)
 	return load_level(cpu, &active_cpus);
 }
 
-/* Returns whether the clock of @span is slow, and learns from one that is not. */
-static bool judge_clock(unsigned int cpu, struct cpuclk_history_totals *totals,
-			const struct cpuclk_span *span)
+/* Returns the clock to expect in @span, and learns from one that is not slow. */
+static u32 expect_and_learn(unsigned int cpu, struct cpuclk_history_totals *totals,
+			    const struct cpuclk_span *span, unsigned int percent)
 {
 	bool active = cpuclk_span_is_busy(span, CPUCLK_ACTIVE_PERCENT);
-	bool saturated = cpuclk_span_is_busy(span, CPUCLK_SATURATED_PERCENT), slow;
+	bool saturated = cpuclk_span_is_busy(span, CPUCLK_SATURATED_PERCENT);
 	u32 expected_khz = 0;
 
 	mark_if_busy(cpu, &active_cpus, active);
@@ -128,13 +128,12 @@ static bool judge_clock(unsigned int cpu, struct cpuclk_history_totals *totals,
 	if (active)
 		expected_khz = cpuclk_expected_khz(&totals->usual, cpuclk_history_load_level(cpu),
 						   totals->clocks.base_khz);
-	slow = cpuclk_is_slow(span->khz, expected_khz, READ_ONCE(cpuclk_params.dip_percent));
-	if (saturated && !slow)
+	if (saturated && !cpuclk_is_slow(span->khz, expected_khz, percent))
 		cpuclk_usual_add(&totals->usual, span->khz, span->elapsed_ns,
 				 load_level(cpu, &saturated_cpus));
 	else
 		cpuclk_usual_add(&totals->usual, 0, 0, 0);
-	return slow;
+	return expected_khz;
 }
 
 static void add_limits(struct cpuclk_history_totals *totals, struct cpuclk_span *span)
@@ -155,8 +154,9 @@ static void add_limits(struct cpuclk_history_totals *totals, struct cpuclk_span 
 static void find_dip(unsigned int cpu, struct history *history, const struct cpuclk_span *span)
 {
 	struct cpuclk_history_totals *totals = &history->totals;
-	enum cpuclk_dip_news news = cpuclk_dip_add(&history->finder, span,
-						   judge_clock(cpu, totals, span));
+	unsigned int percent = READ_ONCE(cpuclk_params.dip_percent);
+	u32 expected_khz = expect_and_learn(cpu, totals, span, percent);
+	enum cpuclk_dip_news news = cpuclk_dip_add(&history->finder, span, expected_khz, percent);
 	struct cpuclk_dip *dip = &history->finder.dip, *kept;
 
 	history->dip_ended |= news == CPUCLK_DIP_ENDED;

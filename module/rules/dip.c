@@ -10,6 +10,11 @@
  * has reacted. A dip also needs two windows, since the others' load is known a window late.
  */
 #define MIN_DIP_NS	(75 * NSEC_PER_MSEC)
+/*
+ * The ondemand governor lowers the clock by as much as the CPU has just idled, which can add up to
+ * a slow window or two. So a clock that is only that much lower must stay slow for longer.
+ */
+#define MIN_SHALLOW_DIP_NS	NSEC_PER_SEC
 /* New work whose clock rises by this share from window to window is still being sped up. */
 #define RAMP_DIVISOR	32
 /*
@@ -42,14 +47,17 @@ static void extend(struct cpuclk_dip_finder *finder, const struct cpuclk_span *s
  * cpuclk_dip_add() - judge the next window
  * @finder: one CPU's state
  * @span: the window, which begins where the last one ended
- * @slow: what cpuclk_is_slow() says of its clock
+ * @expected_khz: the clock to expect in it
+ * @percent: the share of that under which a clock is slow
  *
  * Return: what has become of @finder->dip.
  */
 enum cpuclk_dip_news cpuclk_dip_add(struct cpuclk_dip_finder *finder,
-				    const struct cpuclk_span *span, bool slow)
+				    const struct cpuclk_span *span, u32 expected_khz,
+				    unsigned int percent)
 {
-	bool told = finder->told, is_new_work = !finder->was_saturated, ramps;
+	bool told = finder->told, is_new_work = !finder->was_saturated, ramps, is_deep;
+	bool slow = cpuclk_is_slow(span->khz, expected_khz, percent);
 
 	finder->was_saturated = cpuclk_span_is_busy(span, CPUCLK_SATURATED_PERCENT);
 	if (!slow || !finder->was_saturated) {
@@ -77,6 +85,8 @@ enum cpuclk_dip_news cpuclk_dip_add(struct cpuclk_dip_finder *finder,
 	extend(finder, span);
 	if (told)
 		return CPUCLK_DIP_LASTS;
-	finder->told = finder->dip.duration_ns >= MIN_DIP_NS;
+	is_deep = cpuclk_is_slow(mul_u64_u64_div_u64(span->khz, span->elapsed_ns, span->running_ns),
+				 expected_khz, percent);
+	finder->told = finder->dip.duration_ns >= (is_deep ? MIN_DIP_NS : MIN_SHALLOW_DIP_NS);
 	return finder->told ? CPUCLK_DIP_BEGAN : CPUCLK_NO_DIP;
 }

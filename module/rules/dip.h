@@ -48,6 +48,7 @@ static inline bool cpuclk_span_is_busy(const struct cpuclk_span *span, unsigned 
 }
 
 enum cpuclk_dip_news cpuclk_dip_add(struct cpuclk_dip_finder *finder,
-				    const struct cpuclk_span *span, bool slow);
+				    const struct cpuclk_span *span, u32 expected_khz,
+				    unsigned int percent);
 
 #endif

@@ -90,12 +90,12 @@ expect_from() {
 
 dips() { nobody awk 'NR > 1 { sum += $4 } END { print sum }' /proc/cpuclk/clocks; }
 
-# no_dips_under GOVERNOR HIGHEST_PERCENT SECONDS
+# no_dips_under GOVERNOR HIGHEST_PERCENT SECONDS [LOWEST_PERCENT]
 no_dips_under() {
 	governor "$1"
 	load
-	demand 0 -20 "$2" "$3" 2 &
-	demand 1 -20 "$2" "$3" 3
+	demand 0 "${4:--20}" "$2" "$3" 2 &
+	demand 1 "${4:--20}" "$2" "$3" 3
 	wait
 	expect_eq "dips under $1: $(cat /proc/cpuclk/dips)" "$(dips)" 0
 	[ "$1" = powersave ] || expect_range "clocks that $1 has used" "$(value cpu1/time_in_state | wc -l)" 3 99
@@ -185,6 +185,8 @@ test_governors_give_no_dips() {
 test_ten_minutes_of_powersave() { no_dips_under powersave 15 600; }
 test_ten_minutes_of_schedutil() { no_dips_under schedutil 130 600; }
 test_ten_minutes_of_ondemand() { no_dips_under ondemand 130 600; }
+# Around its threshold of 80%, it keeps a CPU nearly saturated at a clock that is nearly slow.
+test_ten_minutes_of_ondemand_at_its_threshold() { no_dips_under ondemand 90 600 76; }
 
 # A client: base 1500 MHz and top 2700.
 # machines: skylake
