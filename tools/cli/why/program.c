@@ -160,15 +160,19 @@ static void place_callers_quota(struct scene *scene)
 	free(list);
 }
 
-/* The cgroup's figure is a mean. Work that waits while its CPU is idle was held by the quota too. */
+/*
+ * The cgroup's figure is a mean. Work that waits while its CPU is idle was held by the quota too.
+ * Other work costs it nothing as far as that fits into the time for which it is held anyway.
+ * Not so under --load, where the watch itself is other work, and spends the same quota.
+ */
 static double quota_on(const struct scene *scene, const struct evidence *cpu)
 {
 	double ran = cpus[cpu->cpu].run_s, waited = cpus[cpu->cpu].wait_s;
-	double others = fmax(cpu->demand - ran / scene->seconds, 0);
+	double others = fmax(cpu->demand - ran / scene->seconds - (scene->loads ? 0 : scene->quota), 0);
 
 	if (!scene->quota || cpu->injected || !(cpu->demand < 1))
 		return scene->quota;
-	return fmax(scene->quota, fmin(waited / (ran + waited) - others, 1 - cpu->demand));
+	return fmax(scene->quota, fmin(waited / (ran + waited), 1 - ran / scene->seconds) - others);
 }
 
 /* A wait is a loss only as far as the machine had time that the program did not get. */

@@ -148,6 +148,7 @@ test_quota_of_the_caller() { quota 20 tight; busy 3900 1; join tight/below $!; j
 test_quota_under_load() { quota 50 half; join half/below; WATCH=0.6 judge U slow quota 50 --load -c 1; }
 test_quota_above_a_program() { quota 20 tight; busy 3900 1; join tight/below $!; judge Ru slow quota 80 -p $!; }
 test_quota_that_a_command_enters() { quota 40 later; WATCH=9 judge R slow quota 60 -- sh -c 'echo 0 >/sys/fs/cgroup/later/below/cgroup.procs; work 1 busy 0.6'; }
+test_rival_that_fits_beside_a_quota() { quota 40 shared; busy 3900 1; join shared/below $!; program=$!; demand 1 35 35 999 & judge Ru slow quota 60 -p $program; }
 test_rival_of_a_program() { busy 3900 1 1; judge Ur slow crowded 50 -p $!; }
 test_one_slow_cpu_of_a_program() { at 3300 1 2; at 2650 3; WATCH=9 judge R slow unknown 20 -- sh -c 'for cpu in 1 2 3; do work $cpu busy 0.6 & done; wait'; }
 # A third in the crowd would raise the mean loss to 10%, at which the program is slow as a whole.
