@@ -183,6 +183,21 @@ test_a_command_gets_a_new_file_and_keeps_its_status() {
 	expect_json "who" '[.episodes[] | .cpus, any(.workloads[]; .hit and (.name | startswith("sh -c work")))]' '[[1],true]'
 }
 
+# crowd SECONDS: records a shell that works for so long beside two rivals, and then sleeps.
+crowd() {
+	cpuclk record -o "db$1" -- taskset 2 sh -c 'sleep 0.2; work 1 busy "$0" & work 1 busy "$0" &
+		while kill -0 $!; do :; done; sleep 0.7' "$1" 2>said
+	cpuclk report "db$1" --json >json
+}
+
+test_a_command_s_crowd_is_an_episode_only_if_it_lasts() {
+	load
+	crowd 0.05
+	expect_json "for a moment" .episodes '[]'
+	crowd 1
+	expect_json "for a second" '[.episodes[] | .cpus, .reasons]' '[[1],["crowded"]]'
+}
+
 test_a_varying_load_on_healthy_cpus_is_no_episode() {
 	for way in perf module; do
 		[ $way = perf ] || load
