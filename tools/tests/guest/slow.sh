@@ -239,8 +239,10 @@ test_time_in_state_sums_to_the_running_time() {
 	value cpu1/time_in_state >states
 	expect_near "the sum" "$(awk '{ sum += $2 } END { print sum * 27000000 }' states)" "$(value cpu1/mperf)" 10000
 	sleep 0.11
-	expect_near "the sum for anyone" "$(nobody cat "$SYS/cpu1/time_in_state" | awk '{ sum += $2 } END { print sum * 27000000 }')" \
-		"$(column mperf 1)" 10000
+	# A sample can become public between two reads.
+	before=$(column mperf 1)
+	sum=$(nobody cat "$SYS/cpu1/time_in_state" | awk '{ sum += $2 } END { print sum * 27000000 }')
+	expect_range "the sum for anyone" "$sum" $((before * 99 / 100)) $(($(column mperf 1) * 101 / 100))
 	expect_range "time at 1000 MHz" "$(awk '$1 == 1000000 { print $2 }' states)" 39 52
 	expect_no_match "the format" "$(cat states)" '[^0-9 ]|^$|[1-9][0-9]{0,4} '
 }
