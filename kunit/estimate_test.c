@@ -39,23 +39,31 @@ static u64 reset_after_an_interrupt(struct kunit *test, struct cpu *cpu)
 	return DIV_ROUND_UP(declared(cpu).mperf - before, TICKS_PER_US);
 }
 
-static void interrupts_before_a_lone_reset_are_declared(struct kunit *test)
+static void interrupts_before_a_reset_are_declared(struct kunit *test)
 {
 	struct cpu *cpu = warm_cpu(test, OLD);
+	int i;
 
-	KUNIT_EXPECT_EQ(test, reset_after_an_interrupt(test, cpu), MS + 4 - 10);
+	/* However many there are, if as many sleeps pass without one. */
+	for (i = 0; i < 50; i++) {
+		KUNIT_EXPECT_EQ(test, reset_after_an_interrupt(test, cpu), MS + 4 - 10);
+		work(cpu, 10 * MS);
+		rest(cpu, 10 * MS);
+		sample(cpu);
+	}
 	KUNIT_EXPECT_LE(test, cpu->truth.aperf - cpu->ledger.total.aperf, declared(cpu).aperf);
+	KUNIT_EXPECT_LE(test, cpu->truth.mperf - cpu->ledger.total.mperf, declared(cpu).mperf);
 
-	/* Resets at each wake are not lone, however long the sleeps. */
-	work(cpu, 5 * SECONDS);
-	sample(cpu);
-	KUNIT_EXPECT_EQ(test, reset_after_an_interrupt(test, cpu), 4);
+	/* Where two sleeps in three end in one, it is soon taken for a part of the wake. */
+	for (i = 1; i <= 30; i++) {
+		u64 us = reset_after_an_interrupt(test, cpu);
 
-	/* Nor is one soon after another. */
-	work(cpu, 10 * MS);
-	rest(cpu, 10 * MS);
-	sample(cpu);
-	KUNIT_EXPECT_EQ(test, reset_after_an_interrupt(test, cpu), 4);
+		KUNIT_EXPECT_EQ(test, us, i < 14 ? MS + 4 - 10 : 4);
+		work(cpu, 10 * MS);
+		if (i % 2 == 0)
+			rest(cpu, 10 * MS);
+		sample(cpu);
+	}
 }
 
 /* Each wake resets the counters, and runs for 100 us before the kernel calls the sleep over. */
@@ -73,9 +81,10 @@ static void slow_wakes_add_nothing(struct kunit *test)
 		work(cpu, 3 * MS);
 		KUNIT_EXPECT_EQ(test, sample(cpu), 0);
 	}
-	/* A hundred gaps of nothing. The first may have held its whole sleep, the others 4 us. */
+	/* A hundred gaps of nothing. Seven may have held up to 1 ms of sleep, the others 4 us. */
 	KUNIT_EXPECT_EQ(test, cpu->ledger.total.mperf, cpu->truth.mperf + 100);
-	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.mperf / TICKS_PER_US, 200 + 99 * 4 - 1);
+	KUNIT_EXPECT_EQ(test, cpu->ledger.estimated.mperf / TICKS_PER_US,
+			4 * 200 + 3 * (MS + 4 - 100) + 93 * 4 - 1);
 }
 
 static void work_between_a_reading_and_the_halt_is_booked(struct kunit *test)
@@ -834,7 +843,7 @@ static void share_of_halts_needs_4_ms_and_remembers_64(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(reset_loses_only_the_gap_before_it),
 	KUNIT_CASE(reset_during_idle_adds_nothing_but_is_declared),
-	KUNIT_CASE(interrupts_before_a_lone_reset_are_declared),
+	KUNIT_CASE(interrupts_before_a_reset_are_declared),
 	KUNIT_CASE(slow_wakes_add_nothing),
 	KUNIT_CASE(work_between_a_reading_and_the_halt_is_booked),
 	KUNIT_CASE(wake_that_hides_its_reset_is_expected_while_all_reset),

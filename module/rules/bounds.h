@@ -76,20 +76,19 @@ static inline bool may_have_restarted(const struct cpuclk_ledger *ledger,
 
 /*
  * A reset in an idle period also takes the interrupts that ran before it, which no reading
- * shows. Declaring a whole wake for each would swamp the counts where resets keep coming.
+ * shows. Where most sleeps end in a reset, it is part of the wake, and comes before them.
  */
-static inline bool would_be_a_lone_reset(const struct cpuclk_ledger *ledger)
+static inline bool reset_may_follow_interrupts(const struct cpuclk_ledger *ledger)
 {
-	return !expects_a_reset(ledger) && !ledger->wake_resets;
+	return ledger->wake_resets_lead < WAKE_RESETS_SEEN;
 }
 
 /* For a stretch that is booked as a restart of both counters. Those in @invalid prove it. */
 static inline struct bounds restart_bounds(const struct cpuclk_ledger *ledger,
 					   const struct cpuclk_pair *raw,
-					   const struct stretch *stretch, unsigned int invalid,
-					   bool is_lone)
+					   const struct stretch *stretch, unsigned int invalid)
 {
-	u64 interrupts = is_lone ? stretch->elapsed : raw->mperf;
+	u64 interrupts = reset_may_follow_interrupts(ledger) ? stretch->elapsed : raw->mperf;
 	u64 mperf = max(most_mperf(ledger, stretch, interrupts), raw->mperf);
 
 	return (struct bounds) {

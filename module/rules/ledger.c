@@ -60,8 +60,10 @@ static void book_as_read(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 {
 	const struct cpuclk_pair *gain = &stretch->delta, before = ledger->total;
 
-	if (unlikely(ledger->wake_resets) && slept(stretch))
+	if (unlikely(ledger->wake_resets_lead) && slept(stretch)) {
 		ledger->wake_resets = 0;
+		ledger->wake_resets_lead--;
+	}
 	cpuclk_pair_add(&ledger->total, gain);
 	if (!is_tiny(ledger, gain->mperf))
 		ledger->trends.recent = *gain;
@@ -187,7 +189,6 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 {
 	unsigned int proven = invalid_counters(ledger, raw, stretch, unread), invalid = proven;
 	const struct cpuclk_pair before = ledger->total;
-	bool is_lone;
 	u64 mperf;
 
 	if (!(invalid & CPUCLK_MPERF) && restarted_unseen(ledger, raw, stretch))
@@ -197,13 +198,15 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 		return 0;
 	}
 
-	is_lone = would_be_a_lone_reset(ledger);
 	mperf = cpuclk_estimate_mperf(&ledger->trends, stretch->busy, ledger->mperf_khz);
 	if (fallen_counters(ledger, raw) & ~unread) {
 		ledger->fall_expires_ns = ledger->hint.clock_ns +
 					  (u64)FALL_MEMORY_MS * NSEC_PER_MSEC;
-		if (slept(stretch) && ledger->wake_resets < WAKE_RESETS_MAX)
-			ledger->wake_resets++;
+		if (slept(stretch)) {
+			ledger->wake_resets = min(ledger->wake_resets + 1, WAKE_RESETS_MAX);
+			ledger->wake_resets_lead = min(ledger->wake_resets_lead + 1,
+						       WAKE_RESETS_MAX);
+		}
 	}
 	if (!invalid) {
 		/* The reset at this wake is only a guess: it is declared, but not reported. */
@@ -216,7 +219,7 @@ static unsigned int book(struct cpuclk_ledger *ledger, const struct cpuclk_pair 
 		return invalid;
 	}
 	book_restart(ledger, raw, stretch, mperf);
-	declare(ledger, &before, restart_bounds(ledger, raw, stretch, proven, is_lone));
+	declare(ledger, &before, restart_bounds(ledger, raw, stretch, proven));
 	return invalid;
 }
 

@@ -61,6 +61,7 @@ struct cpuclk_ledger {
 	u32 max_ratio;			/* of APERF to MPERF */
 	bool had_gap;			/* in the last stretch that had a hint */
 	u8 wake_resets;			/* of the latest sleeps, how many ended in a fall */
+	u8 wake_resets_lead;		/* by how many such sleeps outnumber the others */
 	struct cpuclk_reading last;
 	struct cpuclk_trends trends;
 	/* Still to be added to @estimated, which never gains more than @total does. */

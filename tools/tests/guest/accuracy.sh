@@ -153,9 +153,10 @@ test_reset_at_each_wake_of_short_bursts() {
 		mark 1
 		wait
 		expect_totals 1 10000
-		worst=$(max "$worst" "$ERROR")
+		worst=$(max "$worst" "$ERROR") declared=$((APERF_ESTIMATED * 1000000 / TRUE_APERF))
+		expect_range "ppm declared" $declared 1 500000
 	done
-	note "worst $worst ppm, $((APERF_ESTIMATED * 1000000 / TRUE_APERF)) ppm declared as estimated"
+	note "worst $worst ppm, $declared ppm declared as estimated"
 }
 
 # seen_writes PER_SECOND HOW SECONDS: zap runs on CPU 0 with these, and writes CPU 1's counters.
