@@ -125,6 +125,17 @@ static double turbostat_error(const struct trial *t)
 	return t->raw_fell_nearby ? UNCOMPARED : against(mhz, t->turbostat_mhz);
 }
 
+/* turbostat gives up on all CPUs when the counters of one fall. */
+static const char *why_no_turbostat(const struct trials *trials)
+{
+	if (!trials->has_turbostat)
+		return "turbostat is not installed (Debian: linux-cpupower)";
+	for (const struct trial *t = trials->each; t < trials->each + trials->count; t++)
+		if (t->raw_fell_nearby)
+			return KEEPS_RESETTING;
+	return "turbostat gave no Bzy_MHz; run it alone to see why";
+}
+
 static double timed_error(const struct trial *t)
 {
 	return t->timed_hz.high ? outside(t->loop_hz, t->timed_hz.low, t->timed_hz.high) : UNCOMPARED;
@@ -194,8 +205,7 @@ bool judge_trials(const struct trials *trials)
 		{ "perf event", "cpuclk/aperf/", event_error, 1e-2, NULL },
 		{ "cycles", "perf's cycles", cycles_error, 1e-2,
 		  "perf has no free cycle counter here" },
-		{ "turbostat", "Bzy_MHz", turbostat_error, 1e-2,
-		  trials->each->raw_fell_nearby ? reset : trials->no_turbostat },
+		{ "turbostat", "Bzy_MHz", turbostat_error, 1e-2, why_no_turbostat(trials) },
 		{ "timed", "chains of known length", timed_error, 2e-2, trials->not_timed },
 		{ "clock", "the most that the module allows, 10 GHz", clock_error, 0, reset },
 		{ "halts", "a busy CPU that never halts", halts_error, 1.0 / 32, processor.identity.guest ? "this is a guest" : reset },

@@ -50,8 +50,7 @@ void turbostat_finish(struct trials *trials)
 	if (pid)
 		waitpid(pid, NULL, 0);
 	close(output[0]);
-	trials->no_turbostat = pid ? "turbostat gave no Bzy_MHz; run it alone to see why" :
-		"turbostat is not installed (Debian: linux-cpupower)";
+	trials->has_turbostat = pid;
 	for (int i = 0; i < trials->count; i++)
 		trials->each[i].turbostat_mhz = NAN;
 	rewind(table);

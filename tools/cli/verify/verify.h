@@ -64,7 +64,7 @@ struct trial {
 struct trials {
 	struct trial *each;
 	int count;
-	const char *no_turbostat;	/* why it gave no rows */
+	bool has_turbostat;
 	const char *not_timed;		/* why timing gave no figure */
 };
 

@@ -212,6 +212,9 @@ test_counters_that_restart_in_each_sleep_are_told_of() {
 	PATH=$PWD:$PATH verify ''
 	expect_line ok turbostat 'cpu0, the worst of 1'
 	expect_line result passed:
+	: >table
+	PATH=$PWD:$PATH verify ''
+	expect_line skipped turbostat 'resets the raw counters'
 }
 
 # Lockdown lasts until reboot, so this comes last on its machine.
