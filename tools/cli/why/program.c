@@ -19,8 +19,6 @@
 #define MIN_LOOKS	2
 /* A CPU counts for the program if it has this share of its running time. */
 #define MIN_SHARE	0.02
-/* A recording takes a slow watch as slow throughout. A crowd on a CPU with less work than this was there for a moment. */
-#define MIN_CROWDED_DEMAND	0.25
 
 struct thread {
 	pid_t tid;
@@ -207,8 +205,6 @@ void reckon_program(struct scene *scene)
 		cpu->program_s = ran + lost;
 		cpu->holds_up_program = cpus[cpu->cpu].held_up_s >= (ran + waited) / 2;
 		cpu->quota = quota_on(scene, cpu);
-		if (scene->records && cpu->demand < MIN_CROWDED_DEMAND)
-			continue;
 		/* The scheduler books these two as waiting too. */
 		allowed = (1 - cpu->quota) * (1 - cpu->injected);
 		cpu->waiting = fmax(waited / (ran + waited) - (1 - allowed), 0);

@@ -17,6 +17,8 @@
 #define LEAP_NS			(100 * NS_PER_MS)
 /* A watch that ends so much too late says little of any moment in it. */
 #define STALL_NS		(5 * NS_PER_S)
+/* A slow watch counts as slow throughout, but a crowd on a CPU with less work than this was there for a moment. */
+#define MIN_CROWDED_DEMAND	0.25
 
 static uint64_t thorough_ns;
 static int64_t namespace_ns;
@@ -94,6 +96,9 @@ const char *watches_end(struct watches *watches)
 	broken = find_break(watches);
 	if (broken)
 		return broken;
+	for_each_cpu(cpu, &watches->scene)
+		if (cpu->demand < MIN_CROWDED_DEMAND)
+			cpu->waiting = cpu->crowded = 0;
 	scene_judge(&watches->scene, watches->accounts);
 	for (judged = 0; judged < watches->scene.count; judged++) {
 		const struct account *account = &watches->accounts[judged];
