@@ -4,6 +4,7 @@
 SYS=/sys/kernel/cpuclk
 PARAMS=/sys/module/cpuclk/parameters
 TRACING=/sys/kernel/tracing
+CGROUPS=/sys/fs/cgroup
 CPUS=$(seq 0 $(($(nproc --all) - 1)))
 POWER_ON_KHZ=$(for cpu in $CPUS; do model "$cpu" core_khz; done)
 
@@ -33,6 +34,13 @@ kernel_setting() {
 }
 
 paranoid() { kernel_setting /proc/sys/kernel/perf_event_paranoid "$1"; }
+
+# busy_in CGROUP CPU: until the test ends. Returns once it runs, since a move to a cgroup can wait for a grace period of RCU.
+busy_in() {
+	mkdir -p "$CGROUPS/$1"
+	sh -c 'echo 0 >"$0/cgroup.procs" && exec work "$1" busy 100' "$CGROUPS/$1" "$2" &
+	until grep -qx work /proc/$!/comm; do sleep 0.01; done
+}
 
 # Keeps the test's own commands, and the work that they give the kernel, off the CPUs that it watches.
 stay_on_cpu0() {

@@ -4,7 +4,6 @@
 # programs: jq setpriv unshare
 # packages: jq
 # files: tools/packaging/kubernetes/daemonset.yaml tools/packaging/slurm-health-check
-CGROUPS=/sys/fs/cgroup
 POD=/kubepods/pod0a1b2c3d-0000-4000-8000-00000000000f
 stay_on_cpu0
 
@@ -84,13 +83,13 @@ manifest() { sed -n "$1" /work/daemonset.yaml; }
 # The pod's address is its loopback's.
 start_container() {
 	expect_no_match "what this test does not set up" "$(manifest '/^ *#/!p')" 'host(Network|PID|IPC|Users)|privileged: true'
-	mkdir -p $CGROUPS/cpuclk root
+	mkdir -p "$CGROUPS/cpuclk" root
 	: >said
 	CAPS=$(manifest 's/.*drop: \[ALL\], add: \[\(.*\)\].*/-all,+\1/p' | sed 's/, /,+/g' | tr '[:upper:]' '[:lower:]') \
 	USER=$(manifest 's/^ *runAsUser: //p') HOST=$(manifest 's/.*hostPath: { path: \([^,]*\),.*/\1/p') \
 	MOUNT=$(manifest 's/.*mountPath: \([^,]*\), readOnly: true.*/\1/p') \
 	ARGUMENTS="$(manifest '/args:/,/env:/s/^ *- //p' | sed 's/$(POD_IP)/127.0.0.1/') -i 0.5" \
-		sh -c 'echo 0 >$0/cgroup.procs && exec "$@"' $CGROUPS/cpuclk \
+		sh -c 'echo 0 >$0/cgroup.procs && exec "$@"' "$CGROUPS/cpuclk" \
 		/opt/bin/unshare --mount --pid --net --ipc --uts --cgroup --fork --kill-child sh -efc '
 		ip link set lo up
 		mount -t tmpfs image root
@@ -109,13 +108,11 @@ start_container() {
 
 scrape() { nsenter -t "$(pidof cpuclk)" -n wget -qO out http://127.0.0.1:9741/metrics; }
 
-in_pod() { mkdir -p $CGROUPS$POD && sh -c 'echo 0 >$0/cgroup.procs && exec work $1 busy 99' $CGROUPS$POD "$1"; }
-
 test_the_daemonset_s_container_finds_a_slow_core_with_and_without_the_module() {
 	paranoid 2
 	model 3 core_khz 800000 msr.0x19c 1
-	in_pod 1 &
-	in_pod 3 &
+	busy_in $POD 1
+	busy_in $POD 3
 	for case in perf:unknown module:thermal; do
 		[ $case = perf:unknown ] || load tasks=1
 		sleep 0.3
@@ -141,7 +138,7 @@ test_the_daemonset_names_the_setting_that_keeps_it_from_perf() {
 }
 
 test_a_cgroup_s_estimate_is_near_the_truth_and_says_what_it_is() {
-	in_pod 1 &
+	busy_in $POD 1
 	sleep 0.1
 	cpuclk metrics -i 0.3 --cgroups >out &
 	sleep 1.7

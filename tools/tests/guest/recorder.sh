@@ -4,7 +4,6 @@
 # programs: jq mkfs.ext4 sqlite3
 # packages: e2fsprogs jq sqlite3
 # drivers: crc16 crc32c_generic ext4 jbd2 loop mbcache
-CGROUPS=/sys/fs/cgroup
 stay_on_cpu0
 
 # record [PREFIX]... [-- OPTION...]: into the file "db", and waits until it has begun.
@@ -23,14 +22,6 @@ stop() {
 	kill "$recorder"
 	wait "$recorder"
 	cpuclk report "${DB:-db}" --json >json
-}
-
-# busy CPU CGROUP: until the test ends.
-busy() {
-	mkdir -p "$CGROUPS/$2"
-	sh -c 'echo 0 >"$1/cgroup.procs"; exec work "$0" busy 100' "$1" "$CGROUPS/$2" &
-	# A move to a cgroup can wait for a grace period.
-	until grep -qx work /proc/$!/comm; do sleep 0.01; done
 }
 
 # slow SECONDS CPU...: holds them at 800 MHz. Sets began, in seconds since 1970.
@@ -59,8 +50,8 @@ expect_no_leap() {
 # machines: recorder
 test_a_dip_of_300_ms_is_kept_whatever_the_interval() {
 	load
-	busy 1 victim
-	busy 2 bystander
+	busy_in victim 1
+	busy_in bystander 2
 	record -- -i 1min
 	sleep 0.7
 	model 0 msr.0x1b1 4
@@ -84,7 +75,7 @@ test_a_dip_of_300_ms_is_kept_whatever_the_interval() {
 # A dip shows only some time after its start, which may then lie in an earlier watch.
 test_a_victim_has_the_slow_clock_from_the_start_of_a_dip() {
 	load
-	busy 1 victim
+	busy_in victim 1
 	record -- -i 0.4
 	for _ in 1 2 3 4; do slow 0.5 1 && sleep 1; done
 	stop
@@ -94,8 +85,8 @@ test_a_victim_has_the_slow_clock_from_the_start_of_a_dip() {
 
 test_the_module_counts_the_victims_cycles() {
 	load tasks=1
-	busy 1 jobs/a
-	busy 2 jobs/b
+	busy_in jobs/a 1
+	busy_in jobs/b 2
 	# More scans would use up their allowance on the model, and the cycles would be estimated.
 	record -- -i 0.5
 	slow 4.5 1 2
@@ -113,8 +104,8 @@ test_the_module_counts_the_victims_cycles() {
 }
 
 test_without_the_module_it_takes_three_intervals() {
-	busy 1 victim
-	busy 2 bystander
+	busy_in victim 1
+	busy_in bystander 2
 	record -- -i 0.2
 	slow 0.1 1
 	sleep 0.6
@@ -129,7 +120,7 @@ test_without_the_module_it_takes_three_intervals() {
 }
 
 test_a_user_records_only_what_a_user_may_see() {
-	busy 1 victim
+	busy_in victim 1
 	for way in none module restricted; do
 		case $way in
 		module) load ;;
@@ -148,7 +139,7 @@ test_a_user_records_only_what_a_user_may_see() {
 }
 
 test_cap_perfmon_is_enough_where_debian_allows_perf() {
-	busy 1 job
+	busy_in job 1
 	for level in 3 2; do
 		paranoid $level
 		DB=$level record as-capable -- -i 0.2
@@ -161,13 +152,13 @@ test_cap_perfmon_is_enough_where_debian_allows_perf() {
 
 test_a_quota_hits_its_cgroup() {
 	load
-	echo +cpu >$CGROUPS/cgroup.subtree_control
-	busy 1 held
-	busy 2 free
+	echo +cpu >"$CGROUPS/cgroup.subtree_control"
+	busy_in held 1
+	busy_in free 2
 	record as-nobody -- -i 0.2
-	echo '2000 10000' >$CGROUPS/held/cpu.max
+	echo '2000 10000' >"$CGROUPS/held/cpu.max"
 	sleep 2
-	echo max >$CGROUPS/held/cpu.max
+	echo max >"$CGROUPS/held/cpu.max"
 	sleep 1
 	stop
 	expect_json "episodes" '[.episodes[] | .cpus, .reasons, [.workloads[] | .name, .hit]]' '[[],["quota"],["/held",true]]'
@@ -215,7 +206,7 @@ breaks() {
 
 	shift
 	load
-	busy 1 job
+	busy_in job 1
 	record -- -i 0.2 --keep 1h
 	for command; do
 		sleep 0.5
@@ -299,7 +290,7 @@ test_a_power_cut_loses_under_ten_seconds() {
 
 test_a_suspend_makes_no_leap() {
 	load
-	busy 1 job
+	busy_in job 1
 	record -- -i 0.2
 	sleep 0.5
 	suspend_to_ram
@@ -312,7 +303,7 @@ test_a_suspend_makes_no_leap() {
 
 # machines: host-counters
 test_stolen_time_is_an_episode() {
-	busy 0 job
+	busy_in job 0
 	record as-nobody -- -i 0.2
 	model 0 steal_ns 2000000 steal_every_us 4000
 	sleep 1

@@ -1,19 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016 # the inner shells expand their own words
 # /proc/cpuclk/processes and cgroups.
-CGROUPS=/sys/fs/cgroup
 
 # cycles TABLE KEY: the aperf of the row with that pid or id, or else that name or path.
 cycles() { KEY=$2 awk '$1 == ENVIRON["KEY"] || $6 == ENVIRON["KEY"] { print $2 }' "/proc/cpuclk/$1"; }
 
 # inside CGROUP COMMAND...
-inside() { sh -c 'echo $$ >"$0/$1/cgroup.procs" && shift && exec "$@"' $CGROUPS "$@"; }
-
-# start_work_inside CGROUP CPU: returns once it runs. A move between cgroups can wait for a grace period of RCU.
-start_work_inside() {
-	inside "$1" work "$2" busy 9 &
-	until pidof work >/dev/null; do sleep 0.01; done
-}
+inside() { sh -c 'echo $$ >"$0/$1/cgroup.procs" && shift && exec "$@"' "$CGROUPS" "$@"; }
 
 # make_cgroups NAME...: until the test ends.
 make_cgroups() {
@@ -26,7 +19,7 @@ make_cgroups() {
 make_chain() {
 	RESTORE="unload 2>/dev/null; task-counts unchain $CGROUPS $2; ${RESTORE:-}"
 	trap 'set +e; eval "$RESTORE"' EXIT
-	task-counts chain $CGROUPS "$@"
+	task-counts chain "$CGROUPS" "$@"
 }
 
 unnamed_and_longest() {
@@ -101,7 +94,7 @@ test_paths_are_those_of_the_reader_s_namespace() {
 	make_cgroups box box/inner other
 	inside box task-counts unshared cat /proc/cpuclk/cgroups >table
 	expect_eq paths "$(sed 1d table | cut -d' ' -f6 | xargs)" "/ /inner"
-	expect_eq "its root" "$(awk '$6 == "/" { print $1 }' table)" "$(stat -c %i $CGROUPS/box)"
+	expect_eq "its root" "$(awk '$6 == "/" { print $1 }' table)" "$(stat -c %i "$CGROUPS/box")"
 }
 
 test_threads_of_one_process_switch_without_a_read() {
@@ -193,9 +186,9 @@ test_nothing_is_lost_through_forks_moves_and_removals() {
 	inside a/short taskset 4 task-counts forks 50 0.002
 	expect_cgroup a/short 10000
 	# It never leaves its CPU, so only the move can end its slice.
-	start_work_inside old 1
+	busy_in old 1
 	sleep 0.2
-	pidof work >$CGROUPS/a/moved/cgroup.procs
+	pidof work >"$CGROUPS/a/moved/cgroup.procs"
 	sleep 0.3
 	killall work && wait
 	# The scheduler moves up to a tick of time along with the task.
@@ -203,7 +196,7 @@ test_nothing_is_lost_through_forks_moves_and_removals() {
 	expect_cgroup a/moved 50000
 	short=$(cycles cgroups /a/short) moved=$(cycles cgroups /a/moved)
 	expect_eq "their parent" "$(cycles cgroups /a)" $((short + moved))
-	rmdir $CGROUPS/a/short $CGROUPS/a/moved
+	rmdir "$CGROUPS/a/short" "$CGROUPS/a/moved"
 	for _ in 1 2 3 4; do
 		expect_eq "after their removal" "$(awk '$6 ~ /^\/a/ { print $2, $6 }' /proc/cpuclk/cgroups)" "$((short + moved)) /a"
 		sleep 0.5
@@ -254,15 +247,15 @@ test_isolated_cpu_is_not_tracked_but_counts_a_thread_that_asks() {
 test_what_ran_on_an_isolated_cpu_has_no_count() {
 	stay_on_cpu0
 	make_cgroups a a/early b b/moved c
-	start_work_inside a/early 2
+	busy_in a/early 2
 	sleep 0.1
 	load tasks=1
 	inside c true
 	expect_eq "running when tasks was set" "$(cycles processes "$(pidof work)") $(unknown_cgroups)" "- / /a /a/early"
-	pidof work >$CGROUPS/b/moved/cgroup.procs
+	pidof work >"$CGROUPS/b/moved/cgroup.procs"
 	expect_eq "moved while it runs" "$(unknown_cgroups)" "/ /a /a/early /b /b/moved"
 	expect_eq metrics "$(cpuclk metrics --cgroups | sed -n 's/^cpuclk_cgroup.*cycles.*"\(.*\)"} .*/\1/p' | sort -u)" /c
-	rmdir $CGROUPS/a/early
+	rmdir "$CGROUPS/a/early"
 	sleep 1.5
 	expect_eq "after a removal" "$(unknown_cgroups)" "/ /a /b /b/moved"
 }
@@ -271,18 +264,18 @@ test_what_ran_on_an_isolated_cpu_has_no_count() {
 test_cpuset_that_isolates_a_running_task_ends_its_count() {
 	grep -qE ' (cpuset_cpu_is_isolated|housekeeping_update)$' /proc/kallsyms || skip "this kernel does not tell modules"
 	stay_on_cpu0
-	echo +cpuset >$CGROUPS/cgroup.subtree_control
+	echo +cpuset >"$CGROUPS/cgroup.subtree_control"
 	RESTORE="echo -cpuset >$CGROUPS/cgroup.subtree_control"
 	make_cgroups quiet
-	echo 1 >$CGROUPS/quiet/cpuset.cpus
+	echo 1 >"$CGROUPS/quiet/cpuset.cpus"
 	# With this interval, the sampler does not notice the change within the test.
 	load tasks=1 interval_ms=10000
-	start_work_inside quiet -
+	busy_in quiet -
 	sleep 0.1
 	expect_range before "$(cycles cgroups /quiet)" 200000000 500000000
-	echo isolated >$CGROUPS/quiet/cpuset.cpus.partition
+	echo isolated >"$CGROUPS/quiet/cpuset.cpus.partition"
 	expect_eq after "$(cycles processes "$(pidof work)") $(unknown_cgroups)" "- / /quiet"
-	echo member >$CGROUPS/quiet/cpuset.cpus.partition
+	echo member >"$CGROUPS/quiet/cpuset.cpus.partition"
 }
 
 # Too slow for "make test": "make stress" runs it.
@@ -298,7 +291,7 @@ test_100000_threads_and_10000_cgroups() {
 	for half in 1 2; do
 		task-counts herd 40000 10000 >ready 3</proc/cpuclk/tree &
 		expect_eq herd "$(head -n 1 ready)" ready
-		(cd $CGROUPS && seq $((half * 5000 - 4999)) $((half * 5000)) | xargs mkdir)
+		(cd "$CGROUPS" && seq $((half * 5000 - 4999)) $((half * 5000)) | xargs mkdir)
 		for table in processes cgroups; do counter-cost table $table >>$table.cost; done
 	done
 	expect_range processes "$(wc -l </proc/cpuclk/processes)" 20002 20200
