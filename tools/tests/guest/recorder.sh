@@ -95,7 +95,8 @@ test_the_module_counts_the_victims_cycles() {
 	sleep 0.4
 	stop
 	expect_json "CPUs" '[.episodes[].cpus]' '[[1,2],[2]]'
-	expect_json "who" '[.episodes[] | [.workloads[] | select(.hit).name] | sort]' '[["/jobs/a","/jobs/b"],["/jobs/b"]]'
+	# A kernel thread that is seen on a slow CPU rightly marks the root.
+	expect_json "who" '[.episodes[] | [.workloads[] | select(.hit).name] - ["/"] | sort]' '[["/jobs/a","/jobs/b"],["/jobs/b"]]'
 	# The episode consists of the module's whole samples, so it may begin and end at the full clock.
 	expect_near "cycles" "$(episode 'workloads[0].cycles')" "$(episode 'seconds | . * 8e8 + ([. - 4.5, 0] | max) * 31e8')" 150000
 	expect_range "their estimated share" "$(episode 'workloads[0] | .estimated_cycles / .cycles')" 0 0.3
