@@ -281,8 +281,9 @@ test_cpuset_that_isolates_a_running_task_ends_its_count() {
 # Too slow for "make test": "make stress" runs it.
 # machines: long-tasks-scale
 test_100000_threads_and_10000_cgroups() {
-	kernel_setting /proc/sys/kernel/threads-max 200000
-	kernel_setting /proc/sys/kernel/pid_max 200000
+	# These stay raised. The herds outlive the test for a while, and nothing could fork under the old limits.
+	echo 200000 >/proc/sys/kernel/threads-max
+	echo 200000 >/proc/sys/kernel/pid_max
 	# shellcheck disable=SC3045 # BusyBox has it
 	ulimit -u 200000
 	load tasks=1
