@@ -125,7 +125,7 @@ static double turbostat_error(const struct trial *t)
 	return t->raw_fell_nearby ? UNCOMPARED : against(mhz, t->turbostat_mhz);
 }
 
-/* turbostat gives up on all CPUs when the counters of one fall. */
+/* turbostat mostly gives up on all CPUs when the counters of one fall. */
 static const char *why_no_turbostat(const struct trials *trials)
 {
 	if (!trials->has_turbostat)
