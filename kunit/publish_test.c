@@ -158,6 +158,38 @@ static void a_sleeper_s_work_is_published_as_of_the_interval_s_start(struct kuni
 	KUNIT_EXPECT_TRUE(test, cpu->publication.running);
 }
 
+static void a_busy_span_of_one_tick_joins_the_next(struct kunit *test)
+{
+	struct cpu *cpu = new_cpu(test);
+	const struct cpuclk_span *span = &cpu->publication.span;
+
+	cpu->pace.interval_ns = 2 * TICK * NSEC_PER_USEC;
+	work(cpu, 3 * TICK);
+	KUNIT_EXPECT_TRUE(test, sample(cpu));
+	KUNIT_EXPECT_FALSE(test, cpu->publication.span_goes_on);
+	work(cpu, TICK);
+	KUNIT_EXPECT_TRUE(test, sample(cpu));
+	KUNIT_EXPECT_EQ(test, public_us(cpu), 3 * TICK);
+	KUNIT_EXPECT_TRUE(test, cpu->publication.span_goes_on);
+	work(cpu, 2 * TICK);
+	KUNIT_EXPECT_TRUE(test, sample(cpu));
+	KUNIT_EXPECT_FALSE(test, cpu->publication.span_goes_on);
+	KUNIT_EXPECT_EQ(test, span->start_ns, (START + 3 * TICK) * NSEC_PER_USEC);
+	KUNIT_EXPECT_EQ(test, span->elapsed_ns, 3 * TICK * NSEC_PER_USEC);
+	KUNIT_EXPECT_EQ(test, span->running_ns, span->elapsed_ns);
+
+	/* Work that stays carried over does not hold back the idle spans after it. */
+	work(cpu, 3 * MS);
+	sample(cpu);
+	rest(cpu, 5 * MS);
+	KUNIT_EXPECT_TRUE(test, release(cpu));
+	KUNIT_EXPECT_TRUE(test, cpu->publication.span_goes_on);
+	rest(cpu, 2 * TICK);
+	KUNIT_EXPECT_TRUE(test, release(cpu));
+	KUNIT_EXPECT_FALSE(test, cpu->publication.span_goes_on);
+	KUNIT_EXPECT_EQ(test, span->running_ns, 0);
+}
+
 static void after_a_long_sleep_the_work_keeps_its_own_interval(struct kunit *test)
 {
 	struct cpu *cpu = new_cpu(test);
@@ -310,6 +342,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(less_than_a_tick_is_carried_over),
 	KUNIT_CASE(a_step_is_a_millisecond_where_the_tick_is_shorter),
 	KUNIT_CASE(a_sleeper_s_work_is_published_as_of_the_interval_s_start),
+	KUNIT_CASE(a_busy_span_of_one_tick_joins_the_next),
 	KUNIT_CASE(after_a_long_sleep_the_work_keeps_its_own_interval),
 	KUNIT_CASE(a_sleeper_s_tsc_follows_the_raw_clock_unless_it_may_stop),
 	KUNIT_CASE(idle_is_under_a_thousandth_even_with_no_sample),

@@ -89,6 +89,8 @@ static bool wants_limits(const struct publisher *publisher, const struct cpuclk_
 
 static void add_to_history(unsigned int cpu, struct publisher *publisher, bool after_gap)
 {
+	if (publisher->publication.span_goes_on && !after_gap)
+		return;
 	cpuclk_history_add(cpu, &publisher->publication.span, publisher->has_limits, after_gap);
 	publisher->has_limits = false;
 }

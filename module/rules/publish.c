@@ -7,6 +7,11 @@
 
 /* A CPU is idle if it runs for less than a thousandth of the time. */
 #define IDLE_DIVISOR		1000
+/*
+ * Under a short interval, two samples can be a single tick apart. All the work between them is
+ * then carried over. Where that is more than a quarter of the time, the span must not look idle.
+ */
+#define CARRIED_DIVISOR		4
 
 static u64 to_ticks(u64 ns, u32 khz)
 {
@@ -47,6 +52,11 @@ static bool was_running(u64 ran, u64 elapsed_ns, const struct cpuclk_pace *pace)
 	return ran * IDLE_DIVISOR > to_ticks(elapsed_ns, pace->mperf_khz);
 }
 
+static bool was_too_busy_to_look_idle(u64 ran, u64 elapsed_ns, const struct cpuclk_pace *pace)
+{
+	return ran * CARRIED_DIVISOR > to_ticks(elapsed_ns, pace->mperf_khz);
+}
+
 /* Publishes the record under the date @time_ns, which is @age_ns later by the raw clock. */
 static void publish(struct cpuclk_publication *publication, const struct cpuclk_pace *pace,
 		    u64 time_ns, u64 age_ns, u64 busy_tsc)
@@ -56,9 +66,14 @@ static void publish(struct cpuclk_publication *publication, const struct cpuclk_
 	struct cpuclk_span *span = &publication->span;
 	u64 ran = record->sample.total.mperf + busy_since(busy_tsc, record->busy_tsc, pace);
 	u64 clock_ns = record->clock_ns + age_ns;
+	u64 elapsed_ns = cpuclk_excess(clock_ns, publication->clock_ns);
+	u64 ran_since = cpuclk_excess(ran, publication->ran);
 
-	span->start_ns = sample->time_ns;
-	span->elapsed_ns = cpuclk_excess(clock_ns, publication->clock_ns);
+	if (!publication->span_goes_on) {
+		span->start_ns = sample->time_ns;
+		span->elapsed_ns = 0;
+	}
+	span->elapsed_ns += elapsed_ns;
 	span->running_ns = 0;
 	if (!is_too_small_a_step(unpublished(publication), pace)) {
 		span->running_ns = mul_u64_u32_div(unpublished(publication), NSEC_PER_MSEC,
@@ -73,8 +88,9 @@ static void publish(struct cpuclk_publication *publication, const struct cpuclk_
 	sample->tsc = max(sample->tsc, record->sample.tsc + to_ticks(age_ns, pace->sleep_tsc_khz));
 	span->end_ns = sample->time_ns;
 	span->khz = cpuclk_scale_khz(publication->window.ratio, pace->mperf_khz);
-	publication->running = was_running(cpuclk_excess(ran, publication->ran), span->elapsed_ns,
-					   pace);
+	publication->span_goes_on = !span->running_ns &&
+				    was_too_busy_to_look_idle(ran_since, elapsed_ns, pace);
+	publication->running = was_running(ran_since, elapsed_ns, pace);
 	publication->clock_ns = clock_ns;
 	publication->busy_tsc = busy_tsc;
 	publication->ran = ran;
@@ -116,6 +132,7 @@ void cpuclk_publish_out_of_turn(struct cpuclk_publication *publication,
 {
 	publication->record = *record;
 	publish(publication, pace, record->sample.time_ns, 0, record->busy_tsc);
+	publication->span_goes_on = false;
 	publication->running = true;
 	publication->window.start = record->measured;
 }

@@ -43,7 +43,8 @@ struct cpuclk_publication {
 	struct cpuclk_record record;	/* the latest private sample */
 	struct cpuclk_sample sample;	/* the latest public one */
 	struct cpuclk_span span;	/* from the public one before to that one */
-	bool running;			/* for at least a thousandth of @span */
+	bool span_goes_on;		/* it is too short to judge, so the next will include it */
+	bool running;			/* for a thousandth of the time between the two, or more */
 
 	/* private: */
 	struct cpuclk_window window;

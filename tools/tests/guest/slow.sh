@@ -190,6 +190,21 @@ test_light_load_is_no_dip_and_the_threshold_can_be_set() {
 	expect_eq "the old value" "$(cat "$PARAMS/dip_percent")" 95
 }
 
+# Just after a load, some samples of a CPU that wakes are a single tick apart.
+test_samples_a_tick_apart_cut_no_dip() {
+	start_healthy
+	model 1 core_khz 800000
+	for pause in $(seq 10 19); do
+		sleep "0.3$pause"
+		load interval_ms=10
+		work 1 busy 0.2
+		sleep 0.03
+		expect_eq "dips" "$(cell clocks dips 1)" 1
+		expect_range "its length" "$(cell clocks dip_ns 1)" 176000000 220000000
+		unload
+	done
+}
+
 test_flapping_cpu_pushes_out_only_its_own_dips() {
 	start_healthy
 	load interval_ms=10
