@@ -99,9 +99,10 @@ static bool update(struct cpuclk_machine *machine, int number)
 }
 
 /* Timing comes first: to ask perf takes an event of this thread, which interrupts every CPU. */
-static void learn_rates(struct cpuclk_machine *machine, const struct reader *reader)
+static void learn_rates(struct cpuclk_machine *machine, struct reader *reader)
 {
 	machine->tsc_hz = tsc_measure_hz() ?: tsc_best_hz();
+	reader->source.tsc_hz = machine->tsc_hz;
 	machine->mperf_hz = machine->tsc_hz * reader->source.mperf_per_tsc + 0.5;
 }
 

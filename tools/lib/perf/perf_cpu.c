@@ -19,6 +19,9 @@
 #define SAME_RATE	0.0003
 /* Knights Landing and Knights Mill count once in 1024 clocks. */
 #define KNIGHTS_SHIFT	10
+/* By how much the TSC may gain on perf's clock from read to read: a jitter, and a rate's error. */
+#define JITTER_NS	10000
+#define DRIFT		0.00002
 
 static int add_event(struct perf_cpu *group, uint32_t type, uint64_t config, int cpu)
 {
@@ -56,11 +59,11 @@ void perf_cpu_close(struct perf_cpu *group)
 {
 	while (group->count)
 		close(group->fds[--group->count]);
-	group->enabled_ns = 0;
+	*group = (struct perf_cpu){};
 }
 
-bool perf_cpu_read(struct perf_cpu *group, const struct perf_source *source,
-		   struct perf_sample *sample)
+static bool read_once(struct perf_cpu *group, const struct perf_source *source,
+		      struct perf_sample *sample)
 {
 	struct {
 		uint64_t events, enabled_ns, counts[PERF_CPU_EVENTS];
@@ -77,7 +80,27 @@ bool perf_cpu_read(struct perf_cpu *group, const struct perf_source *source,
 	sample->aperf = got.counts[PERF_CPU_APERF] << source->shift;
 	sample->mperf = got.counts[PERF_CPU_MPERF] << source->shift;
 	sample->tsc = got.counts[PERF_CPU_TSC];
+	group->tsc = sample->tsc;
 	return true;
+}
+
+/*
+ * An SMI or a hypervisor that comes between APERF and MPERF moves cycles from one interval into
+ * the next. The kernel takes its time before both and the TSC after them, so the delay shows.
+ */
+static bool was_delayed(const struct perf_cpu *before, const struct perf_cpu *now, uint64_t tsc_hz)
+{
+	return (now->tsc - before->tsc) * 1e9 / tsc_hz >
+	       (now->enabled_ns - before->enabled_ns) * (1 + DRIFT) + JITTER_NS;
+}
+
+bool perf_cpu_read(struct perf_cpu *group, const struct perf_source *source,
+		   struct perf_sample *sample)
+{
+	const struct perf_cpu before = *group;
+
+	return read_once(group, source, sample) &&
+	       (!was_delayed(&before, group, source->tsc_hz) || read_once(group, source, sample));
 }
 
 /*
@@ -107,9 +130,9 @@ static double agreed_ratio(double ratios[], int count, double one_count)
  * up to 1.2%. These events are the CPU's and not the thread's, because the first event of any
  * thread makes the kernel patch its code, which interrupts isolated CPUs too.
  */
-static int calibrate(struct perf_source *source, uint64_t tsc_hz)
+static int calibrate(struct perf_source *source)
 {
-	uint64_t ticks = tsc_hz / WINDOWS_PER_S;
+	uint64_t ticks = source->tsc_hz / WINDOWS_PER_S;
 	struct perf_sample last = {}, next;
 	struct perf_cpu group = {};
 	double ratios[WINDOWS];
@@ -144,6 +167,7 @@ int perf_source_find(struct perf_source *source, bool hardware, uint64_t tsc_hz)
 		return -ENOENT;
 	*source = (struct perf_source){
 		.hardware = hardware,
+		.tsc_hz = tsc_hz,
 		.msr_type = type,
 		.configs = { PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_REF_CPU_CYCLES },
 	};
@@ -151,7 +175,7 @@ int perf_source_find(struct perf_source *source, bool hardware, uint64_t tsc_hz)
 		if (!pmu_number("msr", names[i], "event=", &source->configs[i]))
 			return -ENOENT;
 	for (int try = 0; try < TRIES && (error == -ENODATA || error == -EBUSY); try++)
-		error = calibrate(source, tsc_hz);
+		error = calibrate(source);
 	if (error)
 		return error == -EINVAL || error == -EOPNOTSUPP ? -ENOENT : error;
 	if (source->mperf_per_tsc < 2.0 / (1 << KNIGHTS_SHIFT)) {

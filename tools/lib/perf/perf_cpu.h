@@ -14,13 +14,15 @@ struct perf_source {
 	int msr_type, configs[PERF_CPU_EVENTS];
 	/* Clocks to a count, as a power of two. */
 	int shift;
+	uint64_t tsc_hz;
 	double mperf_per_tsc;
 };
 
 /* Starts as zeroes, which is closed. */
 struct perf_cpu {
 	int fds[PERF_CPU_EVENTS], count;
-	uint64_t enabled_ns;
+	/* At the latest read. */
+	uint64_t enabled_ns, tsc;
 };
 
 /*
@@ -34,8 +36,9 @@ int perf_cpu_open(struct perf_cpu *group, const struct perf_source *source, int 
 void perf_cpu_close(struct perf_cpu *group);
 
 /*
- * Interrupts the CPU once, and sets the counts and the raw times. False where the events have
- * stopped for good: the CPU has been offline, or others have taken the counters.
+ * Interrupts the CPU once, or twice where the first read was delayed half way, and sets the counts
+ * and the raw times. False where the events have stopped for good: the CPU has been offline, or
+ * others have taken the counters.
  */
 bool perf_cpu_read(struct perf_cpu *group, const struct perf_source *source,
 		   struct perf_sample *sample);

@@ -57,6 +57,22 @@ test_a_mixed_load_on_harsh_silicon() {
 	expect_near "busy clock" "$7" "$(awk "BEGIN { print ($1 - $3) / ($2 - $4) * 2700 }")" 1000
 }
 
+# Reads are so slow here that SMIs often fall between those of APERF and MPERF, on a CPU that
+# runs little else. Each would spoil two rows, and hardly ever does one hit the second read too.
+test_an_smi_within_a_read_spoils_no_clock() {
+	stay_on_cpu0
+	model 2 read_cycles 150000 smi_ns 300000 smi_every_us 2000
+	cpuclk -i 0.02 -n 300 -c 2 >out 2>/dev/null
+	expect_range "rows with the true clock" "$(cells out 2 Bzy_MHz | xargs -n 1 | grep -cE '^2(19|20).$')" 296 300
+}
+
+test_an_undisturbed_cpu_is_read_once() {
+	stay_on_cpu0
+	calls=$(interrupts 2 CAL)
+	cpuclk -i 0.02 -n 100 >/dev/null 2>&1
+	expect_range "its interrupts" $(($(interrupts 2 CAL) - calls)) 100 150
+}
+
 # In most of these intervals the counters stand higher at the end than at the start.
 test_resets_give_marked_rows() {
 	work 1 busy 9 &
