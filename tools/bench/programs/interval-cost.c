@@ -11,7 +11,9 @@
 
 #include "tests/programs/model.h"
 
-#define ROUNDS 41
+#define ROUNDS 400
+/* The slowest tenth holds the rare long jobs of the kernel. */
+#define KEPT (ROUNDS / 10 * 9)
 /* 100 ms, in which either tool ends its interval and goes back to sleep. */
 #define WORK 250000
 
@@ -22,10 +24,15 @@ static int compare(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
-static uint64_t median(uint64_t times[ROUNDS])
+/* Not the median: an interval's cost varies, and the difference of two medians is not its mean. */
+static uint64_t trimmed_mean(uint64_t times[ROUNDS])
 {
+	uint64_t sum = 0;
+
 	qsort(times, ROUNDS, sizeof(*times), compare);
-	return times[ROUNDS / 2];
+	for (int i = 0; i < KEPT; i++)
+		sum += times[i];
+	return sum / KEPT;
 }
 
 /* Signal 0 is not delivered, but takes nearly as much to send. */
@@ -90,6 +97,6 @@ int main(int argc, char **argv)
 			errx(1, "%s printed no table", argv[1]);
 	}
 	kill(pid, SIGKILL);
-	printf("%" PRId64 "\n", (int64_t)(median(with_ns) - median(without_ns)));
+	printf("%" PRId64 "\n", (int64_t)(trimmed_mean(with_ns) - trimmed_mean(without_ns)));
 	return 0;
 }
