@@ -100,8 +100,8 @@ static struct rates measure(const struct track *track, const struct cpuclk_cpu *
 	rates.avg_hz = aperf * NS_PER_S / rates.window_ns;
 	rates.busy = running_ns / rates.window_ns;
 	rates.old_clock = running_ns < MIN_RUNNING_NS && new->freq_khz;
-	if (!rates.old_clock)
-		rates.busy_hz = share(aperf, mperf) * timebase->mperf_hz;
+	if (running_ns >= MIN_RUNNING_NS)
+		rates.busy_hz = aperf / mperf * timebase->mperf_hz;
 	return rates;
 }
 
@@ -180,15 +180,18 @@ void average_add(struct average *average, const struct rates *rates)
 		return;
 	}
 	average->cpus++;
-	average->clocks += rates->busy_hz > 0;
-	average->old_clocks += rates->old_clock;
 	sum->avg_hz += rates->avg_hz;
 	sum->tsc_hz += rates->tsc_hz;
 	sum->busy += rates->busy;
-	sum->busy_hz += rates->busy_hz;
-	average->weighted_hz += rates->busy_hz * rates->busy;
 	sum->estimated += rates->estimated * rates->avg_hz;
 	sum->window_ns += rates->window_ns;
+	if (!(rates->busy_hz > 0))
+		return;
+	average->clocks++;
+	average->old_clocks += rates->old_clock;
+	sum->busy_hz += rates->busy_hz;
+	average->weighted_hz += rates->busy_hz * rates->busy;
+	average->weight += rates->busy;
 }
 
 /* As in turbostat, each CPU counts in the busy clock by its work, unless none has worked. */
@@ -206,7 +209,7 @@ struct rates average_result(const struct average *average)
 		.window_ns = average->cpus ? sum->window_ns / average->cpus : 0,
 		.old_clock = average->clocks && average->old_clocks == average->clocks,
 		.estimated = share(sum->estimated, sum->avg_hz),
-		.busy_hz = share(average->weighted_hz, sum->busy) ?:
+		.busy_hz = share(average->weighted_hz, average->weight) ?:
 			   share(sum->busy_hz, average->clocks),
 	};
 }

@@ -41,9 +41,9 @@ struct rates {
 	double avg_hz, tsc_hz;
 	/* Shares, from 0 to 1: of the time, and of the cycles. */
 	double busy, estimated;
-	/* 0 where the CPU has never been seen to run. */
+	/* 0 where the CPU has not yet run for long enough to show a clock. */
 	double busy_hz;
-	/* It did not run in this window, and that is the clock at which it last did. */
+	/* It hardly ran in this window, and that is the clock at which it last did. */
 	bool old_clock;
 	/* The length of the window that the figures describe. */
 	double window_ns;
@@ -61,7 +61,8 @@ struct track {
 /* Starts as zeroes. */
 struct average {
 	struct rates sum;
-	double weighted_hz;
+	/* Over the CPUs that have a clock: that clock times the busy share, and the share. */
+	double weighted_hz, weight;
 	int cpus, clocks, old_clocks;
 };
 

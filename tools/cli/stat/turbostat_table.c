@@ -59,6 +59,12 @@ static struct cell sensor_cell(const struct turbostat_row *row, enum sensor_kind
 					 row->cpu && kind == CORE_CELSIUS ? row->cpu->topology.core : ANY_PLACE));
 }
 
+/* Scripts expect a number in each cell, and turbostat divides however few the counts are. */
+static double busy_hz(const struct rates *rates)
+{
+	return rates->busy_hz ?: rates->busy ? rates->avg_hz / rates->busy : 0;
+}
+
 /* rint() rounds a half to even, as turbostat's printf() does. */
 void turbostat_columns(struct table_writer *table, const void *data)
 {
@@ -75,7 +81,7 @@ void turbostat_columns(struct table_writer *table, const void *data)
 	COLUMN(table, apic_cell(row->cpu, ~0U), "X2APIC");
 	COLUMN(table, cell_number(rint(row->rates->avg_hz / 1e6)), "Avg_MHz");
 	COLUMN(table, cell_number(rint(row->rates->busy * 1e4) / 100), "Busy%", .decimals = 2);
-	COLUMN(table, cell_number(rint(row->rates->busy_hz / 1e6)), "Bzy_MHz");
+	COLUMN(table, cell_number(rint(busy_hz(row->rates) / 1e6)), "Bzy_MHz");
 	COLUMN(table, cell_number(rint(row->rates->tsc_hz / 1e6)), "TSC_MHz");
 	COLUMN(table, sensor_cell(row, CORE_CELSIUS), "CoreTmp");
 	COLUMN(table, sensor_cell(row, PACKAGE_CELSIUS), "PkgTmp");

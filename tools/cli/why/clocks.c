@@ -251,8 +251,7 @@ static const char *take_clock(struct evidence *cpu, const struct subject *subjec
 	if (rates && rates->known && rates->estimated < MAX_ESTIMATED) {
 		cpu->running = rates->busy;
 		cpu->counted_s = rates->window_ns / 1e9;
-		/* A CPU that hardly ran has only an old clock, or one from too few counts. */
-		cpu->khz = rates->busy * rates->window_ns < MIN_RUNNING_NS ? 0 : rates->busy_hz / 1e3;
+		cpu->khz = rates->old_clock ? 0 : rates->busy_hz / 1e3;
 	}
 	if (rates && (cpu->khz || !subject->by_load.timed_hz))
 		return method_names[monitor.choice.method];

@@ -66,6 +66,19 @@ test_an_smi_within_a_read_spoils_no_clock() {
 	expect_range "rows with the true clock" "$(cells out 2 Bzy_MHz | xargs -n 1 | grep -cE '^2(19|20).$')" 296 300
 }
 
+# A sleeping CPU runs little but the reads, though a busy host can stretch those.
+test_microseconds_of_running_time_give_no_clock() {
+	let_cpus_sleep
+	for _ in $(seq 20); do
+		cpuclk -i 0.05 -n 1 >out 2>/dev/null
+		[ "$(cells out 3 Bzy_MHz)" != - ] || break
+	done
+	expect_eq "the clock and the note in $(cat out)" "$(cells out 3 Bzy_MHz) $(cells out 3 Note)" '- -'
+	# turbostat's format has no empty cell.
+	cpuclk turbostat -q -i 0.02 -n 10 -s CPU,Bzy_MHz >out 2>/dev/null
+	expect_cells out 3 Bzy_MHz 400 1600
+}
+
 test_an_undisturbed_cpu_is_read_once() {
 	stay_on_cpu0
 	calls=$(interrupts 2 CAL)

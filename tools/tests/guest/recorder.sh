@@ -201,14 +201,6 @@ test_a_varying_load_on_healthy_cpus_is_no_episode() {
 	done
 }
 
-test_a_cpu_that_ran_for_microseconds_has_no_clock() {
-	let_cpus_sleep
-	record -- -i 0.2
-	sleep 0.5
-	stop
-	expect_eq "the first figures" "$(sql 'SELECT method, busy, mhz FROM cpu_samples WHERE cpu = 3 AND level = 0 ORDER BY end_ms LIMIT 1')" 'perf|0|'
-}
-
 # breaks REASONS COMMAND...: each command in turn, under a recorder that keeps an hour.
 breaks() {
 	local reasons="$1" command

@@ -139,6 +139,29 @@ static void simulate(int interval_ms)
 	}
 }
 
+/* Without the module, a CPU has no old clock at first. */
+static void average_with_a_cpu_that_hardly_ran(void)
+{
+	static const uint64_t running_us[] = { 99, 100, 300 }, mhz[] = { 5000, 1000, 3000 };
+	struct average average = {};
+
+	story = "a CPU that hardly ran";
+	for (size_t i = 0; i < ARRAY_SIZE(mhz); i++) {
+		struct timebase timebase = { .mperf_hz = 2000000000 };
+		struct cpuclk_cpu sample = { .flags = CPUCLK_CPU_COUNTED, .state = "idle" };
+		struct track track = {};
+
+		rates_update(&track, &sample, &timebase);
+		sample.time_ns = timebase.time_ns = 10 * MS;
+		sample.aperf = running_us[i] * mhz[i];
+		sample.mperf = running_us[i] * 2000;
+		rates_update(&track, &sample, &timebase);
+		CHECK(near(track.rates.busy_hz, i ? mhz[i] * 1e6 : 0));
+		average_add(&average, &track.rates);
+	}
+	CHECK(near(average_result(&average).busy_hz, 2.5e9));
+}
+
 int main(void)
 {
 	static const double slews[] = { 0.0909, -0.0769, 0 };
@@ -148,6 +171,7 @@ int main(void)
 		for (size_t j = 0; j < ARRAY_SIZE(stories); j++)
 			tell(&stories[j]);
 	}
+	average_with_a_cpu_that_hardly_ran();
 	seed_cases();
 	story = "a simulated load";
 	for (int round = 0; round < 60; round++)
