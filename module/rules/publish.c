@@ -47,14 +47,9 @@ static bool has_published_since(const struct cpuclk_publication *publication, u6
 	return publication->sample.time_ns >= time_ns;
 }
 
-static bool was_running(u64 ran, u64 elapsed_ns, const struct cpuclk_pace *pace)
+static bool ran_over_share(u64 ran, u64 elapsed_ns, u32 divisor, const struct cpuclk_pace *pace)
 {
-	return ran * IDLE_DIVISOR > to_ticks(elapsed_ns, pace->mperf_khz);
-}
-
-static bool was_too_busy_to_look_idle(u64 ran, u64 elapsed_ns, const struct cpuclk_pace *pace)
-{
-	return ran * CARRIED_DIVISOR > to_ticks(elapsed_ns, pace->mperf_khz);
+	return ran * divisor > to_ticks(elapsed_ns, pace->mperf_khz);
 }
 
 /* Publishes the record under the date @time_ns, which is @age_ns later by the raw clock. */
@@ -89,8 +84,8 @@ static void publish(struct cpuclk_publication *publication, const struct cpuclk_
 	span->end_ns = sample->time_ns;
 	span->khz = cpuclk_scale_khz(publication->window.ratio, pace->mperf_khz);
 	publication->span_goes_on = !span->running_ns &&
-				    was_too_busy_to_look_idle(ran_since, elapsed_ns, pace);
-	publication->running = was_running(ran_since, elapsed_ns, pace);
+				    ran_over_share(ran_since, elapsed_ns, CARRIED_DIVISOR, pace);
+	publication->running = ran_over_share(ran_since, elapsed_ns, IDLE_DIVISOR, pace);
 	publication->clock_ns = clock_ns;
 	publication->busy_tsc = busy_tsc;
 	publication->ran = ran;
@@ -165,6 +160,7 @@ u32 cpuclk_publish_peek(const struct cpuclk_publication *publication,
 	/* A millisecond is enough for a first clock. */
 	if (!window.ratio)
 		cpuclk_window_close(&window, &record->measured, &record->reread, pace->mperf_khz);
-	*running = publication->running || was_running(worked, pace->interval_ns, pace);
+	*running = publication->running ||
+		   ran_over_share(worked, pace->interval_ns, IDLE_DIVISOR, pace);
 	return cpuclk_scale_khz(window.ratio, pace->mperf_khz);
 }

@@ -46,7 +46,7 @@
 
 /* An assumption: the interrupts that end a sleep run for no longer. */
 #define MAX_WAKE_US		1000
-/* So many resetting sleeps, in a row or in excess of the other sleeps, are no chance. */
+/* It is no chance if this many sleeps in a row end in a reset, or this many more do than do not. */
 #define WAKE_RESETS_SEEN	8
 /* The count stops here, so that at most 9 wakes are guessed wrongly once the resets end. */
 #define WAKE_RESETS_MAX		16
