@@ -41,34 +41,42 @@ static void read_idle_times(struct reader *reader, int64_t offset_ns)
 	free(text);
 }
 
-/* Returns NULL, or the state of a CPU that has no new sample. */
-static const char *take_sample(struct reader *reader, int number)
+static bool read_counts(const struct cpuclk_machine *machine, struct watched_cpu *cpu,
+			struct perf_sample *sample)
 {
+	const struct reader *reader = machine->reader;
+
+	return perf_cpu_read(&cpu->group, &reader->source, machine->tsc_hz, sample);
+}
+
+/* Returns NULL, or the state of a CPU that has no new sample. */
+static const char *take_sample(struct cpuclk_machine *machine, int number)
+{
+	struct reader *reader = machine->reader;
 	struct watched_cpu *cpu = reader->cpus[number];
 	int error;
 
 	/* Opening, reading and closing each interrupt the CPU. */
 	if (reader->isolated.has[number])
 		return "stale";
-	if (perf_cpu_read(&cpu->group, &reader->source, &cpu->sample))
+	if (read_counts(machine, cpu, &cpu->sample))
 		return NULL;
 	cpu->totals.has_last = false;
 	perf_cpu_close(&cpu->group);
 	error = perf_cpu_open(&cpu->group, &reader->source, number);
 	if (error == -ENODEV)
 		return "offline";
-	if (!error && perf_cpu_read(&cpu->group, &reader->source, &cpu->sample))
+	if (!error && read_counts(machine, cpu, &cpu->sample))
 		return NULL;
 	reader->error = error ?: -EBUSY;
 	return "unsupported";
 }
 
-static void take_spot_ratio(const struct reader *reader, struct watched_cpu *cpu)
+static void take_spot_ratio(const struct cpuclk_machine *machine, struct watched_cpu *cpu)
 {
 	struct perf_sample *first = &cpu->sample, second;
 
-	if (perf_cpu_read(&cpu->group, &reader->source, &second) && second.mperf > first->mperf &&
-	    second.aperf > first->aperf)
+	if (read_counts(machine, cpu, &second) && second.mperf > first->mperf && second.aperf > first->aperf)
 		first->spot_ratio = (double)(second.aperf - first->aperf) / (second.mperf - first->mperf);
 }
 
@@ -78,7 +86,7 @@ static bool update(struct cpuclk_machine *machine, int number)
 	struct reader *reader = machine->reader;
 	struct watched_cpu *cpu = reader->cpus[number];
 	struct cpuclk_cpu *row = &cpu->totals.cpu;
-	const char *state = take_sample(reader, number);
+	const char *state = take_sample(machine, number);
 	bool comparable = !state && cpu->totals.has_last;
 
 	row->cpu = number;
@@ -91,7 +99,7 @@ static bool update(struct cpuclk_machine *machine, int number)
 		cpu->sample.time_ns = clock_ns(CLOCK_MONOTONIC) - machine->offset_ns;
 		cpu->sample.spot_ratio = 0;
 		if (perf_totals_want_spot_ratio(&cpu->totals, &cpu->sample, machine))
-			take_spot_ratio(reader, cpu);
+			take_spot_ratio(machine, cpu);
 		perf_totals_update(&cpu->totals, &cpu->sample, machine);
 	}
 	cpu->sample.idle_read_ns = 0;
@@ -102,7 +110,6 @@ static bool update(struct cpuclk_machine *machine, int number)
 static void learn_rates(struct cpuclk_machine *machine, struct reader *reader)
 {
 	machine->tsc_hz = tsc_measure_hz() ?: tsc_best_hz();
-	reader->source.tsc_hz = machine->tsc_hz;
 	machine->mperf_hz = machine->tsc_hz * reader->source.mperf_per_tsc + 0.5;
 }
 
@@ -204,7 +211,7 @@ static int start(struct cpuclk_machine *machine, struct reader *reader, struct r
 	error = list_cpus(reader, refusal);
 	for (int i = 0; i < MAX_CPUS && !error && !reader->error; i++)
 		if (reader->present.has[i])
-			take_sample(reader, i);
+			take_sample(machine, i);
 	return reader->error ? refuse_events(refusal, reader->error) : error;
 }
 

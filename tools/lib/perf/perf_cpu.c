@@ -94,13 +94,13 @@ static bool was_delayed(const struct perf_cpu *before, const struct perf_cpu *no
 	       (now->enabled_ns - before->enabled_ns) * (1 + DRIFT) + JITTER_NS;
 }
 
-bool perf_cpu_read(struct perf_cpu *group, const struct perf_source *source,
+bool perf_cpu_read(struct perf_cpu *group, const struct perf_source *source, uint64_t tsc_hz,
 		   struct perf_sample *sample)
 {
 	const struct perf_cpu before = *group;
 
 	return read_once(group, source, sample) &&
-	       (!was_delayed(&before, group, source->tsc_hz) || read_once(group, source, sample));
+	       (!was_delayed(&before, group, tsc_hz) || read_once(group, source, sample));
 }
 
 /*
@@ -130,9 +130,9 @@ static double agreed_ratio(double ratios[], int count, double one_count)
  * up to 1.2%. These events are the CPU's and not the thread's, because the first event of any
  * thread makes the kernel patch its code, which interrupts isolated CPUs too.
  */
-static int calibrate(struct perf_source *source)
+static int calibrate(struct perf_source *source, uint64_t tsc_hz)
 {
-	uint64_t ticks = source->tsc_hz / WINDOWS_PER_S;
+	uint64_t ticks = tsc_hz / WINDOWS_PER_S;
 	struct perf_sample last = {}, next;
 	struct perf_cpu group = {};
 	double ratios[WINDOWS];
@@ -144,7 +144,7 @@ static int calibrate(struct perf_source *source)
 	for (int i = 0; i <= WINDOWS; i++) {
 		for (uint64_t start = cpuclk_tsc(); cpuclk_tsc() - start < ticks;)
 			;
-		if (!perf_cpu_read(&group, source, &next) || sched_getcpu() != cpu)
+		if (!perf_cpu_read(&group, source, tsc_hz, &next) || sched_getcpu() != cpu)
 			break;
 		error = -ENODATA;
 		if (i && (int64_t)(next.aperf - last.aperf) > 0 &&
@@ -167,7 +167,6 @@ int perf_source_find(struct perf_source *source, bool hardware, uint64_t tsc_hz)
 		return -ENOENT;
 	*source = (struct perf_source){
 		.hardware = hardware,
-		.tsc_hz = tsc_hz,
 		.msr_type = type,
 		.configs = { PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_REF_CPU_CYCLES },
 	};
@@ -175,7 +174,7 @@ int perf_source_find(struct perf_source *source, bool hardware, uint64_t tsc_hz)
 		if (!pmu_number("msr", names[i], "event=", &source->configs[i]))
 			return -ENOENT;
 	for (int try = 0; try < TRIES && (error == -ENODATA || error == -EBUSY); try++)
-		error = calibrate(source);
+		error = calibrate(source, tsc_hz);
 	if (error)
 		return error == -EINVAL || error == -EOPNOTSUPP ? -ENOENT : error;
 	if (source->mperf_per_tsc < 2.0 / (1 << KNIGHTS_SHIFT)) {

@@ -14,7 +14,6 @@ struct perf_source {
 	int msr_type, configs[PERF_CPU_EVENTS];
 	/* Clocks to a count, as a power of two. */
 	int shift;
-	uint64_t tsc_hz;
 	double mperf_per_tsc;
 };
 
@@ -40,7 +39,7 @@ void perf_cpu_close(struct perf_cpu *group);
  * and the raw times. False where the events have stopped for good: the CPU has been offline, or
  * others have taken the counters.
  */
-bool perf_cpu_read(struct perf_cpu *group, const struct perf_source *source,
+bool perf_cpu_read(struct perf_cpu *group, const struct perf_source *source, uint64_t tsc_hz,
 		   struct perf_sample *sample);
 
 #endif
