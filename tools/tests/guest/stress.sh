@@ -128,12 +128,12 @@ test_everything_at_once() {
 	expect "no task's count falls" wait $counter
 	wait
 
-	expect_range "reads of thread and tree" "$(cat counted)" 1 100000000
+	expect_range "reads of thread and tree" "$(wc -c <counted)" 1 100000000
 	expect_range "perf events that counted" "$(cat events)" 1 1000000
 	for part in read_everything write_counters reset_unseen replug sleep_system change_parameter storm_in_cgroup; do
 		expect "$part took part" [ -s $part.count ]
 	done
-	note "$(cat reloaded); $(cut -d' ' -f1 stat.seen) reads of stat and $(cut -d' ' -f1 now.seen) of now; $(cat events) perf events; $(cat counted) reads of thread and tree"
+	note "$(cat reloaded); $(cut -d' ' -f1 stat.seen) reads of stat and $(cut -d' ' -f1 now.seen) of now; $(cat events) perf events; $(wc -c <counted) reads of thread and tree"
 	note "$(wc -l ./*.count | sed 's/\.count//; s/\.\///; $d' | xargs)"
 	expect_no_leak
 }
@@ -236,18 +236,22 @@ test_tasks_amid_forks_exits_and_reloads() {
 	keep 2 100000 read_tasks
 	keep 3 1000000 toggle_tasks
 	keep 4 3000000 replug
-	reload 8 40 8000000 tasks=1 "tasks=1 tasks_max=70" >reloaded
+	# A slow host gets fewer reads into a round.
+	for _ in 1 2 3 4; do
+		reload 8 40 8000000 tasks=1 "tasks=1 tasks_max=70" >>reloaded
+		[ "$(wc -c <counted1)" -lt 100 ] || break
+	done
 	: >stop
 	for pid; do
 		kill "$pid" || true
 		expect "no task's count falls" wait "$pid"
 	done
 	wait
-	expect_range "reads of thread and tree" "$(cat counted1)" 100 100000000
+	expect_range "reads of thread and tree" "$(wc -c <counted1)" 100 100000000
 	for part in storm_in_cgroup read_tasks toggle_tasks replug; do
 		expect "$part took part" [ -s $part.count ]
 	done
-	note "$(cat reloaded); $(cat counted1 counted2 | xargs) reads of thread and tree"
+	note "$(xargs <reloaded); $(wc -c <counted1) and $(wc -c <counted2) reads of thread and tree"
 	note "$(wc -l ./*.count | sed 's/\.count//; s/\.\///; $d' | xargs)"
 	expect_no_leak
 }

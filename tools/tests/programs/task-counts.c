@@ -319,12 +319,11 @@ static void stop(int number)
 
 /*
  * churn PAUSE_US: until SIGTERM, opens, reads and closes counters in any order, amid forks and
- * exits, while the module comes and goes. Fails if a count falls; prints how many reads worked.
+ * exits, while the module comes and goes. Fails if a count falls; prints a dot for each read.
  */
 static void churn(char **args)
 {
 	struct { int fd; uint64_t aperf; } slots[8] = {};
-	uint64_t reads = 0;
 	struct counts counts;
 	pthread_t thread;
 
@@ -352,10 +351,9 @@ static void churn(char **args)
 			if (counts.aperf < slot->aperf)
 				errx(1, "a count fell from %lu to %lu", slot->aperf, counts.aperf);
 			slot->aperf = counts.aperf;
-			reads++;
+			dprintf(STDOUT_FILENO, ".");
 		}
 	}
-	printf("%lu\n", reads);
 }
 
 int main(int argc, char **argv)
