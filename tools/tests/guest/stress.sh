@@ -91,15 +91,16 @@ expect_no_leak() {
 # machines: small long-intel long-amd
 test_everything_at_once() {
 	case $MACHINE in
-	long-intel) seconds=900 loads=500 pace=1000000 sources='auto msr pmu' ;;
-	long-amd) seconds=900 loads=500 pace=1000000 sources='auto amd_ro msr none' ;;
-	*) seconds=3 loads=12 pace=100000 sources='auto msr pmu' ;;
+	long-intel) seconds=900 loads=500 pace=1000000 late_ms=1000 sources='auto msr pmu' ;;
+	long-amd) seconds=900 loads=500 pace=1000000 late_ms=1000 sources='auto amd_ro msr none' ;;
+	*) seconds=3 loads=12 pace=100000 late_ms=20 sources='auto msr pmu' ;;
 	esac
 	allow_warning 'RT throttling|NOHZ tick-stop|took too long|frequency invariance'
 	allow_busy_host
 	mkfifo never
+	# The long runs are on the host's time. It can hold up a CPU that seems asleep, while its counters run.
 	for table in stat now; do
-		monitor /proc/cpuclk/$table 0 99999 $((pace / 15)) >$table.seen &
+		monitor /proc/cpuclk/$table 0 99999 $((pace / 15)) $late_ms >$table.seen &
 		echo $! >$table.pid
 	done
 	keep 2 $pace read_everything

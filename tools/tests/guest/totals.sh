@@ -187,3 +187,21 @@ test_other_ways_to_idle_survive_a_reset() {
 	expect_totals 1 2000
 	expect_eq resets "$RESETS" 1
 }
+
+# Others date a sleeping CPU's samples meanwhile, so its next one brings that time from before them.
+# machines: small
+test_a_long_smi_in_a_sleep_is_counted_late_but_once() {
+	stay_on_cpu0
+	load interval_ms=10
+	mark 2
+	model 2 smi_ns 150000000 smi_every_us 400000
+	nobody monitor /proc/cpuclk/stat 2 3 5000 >strict 2>&1 &
+	nobody monitor /proc/cpuclk/stat 2 3 5000 200 >seen &
+	for _ in 1 2 3 4 5 6; do work 2 busy 0.02 && sleep 0.4; done
+	expect "no leap beyond the SMI" wait $!
+	wait
+	expect_match "without that allowance" "$(cat strict)" 'a leap'
+	model 2 smi_ns 0
+	expect_totals 2 10
+	expect_undisturbed
+}

@@ -4,7 +4,7 @@
  * than time allows, or a row is malformed. The module may come and go meanwhile.
  * Prints the reads, the different samples and the lowest and highest clock of one CPU,
  * and the greatest age in ms at which a sample of it was called running.
- * SIGTERM ends it early.
+ * SIGTERM ends it early. LATE_MS is how much work a sample may bring from before the last one.
  */
 #include <signal.h>
 
@@ -16,6 +16,7 @@ enum { TIME_NS, TSC, APERF, MPERF, RESETS, APERF_ESTIMATED, MPERF_ESTIMATED, COU
 
 static uint64_t last[MAX_CPUS][COUNTS], samples, low_khz = UINT64_MAX, high_khz, oldest_ns;
 
+static uint64_t late_ns = 20000000;
 static sig_atomic_t stopped;
 
 static void stop(int number)
@@ -42,9 +43,9 @@ static void check_row(const char *row, int watched, uint64_t read_ns)
 		if (now[i] < before[i])
 			errx(1, "count %d fell from %lu: %s", i, before[i], row);
 	/* No modelled MPERF runs at 5 GHz, and no core at 10. */
-	allowed = (now[TIME_NS] - before[TIME_NS] + 20000000) * 5;
+	allowed = (now[TIME_NS] - before[TIME_NS] + late_ns) * 5;
 	if (now[MPERF] - before[MPERF] > allowed || now[APERF] - before[APERF] > 2 * allowed)
-		errx(1, "a leap from %lu %lu: %s", before[APERF], before[MPERF], row);
+		errx(1, "a leap from %lu %lu at %lu: %s", before[APERF], before[MPERF], before[TIME_NS], row);
 
 	if (cpu == watched) {
 		uint64_t clock = strtoull(khz, NULL, 10);
@@ -65,8 +66,10 @@ int main(int argc, char **argv)
 	ssize_t length;
 	int fd = -1;
 
-	if (argc != 5)
-		errx(2, "usage: monitor FILE CPU SECONDS PAUSE_US");
+	if (argc != 5 && argc != 6)
+		errx(2, "usage: monitor FILE CPU SECONDS PAUSE_US [LATE_MS]");
+	if (argc == 6)
+		late_ns = atof(argv[5]) * 1e6;
 	signal(SIGTERM, stop);
 	end = now_ns() + atof(argv[3]) * 1e9;
 	for (; !stopped && (start = now_ns()) < end; usleep(atoi(argv[4]))) {
